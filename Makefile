@@ -9,7 +9,7 @@ serve: .venv/.app | model.json
 	$(BIN)/lifebelt serve
 
 test: .venv/.dev
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: .venv/.dev
 	$(BIN)/ruff check

@@ -5,11 +5,12 @@ import platform
 import shutil
 import sys
 
-from benchmarks import scaling, scorers, servers
+from benchmarks import frames, scaling, scorers, servers
 
 if not shutil.which("wrk"):
     sys.exit("The benchmark needs wrk. On Debian: apt install wrk")
 print(f"{platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}")
 servers.main()
 scorers.main()
+frames.main()
 scaling.main()

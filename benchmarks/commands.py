@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.harness import LIFEBELT, print_table
-from training.passengers import BUNDLED
+from lifebelt.training.loading.passengers import BUNDLED
 
 # A small parent, because a child's peak memory starts from what its parent held.
 _MEASURE = """

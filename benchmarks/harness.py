@@ -15,12 +15,13 @@ import httpx
 import numpy as np
 import psutil
 
-from model import file
-from model.loaded import load_model
-from training.boosting import fit
-from training.dataset import TableOptions, load_training
-from training.reporter import Reporter
-from training.trainer import train
+from lifebelt.model import file
+from lifebelt.model.predictor import Predictor
+from lifebelt.model.reporter import Reporter
+from lifebelt.training.fitting.boosting import fit
+from lifebelt.training.loading import load_training
+from lifebelt.training.options import FitOptions, TableOptions
+from lifebelt.training.trainer import train
 
 PEERS = Path(__file__).parent / "peers"
 LIFEBELT = str(Path(sys.executable).with_name("lifebelt"))
@@ -46,7 +47,7 @@ def passengers():
 def write_model(folder, trees=None):
     """The default model, or one of so many trees of 31 leaves. Also LightGBM's own file."""
     data = passengers()
-    contents = train(data, Reporter()).file
+    contents = train(data, FitOptions(), Reporter()).file
     if trees:
         settings = {"num_leaves": 31, "learning_rate": 0.01, "min_data_in_leaf": 5}
         text = fit(data, settings, trees, contents.beta, seed=0).text()
@@ -54,7 +55,7 @@ def write_model(folder, trees=None):
     folder.mkdir(exist_ok=True)
     (folder / "model.json").write_bytes(file.dump(contents))
     (folder / "model.bst").write_text(contents.booster)
-    return load_model(folder / "model.json")
+    return Predictor.load(folder / "model.json")
 
 
 def sample(count):

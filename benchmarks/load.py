@@ -9,8 +9,8 @@ from pathlib import Path
 
 import numpy as np
 
-from service.v2.shapes import input_tensors
-from service.v2.tensors import to_binary
+from lifebelt.service.routes.v2.shapes import input_tensors
+from lifebelt.service.routes.v2.tensors import to_binary
 
 HEADER_LENGTH = "Inference-Header-Content-Length"
 

@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Any, Self, overload
 
 import httpx
 
+from lifebelt.python_records import is_one_record, plain_record, plain_records
+
 if TYPE_CHECKING:
     import pandas
 
@@ -88,15 +90,14 @@ class Client:
     ) -> Any:
         """One answer for a record; a list of answers, in order, for a list or a DataFrame."""
         kinds = [explain] if isinstance(explain, str) else list(explain) or ["none"]
-        query = {"explain": kinds} | ({} if threshold is None else {"threshold": [str(threshold)]})
-        if hasattr(records, "columns"):
-            if len(set(records.columns)) < len(records.columns):
-                raise ValueError("The DataFrame has two columns of one name. Rename or drop one.")
-            records = records.to_dict("records")
-        elif hasattr(records, "keys"):  # a mapping, or one row of a DataFrame
-            return self._request("POST", "predict", _encode(records), query)
+        query = {"explain": kinds}
+        if threshold is not None:
+            query["threshold"] = [str(threshold)]
+        if is_one_record(records):
+            return self._request("POST", "predict", _encode(plain_record(records)), query)
+        encoded = map(_encode, plain_records(records))
         answers: list[_Json] = []
-        for part in _split(map(_encode, records), kinds, self.model()):
+        for part in _split(encoded, kinds, self.model()):
             answers += self._predict_part(part, query, len(answers))
         return answers
 
@@ -107,7 +108,8 @@ class Client:
             )
         except ServiceError as error:
             # A proxy's limit, or the size of the answer, may be tighter than /model says.
-            if error.status != 413 or (half := len(part) // 2) == 0:
+            half = len(part) // 2
+            if error.status != 413 or not half:
                 raise
             answers = self._predict_part(part[:half], query, first)
             answers += self._predict_part(part[half:], query, first + half)
@@ -135,24 +137,15 @@ class Client:
             attempt += 1
 
 
-def _encode(record: Mapping[str, Any]) -> bytes:
-    if not hasattr(record, "items"):
-        raise TypeError(f"A record maps field names to values; got {type(record).__name__}.")
-    values = {str(name): _plain(value) for name, value in record.items()}
-    return json.dumps(values, separators=(",", ":"), default=str).encode()
-
-
-def _plain(value: Any) -> Any:
-    """NumPy's scalars as Python's, and NaN and pandas' NA and NaT as null."""
-    if type(value).__name__ in ("NAType", "NaTType"):
-        return None
-    value = value.tolist() if hasattr(value, "tolist") else value
-    return None if value != value else value
+def _encode(record: _Json) -> bytes:
+    return json.dumps(record, separators=(",", ":"), default=str).encode()
 
 
 def _split(records: Iterable[bytes], kinds: list[str], model: _Json) -> Iterator[list[bytes]]:
     limits = model["limits"]
-    most = min(limits.get(f"max_records_{kind}", limits["max_records"]) for kind in ("", *kinds))
+    most = limits["max_records"]
+    for kind in kinds:
+        most = min(most, limits.get(f"max_records_{kind}", most))
     if "trees" in kinds or "paths" in kinds:
         most = min(most, limits["max_contributions"] // model["trees"])
     part: list[bytes] = []

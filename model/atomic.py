@@ -3,12 +3,26 @@
 import os
 import secrets
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
-from model.errors import LifebeltError
+from lifebelt.model.errors import LifebeltError, OptionError
+
+
+def check_distinct(outputs: Mapping[str, object], inputs: Mapping[str, object]) -> None:
+    """Refuses to write over an input, or two outputs to one file. `outputs` is keyed by option."""
+    taken = {
+        os.path.realpath(path): role
+        for role, path in inputs.items()
+        if isinstance(path, str | os.PathLike)
+    }
+    for option, path in outputs.items():
+        if isinstance(path, str | os.PathLike):
+            if role := taken.get(os.path.realpath(path)):
+                raise OptionError(option, f"is the same file as {role}, which would be overwritten")
+            taken[os.path.realpath(path)] = "another output"
 
 
 @contextmanager

@@ -7,10 +7,11 @@ from typing import Any
 
 from pydantic import Field, ValidationError
 
-from model.errors import LifebeltError
-from model.schema import Frozen, Schema, Value
+from lifebelt.model.errors import LifebeltError
+from lifebelt.model.schema import Frozen, Schema, Value
 
 FORMAT = 1
+_ID_DIGITS = 12  # of the checksum
 
 
 class Confusion(Frozen):
@@ -31,6 +32,15 @@ class Metrics(Frozen):
     brier: float
     mean_probability: float
     observed_rate: float
+
+
+# The metrics that summaries show, with their titles.
+HEADLINE = {
+    "log_loss": "Log-loss",
+    "auc": "AUC",
+    "weighted_f1": "Weighted F1",
+    "brier": "Brier score",
+}
 
 
 class Provenance(Frozen):
@@ -73,7 +83,7 @@ def read_bytes(path: Path) -> bytes:
     except FileNotFoundError:
         raise LifebeltError(
             f"There is no model file at {path}. Run `lifebelt train` to make one, "
-            "or name another with --model."
+            "or give the path of another."
         ) from None
     except OSError as error:
         raise LifebeltError(f"Cannot read the model file {path}: {error.strerror}.") from error
@@ -92,7 +102,7 @@ def parse(data: bytes, path: Path) -> tuple[str, ModelFile]:
             )
         if document["format"] < 1 or document.get("checksum") != checksum(document):
             raise damaged(path, "its checksum does not match its contents")
-        return document["checksum"][:12], ModelFile.model_validate(document)
+        return document["checksum"][:_ID_DIGITS], ModelFile.model_validate(document)
     except ValidationError as error:
         place = ".".join(map(str, error.errors()[0]["loc"]))
         raise damaged(path, f"its {place} is missing or wrong") from error

@@ -4,7 +4,7 @@ Between the encoder and LightGBM, a feature is one float: a number as it is, a c
 position in `categories`, and NaN when missing. A *matrix* is such floats, (records, features).
 """
 
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -61,6 +61,13 @@ class Example(Frozen):
     record: dict[str, Value | None]
 
 
+class Owner(NamedTuple):
+    """Where one of LightGBM's columns comes from."""
+
+    feature: int  # the feature's index
+    place: int  # among that feature's columns
+
+
 class Schema(Frozen):
     kind: Literal["passengers", "table"]
     target: str = Field(description="The outcome's column in the training table.")
@@ -69,6 +76,13 @@ class Schema(Frozen):
     features: tuple[Feature, ...]
     ignored: tuple[str, ...] = Field(default=(), description="Accepted in a record, and not used.")
     examples: tuple[Example, ...] = ()
+
+    @property
+    def names(self) -> list[str]:
+        return [feature.name for feature in self.features]
+
+    def feature(self, name: str) -> Feature:
+        return self.features[self.names.index(name)]
 
     def columns(self, matrix: Floats) -> Floats:
         """LightGBM's input: (records, features) -> (records, columns)."""
@@ -79,10 +93,10 @@ class Schema(Frozen):
             start += feature.width
         return columns
 
-    def owners(self) -> list[tuple[int, int]]:
-        """For each of LightGBM's columns: its feature's index, and its place in that feature."""
+    def owners(self) -> list[Owner]:
+        """One for each of LightGBM's columns."""
         return [
-            (index, place)
+            Owner(index, place)
             for index, feature in enumerate(self.features)
             for place in range(feature.width)
         ]

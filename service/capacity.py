@@ -3,34 +3,59 @@
 import asyncio
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from typing import Literal, get_args
+from enum import Enum, auto
+from functools import partial
 
-from model.loaded import Model
-from service.replies import Refusal, Reply
-from service.settings import Settings
+from lifebelt.model.options import Options
+from lifebelt.model.predictor import Predictor
+from lifebelt.service.http.refusal import RETRY_SOON, Refusal
+from lifebelt.service.http.replies import SMALL_BODY, Reply
+from lifebelt.service.settings import Settings
 
-# One thread each, so that slow explanations wait only for their own kind.
-Lane = Literal["batch", "explained batch", "explained record"]
+# Within these a batch takes some milliseconds, to which a thread would add half as much again.
+QUICK_BODY = 2**17  # bytes
+_QUICK_RECORDS = 1024
+_QUICK_CONTRIBUTIONS = 2**17
 
-QUICK_BODY = 2**17  # bytes; whatever so few hold is parsed in some milliseconds
-
-
-def is_quick(records: int, model: Model) -> bool:
-    """Whether a batch is scored in milliseconds, when a thread would add half as much again."""
-    return records <= 1024 and records * model.scorer.trees <= 2**17
+_SLOW_EXPLANATIONS = frozenset(("features", "paths"))
 
 
-def busy() -> Refusal:
+class Lane(Enum):
+    """Where work runs. The last three have a thread each, so none waits for another kind."""
+
+    RECORD = auto()  # on the event loop, at once
+    SMALL_BATCH = auto()  # on the event loop, in its turn
+    BATCH = auto()
+    EXPLAINED_BATCH = auto()
+    EXPLAINED_RECORD = auto()
+
+
+def choose_lane(body_size: int, records: int, predictor: Predictor, options: Options) -> Lane:
+    is_single = records <= 1 and body_size <= SMALL_BODY
+    if options.explain & _SLOW_EXPLANATIONS:
+        return Lane.EXPLAINED_RECORD if is_single else Lane.EXPLAINED_BATCH
+    if is_single:
+        return Lane.RECORD
+    is_quick = (
+        body_size <= QUICK_BODY
+        and records <= _QUICK_RECORDS
+        and records * predictor.scorer.trees <= _QUICK_CONTRIBUTIONS
+    )
+    return Lane.SMALL_BATCH if is_quick else Lane.BATCH
+
+
+def _busy() -> Refusal:
     message = "the service is busy with other large requests; try again shortly"
-    return Refusal.of(503, "busy", message, headers=[(b"retry-after", b"1")])
+    return Refusal.of(503, "busy", message, headers=RETRY_SOON)
 
 
 class Capacity:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
-        self.batches = 0  # running or waiting to
         self.bytes = 0  # of large bodies received, and of their replies until they are sent
-        self.lanes = {lane: ThreadPoolExecutor(1, lane) for lane in get_args(Lane)}
+        self._batches = 0  # running or waiting to
+        threaded = (Lane.BATCH, Lane.EXPLAINED_BATCH, Lane.EXPLAINED_RECORD)
+        self._threads = {lane: ThreadPoolExecutor(1, lane.name) for lane in threaded}
         self._turn = asyncio.Lock()
 
     async def take_turn(self) -> None:
@@ -40,6 +65,20 @@ class Capacity:
         """
         async with self._turn:
             await asyncio.sleep(0)
+
+    async def run(self, lane: Lane, work: Callable[[], Reply | Refusal]) -> Reply | Refusal:
+        if lane is Lane.SMALL_BATCH:
+            await self.take_turn()
+            return work()
+        if lane is Lane.EXPLAINED_RECORD:
+            return await asyncio.wrap_future(self._threads[lane].submit(work))
+        if self._batches >= self.settings.max_batches:
+            return _busy()
+        self._batches += 1
+        try:
+            return await asyncio.wrap_future(self._threads[lane].submit(work))
+        finally:
+            self._batches -= 1
 
 
 class Claim:
@@ -58,40 +97,34 @@ class Claim:
         self._capacity.bytes -= self._bytes
 
     async def hold(self, total: int) -> None:
-        """Claim room for `total` bytes in all, or refuse the request."""
+        """Claims room for `total` bytes in all, or refuses the request."""
         others = self._capacity.bytes - self._bytes
         if others and others + total > self._capacity.settings.max_pending_bytes:
-            raise busy()
-        self._capacity.bytes, self._bytes = others + total, total
+            raise _busy()
+        self._add(total - self._bytes)
         await self._capacity.take_turn()
 
-    async def run(self, lane: Lane | None, work: Callable[[], Reply]) -> Reply:
-        """With no lane, the work is quick and runs on the event loop."""
-        capacity, is_batch = self._capacity, lane != "explained record"
-
-        def guarded() -> Reply | Refusal:
-            # Replies that slow clients have yet to read may have used up the room meanwhile.
-            if is_batch and capacity.bytes - self._bytes > capacity.settings.max_pending_bytes:
-                return busy()
-            try:
-                return work()
-            except Refusal as refusal:
-                refusal.__context__ = None  # its frames hold the whole parsed body
-                return refusal.with_traceback(None)
-
-        if lane is None:
-            await capacity.take_turn()
-            result = guarded()
-        elif is_batch and capacity.batches >= capacity.settings.max_batches:
-            result = busy()
-        else:
-            capacity.batches += is_batch
-            try:
-                result = await asyncio.wrap_future(capacity.lanes[lane].submit(guarded))
-            finally:
-                capacity.batches -= is_batch
+    async def run(self, lane: Lane, work: Callable[[], Reply]) -> Reply:
+        """Runs `work`, and claims room for its reply."""
+        if lane is Lane.RECORD:
+            return work()
+        result = await self._capacity.run(lane, partial(self._if_room, lane, work))
         if isinstance(result, Refusal):
             raise Refusal(result.status, result.errors, result.headers)
-        self._bytes += result.size
-        capacity.bytes += result.size
+        self._add(len(result.body))
         return result
+
+    def _if_room(self, lane: Lane, work: Callable[[], Reply]) -> Reply | Refusal:
+        # Replies that slow clients have yet to read may have used up the room meanwhile.
+        others = self._capacity.bytes - self._bytes
+        if lane is not Lane.EXPLAINED_RECORD and others > self._capacity.settings.max_pending_bytes:
+            return _busy()
+        try:
+            return work()
+        except Refusal as refusal:
+            # A copy, because the frames of the original hold the whole parsed body.
+            return Refusal(refusal.status, refusal.errors, refusal.headers)
+
+    def _add(self, size: int) -> None:
+        self._bytes += size
+        self._capacity.bytes += size

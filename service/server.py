@@ -13,12 +13,12 @@ from typing import Any
 import uvicorn
 from starlette.types import ASGIApp
 
-from model.errors import LifebeltError
-from model.file import read_bytes
-from model.loaded import model_from_bytes
-from service.logs import log_config
-from service.protocol import Connection
-from service.settings import Settings, read_settings
+from lifebelt.model.errors import LifebeltError
+from lifebelt.model.file import read_bytes
+from lifebelt.model.predictor import Predictor
+from lifebelt.service.http.connection import Connection
+from lifebelt.service.http.logs import log_config
+from lifebelt.service.settings import Settings, read_settings
 
 _SHARED = "PROMETHEUS_MULTIPROC_DIR"
 
@@ -35,14 +35,15 @@ def serve(options: dict[str, Any]) -> None:
         return
     # Checked here, because a worker's failure to start would not be a plain message.
     data = read_bytes(settings.model)
-    model_from_bytes(data, settings.model)
+    Predictor(data, settings.model)
     try:
         shared = tempfile.TemporaryDirectory(prefix="lifebelt-")
     except OSError as error:
         raise LifebeltError(
             "Several workers need a writable temporary folder. Set TMPDIR."
         ) from error
-    with shared as os.environ[_SHARED]:
+    with shared:
+        os.environ[_SHARED] = shared.name
         (Path(shared.name) / "model.json").write_bytes(data)
         _run(f"{__name__}:worker_app", settings)
 
@@ -52,7 +53,7 @@ def worker_app() -> ASGIApp:
     for unused in ("pandas", "sklearn", "matplotlib", "pyarrow"):
         sys.modules.setdefault(unused, None)  # type: ignore[arg-type]
     # Imported late, since prometheus_client looks for the shared folder as it loads.
-    from service.app import create_app
+    from lifebelt.service.app import create_app
 
     shared = os.environ.get(_SHARED)
     app = create_app(read_settings(), Path(shared) if shared else None)
@@ -89,9 +90,8 @@ def _check_address(host: str, port: int) -> None:
         family = socket.getaddrinfo(host, port)[0][0]
         socket.create_server((host, port), family=family).close()
     except (OSError, UnicodeError) as error:
-        reason = (
-            os.strerror(code) if (code := getattr(error, "errno", 0) or 0) > 0 else "unknown host"
-        )
+        code = getattr(error, "errno", None) or 0  # a failed lookup has a negative one, or none
+        reason = os.strerror(code) if code > 0 else "unknown host"
         raise LifebeltError(
             f"Cannot listen on {host}:{port}: {reason}. Choose another --host or --port."
         ) from error

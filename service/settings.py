@@ -1,15 +1,30 @@
 """The service's settings. Each is also the environment variable LIFEBELT_<NAME>."""
 
+from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import Field, PositiveInt, SecretStr, ValidationError, field_validator
+from pydantic import BaseModel, Field, PositiveInt, SecretStr, ValidationError, field_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
-from model.errors import LifebeltError
+from lifebelt.model.errors import LifebeltError
 
 
-class Settings(BaseSettings):
+class Limits(BaseModel):
+    """The limits on one request, which GET /model tells to clients."""
+
+    max_body_bytes: PositiveInt = 8 * 2**20
+    max_records: PositiveInt = 10_000
+    max_records_features: PositiveInt = 1_000
+    max_records_paths: PositiveInt = 100
+    max_contributions: PositiveInt = 3_000_000
+
+    @cached_property
+    def max_records_by_explanation(self) -> dict[str, int]:
+        return {"features": self.max_records_features, "paths": self.max_records_paths}
+
+
+class Settings(BaseSettings, Limits):
     model_config = SettingsConfigDict(env_prefix="LIFEBELT_", frozen=True, allow_inf_nan=False)
 
     model: Path = Path("model.json")
@@ -23,11 +38,6 @@ class Settings(BaseSettings):
     log_format: Literal["text", "json"] = "text"
     access_log: bool = True
 
-    max_body_bytes: PositiveInt = 8 * 2**20
-    max_records: PositiveInt = 10_000
-    max_records_features: PositiveInt = 1_000
-    max_records_paths: PositiveInt = 100
-    max_contributions: PositiveInt = 3_000_000
     max_batches: PositiveInt = 32
     max_pending_bytes: PositiveInt = 96 * 2**20
 

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from model.atomic import write_atomically
-from model.errors import LifebeltError
-from model.file import read_bytes
-from model.loaded import Model, load_model, model_from_bytes
-from service.metrics import Metrics
+from lifebelt.model.atomic import write_atomically
+from lifebelt.model.errors import LifebeltError
+from lifebelt.model.file import read_bytes
+from lifebelt.model.predictor import Predictor
+from lifebelt.service.monitor import Monitor
 
 POLL_SECONDS = 1.0
 
@@ -18,32 +18,35 @@ logger = logging.getLogger("lifebelt")
 
 
 class ModelStore:
-    def __init__(self, path: Path, metrics: Metrics, spare: Path | None = None) -> None:
+    def __init__(self, path: Path, monitor: Monitor, spare: Path | None = None) -> None:
         """`spare` keeps the last good file, for a worker that starts while `path` is damaged."""
-        self._path, self._metrics, self._spare = path, metrics, spare
+        self._path = path
+        self._monitor = monitor
+        self._spare = spare
         self._stamp = self._look()
         try:
-            self.model: Model = self._load()
+            self.predictor = self._load()
         except LifebeltError as error:
             if spare is None or not spare.exists():
                 raise
-            self.model = load_model(spare)
+            self.predictor = Predictor.load(spare)
             self._failed(error)
 
     def refresh(self) -> None:
         # Looked at before it is read, so that a write in between is seen next time.
-        stamp, self._stamp = self._stamp, self._look()
+        stamp = self._look()
         if stamp == self._stamp:
             return
+        self._stamp = stamp
         try:
-            model = self._load()
+            predictor = self._load()
         except Exception as error:  # whatever is wrong, the old model goes on serving
             self._failed(error)
             return
-        if model.id != self.model.id:
-            logger.info("Switched from model %s to model %s", self.model.id, model.id)
-            self.model = model
-            self._metrics.count_reload(loaded=True)
+        if predictor.id != self.predictor.id:
+            logger.info("Switched from model %s to model %s", self.predictor.id, predictor.id)
+            self.predictor = predictor
+            self._monitor.count_reload(loaded=True)
 
     @contextmanager
     def watching(self) -> Iterator[None]:
@@ -67,15 +70,15 @@ class ModelStore:
             return ()
         return status.st_dev, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
-    def _load(self) -> Model:
+    def _load(self) -> Predictor:
         data = read_bytes(self._path)
-        model = model_from_bytes(data, self._path)
+        predictor = Predictor(data, self._path)
         if self._spare:
             # A full temporary folder is no reason to turn down a good model.
             with suppress(LifebeltError), write_atomically(self._spare) as spare:
                 spare.write(data)
-        return model
+        return predictor
 
     def _failed(self, error: Exception) -> None:
-        logger.error("Still serving model %s. %s", self.model.id, error)
-        self._metrics.count_reload(loaded=False)
+        logger.error("Still serving model %s. %s", self.predictor.id, error)
+        self._monitor.count_reload(loaded=False)

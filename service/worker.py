@@ -2,15 +2,15 @@
 
 from dataclasses import dataclass
 
-from service.capacity import Capacity
-from service.metrics import Metrics
-from service.settings import Settings
-from service.store import ModelStore
+from lifebelt.service.capacity import Capacity
+from lifebelt.service.monitor import Monitor
+from lifebelt.service.settings import Settings
+from lifebelt.service.store import ModelStore
 
 
 @dataclass(frozen=True)
 class Worker:
     settings: Settings
     store: ModelStore
-    metrics: Metrics
+    monitor: Monitor
     capacity: Capacity

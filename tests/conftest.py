@@ -5,14 +5,15 @@ import pytest
 from hypothesis import HealthCheck, settings
 from starlette.testclient import TestClient
 
-from model.loaded import load_model
-from service.app import create_app
-from service.settings import Settings
+from lifebelt.model.predictor import Predictor
+from lifebelt.model.reporter import Reporter
+from lifebelt.service.app import create_app
+from lifebelt.service.settings import Settings
+from lifebelt.training.loading import load_training
+from lifebelt.training.loading.passengers import BUNDLED
+from lifebelt.training.options import TableOptions
 from tests.samples import churn_rows, train_file, write_csv
 from tests.servers import running
-from training.dataset import TableOptions, load_training
-from training.passengers import BUNDLED
-from training.reporter import Reporter
 
 settings.register_profile(
     "seeded",
@@ -47,7 +48,7 @@ def model_path(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def model(model_path):
-    return load_model(model_path)
+    return Predictor.load(model_path)
 
 
 @pytest.fixture(scope="session")
@@ -62,7 +63,7 @@ def churn_path(churn_csv):
 
 @pytest.fixture(scope="session")
 def churn(churn_path):
-    return load_model(churn_path)
+    return Predictor.load(churn_path)
 
 
 @pytest.fixture(scope="session")

@@ -4,10 +4,15 @@ import csv
 import math
 import random
 
-from model import file
-from training.dataset import TableOptions, load_training
-from training.reporter import Reporter
-from training.trainer import train
+from lifebelt.cli.terminal import TerminalReporter
+from lifebelt.model import file
+from lifebelt.model.options import Options
+from lifebelt.model.reporter import Reporter
+from lifebelt.tables import scored_file
+from lifebelt.tables.scoring import LocalBackend
+from lifebelt.training.loading import load_training
+from lifebelt.training.options import FitOptions, TableOptions
+from lifebelt.training.trainer import train
 
 MAN = {
     "pclass": 3,
@@ -28,6 +33,9 @@ class Messages(Reporter):
 
     def note(self, message):
         self.notes.append(message)
+
+    def option(self, name, value=None):
+        return TerminalReporter().option(name, value)
 
     def warn(self, message):
         self.warnings.append(message)
@@ -83,5 +91,11 @@ def read_csv(path):
 
 def train_file(data, out, target=None, **options):
     dataset = load_training(data and str(data), TableOptions(target), Reporter())
-    out.write_bytes(file.dump(train(dataset, Reporter(), **options).file))
+    out.write_bytes(file.dump(train(dataset, FitOptions(**options), Reporter()).file))
     return out
+
+
+def score_file(predictor, data, out, decimal=None, reporter=None):
+    options = Options(explain="none")
+    backend = LocalBackend(predictor)
+    scored_file.score_file(backend, options, str(data), out, decimal, reporter or Messages())

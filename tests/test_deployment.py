@@ -6,7 +6,7 @@ from pathlib import Path
 
 import yaml
 
-from service.settings import Settings
+from lifebelt.service.settings import Settings
 
 ROOT = Path(__file__).parent.parent
 

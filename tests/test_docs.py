@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-from service.settings import Settings
+from lifebelt.service.settings import Settings
 from tests.servers import LIFEBELT, answers, eventually, free_port, needs
 
 ROOT = Path(__file__).parent.parent
@@ -83,16 +83,23 @@ def follow(page, folder, port):
     return run_blocks(blocks, folder, port)
 
 
-def test_the_readme(tmp_path):
-    test_command, answer = follow("README.md", tmp_path, free_port())
+def test_the_readme(churn_csv, tmp_path):
+    shutil.copy(churn_csv, tmp_path)
+    test_command, answer, frame = follow("README.md", tmp_path, free_port())
+    assert "[600 rows x 3 columns]" in frame
     assert "pytest" in test_command
     assert json.loads((tmp_path / "model.json").read_bytes())["checksum"][:12] in answer
 
 
 def test_the_api_page(server, tmp_path):
     printed = follow("docs/api.md", tmp_path, server.port)
-    assert len(printed) == 5
-    assert "titanic ['survived', 'died']\n" in printed
+    assert len(printed) == 4
+
+
+def test_the_python_page(server, churn_csv, tmp_path):
+    shutil.copy(churn_csv, tmp_path)
+    printed = follow("docs/python.md", tmp_path, server.port)
+    assert printed == ["yes 100\n", "titanic ['survived', 'died']\n"]
 
 
 def test_the_way_from_a_csv_to_an_api(churn_csv, tmp_path):

@@ -1,46 +1,52 @@
 """Labelled rows to a model file's contents."""
 
+import re
 from dataclasses import dataclass
 from importlib.metadata import version
 
 from joblib import cpu_count
 from threadpoolctl import threadpool_limits
 
-from model.file import ModelFile, Provenance
-from model.trees import read_trees
-from training import tuning
-from training.baseline import cross_validate_baseline
-from training.boosting import fit
-from training.dataset import Dataset
-from training.metrics import Scores
-from training.reporter import Reporter
-from training.settings import default_settings, grid
-from training.validation import HeldOut, Validation, cross_validate, describe_folds, folds
+from lifebelt.model.file import ModelFile, Provenance
+from lifebelt.model.odds import cost_threshold
+from lifebelt.model.presets import preset_for
+from lifebelt.model.reporter import Reporter
+from lifebelt.model.schema import Schema
+from lifebelt.model.trees.parse import read_trees
+from lifebelt.training.dataset import Dataset
+from lifebelt.training.fitting import tuning
+from lifebelt.training.fitting.boosting import fit
+from lifebelt.training.fitting.parameters import default_parameters, grid
+from lifebelt.training.fitting.validation import (
+    HeldOut,
+    Validation,
+    cross_validate,
+    describe_folds,
+    folds,
+)
+from lifebelt.training.measuring.baseline import cross_validate_baseline
+from lifebelt.training.measuring.metrics import Scores
+from lifebelt.training.options import FitOptions
 
 CALIBRATION_GAP = 0.03
 _THREADS_FROM = 20_000  # rows; on fewer, threads cost more than they save
+_LONGEST_NAME = 64
 _LIBRARIES = ("lifebelt", "lightgbm", "numpy", "scikit-learn")
 
 
 @dataclass(frozen=True)
 class Trained:
     file: ModelFile
-    trees: int
+    doubts: list[str]  # reasons not to trust the model
     validation: Validation  # which chose the settings and the number of trees
     held_out: HeldOut  # which the metrics come from
 
 
-def train(
-    data: Dataset,
-    reporter: Reporter,
-    beta: float = 1.5,
-    seed: int = 0,
-    tune: bool = False,
-    name: str | None = None,
-) -> Trained:
+def train(data: Dataset, options: FitOptions, reporter: Reporter) -> Trained:
+    beta, seed = float(options.beta), int(options.seed)
     threads = cpu_count() if len(data.labels) >= _THREADS_FROM else 1
     method = describe_folds(data.labels)
-    if tune:
+    if options.tune:
         candidates = grid(data)
         searches = 1 + len(folds(data.labels, seed))
         with reporter.progress("Tuning", searches * len(candidates)) as advance:
@@ -49,32 +55,34 @@ def train(
         method += ", with the search nested inside"
     else:
         with reporter.progress("Choosing the number of trees", None) as advance:
-            chosen = cross_validate(data, default_settings(data), beta, seed, threads, advance)
+            chosen = cross_validate(data, default_parameters(data), beta, seed, threads, advance)
         held_out = chosen.held_out
     with reporter.progress("Fitting", None):
-        boosting = fit(data, chosen.settings, chosen.rounds, beta, seed, threads)
+        boosting = fit(data, chosen.parameters, chosen.rounds, beta, seed, threads)
         # One BLAS thread, so that the file's last digits do not depend on the number of cores.
         with threadpool_limits(1, "blas"):
             baseline = cross_validate_baseline(data, seed)
 
     file = ModelFile(
-        name=name or data.default_name(),
+        name=options.name or _default_name(data.schema),
         beta=beta,
         base_log_odds=boosting.base_log_odds,
         booster=boosting.text(),
         schema=data.schema,
-        metrics=Scores(data.labels[held_out.rows], held_out.log_odds, 1 / (1 + beta)).metrics(),
+        metrics=Scores(
+            data.labels[held_out.rows], held_out.log_odds, cost_threshold(beta)
+        ).metrics(),
         baseline_metrics=Scores(
-            data.labels[baseline.rows], baseline.log_odds, 1 / (1 + beta)
+            data.labels[baseline.rows], baseline.log_odds, cost_threshold(beta)
         ).metrics(),
         provenance=Provenance(
             rows=len(data.labels),
             positives=int(data.labels.sum()),
             data_sha256=data.sha256(),
             seed=seed,
-            tuned=tune,
+            tuned=options.tune,
             validation=method,
-            parameters=dict(chosen.settings),
+            parameters=dict(chosen.parameters),
             versions={library: version(library) for library in _LIBRARIES},
         ),
     )
@@ -84,13 +92,18 @@ def train(
             "No tree has a split, so every record gets the same answer. "
             "The table needs more rows, or columns that vary."
         )
-    for doubt in doubts(file):
+    doubts = _doubts(file, reporter)
+    for doubt in doubts:
         reporter.warn(doubt)
-    return Trained(file, len(trees), chosen, held_out)
+    return Trained(file, doubts, chosen, held_out)
 
 
-def doubts(file: ModelFile) -> list[str]:
-    """Reasons not to trust the model."""
+def _default_name(schema: Schema) -> str:
+    from_target = re.sub(r"[^a-z0-9]+", "-", schema.target.lower())[:_LONGEST_NAME].strip("-")
+    return preset_for(schema).model_name or from_target or "model"
+
+
+def _doubts(file: ModelFile, reporter: Reporter) -> list[str]:
     ours, baseline = file.metrics, file.baseline_metrics
     found = []
     if abs(ours.mean_probability - ours.observed_rate) > CALIBRATION_GAP:
@@ -101,6 +114,7 @@ def doubts(file: ModelFile) -> list[str]:
     if baseline.log_loss < ours.log_loss:
         found.append(
             f"The logistic regression baseline wins: its out-of-fold log-loss is "
-            f"{baseline.log_loss:.4f}, against {ours.log_loss:.4f}. Try --tune, or more rows."
+            f"{baseline.log_loss:.4f}, against {ours.log_loss:.4f}. "
+            f"Try {reporter.option('tune', True)}, or more rows."
         )
     return found

@@ -9,9 +9,9 @@ import httpx
 import pytest
 from sklearn import metrics as sk
 
+from lifebelt.training.loading.passengers import BUNDLED
 from tests.samples import MAN, churn_rows, read_csv, write_csv
 from tests.servers import LIFEBELT, lifebelt, running
-from training.passengers import BUNDLED
 
 
 def test_training_and_serving_work_beside_a_users_own_model_py(tmp_path, model_path):
@@ -28,10 +28,10 @@ def test_training_and_serving_work_beside_a_users_own_model_py(tmp_path, model_p
 @pytest.mark.parametrize(
     ("code", "unwanted"),
     [
-        ("from lifebelt import Client", {"model", "training", "service", "numpy"}),
+        ("from lifebelt import Client", {"lifebelt.model", "lifebelt.training", "numpy"}),
         (
-            "import lifebelt.cli, service.app",
-            {"lightgbm", "pandas", "sklearn", "httpx", "training"},
+            "import lifebelt.cli.main, lifebelt.service.app",
+            {"lightgbm", "pandas", "sklearn", "httpx", "pyarrow", "lifebelt.training"},
         ),
     ],
 )

@@ -6,9 +6,9 @@ import pandas as pd
 import pytest
 
 from lifebelt import Client, ServiceError
+from lifebelt.training.loading.passengers import BUNDLED
 from tests.samples import MAN
 from tests.servers import free_port, running
-from training.passengers import BUNDLED
 
 
 @pytest.fixture(scope="module")

@@ -1,23 +1,26 @@
 import math
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from model.spelling import fold
+from lifebelt.model.records.names import fold
 from tests.samples import MAN
 
 
 def encode(model, **changes):
     """The features after fill-in, and the fields warned about."""
     record = {k: v for k, v in {**MAN, **changes}.items() if v is not ...}
-    codes, _, warnings = model.encoder.encode_record(record)
+    batch = model.encoder.encode_records([record])
+    assert not list(batch.findings.problems())
+    [codes], [warnings] = batch.matrix.tolist(), batch.findings.warnings(range(1))
     features = {
         f.name: f.categories[int(code)] if f.categories else code
         for f, code in zip(model.schema.features, codes, strict=True)
     }
-    return features, [warning["field"] for warning in warnings]
+    return features, [warning.field for warning in warnings]
 
 
 @pytest.mark.parametrize(
@@ -155,17 +158,14 @@ RECORDS = st.builds(
 @given(st.lists(RECORDS, min_size=1, max_size=6))
 def test_a_record_is_encoded_alike_alone_and_in_a_batch(model, records):
     batch = model.encoder.encode_records(records)
-    refused = {problem.row for problem in batch.findings.problems()}
     for row, record in enumerate(records):
-        alone = model.encoder.encode_record(record)
-        if alone is None:
-            assert row in refused or "age" in record  # given twice, which the batch path settles
-        else:
-            assert row not in refused
-            np.testing.assert_array_equal(batch.matrix[row], alone[0])
-            assert (batch.ids and batch.ids[row], *batch.findings.warnings(row, row + 1)) == alone[
-                1:
-            ]
+        alone = model.encoder.encode_records([record])
+        problems = [replace(each, row=0) for each in batch.findings.problems() if each.row == row]
+        assert problems == list(alone.findings.problems())
+        if not problems:
+            np.testing.assert_array_equal(batch.matrix[row], alone.matrix[0])
+            assert batch.ids[row] == alone.ids[0] if batch.ids and alone.ids else not record["id"]
+            assert batch.findings.warnings(range(row, row + 1)) == alone.findings.warnings(range(1))
 
 
 def test_records_may_give_their_fields_in_any_order(model):

@@ -8,8 +8,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from model.booster import Booster
-from model.schema import Feature, Schema
+from lifebelt.model.schema import Feature, Schema
+from lifebelt.model.trees.booster import Booster
 from tests.model.test_scorer import holds
 
 

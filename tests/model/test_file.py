@@ -4,10 +4,10 @@ from pathlib import Path
 
 import pytest
 
-from model import file
-from model.atomic import write_atomically
-from model.errors import LifebeltError
-from model.loaded import model_from_bytes
+from lifebelt.model import file
+from lifebelt.model.atomic import write_atomically
+from lifebelt.model.errors import LifebeltError
+from lifebelt.model.predictor import Predictor
 
 FORMATS = Path(__file__).parent / "formats"
 
@@ -27,7 +27,7 @@ def test_the_checksum_covers_the_other_keys_and_gives_the_id(model, model_path):
 
 def test_other_line_ends_and_indentation_do_no_harm(model, model_path):
     text = json.dumps(json.loads(model_path.read_bytes()), indent=8).replace("\n", "\r\n")
-    assert model_from_bytes(text.encode("utf-8-sig"), model_path).id == model.id
+    assert Predictor(text.encode("utf-8-sig"), model_path).id == model.id
 
 
 @pytest.mark.parametrize(
@@ -44,13 +44,13 @@ def test_other_line_ends_and_indentation_do_no_harm(model, model_path):
 def test_a_changed_file_is_refused(model_path, change, message):
     data = json.dumps(change(json.loads(model_path.read_bytes()))).encode()
     with pytest.raises(LifebeltError, match=message):
-        model_from_bytes(data, model_path)
+        Predictor(data, model_path)
 
 
 @pytest.mark.parametrize("data", [b"", b'{"format": 1, "be', b"\x80\x04pickle", b"[" * 100_000])
 def test_what_is_not_json_is_refused(data):
     with pytest.raises(LifebeltError, match=r"m\.json is damaged"):
-        model_from_bytes(data, Path("m.json"))
+        Predictor(data, Path("m.json"))
 
 
 @pytest.mark.parametrize("kind", ["passengers", "table"])

@@ -4,12 +4,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from model import tables
-from model.booster import Booster
-from model.paths import Paths
-from model.schema import UNKNOWN, Feature, Schema
-from model.scorer import LightGBMScorer, TableScorer, build_scorer
-from model.trees import ZERO, read_trees
+from lifebelt.model.explanations.paths import Paths
+from lifebelt.model.json_text import to_plain
+from lifebelt.model.schema import UNKNOWN, Feature, Schema
+from lifebelt.model.trees import bitmasks
+from lifebelt.model.trees.booster import Booster
+from lifebelt.model.trees.parse import ZERO, read_trees
+from lifebelt.model.trees.scorer import BitmaskScorer, LightGBMScorer, build_scorer
 
 SCHEMA = Schema(
     kind="table",
@@ -84,7 +85,7 @@ def assert_agrees(booster, scorer, matrix):
 @given(st.integers(0, 2**16), st.integers(2, 64), st.booleans())
 def test_the_tables_choose_lightgbms_leaves(seed, leaves, zero_as_missing):
     booster, _, scorer, matrix = generate(seed, leaves, zero_as_missing)
-    assert isinstance(scorer, TableScorer)
+    assert isinstance(scorer, BitmaskScorer)
     assert_agrees(booster, scorer, matrix)
 
 
@@ -92,12 +93,12 @@ def test_the_tables_choose_lightgbms_leaves(seed, leaves, zero_as_missing):
 def test_each_mask_width_and_the_fallback_beyond_them(leaves):
     booster, trees, scorer, matrix = generate(0, leaves)
     assert max(len(tree.values) for tree in trees) == leaves
-    assert isinstance(scorer, TableScorer if leaves <= 64 else LightGBMScorer)
+    assert isinstance(scorer, BitmaskScorer if leaves <= 64 else LightGBMScorer)
     assert_agrees(booster, scorer, matrix)
 
 
 def test_tables_past_the_memory_cap_fall_back(monkeypatch):
-    monkeypatch.setattr(tables, "MAX_BYTES", 100)
+    monkeypatch.setattr(bitmasks, "MAX_BYTES", 100)
     booster, _, scorer, matrix = generate(0, 8)
     assert isinstance(scorer, LightGBMScorer)
     assert_agrees(booster, scorer, matrix)
@@ -142,7 +143,7 @@ def test_a_record_meets_its_own_paths_conditions_and_no_other_leafs(seed, leaves
     leaves = scorer.leaves(matrix)
     for row, record in enumerate(records):
         for tree, leaf in enumerate(leaves[row].tolist()):
-            conditions = paths.conditions(tree, leaf, matrix[row].tolist())
+            conditions = to_plain(paths.conditions(tree, leaf, matrix[row].tolist()))
             assert len({c["feature"] for c in conditions}) == len(conditions)
             assert all(holds(c, record[c["feature"]]) for c in conditions)
             for other in range(row % 10, len(records), 10):

@@ -1,9 +1,9 @@
 import pytest
 
-from model.errors import LifebeltError
-from model.scorer import TableScorer
-from service.logs import Formatter
-from service.settings import read_settings
+from lifebelt.model.errors import LifebeltError
+from lifebelt.model.trees.scorer import BitmaskScorer
+from lifebelt.service.http.logs import Formatter
+from lifebelt.service.settings import read_settings
 from tests.samples import MAN
 
 KEY = {"authorization": "Bearer s3cret"}
@@ -79,7 +79,7 @@ def test_the_prefix_alone_is_the_page_unless_it_is_also_a_route(make_api):
 
 
 def test_a_fault_of_ours_keeps_the_error_shape_and_logs_no_value(api, monkeypatch, caplog):
-    monkeypatch.setattr(TableScorer, "record", lambda _, codes: float(f"age {codes[1]}"))
+    monkeypatch.setattr(BitmaskScorer, "record", lambda _, codes: float(f"age {codes[1]}"))
     response = api.post("/predict", json={**MAN, "age": 54.321})
     assert (response.status_code, response.json()["detail"][0]["type"]) == (500, "internal")
     line = Formatter(as_json=False).format(caplog.records[-1])

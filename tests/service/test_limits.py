@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 import httpx
 import pytest
 
-from model.booster import Booster
+from lifebelt.model.trees.booster import Booster
 from tests.samples import MAN
 from tests.servers import eventually, running
 

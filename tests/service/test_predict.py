@@ -9,8 +9,8 @@ import pandas as pd
 import pytest
 from scipy.special import expit
 
+from lifebelt.training.loading.passengers import BUNDLED
 from tests.samples import MAN
-from training.passengers import BUNDLED
 
 ALWAYS = {
     "model", "probability", "prediction", "threshold", "weighted_score", "log_odds",

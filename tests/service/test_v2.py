@@ -11,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from tritonclient.utils import InferenceServerException, np_to_triton_dtype
 
-from service.v2.tensors import read_tensors
+from lifebelt.service.routes.v2.tensors import read_tensors
 from tests.servers import needs
 
 INFER = "/v2/models/titanic/infer"

@@ -5,12 +5,12 @@ import numpy as np
 import pytest
 from scipy.special import expit
 
-from model.schema import Feature, Schema
-from model.trees import read_trees
-from training.boosting import fit
-from training.dataset import Dataset
-from training.loss import WeightedLoss
-from training.settings import default_settings
+from lifebelt.model.schema import Feature, Schema
+from lifebelt.model.trees.parse import read_trees
+from lifebelt.training.dataset import Dataset
+from lifebelt.training.fitting.boosting import fit
+from lifebelt.training.fitting.loss import WeightedLoss
+from lifebelt.training.fitting.parameters import default_parameters
 
 
 @pytest.mark.parametrize("beta", [0.01, 1, 1.5, 100])
@@ -37,7 +37,7 @@ def test_what_lightgbm_would_train_on_in_silence_is_refused(labels, beta):
 
 @pytest.mark.parametrize("beta", [1, 2.5])
 def test_the_loss_equals_lightgbms_own_with_row_weights(passengers, beta):
-    settings = {**default_settings(passengers), "feature_fraction": 1.0}
+    settings = {**default_parameters(passengers), "feature_fraction": 1.0}
     ours = fit(passengers, settings, 40, beta, seed=0).log_odds(passengers.matrix)
     columns, labels = passengers.schema.columns(passengers.matrix), passengers.labels
     weighted = lightgbm.Dataset(columns, labels, weight=(beta - 1) * labels + 1)

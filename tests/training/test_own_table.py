@@ -4,10 +4,11 @@ import random
 
 import pytest
 
-from model.errors import LifebeltError
+from lifebelt.model.errors import LifebeltError
+from lifebelt.training.loading import load_training
+from lifebelt.training.measuring.evaluation import evaluate
+from lifebelt.training.options import TableOptions
 from tests.samples import Messages, churn_rows, train_file, write_csv
-from training.dataset import TableOptions, load_training
-from training.evaluation import evaluate_file
 
 RECORD = churn_rows(1)[0] | {"calls": 2}
 
@@ -62,7 +63,7 @@ def load(tmp_path):
     ],
 )
 def test_a_columns_type_is_judged_on_all_rows(load, name, cell, verdict):
-    assert load({name: cell}).verdicts[-1].description.startswith(verdict)
+    assert load({name: cell}).descriptions[name].startswith(verdict)
 
 
 @pytest.mark.parametrize(
@@ -131,7 +132,7 @@ def test_evaluation_knows_its_training_rows_shuffled_and_relabelled(churn, tmp_p
     rows = [row | {"churned": row["churned"] == "yes"} for row in reversed(churn_rows())]
     rows.append(dict.fromkeys(rows[0]) | {"churned": 1})
     messages = Messages()
-    result = evaluate_file(churn, str(write_csv(tmp_path / "t.csv", rows)), None, messages)
+    result = evaluate(churn, str(write_csv(tmp_path / "t.csv", rows)), None, messages)
     assert (result["rows"], messages.warnings[0]) == (600, "Left out 1 rows that hold no feature.")
     assert "own training file" in messages.warnings[1]
 

@@ -4,20 +4,23 @@ import numpy as np
 import pytest
 from sklearn import metrics as sk
 
-from model import file
-from model.answers import sigmoid
+from lifebelt.model import file
+from lifebelt.model.odds import sigmoid
+from lifebelt.training.fitting.boosting import fit
+from lifebelt.training.fitting.parameters import default_parameters
+from lifebelt.training.loading import load_training
+from lifebelt.training.measuring.metrics import Scores, per_class
+from lifebelt.training.options import FitOptions, TableOptions
+from lifebelt.training.trainer import train
 from tests.samples import Messages, churn_rows, write_csv
-from training.boosting import fit
-from training.dataset import TableOptions, load_training
-from training.metrics import Scores, per_class
-from training.settings import default_settings
-from training.trainer import train
 
 
 @pytest.fixture(scope="module")
 def measured(passengers):
     return {
-        beta: [train(passengers, Messages(), beta, seed).file.metrics for seed in range(5)]
+        beta: [
+            train(passengers, FitOptions(beta, seed), Messages()).file.metrics for seed in range(5)
+        ]
         for beta in (1, 1.5, 2.5)
     }
 
@@ -40,30 +43,32 @@ def test_recall_rises_with_beta(measured):
 
 def test_training_twice_gives_the_same_bytes_and_no_warning(passengers, model_path):
     messages = Messages()
-    assert file.dump(train(passengers, messages).file) == model_path.read_bytes()
+    assert file.dump(train(passengers, FitOptions(), messages).file) == model_path.read_bytes()
     assert messages.warnings == []
 
 
 def test_the_trees_do_not_depend_on_the_number_of_threads(tmp_path):
     path = write_csv(tmp_path / "large.csv", churn_rows(20_000))
     data = load_training(str(path), TableOptions("churned"), Messages())
-    texts = {fit(data, default_settings(data), 20, 1.5, 0, threads).text() for threads in (1, 2, 3)}
+    texts = {
+        fit(data, default_parameters(data), 20, 1.5, 0, threads).text() for threads in (1, 2, 3)
+    }
     assert len(texts) == 1
 
 
 def test_twenty_five_rows_train(passengers):
-    assert train(passengers.take(np.arange(25)), Messages()).file.metrics.rows == 25
+    assert train(passengers.take(np.arange(25)), FitOptions(), Messages()).file.metrics.rows == 25
 
 
 def test_training_warns_when_no_tree_splits(passengers):
     messages = Messages()
-    train(replace(passengers, matrix=passengers.matrix[[0] * 891]), messages)
+    train(replace(passengers, matrix=passengers.matrix[[0] * 891]), FitOptions(), messages)
     assert "No tree has a split" in messages.warnings[0]
 
 
 def test_training_warns_of_untrue_probabilities_and_a_winning_baseline(passengers):
     messages = Messages()
-    train(passengers, messages, beta=100)
+    train(passengers, FitOptions(beta=100), messages)
     assert "the observed rate is 0.384" in messages.warnings[0]
     assert "baseline wins" in messages.warnings[1]
 

@@ -3,10 +3,13 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from lifebelt.training import trainer
+from lifebelt.training.fitting import tuning
+from lifebelt.training.fitting.parameters import grid
+from lifebelt.training.fitting.validation import folds
+from lifebelt.training.measuring import comparison
+from lifebelt.training.options import FitOptions
 from tests.samples import Messages
-from training import comparison, trainer, tuning
-from training.settings import grid
-from training.validation import folds
 
 
 @pytest.fixture(autouse=True)
@@ -16,7 +19,7 @@ def few_candidates(monkeypatch):
 
 
 def test_the_baseline_is_the_published_one_and_test_labels_choose_nothing(passengers):
-    train, test = comparison.split_rows(passengers, as_published=True, seed=0)
+    train, test = comparison.split_rows(passengers, last_rows=100, seed=0)
     true, flipped = (
         comparison.compare_models(train, replace(test, labels=labels), 0, Messages())["models"]
         for labels in (test.labels, 1 - test.labels)
@@ -33,7 +36,7 @@ def test_the_baseline_is_the_published_one_and_test_labels_choose_nothing(passen
 
 
 def test_other_data_holds_out_a_seeded_stratified_fifth(passengers):
-    first, again, other = (comparison.split_rows(passengers, False, seed)[1] for seed in (0, 0, 1))
+    first, again, other = (comparison.split_rows(passengers, None, seed)[1] for seed in (0, 0, 1))
     assert (len(first.labels), first.labels.sum()) == (179, 69)
     assert first.sha256() == again.sha256() != other.sha256()
 
@@ -51,7 +54,7 @@ def test_a_rows_label_has_no_say_in_its_nested_prediction(passengers, monkeypatc
 
 
 def test_tuning_repeats_exactly_and_reports_the_nested_figures(passengers):
-    first, second = (trainer.train(passengers, Messages(), tune=True) for _ in range(2))
+    first, second = (trainer.train(passengers, FitOptions(tune=True), Messages()) for _ in range(2))
     assert first.file == second.file
     assert "nested" in first.file.provenance.validation
     assert not np.array_equal(first.held_out.log_odds, first.validation.held_out.log_odds)

@@ -5,29 +5,30 @@ from typing import Any
 import jinja2
 import numpy as np
 
-from model.answers import sigmoid
-from model.loaded import Model
-from model.schema import Floats
-from model.spelling import as_text
-from training import passengers
-from training.dataset import Dataset
-from training.inference import MOST_ONE_HOT
-from training.metrics import HEADLINE, Scores, figure
-from training.report import plots
-from training.trainer import Trained, doubts
+from lifebelt.model.file import HEADLINE
+from lifebelt.model.odds import sigmoid
+from lifebelt.model.predictor import Predictor
+from lifebelt.model.schema import Floats
+from lifebelt.model.wording import as_text, figure
+from lifebelt.training.columns.kinds import MOST_ONE_HOT
+from lifebelt.training.dataset import Dataset
+from lifebelt.training.measuring.metrics import Scores
+from lifebelt.training.report import plots
+from lifebelt.training.trainer import Trained
 
 _SHAP_ROWS = 1000
 _FEATURES_SHOWN = 20
+_FEATURES_GROUPED = 2
 
 
-def render_report(model: Model, trained: Trained, data: Dataset) -> str:
+def render_report(model: Predictor, trained: Trained, data: Dataset) -> str:
     file, schema = model.file, model.schema
     held_out, log_odds = data.take(trained.held_out.rows), trained.held_out.log_odds
     probability, labels = sigmoid(log_odds), held_out.labels
     sizes = _importance(model, data)
     # Escaping is on for everything but the plots, whose text matplotlib escapes.
     templates = jinja2.Environment(
-        loader=jinja2.PackageLoader("training.report", "."),
+        loader=jinja2.PackageLoader("lifebelt.training.report", "."),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
     )
@@ -38,9 +39,11 @@ def render_report(model: Model, trained: Trained, data: Dataset) -> str:
         schema=schema,
         headline=HEADLINE,
         intervals=Scores(labels, log_odds, model.threshold).intervals(),
-        doubts=doubts(file),
+        doubts=trained.doubts,
         features=zip(schema.features, np.isnan(data.matrix).sum(axis=0).tolist(), strict=True),
-        left_out=[verdict for verdict in data.verdicts if not verdict.feature],
+        left_out={
+            name: data.descriptions[name] for name in data.descriptions if name in schema.ignored
+        },
         groups=_groups(model, held_out, log_odds, list(sizes)),
         shap_rows=min(_SHAP_ROWS, len(data.labels)),
         plots={
@@ -57,7 +60,7 @@ def render_report(model: Model, trained: Trained, data: Dataset) -> str:
     )
 
 
-def _importance(model: Model, data: Dataset) -> dict[str, float]:
+def _importance(model: Predictor, data: Dataset) -> dict[str, float]:
     """Each feature's mean absolute TreeSHAP value, largest first."""
     sample = np.random.default_rng(0).permutation(len(data.labels))[:_SHAP_ROWS]
     sizes = np.abs(model.booster.shap(data.matrix[sample])[0]).mean(axis=0).tolist()
@@ -66,14 +69,14 @@ def _importance(model: Model, data: Dataset) -> dict[str, float]:
 
 
 def _groups(
-    model: Model, data: Dataset, log_odds: Floats, ranked: list[str]
+    model: Predictor, data: Dataset, log_odds: Floats, ranked: list[str]
 ) -> list[dict[str, Any]]:
-    """Metrics by category: of sex and class, or of a table's two weightiest short lists."""
+    """Metrics by category: of the preset's groups, or of the most important one-hot features."""
     features = model.schema.features
     index = {f.name: i for i, f in enumerate(features) if 0 < len(f.categories) <= MOST_ONE_HOT}
-    names = passengers.REPORT_GROUPS if model.schema.kind == "passengers" else ranked
+    names = model.encoder.preset.report_groups or ranked
     groups = []
-    for name in [name for name in names if name in index][:2]:
+    for name in [name for name in names if name in index][:_FEATURES_GROUPED]:
         codes = data.matrix[:, index[name]]
         values = [
             (value, codes == code) for code, value in enumerate(features[index[name]].categories)

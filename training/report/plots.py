@@ -11,10 +11,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from sklearn.calibration import calibration_curve
 
-from model.file import Confusion
-from model.schema import Floats
-from model.spelling import shorten
-from training.loss import LEAST_BETA, MOST_BETA
+from lifebelt.model.file import Confusion
+from lifebelt.model.schema import Floats
+from lifebelt.model.wording import shorten
+from lifebelt.training.options import LEAST_BETA, MOST_BETA
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 _BLUE, _ORANGE, _GREY = "#0072b2", "#d55e00", "#667085"

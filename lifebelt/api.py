@@ -1,0 +1,192 @@
+"""The Python API. Each call imports its own libraries, so that `load` and `predict` stay light."""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import ExitStack
+from itertools import islice
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, overload
+
+from lifebelt.model import file
+from lifebelt.model.atomic import check_distinct, write_atomically
+from lifebelt.model.errors import LifebeltError
+from lifebelt.model.json_text import to_plain
+from lifebelt.model.options import Options, as_list
+from lifebelt.model.predictor import Predictor
+from lifebelt.model.records.encoder import MAX_PROBLEMS
+from lifebelt.model.records.findings import Problem
+from lifebelt.model.wording import as_text, excerpt
+from lifebelt.python_records import is_one_record, plain_record, plain_records
+from lifebelt.reporting import reporting
+
+if TYPE_CHECKING:
+    import pandas
+
+    from lifebelt.tables.reading import Data
+
+FilePath = str | os.PathLike[str]
+Several = str | Sequence[str]  # an option that may repeat
+
+
+class Model:
+    """A trained model. Get one from `train` or `load`.
+
+    It never changes, so threads may share it, and it pickles as its model file.
+    """
+
+    def __init__(self, data: bytes, path: Path = Path("in memory")) -> None:
+        self._data = data
+        self._predictor = Predictor(data, path)
+
+    def __reduce__(self) -> tuple[type["Model"], tuple[bytes]]:
+        return Model, (self._data,)
+
+    def __repr__(self) -> str:
+        return f"<lifebelt.Model {self._predictor.file.name} {self.id}>"
+
+    @property
+    def id(self) -> str:
+        """The start of the model file's checksum. Every answer carries it."""
+        return self._predictor.id
+
+    def describe(self) -> dict[str, Any]:
+        """The features, metrics and provenance: `GET /model`, without the service's limits."""
+        return self._predictor.describe().model_dump(mode="json")
+
+    def save(self, path: FilePath) -> None:
+        """Writes the model file, whole or not at all. A server that watches `path` switches."""
+        with write_atomically(Path(path)) as stream:
+            stream.write(self._data)
+
+    @overload
+    def predict(
+        self, records: Mapping[str, Any], *, explain: Several = ..., threshold: float | None = ...
+    ) -> dict[str, Any]: ...
+
+    @overload
+    def predict(
+        self,
+        records: "Iterable[Mapping[str, Any]] | pandas.DataFrame",
+        *,
+        explain: Several = ...,
+        threshold: float | None = ...,
+    ) -> list[dict[str, Any]]: ...
+
+    def predict(
+        self, records: Any, *, explain: Several = "trees", threshold: float | None = None
+    ) -> Any:
+        """What `POST /predict` answers: a dict for a record, and a list for a list or a DataFrame.
+
+        explain:   "none", "trees", "features" or "paths", or a list of them.
+        threshold: the least probability that predicts the positive outcome, if not the model's.
+
+        One bad record raises `LifebeltError`. To score the others anyway, use `predict_frame`.
+        """
+        options = Options(explain=explain, threshold=threshold)
+        is_one = is_one_record(records)
+        try:
+            plain = [plain_record(records)] if is_one else list(plain_records(records))
+        except (TypeError, ValueError) as error:
+            raise LifebeltError(str(error)) from None
+        batch = self._predictor.encoder.encode_records(plain)
+        if problems := list(islice(batch.findings.problems(), MAX_PROBLEMS)):
+            raise LifebeltError("\n".join(_say(problem, is_one) for problem in problems))
+        answers = to_plain(self._predictor.predict(batch, options).answers())
+        return answers[0] if is_one else answers
+
+    def predict_frame(
+        self,
+        frame: "pandas.DataFrame",
+        *,
+        explain: Several = "none",
+        threshold: float | None = None,
+        decimal: str | None = None,
+    ) -> "pandas.DataFrame":
+        """The columns that `lifebelt predict` adds, with the index of `frame`.
+
+        They are `probability`, `prediction`, any explanations, and `error`. A bad row has its
+        reason in `error`, which is null otherwise. Columns that the model does not know are
+        ignored. `decimal` is the decimal mark of numbers that are held as text.
+        """
+        from lifebelt.tables.scored_frame import score_frame
+        from lifebelt.tables.scoring import LocalBackend, TableScorer
+
+        options = Options(explain=explain, threshold=threshold)
+        with reporting() as reporter:
+            scorer = TableScorer(LocalBackend(self._predictor), options, decimal, reporter)
+            return score_frame(scorer, frame)
+
+    def evaluate(self, data: "Data", *, decimal: str | None = None) -> dict[str, Any]:
+        """Measures the model on a labelled DataFrame or file, as `lifebelt evaluate --json`."""
+        from lifebelt.training.measuring.evaluation import evaluate
+
+        with reporting() as reporter:
+            return evaluate(self._predictor, data, decimal, reporter)
+
+
+def _say(problem: Problem, is_only_record: bool) -> str:
+    place = "The record" if is_only_record else f"Record {problem.row}"
+    if problem.field is not None:
+        place += f", field {excerpt(problem.field)}"
+    return f"{place}: {problem.message}."
+
+
+def load(path: FilePath) -> Model:
+    """Opens a model file, and verifies it."""
+    return Model(file.read_bytes(Path(path)), Path(path))
+
+
+def train(
+    data: "Data | None" = None,
+    *,
+    target: str | None = None,
+    positive: str | int | bool | None = None,
+    drop: Several = (),
+    decimal: str | None = None,
+    beta: float = 1.5,
+    seed: int = 0,
+    tune: bool = False,
+    name: str | None = None,
+    out: FilePath | None = None,
+    report: FilePath | None = None,
+) -> Model:
+    """Fits a model to a DataFrame or a file. With no `data`, to the bundled passengers.
+
+    target:   the column that holds the yes/no outcome. Without it, `data` holds passengers.
+    positive: the outcome whose probability is predicted, if not the conventional or rarer one.
+    drop:     columns to leave out, such as any that is not known before the outcome is.
+    decimal:  the decimal mark of numbers held as text, "." or ",", if they leave it unclear.
+    beta:     what a missed positive costs, in false alarms.
+    seed:     fixes the folds and the sampling.
+    tune:     searches for LightGBM's parameters, on all cores.
+    name:     the model's name in /model and /v2.
+    out:      where to save the model file as well.
+    report:   where to write the model's card, as HTML.
+    """
+    from lifebelt.training import trainer
+    from lifebelt.training.loading import load_training
+    from lifebelt.training.options import FitOptions, TableOptions
+
+    fit_options = FitOptions(beta, seed, tune, name)
+    table_options = TableOptions(
+        target=None if target is None else str(target),
+        positive=None if positive is None else as_text(positive),
+        drop=list(map(str, as_list(drop))),
+        decimal=decimal,
+    )
+    with reporting() as reporter, ExitStack() as outputs:
+        check_distinct({"out": out, "report": report}, {"DATA": data})
+        # Opened first, so that a path that cannot be written fails before the work and not after.
+        model_stream = outputs.enter_context(write_atomically(Path(out))) if out else None
+        report_stream = outputs.enter_context(write_atomically(Path(report))) if report else None
+        dataset = load_training(data, table_options, reporter)
+        trained = trainer.train(dataset, fit_options, reporter)
+        model = Model(file.dump(trained.file))
+        if model_stream:
+            model_stream.write(model._data)
+        if report_stream:
+            from lifebelt.training.report.page import render_report
+
+            report_stream.write(render_report(model._predictor, trained, dataset).encode())
+        reporter.columns(dataset.descriptions)
+    return model

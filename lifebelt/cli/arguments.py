@@ -1,0 +1,27 @@
+"""The arguments and options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+MODEL = Path("model.json")
+
+_FORMATS = "CSV, TSV, xlsx, Parquet, JSON or JSON Lines; - for standard input."
+
+Data = Annotated[str, Argument(metavar="DATA", help=_FORMATS)]
+OptionalData = Annotated[
+    str | None, Argument(metavar="[DATA]", help=f"{_FORMATS} Default: the bundled passengers.")
+]
+Target = Annotated[
+    str | None, Option(metavar="COLUMN", help="The outcome. Without it, DATA holds passengers.")
+]
+Positive = Annotated[str | None, Option(metavar="VALUE", help="The outcome to predict.")]
+Drop = Annotated[list[str] | None, Option(metavar="COLUMN", help="Leave out a column. Repeats.")]
+Decimal = Annotated[
+    str | None, Option(metavar="MARK", help="DATA's decimal mark, if unclear: . or ,")
+]
+Seed = Annotated[int, Option(help="Fixes the folds and the sampling.")]
+AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
+ModelPath = Annotated[Path, Option(help="The model file.")]
+OptionalModelPath = Annotated[Path | None, Option(help="The model file.  [default: model.json]")]

@@ -1,0 +1,163 @@
+"""The commands. Each imports its own libraries, so that `serve` stays small."""
+
+import sys
+from contextlib import ExitStack
+from importlib.metadata import version
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Option
+
+import lifebelt
+from lifebelt.cli import arguments as shared
+from lifebelt.cli import summaries
+from lifebelt.cli.terminal import TerminalReporter, print_json
+from lifebelt.model.atomic import check_distinct
+from lifebelt.model.errors import OptionError
+from lifebelt.model.options import EXPLANATIONS, Options
+from lifebelt.reporting import reporting_to
+
+app = typer.Typer(
+    help="Train a cost-weighted LightGBM classifier, and serve validated, explained predictions.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"lifebelt {version('lifebelt')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _before_any_command(
+    _: Annotated[
+        bool, Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    pass
+
+
+@app.command()
+def train(
+    data: shared.OptionalData = None,
+    beta: Annotated[float, Option(help="A missed positive's cost, in false alarms.")] = 1.5,
+    seed: shared.Seed = 0,
+    tune: Annotated[bool, Option("--tune", help="Search for LightGBM's parameters.")] = False,
+    out: Annotated[Path, Option(help="The model file to write.")] = shared.MODEL,
+    report: Annotated[Path | None, Option(help="Also write the model's card, as HTML.")] = None,
+    target: shared.Target = None,
+    positive: shared.Positive = None,
+    drop: shared.Drop = None,
+    name: Annotated[str | None, Option(help="The model's name in /model and /v2.")] = None,
+    decimal: shared.Decimal = None,
+) -> None:
+    """Fit a model and write its file."""
+    with reporting_to(TerminalReporter()):
+        model = lifebelt.train(
+            data,
+            target=target,
+            positive=positive,
+            drop=drop or (),
+            decimal=decimal,
+            beta=beta,
+            seed=seed,
+            tune=tune,
+            name=name,
+            out=out,
+            report=report,
+        )
+    summaries.print_training(model.describe(), out)
+
+
+@app.command()
+def evaluate(
+    data: shared.Data,
+    model: shared.ModelPath = shared.MODEL,
+    as_json: shared.AsJson = False,
+    decimal: shared.Decimal = None,
+) -> None:
+    """Measure a model on a labelled file."""
+    with reporting_to(TerminalReporter()):
+        result = lifebelt.load(model).evaluate(data, decimal=decimal)
+    show = print_json if as_json else summaries.print_evaluation
+    show(result)
+
+
+@app.command()
+def compare(
+    data: shared.OptionalData = None,
+    as_json: shared.AsJson = False,
+    seed: shared.Seed = 0,
+    target: shared.Target = None,
+    positive: shared.Positive = None,
+    drop: shared.Drop = None,
+    decimal: shared.Decimal = None,
+) -> None:
+    """Compare logistic regression with tuned LightGBM at beta 1, 1.5 and 2.5."""
+    from lifebelt.training.loading import load_training
+    from lifebelt.training.loading.passengers import REFERENCE_TEST_ROWS
+    from lifebelt.training.measuring.comparison import compare_models, split_rows
+    from lifebelt.training.options import FitOptions, TableOptions
+
+    reporter = TerminalReporter()
+    options = FitOptions(seed=seed)
+    dataset = load_training(data, TableOptions(target, positive, drop or (), decimal), reporter)
+    parts = split_rows(dataset, REFERENCE_TEST_ROWS if data is None else None, options.seed)
+    show = print_json if as_json else summaries.print_comparison
+    show(compare_models(*parts, options.seed, reporter))
+
+
+@app.command()
+def predict(
+    data: shared.Data,
+    model: shared.OptionalModelPath = None,
+    url: Annotated[str | None, Option(help="Score through this running service instead.")] = None,
+    out: Annotated[Path | None, Option(help="CSV, or JSON Lines if it ends in .jsonl.")] = None,
+    explain: Annotated[
+        list[str] | None,
+        Option(metavar="|".join(EXPLANATIONS), help="Add an explanation. Repeats."),
+    ] = None,
+    decimal: shared.Decimal = None,
+) -> None:
+    """Score every row of a file. With --url, LIFEBELT_API_KEY gives the key."""
+    from lifebelt.cli.remote import RemoteBackend
+    from lifebelt.model.predictor import Predictor
+    from lifebelt.tables.decimal_mark import read_mark
+    from lifebelt.tables.scored_file import score_file
+    from lifebelt.tables.scoring import Backend, LocalBackend
+
+    if model and url is not None:
+        raise OptionError("url", "replaces --model; give one of them, not both")
+    model = model or shared.MODEL
+    options = Options(explain=explain)
+    decimal = read_mark(decimal)
+    check_distinct({"out": out}, {"DATA": data, "the model file": model})
+    # A bar would draw over rows that go to the same terminal.
+    reporter = TerminalReporter(shows_progress=bool(out) or not sys.stdout.isatty())
+    with ExitStack() as stack:
+        backend: Backend
+        if url is None:
+            backend = LocalBackend(Predictor.load(model))
+        else:
+            backend = stack.enter_context(RemoteBackend(url))
+        score_file(backend, options, data, out, decimal, reporter)
+
+
+@app.command()
+def serve(
+    model: shared.OptionalModelPath = None,
+    host: Annotated[str | None, Option(help="[default: 127.0.0.1]")] = None,
+    port: Annotated[int | None, Option(min=0, max=65535, help="[default: 8000]")] = None,
+    workers: Annotated[int | None, Option(min=1, help="Processes.  [default: 1]")] = None,
+    root_path: Annotated[str | None, Option(metavar="PREFIX", help="A proxy's prefix.")] = None,
+) -> None:
+    """Serve a model file over HTTP. Each option is also a variable, such as LIFEBELT_PORT."""
+    from lifebelt.service import server
+
+    given = {"model": model, "host": host, "port": port, "workers": workers, "root_path": root_path}
+    server.serve({name: value for name, value in given.items() if value is not None})

@@ -1,0 +1,39 @@
+"""The `lifebelt` command's entry point, where a user's mistake becomes one plain message."""
+
+import gc
+import io
+import signal
+import sys
+
+from lifebelt.cli.commands import app
+from lifebelt.cli.terminal import flag
+from lifebelt.model.errors import LifebeltError, OptionError
+
+_WRONG_USAGE = 2
+_KILLED_BY = 128  # plus the signal's number, as a shell reports it
+
+
+def main() -> None:
+    # Like Ctrl-C, this unwinds, so that no temporary file is left behind.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(_KILLED_BY + number))
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a table may hold any script
+    gc.set_threshold(100_000)  # rows are many small objects, and make no cycles to collect
+    try:
+        app()
+    except OptionError as error:
+        print(f"Error: {flag(error.option)} {error.rule}.", file=sys.stderr)
+        sys.exit(_WRONG_USAGE)
+    except LifebeltError as error:
+        sys.exit(f"Error: {error}")
+    except ModuleNotFoundError as error:
+        sys.exit(
+            f"Error: this command needs {error.name}, which is not installed here. The Docker "
+            "image only serves; for the other commands, install Lifebelt with pip."
+        )
+    except OSError as error:
+        if "libgomp" in str(error) or "libomp" in str(error):
+            sys.exit(
+                "Error: LightGBM needs OpenMP: `apt install libgomp1` or `brew install libomp`."
+            )
+        sys.exit(f"Error: {error}")

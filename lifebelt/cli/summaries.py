@@ -1,0 +1,82 @@
+"""Each command's result, for a person to read."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from lifebelt.cli.terminal import print_line, print_table
+from lifebelt.model.file import HEADLINE
+from lifebelt.model.wording import figure
+
+
+def print_training(model: Mapping[str, Any], out: Path) -> None:
+    """`model` is the model's description."""
+    provenance = model["provenance"]
+    rows = (
+        (title, figure(model["metrics"][key]), figure(model["baseline_metrics"][key]))
+        for key, title in HEADLINE.items()
+    )
+    print_table(("Out of fold", "Model", "Logistic baseline"), rows)
+    print_line(f"Measured by {provenance['validation']}.")
+    if provenance["tuned"]:
+        chosen = ", ".join(f"{name} {value}" for name, value in provenance["parameters"].items())
+        print_line(f"Chosen parameters: {chosen}.")
+    print_line(
+        f"Wrote {out}: model {model['id']}, {model['trees']} trees, beta {model['beta']:g}, "
+        f"from {provenance['rows']:,} rows of which {provenance['positives']:,} "
+        f"are '{model['positive']}'."
+    )
+
+
+def _with_interval(result: Mapping[str, Any], key: str) -> str:
+    interval = result["intervals"][key]
+    return figure(result[key]) + (" ({:.3f} to {:.3f})".format(*interval) if interval else "")
+
+
+def print_evaluation(result: Mapping[str, Any]) -> None:
+    negative, positive = result["classes"]
+    tn, fp, fn, tp = (f"{count:,}" for count in result["confusion"].values())
+    print_line("Model {model} on {rows:,} rows, at threshold {threshold:.3g}".format(**result))
+    print_line("")
+    print_table(
+        ("Confusion matrix", f"Predicted {negative}", f"Predicted {positive}"),
+        [(f"Really {negative}", tn, fp), (f"Really {positive}", fn, tp)],
+    )
+    print_table(
+        ("Class", "Precision", "Recall", "F1", "Rows"),
+        (
+            (name, figure(c["precision"]), figure(c["recall"]), figure(c["f1"]), f"{c['rows']:,}")
+            for name, c in result["classes"].items()
+        ),
+    )
+    print_table(
+        ("Figure", "Value (95% interval)"),
+        ((title, _with_interval(result, key)) for key, title in HEADLINE.items()),
+    )
+    print_line(
+        f"Mean probability {result['mean_probability']:.3f}, "
+        f"against an observed rate of {result['observed_rate']:.3f}."
+    )
+
+
+def print_comparison(result: Mapping[str, Any]) -> None:
+    print_table(
+        ("Model", "TN", "FP", "FN", "TP", "Weighted F1 (95% interval)", "CV F1", "CV log-loss"),
+        (
+            (
+                model["name"],
+                *map(str, model["confusion"].values()),
+                _with_interval(model, "weighted_f1"),
+                figure(model["cross_validation"]["weighted_f1"]),
+                figure(model["cross_validation"]["log_loss"]),
+            )
+            for model in result["models"]
+        ),
+    )
+    print_line(
+        f"Trained on {result['train_rows']:,} rows and tested on {result['test_rows']:,} others."
+    )
+    print_line(
+        f"Trust the CV columns: they come from {result['validation']} of the training rows, "
+        "with the search for settings nested inside."
+    )

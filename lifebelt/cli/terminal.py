@@ -1,0 +1,97 @@
+"""Progress and warnings on stderr, and tables on stdout. Users' text is never markup."""
+
+import json
+import shlex
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+
+from rich import box
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
+from rich.table import Table
+
+from lifebelt.model.reporter import Advance, Reporter
+from lifebelt.model.wording import as_text, printable
+
+_PIPE_WIDTH = 200  # off a terminal, lines are better long than folded
+
+
+def _console(stderr: bool = False) -> Console:
+    console = Console(stderr=stderr, markup=False, highlight=False, emoji=False)
+    if not console.is_terminal:
+        console.width = _PIPE_WIDTH
+    return console
+
+
+def flag(keyword: str) -> str:
+    """The flag that stands for a keyword of the Python API."""
+    return "--" + keyword.replace("_", "-")
+
+
+class TerminalReporter(Reporter):
+    def __init__(self, shows_progress: bool = True) -> None:
+        self._shows_progress = shows_progress
+        self._console = _console(stderr=True)
+
+    def note(self, message: str) -> None:
+        self._console.print(printable(message), soft_wrap=True)
+
+    def warn(self, message: str) -> None:
+        self._console.print(f"Warning: {printable(message)}", style="yellow", soft_wrap=True)
+
+    def columns(self, descriptions: Mapping[str, str]) -> None:
+        if descriptions:
+            print_table(("Column", "Type"), descriptions.items(), texts=2)
+
+    def option(self, name: str, value: object = None) -> str:
+        if value is None or value is True:
+            return flag(name)
+        return f"{flag(name)} {shlex.quote(as_text(value))}"
+
+    @contextmanager
+    def progress(self, label: str, total: float | None) -> Iterator[Advance]:
+        if not self._shows_progress:
+            yield lambda amount: None
+            return
+        if not self._console.is_terminal:
+            yield self._logged(label, total)
+            return
+        columns = (TextColumn(label), BarColumn(), TaskProgressColumn(), TimeElapsedColumn())
+        with Progress(
+            *columns, console=self._console, transient=True, redirect_stdout=False
+        ) as bar:
+            task = bar.add_task(label, total=total)
+            yield lambda amount: bar.advance(task, amount)
+
+    def _logged(self, label: str, total: float | None) -> Advance:
+        """For a log file: a line for each tenth that is done, short of the end."""
+        done = 0.0
+
+        def advance(amount: float) -> None:
+            nonlocal done
+            before = done
+            done += amount
+            if total and done < total and int(10 * done / total) > int(10 * before / total):
+                self.note(f"{label}: {done / total:.0%}")
+
+        return advance
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[str]], texts: int = 1) -> None:
+    """The first `texts` columns are words, and the others figures."""
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
+    for index, name in enumerate(header):
+        table.add_column(
+            printable(name), justify="left" if index < texts else "right", overflow="fold"
+        )
+    for row in rows:
+        table.add_row(*map(printable, row))
+    _console().print(table, "")
+
+
+def print_line(text: str) -> None:
+    _console().print(printable(text), soft_wrap=True)
+
+
+def print_json(result: object) -> None:
+    print(json.dumps(result, indent=2))

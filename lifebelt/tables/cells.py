@@ -1,0 +1,169 @@
+"""One column of a table."""
+
+import datetime
+import json
+import math
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from decimal import Decimal
+from types import NoneType
+from typing import Any, Self
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from lifebelt.model.records.columns import Factored, factor
+from lifebelt.model.records.numbers import COMMA, POINT
+from lifebelt.model.schema import Floats
+
+Cell = str | int | float | bool | None  # always text in CSV; other formats have types
+
+_ARROW_TYPES = {str: pa.string(), int: pa.int64(), float: pa.float64(), bool: pa.bool_()}
+_ROWS_AT_A_TIME = 4096
+_USUAL_BLANKS = ("", "NA")  # the missing words that are worth finding without Python
+
+
+def to_cell(value: object) -> Cell:
+    """A value from a typed format as a cell."""
+    if isinstance(value, float | Decimal):
+        return None if math.isnan(value) else float(value)
+    if value is None or isinstance(value, str | int):
+        return value
+    if isinstance(value, datetime.date | datetime.time):
+        return value.isoformat()
+    if isinstance(value, list | dict):
+        return json.dumps(value, ensure_ascii=False, default=to_cell)
+    return str(value)
+
+
+def is_blank(cell: Cell) -> bool:
+    return cell is None or (isinstance(cell, str) and not cell.strip())
+
+
+def filled_counts(column: Factored) -> Counter[Cell]:
+    """How many rows hold each cell that is not blank, in the order of their first rows."""
+    counts: Counter[Cell] = Counter()
+    for cell, count in zip(column.distinct, column.counts(), strict=True):
+        if not is_blank(cell):
+            counts[cell] += count
+    return counts
+
+
+class Cells:
+    """Held by Arrow. Only a column that mixes types, as JSON's and a sheet's may, is a list."""
+
+    def __init__(self, held: Any) -> None:
+        self._held = held
+
+    @classmethod
+    def of_text(cls, texts: Sequence[str]) -> Self:
+        return cls(pa.array(texts, pa.string()))
+
+    @classmethod
+    def of_values(cls, values: Iterable[object]) -> Self:
+        cells = list(map(to_cell, values))
+        types = set(map(type, cells)) - {NoneType}
+        if len(types) > 1:
+            return cls(cells)
+        try:
+            return cls(pa.array(cells, _ARROW_TYPES.get(types.pop()) if types else pa.null()))
+        except (OverflowError, UnicodeError):  # past 64 bits, or half a surrogate pair
+            return cls(cells)
+
+    @classmethod
+    def of_arrow(cls, array: Any) -> Self:
+        if pa.types.is_nested(array.type):
+            return cls.of_values(array.to_pylist())
+        if pa.types.is_dictionary(array.type):
+            return cls(array.cast(array.type.value_type))
+        return cls(array)
+
+    @classmethod
+    def concatenate(cls, parts: Sequence["Cells"]) -> Self:
+        if not any(part._is_mixed for part in parts):
+            arrays = [part._held for part in parts]
+            types = {array.type for array in arrays} - {pa.null()}
+            if len(types) == 1:
+                common = types.pop()
+                return cls(pa.chunked_array([array.cast(common) for array in arrays]))
+        return cls([cell for part in parts for cell in part.values()])
+
+    def __len__(self) -> int:
+        return len(self._held)
+
+    def __getitem__(self, rows: slice) -> "Cells":
+        return Cells(self._held[rows])
+
+    def take(self, rows: NDArray[np.intp]) -> "Cells":
+        if self._is_mixed:
+            return Cells([self._held[row] for row in rows.tolist()])
+        return Cells(self._held.take(rows))
+
+    def values(self) -> list[Cell]:
+        cells: list[Cell] = self._held if self._is_mixed else self._held.to_pylist()
+        return cells if self._is_mixed or self.is_text else list(map(to_cell, cells))
+
+    def at(self, rows: NDArray[np.intp]) -> Iterator[tuple[int, Cell]]:
+        """Each of `rows` with its cell. A caller that stops early pays only for what it saw."""
+        for start in range(0, len(rows), _ROWS_AT_A_TIME):
+            some = rows[start : start + _ROWS_AT_A_TIME]
+            first, last = some[0], some[-1]
+            cells = self[first : last + 1].take(some - first).values()
+            yield from zip(some.tolist(), cells, strict=True)
+
+    def factored(self) -> Factored:
+        """Its distinct cells, in the order of their first rows."""
+        if self._is_mixed or self._held.type == pa.null():
+            return factor(self.values())
+        encoded = self._held.dictionary_encode(null_encoding="encode")
+        if isinstance(encoded, pa.ChunkedArray):
+            encoded = encoded.combine_chunks()
+        return Factored(Cells(encoded.dictionary).values(), encoded.indices.to_numpy())
+
+    @property
+    def is_text(self) -> bool:
+        return not self._is_mixed and self._held.type in (pa.string(), pa.large_string())
+
+    def rows_matching(self, pattern: str) -> NDArray[np.intp]:
+        """The rows whose cell is text in which the regular expression is found."""
+        texts = self._held
+        if self._is_mixed:
+            texts = pa.array([c if isinstance(c, str) else None for c in texts], pa.string())
+        elif not self.is_text:
+            return np.empty(0, np.intp)
+        return np.flatnonzero(pc.match_substring_regex(texts, pattern).fill_null(False))
+
+    def bare_numbers(self, mark: str) -> Floats | None:
+        """The column as floats, if it holds nothing but typed or plainly written numbers and gaps.
+
+        This is a shortcut that runs in Arrow. It accepts no text that `read_number` would not.
+        """
+        if self._is_mixed:
+            is_numeric = set(map(type, self._held)) <= {int, float, NoneType}
+            return np.array(self._held, np.float64) if is_numeric else None
+        if pa.types.is_integer(self._held.type) or pa.types.is_floating(self._held.type):
+            return _floats(self._held)
+        if not self.is_text:
+            return None
+        texts = pc.if_else(pc.is_in(self._held, pa.array(_USUAL_BLANKS)), None, self._held)
+        if mark == COMMA:
+            if pc.any(pc.match_substring(texts, POINT)).as_py():
+                return None
+            texts = pc.replace_substring(texts, COMMA, POINT)
+        try:
+            numbers = _floats(texts)
+        except pa.ArrowInvalid:
+            return None
+        # Arrow also reads words such as "inf".
+        return numbers if np.isfinite(numbers).sum() + texts.null_count == len(texts) else None
+
+    @property
+    def _is_mixed(self) -> bool:
+        return isinstance(self._held, list)
+
+
+def _floats(array: Any) -> Floats:
+    floats: Floats = array.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
+    return floats

@@ -1,0 +1,99 @@
+"""Opens a file and tells its format from its contents, since names and pipes do not."""
+
+import gzip
+import io
+import re
+import sys
+import zlib
+from collections.abc import Collection, Generator, Iterator
+from contextlib import ExitStack, contextmanager
+from itertools import chain
+from pathlib import Path
+from typing import IO
+
+from lifebelt.model.errors import LifebeltError
+from lifebelt.model.reporter import Reporter
+from lifebelt.tables.reading.delimited import read_delimited
+from lifebelt.tables.reading.json_records import read_json
+from lifebelt.tables.reading.parquet import read_parquet
+from lifebelt.tables.reading.text import decode
+from lifebelt.tables.table import Table
+
+STDIN = "-"
+
+_GZIP, _XLSX, _PARQUET, _OLD_EXCEL = b"\x1f\x8b", b"PK\x03\x04", b"PAR1", b"\xd0\xcf\x11\xe0"
+_JSON_START = re.compile(r'\s*(\[\s*[{\[\]]|\{\s*["}])')
+_COMMENTS = re.compile(r"(\s*+(```|//|#).*+)++")
+
+
+def read_file(
+    path: str, expected: Collection[str], reporter: Reporter
+) -> Generator[Table, None, None]:
+    name = "Standard input" if path == STDIN else path
+    with _explained(name), ExitStack() as stack:
+        file = sys.stdin.buffer if path == STDIN else stack.enter_context(Path(path).open("rb"))
+        size = Path(path).stat().st_size if path != STDIN and file.seekable() else None
+        advance = stack.enter_context(reporter.progress("Reading", size))
+        position = 0
+        is_empty = True
+        for chunk in _read_bytes(file, name, expected, reporter):
+            is_empty = False
+            yield chunk
+            if size and file.tell() > position:
+                advance(file.tell() - position)
+                position = file.tell()
+        if is_empty:
+            raise LifebeltError(f"{name} has no rows of data.")
+
+
+def _read_bytes(
+    file: IO[bytes], name: str, expected: Collection[str], reporter: Reporter
+) -> Iterator[Table]:
+    stream = file
+    if _starts_with(stream, _GZIP):
+        stream = gzip.GzipFile(fileobj=file)  # type: ignore[assignment]
+    if _starts_with(stream, _OLD_EXCEL):
+        raise LifebeltError(f"{name} is an old or encrypted Excel file. Save it as xlsx or CSV.")
+    is_workbook = _starts_with(stream, _XLSX)
+    if not is_workbook and not _starts_with(stream, _PARQUET):
+        return _read_text(decode(stream, name, reporter), name, expected)
+
+    # These two are read out of order, so a pipe or a gzip stream is held in memory.
+    if stream is not file or not file.seekable():
+        stream = io.BytesIO(stream.read())
+    if is_workbook:
+        from lifebelt.tables.reading.workbook import read_workbook  # slow to load
+
+        return read_workbook(stream, name, expected, reporter)
+    return read_parquet(stream, name)
+
+
+def _starts_with(stream: IO[bytes], signature: bytes) -> bool:
+    head: bytes = stream.peek(len(signature))  # type: ignore[attr-defined]
+    return head.startswith(signature)
+
+
+def _read_text(blocks: Iterator[str], name: str, expected: Collection[str]) -> Iterator[Table]:
+    head = next(blocks, "")
+    if not head.strip():
+        raise LifebeltError(f"{name} is empty.")
+    blocks = chain([head], blocks)
+    if _JSON_START.match(head):
+        return read_json(blocks, head, name)
+    comments = _COMMENTS.match(head)
+    if comments and _JSON_START.match(head, comments.end()):
+        raise LifebeltError(f"{name} has a comment or a code fence before its JSON. Remove it.")
+    return read_delimited(blocks, name, expected)
+
+
+@contextmanager
+def _explained(name: str) -> Iterator[None]:
+    try:
+        yield
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        message = f"{name} is a damaged or incomplete gzip file. Copy it again."
+        raise LifebeltError(message) from error
+    except UnicodeError as error:
+        raise LifebeltError(f"{name} has broken characters. Save it again as UTF-8.") from error
+    except OSError as error:
+        raise LifebeltError(f"Cannot read {name}: {error.strerror}. Check the path.") from error

@@ -1,0 +1,78 @@
+"""Finds the header among the first rows of a sheet or text file, and lines rows up under it."""
+
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from lifebelt.model.errors import LifebeltError
+from lifebelt.model.records.names import squash
+from lifebelt.model.wording import as_text, excerpt
+from lifebelt.tables.cells import Cell, is_blank
+
+SAMPLE_ROWS = 50  # the header is looked for in this many
+
+
+class Likeness(NamedTuple):
+    """How much a row looks like the header. The greater, the likelier."""
+
+    expected_names: int
+    filled_cells: int
+
+
+@dataclass(frozen=True)
+class Header:
+    row: int
+    cells: Sequence[Cell]
+    likeness: Likeness
+
+
+def find_header(rows: Sequence[Sequence[Cell]], expected: Collection[str]) -> Header:
+    """The first full row among those that hold the most `expected` names."""
+    if not rows:
+        return Header(0, (), Likeness(0, 0))
+    keys = set(map(squash, expected))
+    candidates = []
+    for index, row in enumerate(rows):
+        names = [squash(as_text(cell)) for cell in row if not is_blank(cell)]
+        candidates.append(Header(index, row, Likeness(len(keys.intersection(names)), len(names))))
+    best = max(candidates, key=lambda header: header.likeness)
+    # A header may lack names, as above a row index, but it reaches further than a title does.
+    least_reach = max(2, len(without_trailing_blanks(best.cells)) - 1)
+    for header in candidates[: best.row]:
+        has_the_names = header.likeness.expected_names == best.likeness.expected_names > 0
+        if has_the_names and len(without_trailing_blanks(header.cells)) >= least_reach:
+            return header
+    return best
+
+
+def without_trailing_blanks(cells: Sequence[Cell]) -> Sequence[Cell]:
+    end = len(cells)
+    while end and is_blank(cells[end - 1]):
+        end -= 1
+    return cells[:end]
+
+
+def column_names(cells: Sequence[Cell], place: str) -> list[str]:
+    """`place` says where the header is, for an error."""
+    names = [
+        f"Unnamed: {index}" if is_blank(cell) else as_text(cell).strip()
+        for index, cell in enumerate(without_trailing_blanks(cells))
+    ]
+    for name, count in Counter(names).items():
+        if count > 1:
+            raise LifebeltError(
+                f"{place}: the header names {count} columns {excerpt(name)}. "
+                "Give each column its own name."
+            )
+    return names
+
+
+def misfit(row: Sequence[Cell], width: int) -> str | None:
+    """Why a row does not line up with a header of `width` names, if it does not."""
+    if len(row) >= width and all(map(is_blank, row[width:])):
+        return None
+    return (
+        f"has {len(row)} cells where the header has {width}; look for a missing cell, "
+        "a column with no name, or a separator in a value that is not quoted"
+    )

@@ -1,0 +1,33 @@
+"""Parquet."""
+
+from collections.abc import Iterator
+from typing import IO, Any
+
+import pyarrow as pa
+
+from lifebelt.model.errors import LifebeltError
+from lifebelt.tables.cells import Cells
+from lifebelt.tables.reading.header import column_names
+from lifebelt.tables.table import Origin, Table, chunk_rows
+
+
+def read_parquet(file: IO[bytes], name: str) -> Iterator[Table]:
+    from pyarrow.parquet import ParquetFile  # slow to load
+
+    try:
+        parquet = ParquetFile(file)
+        names = column_names(parquet.schema_arrow.names, name)
+        first = 1
+        for batch in parquet.iter_batches(chunk_rows(len(names))):
+            columns = dict(zip(names, map(_cells, batch.columns), strict=False))
+            yield Table(Origin(name, "row"), columns, range(first, first + len(batch)))
+            first += len(batch)
+    except (pa.ArrowException, OSError) as error:
+        raise LifebeltError(f"{name} is not a complete Parquet file. Export it again.") from error
+
+
+def _cells(array: Any) -> Cells:
+    if pa.types.is_float32(array.type) or pa.types.is_decimal(array.type):
+        # Through text, so that a stored 7.925 is not 7.925000190734863.
+        array = array.cast(pa.string()).cast(pa.float64())
+    return Cells.of_arrow(array)

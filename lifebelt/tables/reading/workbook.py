@@ -1,0 +1,153 @@
+"""Excel's xlsx."""
+
+import re
+import warnings
+import zipfile
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from itertools import islice, zip_longest
+from typing import IO, Any
+
+from openpyxl import load_workbook
+from openpyxl.utils import get_column_letter
+
+from lifebelt.model.errors import LifebeltError
+from lifebelt.model.reporter import Reporter
+from lifebelt.model.wording import excerpt
+from lifebelt.tables.cells import Cell, Cells, to_cell
+from lifebelt.tables.reading.header import (
+    SAMPLE_ROWS,
+    Header,
+    column_names,
+    find_header,
+    misfit,
+    without_trailing_blanks,
+)
+from lifebelt.tables.table import Origin, Table, chunk_rows
+
+Place = tuple[int, int]  # row and column, from 1
+
+_ZERO_PADDED = re.compile("00+")
+_CALCULATE_ON_OPENING = re.compile(rb"""fullCalcOnLoad=["'](1|true)""")
+
+
+def read_workbook(
+    file: IO[bytes], name: str, expected: Collection[str], reporter: Reporter
+) -> Iterator[Table]:
+    # In a workbook, text such as 1.234 was typed by a person, in any convention.
+    origin = Origin(name, "row", point_is_usual=False)
+    with _explained(name):
+        sheet, header = _find_sheet(file, expected, reporter)
+        formulas = _uncalculated_formulas(file, sheet)
+    names = column_names(header.cells, f"{name}, row {header.row + 1}")
+    if below := [place for place in formulas if place[0] > header.row]:
+        row, column = min(below)
+        reporter.warn(
+            f"Formulas with no saved result are read as text ({len(below):,}, from cell "
+            f"{get_column_letter(column)}{row}). To use their values, open the workbook in a "
+            "spreadsheet, recalculate and save it."
+        )
+    numbered = islice(enumerate(_rows(sheet, formulas), 1), header.row + 1, None)
+    filled = ((number, row) for number, row in numbered if row)
+    while True:
+        with _explained(name):
+            block = list(islice(filled, chunk_rows(len(names))))
+        if not block:
+            return
+        yield _table(origin, names, dict(block))
+
+
+@contextmanager
+def _explained(name: str) -> Iterator[None]:
+    try:
+        # openpyxl warns of styles and extensions, which do not touch the values.
+        with warnings.catch_warnings(action="ignore", category=UserWarning):
+            yield
+    except Exception as error:  # it passes on whatever its zip and XML readers raise
+        message = f"{name} is not a readable xlsx workbook. Save it again as xlsx or CSV."
+        raise LifebeltError(message) from error
+
+
+def _find_sheet(
+    file: IO[bytes], expected: Collection[str], reporter: Reporter
+) -> tuple[Any, Header]:
+    sheets = load_workbook(file, read_only=True, data_only=True).worksheets
+    sheets = [sheet for sheet in sheets if sheet.sheet_state == "visible"] or sheets
+    headers = {
+        sheet: find_header(list(islice(_rows(sheet, {}), SAMPLE_ROWS)), expected)
+        for sheet in sheets
+    }
+    sheet = max(sheets, key=lambda each: headers[each].likeness)
+    if len(sheets) > 1:
+        reporter.note(f"Reading the sheet {excerpt(sheet.title)}, one of {len(sheets)}.")
+    return sheet, headers[sheet]
+
+
+def _uncalculated_formulas(file: IO[bytes], sheet: Any) -> dict[Place, str]:
+    """Libraries that write xlsx do not calculate. They save no result, or 0 for every formula."""
+    as_written: Any = load_workbook(file, read_only=True)[sheet.title]
+    formulas = {
+        (cell.row, cell.column): str(getattr(cell.value, "text", cell.value))
+        for row in _all_rows(as_written)
+        for cell in row
+        if cell.data_type == "f"
+    }
+    if not formulas:
+        return {}
+    unsaved = {}
+    saved = set()
+    for place, cell in _cells_at(formulas, sheet):
+        if cell.value is None and cell.data_type == "n":
+            unsaved[place] = formulas[place]
+        else:
+            saved.add(cell.value)
+    # The request to calculate proves nothing alone: some libraries save true results as well.
+    if saved == {0} and _asks_to_be_calculated(file):
+        return formulas
+    return unsaved
+
+
+def _cells_at(places: Collection[Place], sheet: Any) -> Iterator[tuple[Place, Any]]:
+    for row, cells in enumerate(_all_rows(sheet), 1):
+        for column, cell in enumerate(cells, 1):
+            if (row, column) in places:
+                yield (row, column), cell
+
+
+def _asks_to_be_calculated(file: IO[bytes]) -> bool:
+    # openpyxl reports this flag as set when it is absent.
+    with zipfile.ZipFile(file) as archive:
+        parts = [name for name in archive.namelist() if name.endswith("workbook.xml")]
+        return any(_CALCULATE_ON_OPENING.search(archive.read(name)) for name in parts)
+
+
+def _all_rows(sheet: Any) -> Iterator[Sequence[Any]]:
+    sheet.reset_dimensions()  # some programs state too small a sheet, which would cut it short
+    rows: Iterator[Sequence[Any]] = sheet.iter_rows()
+    return rows
+
+
+def _rows(sheet: Any, formulas: Mapping[Place, str]) -> Iterator[Sequence[Cell]]:
+    for row, cells in enumerate(_all_rows(sheet), 1):
+        values = [formulas.get((row, at)) or _cell(cell) for at, cell in enumerate(cells, 1)]
+        yield without_trailing_blanks(values)
+
+
+def _cell(cell: Any) -> Cell:
+    # A code such as 007 is often the number 7, shown with the format 000.
+    if type(cell.value) is int and _ZERO_PADDED.fullmatch(cell.number_format):
+        return f"{cell.value:0{len(cell.number_format)}d}"
+    return to_cell(cell.value)
+
+
+def _table(origin: Origin, names: list[str], rows: Mapping[int, Sequence[Cell]]) -> Table:
+    """`rows` is keyed by row number."""
+    width = len(names)
+    faults = {}
+    for index, row in enumerate(rows.values()):
+        if len(row) > width and (fault := misfit(row, width)):
+            faults[index] = fault
+    # The names lead, so that there is a column for each even if every row ends early.
+    by_column = zip(names, zip_longest(names, *rows.values()), strict=False)
+    columns = {name: Cells.of_values(cells[1:]) for name, cells in by_column}
+    return Table(origin, columns, list(rows), faults)

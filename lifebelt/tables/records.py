@@ -1,0 +1,112 @@
+"""A table's rows as records: matches its columns to a model's fields, and encodes them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from lifebelt.model.errors import LifebeltError
+from lifebelt.model.records.columns import Column
+from lifebelt.model.records.encoder import ID, IGNORED, Batch, Encoder
+from lifebelt.model.records.fields import NumberField
+from lifebelt.model.records.findings import BatchFindings, Problem
+from lifebelt.model.records.names import LIKELY_SLIP, nearest
+from lifebelt.model.reporter import Reporter
+from lifebelt.model.wording import excerpt, listing
+from lifebelt.tables.decimal_mark import DecimalMark
+from lifebelt.tables.table import COLUMNS_LISTED, Table
+
+
+@dataclass(frozen=True)
+class EncodedChunk:
+    batch: Batch
+    values: dict[str, Column]  # by field: the cells as a request would give them
+
+
+class TableEncoder:
+    """Encodes one table, chunk after chunk."""
+
+    def __init__(self, encoder: Encoder, decimal: str | None, reporter: Reporter) -> None:
+        self._encoder = encoder
+        self._reporter = reporter
+        self._decimal_mark = DecimalMark(decimal, reporter)
+        self._is_first_chunk = True
+        self._seen: set[str] = set()
+        self._column_of: dict[str, str] = {}  # by field
+
+    def encode(self, chunk: Table, stop_on_doubt: bool = True) -> EncodedChunk:
+        """Doubt about the decimal mark can stop only the first chunk, before anything is output."""
+        self._match_new_columns(chunk)
+        numeric = {
+            field: name
+            for field, name in self._column_of.items()
+            if isinstance(self._encoder.fields[field], NumberField)
+        }
+        may_stop = stop_on_doubt and self._is_first_chunk
+        self._decimal_mark.settle(chunk, list(numeric.values()), may_stop)
+        self._is_first_chunk = False
+
+        findings = BatchFindings()
+        for row, fault in chunk.faults.items():
+            findings.refuse_row(row, None, "unreadable", fault)
+        values: dict[str, Column] = {}
+        for field, name in self._column_of.items():
+            if field in numeric:
+                values[field], faults = self._decimal_mark.read(chunk.columns[name])
+                for row, fault in faults.items():
+                    findings.refuse_row(row, field, "number_type", fault)
+            else:
+                values[field] = chunk.columns[name].factored()
+        batch = self._encoder.encode_columns(values, len(chunk), findings, len(chunk))
+        return EncodedChunk(batch, values)
+
+    def column_of(self, problem: Problem) -> str | None:
+        """The table's name for the field that a problem is about."""
+        return problem.field and self._column_of.get(problem.field, problem.field)
+
+    def _match_new_columns(self, chunk: Table) -> None:
+        unknown = []
+        for name in chunk.columns:
+            if name in self._seen:
+                continue
+            self._seen.add(name)
+            role = self._encoder.roles.find(name)
+            if role is None:
+                unknown.append(name)
+            elif role in self._column_of:
+                raise LifebeltError(
+                    f"{chunk.name}: the columns {excerpt(self._column_of[role])} and "
+                    f"{excerpt(name)} both give {excerpt(role)}. Remove or rename one."
+                )
+            elif role not in (ID, IGNORED):
+                self._column_of[role] = name
+        if self._is_first_chunk:
+            self._check_absent_features(chunk, unknown)
+        if unknown:
+            self._reporter.note(f"Columns that the model does not use: {listing(unknown)}.")
+
+    def _check_absent_features(self, chunk: Table, unknown: list[str]) -> None:
+        schema = self._encoder.schema
+        absent = [feature for feature in schema.features if feature.name not in self._column_of]
+        for feature in absent:
+            lack = f"{chunk.name} has no column {excerpt(feature.name)}"
+            if close := nearest(feature.name, unknown, LIKELY_SLIP):
+                raise LifebeltError(
+                    f"{lack}, but has {excerpt(close)}. Rename that, or add an empty column "
+                    f"{excerpt(feature.name)} if it is another."
+                )
+            if feature.required:
+                present = listing(sorted(self._seen), COLUMNS_LISTED)
+                raise LifebeltError(f"{lack}, which the model requires. Its columns are {present}.")
+        if not self._column_of:
+            raise LifebeltError(
+                f"{chunk.name} has none of the model's columns, which are {listing(schema.names)}."
+            )
+        derived = self._encoder.preset.derived
+        if names := [feature.name for feature in absent if feature.name not in derived]:
+            self._reporter.warn(f"{chunk.name} has no column for these features: {listing(names)}.")
+
+
+def report_warnings(counts: Mapping[str, int], reporter: Reporter) -> None:
+    for field, count in counts.items():
+        reporter.warn(
+            f"{excerpt(field)} was filled in, or unlike anything in training, in {count:,} rows."
+        )

@@ -1,0 +1,111 @@
+"""Runs a table through a model: each row comes out with its answer or its error."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import Any, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lifebelt.model.options import Options
+from lifebelt.model.predictor import Predictor
+from lifebelt.model.records.encoder import Batch, Encoder
+from lifebelt.model.reporter import Reporter
+from lifebelt.model.wording import excerpt
+from lifebelt.tables.records import EncodedChunk, TableEncoder, report_warnings
+from lifebelt.tables.results import Results, result_fields
+from lifebelt.tables.table import Table
+
+# Records x trees scored at a time, since these explanations are far larger than their rows.
+_TREES_AT_A_TIME = {"trees": 250_000, "paths": 20_000}
+
+
+class Backend(Protocol):
+    """What answers the valid rows: a model in this process, or a running service."""
+
+    encoder: Encoder
+    trees: int
+
+    def predict(
+        self, chunk: EncodedChunk, rows: NDArray[np.intp], options: Options, fields: Sequence[str]
+    ) -> list[Any]:
+        """A column for each of the answer's `fields`."""
+
+
+class LocalBackend:
+    def __init__(self, predictor: Predictor) -> None:
+        self._predictor = predictor
+        self.encoder = predictor.encoder
+        self.trees = predictor.scorer.trees
+
+    def predict(
+        self, chunk: EncodedChunk, rows: NDArray[np.intp], options: Options, fields: Sequence[str]
+    ) -> list[Any]:
+        matrix = chunk.batch.matrix
+        batch = Batch.of(matrix if len(rows) == len(matrix) else matrix[rows])
+        predictions = self._predictor.predict(batch, options)
+        return [getattr(predictions, name) for name in fields]
+
+
+class TableScorer:
+    """Scores one table, chunk after chunk, and keeps count."""
+
+    def __init__(
+        self, backend: Backend, options: Options, decimal: str | None, reporter: Reporter
+    ) -> None:
+        self._backend = backend
+        self._options = options
+        self._reporter = reporter
+        self._encoder = TableEncoder(backend.encoder, decimal, reporter)
+        self._warnings: Counter[str] = Counter()
+        self.rows = 0
+        self.failed = 0
+        self.first_error = ""
+
+    def score(self, chunk: Table, stop_on_doubt: bool = True) -> Iterator[tuple[slice, Results]]:
+        """The results, in parts. Each comes with the rows of `chunk` that it is for."""
+        encoded = self._encoder.encode(chunk, stop_on_doubt)
+        errors = self._errors(chunk, encoded)
+        valid = np.ones(len(chunk), bool)
+        valid[list(errors)] = False
+        self._warnings += encoded.batch.findings.warning_counts()
+        self.rows += len(chunk)
+        self.failed += len(errors)
+        self.first_error = self.first_error or next(iter(errors.values()), "")
+
+        fields = result_fields(self._options)
+        names = [field.name for field in fields]
+        for part in self._parts(len(chunk)):
+            rows = part.start + np.flatnonzero(valid[part])
+            refused = part.start + np.flatnonzero(~valid[part])
+            columns = self._backend.predict(encoded, rows, self._options, names)
+            results = Results(
+                answers=dict(zip(fields, columns, strict=True)),
+                valid=valid[part],
+                errors=[errors[row] for row in refused.tolist()],
+                features=self._backend.encoder.schema.names,
+                trees=self._backend.trees,
+            )
+            yield part, results
+
+    def report_warnings(self) -> None:
+        report_warnings(self._warnings, self._reporter)
+
+    def _errors(self, chunk: Table, encoded: EncodedChunk) -> dict[int, str]:
+        errors: dict[int, str] = {}
+        for problem in encoded.batch.findings.problems():
+            column = self._encoder.column_of(problem)
+            if problem.row in errors:
+                errors[problem.row] += f". Also {excerpt(column)}: {problem.message}"
+            else:
+                errors[problem.row] = f"{chunk.place(problem.row, column)}: {problem.message}"
+        return errors
+
+    def _parts(self, rows: int) -> list[slice]:
+        """At least one, so that an empty table still gets its columns."""
+        size = rows
+        for kind, most in _TREES_AT_A_TIME.items():
+            if kind in self._options.explain:
+                size = min(size, most // self._backend.trees)
+        size = max(1, size)
+        return [slice(start, start + size) for start in range(0, max(1, rows), size)]

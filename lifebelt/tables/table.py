@@ -1,0 +1,88 @@
+"""What every file format and every DataFrame is read into."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lifebelt.model.errors import LifebeltError
+from lifebelt.model.records.names import Names, nearest
+from lifebelt.model.wording import excerpt, listing
+from lifebelt.tables.cells import Cells
+
+CHUNK_CELLS = 96_000  # read at a time, which bounds memory whatever the table's width
+_MOST_CHUNK_ROWS, _FEWEST_CHUNK_ROWS = 4000, 100
+_WORTH_SUGGESTING = 0.6  # how alike a column's name must be to the one that was asked for
+COLUMNS_LISTED = 20
+
+
+def chunk_rows(columns: int) -> int:
+    return max(_FEWEST_CHUNK_ROWS, min(_MOST_CHUNK_ROWS, CHUNK_CELLS // max(columns, 1)))
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Where a table came from, so that a message can point into it."""
+
+    name: str
+    unit: str  # what `Table.lines` counts: "line", "row" or "record"
+    point_is_usual: bool = True  # whether 1.234 may be read as a decimal without further evidence
+
+    def error(self, line: object, message: str) -> LifebeltError:
+        return LifebeltError(f"{self.name}, {self.unit} {line}: {message}.")
+
+
+@dataclass(frozen=True)
+class Table:
+    """A whole table, or one chunk of its rows."""
+
+    origin: Origin
+    columns: Mapping[str, Cells]
+    lines: Sequence[Any] | NDArray[Any]  # where each row starts in a file, or its index in a frame
+    faults: Mapping[int, str] = field(default_factory=dict)  # by row: why it is unreadable
+
+    def __len__(self) -> int:
+        return len(self.lines)
+
+    @property
+    def name(self) -> str:
+        return self.origin.name
+
+    def place(self, row: int, column: str | None) -> str:
+        place = f"{self.origin.unit} {self.lines[row]}"
+        return place if column is None else f"{place}, column {excerpt(column)}"
+
+    def error(self, row: int, column: str | None, message: str) -> LifebeltError:
+        return LifebeltError(f"{self.name}, {self.place(row, column)}: {message}.")
+
+    def find_column(self, wanted: str) -> str:
+        """The name of the column that `wanted` spells."""
+        if found := Names({name: name for name in self.columns}).find(wanted.strip()):
+            return found
+        if close := nearest(wanted, self.columns, _WORTH_SUGGESTING):
+            hint = f"Did you mean {excerpt(close)}?"
+        else:
+            hint = f"Its columns are {listing(self.columns, COLUMNS_LISTED)}."
+        raise LifebeltError(f"{self.name} has no column {excerpt(wanted)}. {hint}")
+
+    def where(self, keep: NDArray[np.bool_]) -> "Table":
+        if keep.all():
+            return self
+        rows = np.flatnonzero(keep)
+        columns = {name: cells.take(rows) for name, cells in self.columns.items()}
+        return Table(self.origin, columns, np.asarray(self.lines)[rows])
+
+
+def concatenate(chunks: Sequence[Table]) -> Table:
+    if len(chunks) == 1:
+        return chunks[0]
+    columns = {}
+    # In JSON a key may first appear in a late record, so the last chunk has every column.
+    for name in chunks[-1].columns:
+        parts = [
+            chunk.columns.get(name) or Cells.of_values([None] * len(chunk)) for chunk in chunks
+        ]
+        columns[name] = Cells.concatenate(parts)
+    return Table(chunks[0].origin, columns, np.concatenate([chunk.lines for chunk in chunks]))

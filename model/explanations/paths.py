@@ -1,0 +1,150 @@
+"""A record's way through each tree, told in the user's own features and categories."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Annotated
+
+import numpy as np
+from msgspec import UNSET, Struct, UnsetType
+from msgspec.structs import replace
+
+from lifebelt.model.answer_field import about
+from lifebelt.model.odds import sigmoid
+from lifebelt.model.schema import UNKNOWN, Category, Feature, Schema
+from lifebelt.model.trees.parse import BELOW_ZERO, ZERO, Route, Tree
+from lifebelt.model.wording import as_text, listing
+
+_LEAVES_KEPT = 4096
+_ZEROS = (BELOW_ZERO, ZERO)  # LightGBM's limits on either side of zero, which read better as 0
+
+
+class Condition(Struct, frozen=True, gc=False, forbid_unknown_fields=True):
+    """Has `above` and `at_most`, or `values`, or `missing`."""
+
+    feature: Annotated[str, about("The feature that it tests.")]
+    text: Annotated[str, about("The condition in words, with rounded numbers.")]
+    above: Annotated[float | UnsetType | None, about("The value exceeds this.")] = UNSET
+    at_most: Annotated[float | UnsetType | None, about("The value is this or less.")] = UNSET
+    values: Annotated[list[Category] | UnsetType, about("The value is one of these.")] = UNSET
+    missing: Annotated[bool | UnsetType, about("The value is missing, or unknown.")] = UNSET
+
+
+class Path(Struct, frozen=True, gc=False, forbid_unknown_fields=True):
+    """A record's way through one tree."""
+
+    tree: Annotated[int, about("The tree's place in boosting order, from 0.")]
+    conditions: Annotated[list[Condition], about("One per feature, each true of the record.")]
+    contribution: Annotated[float, about("What this tree adds to the log-odds.")]
+    log_odds: Annotated[float, about("The running total, with this tree.")]
+    probability: Annotated[float, about("The probability at that running total.")]
+
+
+@dataclass(frozen=True)
+class _Merged:
+    """All that a route asks of one feature."""
+
+    index: int
+    condition: Condition
+    # Between these the rounded text is true as well. Outside them, `exact_text` is needed.
+    shown_above: float = -math.inf
+    shown_at_most: float = math.inf
+    exact_text: str = ""
+
+
+class Paths:
+    def __init__(self, trees: Sequence[Tree], schema: Schema) -> None:
+        self._trees = trees
+        self._features = schema.features
+        self._owners = schema.owners()
+        self._merged = lru_cache(_LEAVES_KEPT)(self._merge)
+
+    def of_record(self, codes: list[float], leaves: list[int], base_log_odds: float) -> list[Path]:
+        """`leaves` holds the leaf that the record `codes` reaches in each tree."""
+        contributions = [tree.values[leaf] for tree, leaf in zip(self._trees, leaves, strict=True)]
+        running = base_log_odds + np.cumsum(contributions)
+        totals = zip(contributions, running.tolist(), sigmoid(running).tolist(), strict=True)
+        return [
+            Path(tree, self.conditions(tree, leaves[tree], codes), *figures)
+            for tree, figures in enumerate(totals)
+        ]
+
+    def conditions(self, tree: int, leaf: int, codes: Sequence[float]) -> list[Condition]:
+        """One condition per feature on the way to `leaf`, each true of the record `codes`."""
+        conditions = []
+        for merged in self._merged(tree, leaf):
+            feature = self._features[merged.index]
+            code = codes[merged.index]
+            condition = merged.condition
+            if math.isnan(code):
+                condition = Condition(feature.name, f"{feature.name} is missing", missing=True)
+            elif feature.categories and code == UNKNOWN:
+                condition = Condition(feature.name, f"{feature.name} is unknown", missing=True)
+            elif not merged.shown_above < code <= merged.shown_at_most:
+                condition = replace(condition, text=merged.exact_text)
+            conditions.append(condition)
+        return conditions
+
+    def _merge(self, tree: int, leaf: int) -> list[_Merged]:
+        route = next(route for index, route in self._trees[tree].routes() if index == leaf)
+        by_feature: dict[int, Route] = {}
+        for split, left in route:
+            index = self._owners[split.column].feature
+            by_feature[index] = (*by_feature.get(index, ()), (split, left))
+        merged = []
+        for index, steps in by_feature.items():
+            feature = self._features[index]
+            if feature.categories:
+                merged.append(_Merged(index, self._among(feature, steps)))
+            else:
+                merged.append(_between(index, feature.name, steps))
+        return merged
+
+    def _among(self, feature: Feature, steps: Route) -> Condition:
+        columns = feature.columns(np.arange(len(feature.categories), dtype=np.float64))
+        fits = np.ones(len(columns), bool)
+        for split, left in steps:
+            fits &= split.goes_left(columns[:, self._owners[split.column].place]) == left
+        values = [feature.categories[code] for code in np.flatnonzero(fits)]
+        others = [feature.categories[code] for code in np.flatnonzero(~fits)]
+        return Condition(feature.name, f"{feature.name} {_set_text(values, others)}", values=values)
+
+
+def _set_text(values: list[Category], others: list[Category]) -> str:
+    """The shortest way to say that a value is among `values`, and not among `others`."""
+    if not others:
+        return "is known"
+    if len(values) <= 2:
+        return f"is {' or '.join(map(as_text, values))}"
+    if len(others) == 1:
+        return f"is not {as_text(others[0])}"
+    if len(others) < len(values):
+        return f"is none of {listing(others)}"
+    return f"is one of {listing(values)}"
+
+
+def _between(index: int, name: str, steps: Route) -> _Merged:
+    low = max((split.limit for split, left in steps if not left), default=-math.inf)
+    high = min((split.limit for split, left in steps if left), default=math.inf)
+    shown_low, shown_high = _rounded(low), _rounded(high)
+    condition = Condition(
+        name,
+        _range_text(name, shown_low, shown_high),
+        above=low if math.isfinite(low) else None,
+        at_most=high if math.isfinite(high) else None,
+    )
+    return _Merged(index, condition, shown_low, shown_high, _range_text(name, low, high))
+
+
+def _rounded(limit: float) -> float:
+    return limit if limit in _ZEROS else float(f"{limit:.6g}")
+
+
+def _range_text(name: str, above: float, at_most: float) -> str:
+    low, high = ("0" if limit in _ZEROS else as_text(limit) for limit in (above, at_most))
+    or_equal = "=" if above == BELOW_ZERO else ""
+    if not math.isfinite(at_most):
+        return f"{name} >{or_equal} {low}" if math.isfinite(above) else f"{name} is known"
+    upper = f"{name} {'<' if at_most == BELOW_ZERO else '<='} {high}"
+    return f"{low} <{or_equal} {upper}" if math.isfinite(above) else upper

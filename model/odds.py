@@ -1,0 +1,15 @@
+"""From log-odds to a probability, and from costs to a threshold."""
+
+import numpy as np
+
+from lifebelt.model.schema import Floats
+
+
+def sigmoid(log_odds: Floats) -> Floats:
+    probability: Floats = 1 / (1 + np.exp(-log_odds))
+    return probability
+
+
+def cost_threshold(beta: float) -> float:
+    """The probability from which a false alarm costs less, on average, than a missed positive."""
+    return 1 / (1 + beta)

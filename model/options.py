@@ -1,0 +1,69 @@
+"""What a caller may choose about a prediction.
+
+This is the one definition: the query string of /predict and its OpenAPI parameters follow from it.
+"""
+
+from typing import TYPE_CHECKING, Any, Literal, get_args
+
+from pydantic import Field, field_validator
+
+from lifebelt.model.errors import OptionError
+from lifebelt.model.records.numbers import POINT, read_number
+from lifebelt.model.schema import Frozen
+from lifebelt.model.wording import as_text, excerpt, listing
+
+Explanation = Literal["none", "trees", "features", "paths"]
+EXPLANATIONS: tuple[Explanation, ...] = get_args(Explanation)
+
+
+class Options(Frozen):
+    """Takes a user's own words or values, and raises `OptionError` on a wrong one."""
+
+    explain: frozenset[Explanation] = Field(
+        default=frozenset[Explanation]({"trees"}),
+        description="The explanations to add. `none` must stand alone.",
+    )
+    threshold: float | None = Field(
+        default=None,
+        ge=0,
+        le=1,
+        description="The least probability that predicts the positive outcome. "
+        "By default, the model's own.",
+    )
+
+    if TYPE_CHECKING:
+
+        def __init__(self, **given: Any) -> None: ...
+
+    @field_validator("explain", mode="before")
+    @classmethod
+    def _known_kinds(cls, given: Any) -> frozenset[str]:
+        kinds = as_list(given) or ["none"]
+        for kind in kinds:
+            if kind not in EXPLANATIONS:
+                rule = f"must be one of {listing(EXPLANATIONS)}, and may repeat"
+                raise OptionError("explain", f"{rule}; got {excerpt(kind)}")
+        if "none" in kinds and len(set(kinds)) > 1:
+            raise OptionError("explain", "none contradicts the other kinds; give it alone")
+        return frozenset(kinds)
+
+    @field_validator("threshold", mode="before")
+    @classmethod
+    def _a_probability(cls, given: Any) -> float | None:
+        return None if given is None else read_share("threshold", given)
+
+
+def read_share(option: str, given: object) -> float:
+    share = read_number(as_text(given), POINT)
+    if share is None or not 0 <= share <= 1:
+        raise OptionError(option, f"must be a number from 0 to 1; got {excerpt(given)}")
+    return share
+
+
+def as_list(given: Any) -> list[Any]:
+    """The values of an option that may repeat. One value needs no list around it."""
+    if given is None:
+        return []
+    if isinstance(given, str) or not hasattr(given, "__iter__"):
+        return [given]
+    return list(given)

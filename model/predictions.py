@@ -1,0 +1,155 @@
+"""What a model answers. The JSON, its OpenAPI schema and a file's columns all follow from here."""
+
+from collections.abc import Iterable, Iterator
+from itertools import repeat
+from typing import TYPE_CHECKING, Annotated, Any
+
+import numpy as np
+from msgspec import UNSET, Struct, UnsetType, defstruct
+from numpy.typing import NDArray
+
+from lifebelt.model.answer_field import AnswerField, about, answer_field
+from lifebelt.model.explanations.paths import Path
+from lifebelt.model.odds import sigmoid
+from lifebelt.model.options import EXPLANATIONS, Options
+from lifebelt.model.records.encoder import Batch
+from lifebelt.model.records.findings import FieldWarning
+from lifebelt.model.schema import Floats
+
+if TYPE_CHECKING:
+    from lifebelt.model.predictor import Predictor
+
+_EXPLAINED = [kind for kind in EXPLANATIONS if kind != "none"]
+_BLOCK = 1000  # records whose answers are built at a time
+
+
+class Predictions:
+    """The answers for a batch, as one column per field. To add a field, add a method."""
+
+    def __init__(self, predictor: "Predictor", batch: Batch, options: Options, rows: range) -> None:
+        self._predictor = predictor
+        self._batch = batch
+        self._options = options
+        self._rows = rows
+        self._matrix = batch.matrix[rows.start : rows.stop]
+        self._threshold = predictor.threshold if options.threshold is None else options.threshold
+        self._shap: tuple[Floats, Floats] | None = None
+
+    @answer_field(str | int, optional=True)
+    def id(self) -> list[str | int | UnsetType]:
+        """The record's own id, if it had one."""
+        if self._batch.ids is None:
+            return [UNSET] * len(self._rows)
+        ids = self._batch.ids[self._rows.start : self._rows.stop]
+        return [UNSET if each is None else each for each in ids]
+
+    @answer_field(str)
+    def model(self) -> list[str]:
+        """The id of the model that answered."""
+        return [self._predictor.id] * len(self._rows)
+
+    @answer_field(float, in_files=EXPLANATIONS)
+    def probability(self) -> Floats:
+        """The probability of the positive outcome: sigmoid(log_odds)."""
+        return sigmoid(self.log_odds)
+
+    @answer_field(str, in_files=EXPLANATIONS)
+    def prediction(self) -> NDArray[np.object_]:
+        """The positive outcome when probability >= threshold, else the negative one."""
+        return self._predictor.outcomes.take(self.probability >= self._threshold)
+
+    @answer_field(float)
+    def threshold(self) -> list[float]:
+        """The least probability that predicts the positive outcome."""
+        return [self._threshold] * len(self._rows)
+
+    @answer_field(float)
+    def weighted_score(self) -> Floats:
+        """sigmoid(log_odds + ln(beta)), which the weighted loss fits. It is not a probability."""
+        weighted = self._predictor.file.beta * self.probability
+        return weighted / (weighted + (1 - self.probability))
+
+    @answer_field(float, in_files=_EXPLAINED)
+    def log_odds(self) -> Floats:
+        """ln(probability / (1 - probability)): the scale on which contributions add up."""
+        if "trees" in self._options.explain:
+            totals: Floats = np.add.reduce(self.tree_contributions, axis=1)
+        else:
+            totals = self._predictor.scorer.totals(self._matrix)
+        return self._predictor.file.base_log_odds + totals
+
+    @answer_field(float, in_files=["trees"])
+    def base_log_odds(self) -> list[float]:
+        """The log-odds before any tree."""
+        return [self._predictor.file.base_log_odds] * len(self._rows)
+
+    @answer_field(list[FieldWarning])
+    def warnings(self) -> list[list[FieldWarning]]:
+        """One for each value that was filled in, or is unlike any in training."""
+        return self._batch.findings.warnings(self._rows)
+
+    @answer_field(list[float], explain="trees", spread="tree_")
+    def tree_contributions(self) -> Floats:
+        """One per tree, in boosting order. Added to base_log_odds, they give log_odds."""
+        return self._predictor.scorer.contributions(self._matrix)
+
+    @answer_field(float, explain="features")
+    def expected_log_odds(self) -> Floats:
+        """The mean log-odds of the training rows."""
+        _, expected = self._shap_values()
+        return self._predictor.file.base_log_odds + expected
+
+    @answer_field(dict[str, float], explain="features", spread="contribution_")
+    def feature_contributions(self) -> list[dict[str, float]]:
+        """Each feature's TreeSHAP value. Added to expected_log_odds, they give log_odds."""
+        values, _ = self._shap_values()
+        names = self._predictor.schema.names
+        return [dict(zip(names, row, strict=True)) for row in values.tolist()]
+
+    @answer_field(list[Path], explain="paths")
+    def paths(self) -> list[list[Path]]:
+        """The record's way through each tree."""
+        leaves = self._predictor.scorer.leaves(self._matrix)
+        base = self._predictor.file.base_log_odds
+        return [
+            self._predictor.paths.of_record(codes, its_leaves, base)
+            for codes, its_leaves in zip(self._matrix.tolist(), leaves.tolist(), strict=True)
+        ]
+
+    def blocks(self) -> Iterator["Predictions"]:
+        """The same predictions in parts, so that a caller never holds all their answers."""
+        size = 1 if "paths" in self._options.explain else _BLOCK
+        if len(self._rows) <= size:
+            yield self
+            return
+        for start in range(0, len(self._rows), size):
+            rows = self._rows[start : start + size]
+            yield Predictions(self._predictor, self._batch, self._options, rows)
+
+    def answers(self) -> list[Struct]:
+        """One `Answer` per record."""
+        columns: list[Iterable[Any]] = []
+        for field in FIELDS:
+            if field.explain and field.explain not in self._options.explain:
+                columns.append(repeat(UNSET))
+                continue
+            column = getattr(self, field.name)
+            is_flat_array = type(column) is np.ndarray and column.ndim == 1
+            columns.append(column.tolist() if is_flat_array else column)
+        return list(map(Answer, *columns))
+
+    def _shap_values(self) -> tuple[Floats, Floats]:
+        if self._shap is None:
+            self._shap = self._predictor.booster.shap(self._matrix)
+        return self._shap
+
+
+FIELDS = [each for each in vars(Predictions).values() if isinstance(each, AnswerField)]
+
+# One record's answer. A field that is UNSET is left out of the JSON.
+Answer = defstruct(
+    "Answer",
+    [(each.name, Annotated[each.json_type, about(each.description)]) for each in FIELDS],
+    gc=False,
+    forbid_unknown_fields=True,
+)

@@ -1,0 +1,57 @@
+"""A model file, made ready to answer. Every prediction is made by `Predictor.predict`."""
+
+from pathlib import Path
+
+import numpy as np
+
+from lifebelt.model import file
+from lifebelt.model.description import Description
+from lifebelt.model.explanations.paths import Paths
+from lifebelt.model.odds import cost_threshold
+from lifebelt.model.options import Options
+from lifebelt.model.predictions import Predictions
+from lifebelt.model.presets import encoder_for
+from lifebelt.model.records.encoder import Batch
+from lifebelt.model.trees.booster import Booster
+from lifebelt.model.trees.parse import read_trees
+from lifebelt.model.trees.scorer import build_scorer
+
+
+class Predictor:
+    """Nothing in it changes its answers once it is made, so threads may share it."""
+
+    def __init__(self, data: bytes, path: Path) -> None:
+        """`data` is a model file's bytes. `path` only names the file in errors."""
+        self.id, self.file = file.parse(data, path)
+        self.schema = self.file.record_schema
+        self.threshold = cost_threshold(self.file.beta)
+        self.outcomes = np.array([self.schema.negative, self.schema.positive], object)
+        self.booster = Booster(self.file.booster, self.schema)
+        try:
+            trees = read_trees(self.file.booster, len(self.schema.owners()))
+            self.encoder = encoder_for(self.schema)
+            self.scorer = build_scorer(trees, self.schema, self.booster)
+        except (ValueError, LookupError) as error:
+            raise file.damaged(path, "its trees are incomplete or do not fit its schema") from error
+        self.paths = Paths(trees, self.schema)
+
+    @classmethod
+    def load(cls, path: Path) -> "Predictor":
+        return cls(file.read_bytes(path), path)
+
+    def predict(self, batch: Batch, options: Options) -> Predictions:
+        """`batch` comes from this predictor's `encoder`, and holds no refused record."""
+        return Predictions(self, batch, options, range(len(batch.matrix)))
+
+    def describe(self) -> Description:
+        return Description(
+            **dict(self.schema),
+            id=self.id,
+            name=self.file.name,
+            beta=self.file.beta,
+            threshold=self.threshold,
+            trees=self.scorer.trees,
+            metrics=self.file.metrics,
+            baseline_metrics=self.file.baseline_metrics,
+            provenance=self.file.provenance,
+        )

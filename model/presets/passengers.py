@@ -1,0 +1,187 @@
+"""All that the model knows of Titanic passengers: their fields, spellings and rules."""
+
+import math
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from lifebelt.model.records.fields import CategoryField, Field, Invalid, NumberField
+from lifebelt.model.records.findings import Codes, Elements, Findings, given, missing
+from lifebelt.model.records.preset import Preset
+from lifebelt.model.schema import Category, Example, Feature, Schema
+
+_SEXES = ("female", "male")
+_TITLES = ("Mr", "Mrs", "Miss", "Master", "Other")
+_FEMALE, _MALE = 0.0, 1.0
+_MR, _MRS, _MISS, _MASTER, _OTHER = 0.0, 1.0, 2.0, 3.0, 4.0
+_MOST_RELATIVES = 30
+# From these ages, a passenger with no title is taken to be a Mr or a Mrs.
+_MR_FROM, _MRS_FROM = 15, 25
+
+_OTHER_HONORIFICS = (
+    "baron baroness capt captain col colonel count countess dame doctor don dona dr fr gen hon "
+    "jonkheer lady lord lt major mx prof professor rev reverend sgt sir"
+)
+_HONORIFICS: Mapping[str, str] = {
+    **{title.lower(): title for title in _TITLES[:-1]},
+    **{"mlle": "Miss", "ms": "Miss", "mme": "Mrs", "the countess": "Other"},
+    **dict.fromkeys(_OTHER_HONORIFICS.split(), "Other"),
+}
+_ALIASES: Mapping[str, Mapping[str, Category]] = {
+    "sex": {"f": "female", "m": "male"},
+    "pclass": {"1st": 1, "2nd": 2, "3rd": 3, "first": 1, "second": 2, "third": 3},
+    "title": _HONORIFICS,
+    "embarked": {"cherbourg": "C", "queenstown": "Q", "southampton": "S"},
+}
+
+
+def _example(label: str, *values: str | float) -> Example:
+    names = ("sex", "age", "fare", "pclass", "family", "title", "embarked")
+    return Example(label=label, record=dict(zip(names, values, strict=True)))
+
+
+def _relatives(name: str) -> Feature:
+    return Feature(name=name, type="integer", minimum=0, maximum=_MOST_RELATIVES)
+
+
+# Training adds the ranges it saw and the fill-in values.
+DRAFT = Schema(
+    kind="passengers",
+    target="Survived",
+    positive="survived",
+    negative="died",
+    features=(
+        Feature(name="sex", type="category", categories=_SEXES, required=True),
+        Feature(name="age", type="number", minimum=0, maximum=120),
+        Feature(name="fare", type="number", minimum=0, maximum=10_000),
+        Feature(
+            name="pclass", type="category", categories=(1, 2, 3), encoding="one_hot", required=True
+        ),
+        _relatives("family"),
+        Feature(name="title", type="category", categories=_TITLES, encoding="one_hot"),
+        Feature(name="embarked", type="category", categories=("C", "Q", "S"), encoding="one_hot"),
+    ),
+    ignored=("Ticket", "Cabin"),
+    examples=(
+        _example("Young woman, third class", "female", 22, 7.75, 3, 0, "Miss", "Q"),
+        _example("Married woman, first class", "female", 38, 71.28, 1, 1, "Mrs", "C"),
+        _example("Man alone, third class", "male", 30, 8.05, 3, 0, "Mr", "S"),
+        _example("Boy with family, second class", "male", 4, 26, 2, 2, "Master", "S"),
+    ),
+)
+
+
+class _NameField(Field):
+    """Reads the title out of a name."""
+
+    # The word that opens the given names ("Braund, Mr. Owen"), or else the whole name.
+    _AFTER_COMMA = re.compile(r",\s*+(?:[Tt][Hh][Ee]\s++)?([^\W\d_]++\.?+)")
+    _AT_START = re.compile(r"\s*+(?:[Tt][Hh][Ee]\s++)?([^\W\d_]++\.?+)(?!\s*+,)")
+    _ABBREVIATION = re.compile(r",\s*+([^\W\d_]{2,}+\.)\s+\w")
+    _LONGEST = 500
+    _NOT_HONORIFICS = frozenset(("jr.", "sr.", "st.", "wm.", "chas.", "geo.", "thos.", "esq."))
+    _ALSO_GIVEN_NAMES = frozenset(("baron", "col", "don", "dona", "gen", "hon", "major"))
+
+    def __init__(self) -> None:
+        super().__init__("name")
+        self._finders = (self._AFTER_COMMA.search, self._AT_START.match)
+        self._codes = {
+            word + period: float(_TITLES.index(title))
+            for word, title in _HONORIFICS.items()
+            for period in ("", ".")
+            if period or word not in self._ALSO_GIVEN_NAMES
+        }
+
+    def read(self, value: Any) -> float:
+        if value is None:
+            return math.nan
+        if not isinstance(value, str):
+            raise Invalid("string_type", "must be text, such as 'Braund, Mr. Owen'", value)
+        for find in self._finders:
+            match = find(value, 0, self._LONGEST)
+            code = self._codes.get(match[1].lower()) if match else None
+            if code is not None:
+                return code
+        # Any other abbreviation between the surname and a given name is an honorific too.
+        match = self._ABBREVIATION.search(value, 0, self._LONGEST)
+        return _OTHER if match and match[1].lower() not in self._NOT_HONORIFICS else math.nan
+
+    def json_schema(self) -> dict[str, Any]:
+        return {"type": "string", "description": "Gives the title, as in 'Braund, Mr. Owen'."}
+
+
+def _fields(schema: Schema) -> list[Field]:
+    fields: list[Field] = []
+    for feature in (*schema.features, _relatives("sibsp"), _relatives("parch")):
+        if feature.categories:
+            fields.append(CategoryField(feature, _ALIASES[feature.name], closed=True))
+        else:
+            fields.append(NumberField(feature))
+    return [*fields, _NameField()]
+
+
+def _derive(codes: Codes, findings: Findings) -> None:
+    """Settle `family` and `title` from the fields that can stand in for them."""
+    codes["family"] = _family(codes["family"], codes["sibsp"], codes["parch"], findings)
+    codes["title"] = _title(codes, findings)
+
+
+def _family(family: Elements, sibsp: Elements, parch: Elements, findings: Findings) -> Elements:
+    total = findings.where(given(sibsp), sibsp, 0.0) + findings.where(given(parch), parch, 0.0)
+    findings.refuse(
+        (family < total) | ((family > total) & given(sibsp + parch)),
+        "family",
+        "contradiction",
+        lambda family, total: f"is {family:g}, but sibsp + parch is {total:g}; make them agree",
+        family,
+        total,
+    )
+    too_many = f"sibsp + parch must be at most {_MOST_RELATIVES}"
+    findings.refuse(total > _MOST_RELATIVES, "family", "out_of_range", too_many)
+    absent = missing(family)
+    findings.warn(absent & missing(sibsp) & missing(parch), "family", "not given; used 0")
+    findings.warn(absent & missing(sibsp) & given(parch), "sibsp", "not given; used 0")
+    findings.warn(absent & given(sibsp) & missing(parch), "parch", "not given; used 0")
+    return findings.where(absent, total, family)
+
+
+def _title(codes: Codes, findings: Findings) -> Elements:
+    sex, age = codes["sex"], codes["age"]
+    title = findings.where(given(codes["title"]), codes["title"], codes["name"])
+    findings.refuse(
+        ((sex == _MALE) & ((title == _MRS) | (title == _MISS)))
+        | ((sex == _FEMALE) & ((title == _MR) | (title == _MASTER))),
+        "title",
+        "contradiction",
+        _wrong_sex_message,
+        title,
+        sex,
+        codes["title"],
+    )
+    if_male = findings.where(age < _MR_FROM, _MASTER, _MR)
+    if_female = findings.where(age >= _MRS_FROM, _MRS, _MISS)
+    inferred = findings.where(sex == _MALE, if_male, if_female)
+    findings.warn(
+        missing(title),
+        "title",
+        lambda inferred: f"not given; used {_TITLES[int(inferred)]}, inferred from sex and age",
+        inferred,
+    )
+    return findings.where(given(title), title, inferred)
+
+
+def _wrong_sex_message(title: float, sex: float, title_as_sent: float) -> str:
+    source = "" if given(title_as_sent) else ", taken from name,"
+    return f"{_TITLES[int(title)]}{source} contradicts sex {_SEXES[int(sex)]}; change one of them"
+
+
+PASSENGERS = Preset(
+    fields=_fields,
+    apply_rules=_derive,
+    derived=("family", "title"),
+    id_names=("id", "PassengerId"),
+    positive_labels=("1",),
+    negative_labels=("0",),
+    model_name="titanic",
+    report_groups=("sex", "pclass"),
+)

@@ -1,0 +1,1 @@
+"""From what a user sends to the floats that the trees read."""

@@ -1,0 +1,65 @@
+"""A column: one field's values for many records, as they were sent."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import count
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+@dataclass(frozen=True)
+class Factored:
+    """A column as its distinct values, so that each is read once, and each row's place in them."""
+
+    distinct: Sequence[Any]
+    places: NDArray[np.integer[Any]]
+
+    def __len__(self) -> int:
+        return len(self.places)
+
+    def __getitem__(self, row: int) -> Any:
+        return self.distinct[self.places[row]]
+
+    def counts(self) -> list[int]:
+        """How many rows hold each distinct value."""
+        counts: list[int] = np.bincount(self.places, minlength=len(self.distinct)).tolist()
+        return counts
+
+    def first_row(self, value: object) -> int:
+        return int(np.argmax(self.places == self.distinct.index(value)))
+
+
+Column = Sequence[Any] | NDArray[Any] | Factored  # an array holds numbers, with NaN for null
+
+
+def factor(values: Column) -> Factored:
+    if isinstance(values, Factored):
+        return values
+    if isinstance(values, np.ndarray):
+        numbers = np.unique(values)
+        distinct = [None if number != number else number for number in numbers.tolist()]
+        return Factored(distinct, numbers.searchsorted(values))
+
+    place_of: defaultdict[Any, int] = defaultdict(count().__next__)
+    try:
+        places = _as_array(list(map(place_of.__getitem__, values)), len(place_of))
+    except TypeError:  # it holds an array or an object, which cannot be a key
+        return Factored(values, np.arange(len(values)))
+    # In a dict True is 1 and False is 0, but to a field they differ.
+    if (0 in place_of or 1 in place_of) and _mixes_booleans_and_numbers(values):
+        return Factored(values, np.arange(len(values)))
+    return Factored(list(place_of), places)
+
+
+def _as_array(places: list[int], distinct: int) -> NDArray[np.integer[Any]]:
+    if distinct <= 256:
+        return np.frombuffer(bytes(places), np.uint8)  # several times faster than `np.array`
+    return np.array(places, np.intp)
+
+
+def _mixes_booleans_and_numbers(values: Sequence[Any]) -> bool:
+    types = set(map(type, values))
+    return bool in types and (int in types or float in types)

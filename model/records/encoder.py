@@ -1,0 +1,189 @@
+"""Records to a matrix. Training, files, DataFrames, /predict and /v2 all come through here."""
+
+import math
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+from operator import itemgetter
+from typing import Any
+
+import numpy as np
+
+from lifebelt.model.records.columns import Column
+from lifebelt.model.records.fields import Id, Invalid, read_id
+from lifebelt.model.records.filling import Filler
+from lifebelt.model.records.findings import (
+    BatchFindings,
+    Codes,
+    Elements,
+    Findings,
+    RecordFindings,
+    Refused,
+)
+from lifebelt.model.records.names import Names, fold, nearest
+from lifebelt.model.records.preset import Preset
+from lifebelt.model.schema import Floats, Schema
+from lifebelt.model.wording import excerpt
+
+Record = dict[str, Any]
+
+MAX_PROBLEMS = 20  # how many a caller lists; a search for more may stop here
+
+# A known name has a *role*: the field that it gives, or one of these. No real name has a NUL.
+ID = "\0id"
+IGNORED = "\0ignored"
+
+
+@dataclass(slots=True)
+class Batch:
+    """Encoded records. A row that `findings` refuses holds no meaningful codes."""
+
+    matrix: Floats
+    findings: Findings
+    ids: Sequence[Id] | None = None
+
+    @classmethod
+    def of(cls, matrix: Floats) -> "Batch":
+        """Rows that are already known to be valid."""
+        return cls(matrix, BatchFindings())
+
+
+class Encoder:
+    def __init__(self, schema: Schema, preset: Preset) -> None:
+        self.schema = schema
+        self.preset = preset
+        self.fields = {field.name: field for field in preset.fields(schema)}
+        self._fillers = [Filler(feature, schema) for feature in schema.features]
+        self._all_missing = dict.fromkeys(self.fields, math.nan)
+
+        ignored = (*schema.ignored, schema.target)
+        # A table's own "id" column may hold anything, since it is promised to be ignored.
+        self._takes_any_id = "id" in map(fold, ignored)
+        roles = {name: ID if fold(name) == "id" else IGNORED for name in ignored}
+        taken = set(map(fold, self.fields))
+        roles |= {name: ID for name in preset.id_names if fold(name) not in taken}
+        roles |= {name: name for name in self.fields}
+        self.roles = Names(roles)
+
+    def unknown_field_message(self, name: str) -> str:
+        close = nearest(name, self.roles.meanings)
+        return f"unknown field; the nearest known one is {excerpt(close)}"
+
+    def encode_records(self, records: Sequence[Any]) -> Batch:
+        """Records as JSON gives them. Whatever is wrong with them is in the batch's findings."""
+        if len(records) == 1 and isinstance(records[0], dict):
+            try:
+                return self._encode_valid_record(records[0])
+            except (Invalid, Refused):
+                pass  # the general way below finds every reason
+        findings = BatchFindings()
+        columns = self._regular_columns(records)
+        if columns is None:
+            columns = self._irregular_columns(records, findings)
+        return self.encode_columns(columns, len(records), findings)
+
+    def encode_columns(
+        self,
+        columns: Mapping[str, Column],
+        rows: int,
+        findings: BatchFindings,
+        most_problems: int = MAX_PROBLEMS,
+    ) -> Batch:
+        """`columns` is keyed by role. Problems past the first `most_problems` may go unreported."""
+        codes = dict.fromkeys(self.fields, np.full(rows, np.nan))
+        for name, field in self.fields.items():
+            if name in columns:
+                codes[name], refused = field.read_column(columns[name], most_problems)
+                for row, invalid in refused.items():
+                    findings.refuse_row(row, name, invalid.kind, invalid)
+        ids = self._read_ids(columns[ID], findings) if ID in columns else None
+        # Transposed, so that each feature's codes lie together for the scorer.
+        matrix = np.array(self._complete(codes, findings)).T
+        return Batch(matrix, findings, ids)
+
+    def _encode_valid_record(self, record: Record) -> Batch:
+        """The same rules on plain floats, which for one record is several times faster."""
+        codes: Codes = {}
+        for name, value in record.items():
+            role = self.roles.find(name)
+            if role is None or role in codes:
+                raise Refused
+            if role is ID:
+                codes[role] = read_id(value)
+            elif role is not IGNORED:
+                codes[role] = self.fields[role].read(value)
+        record_id = codes.pop(ID, None)
+        findings = RecordFindings()
+        row = self._complete(self._all_missing | codes, findings)
+        return Batch(np.array([row]), findings, [record_id])
+
+    def _complete(self, codes: Codes, findings: Findings) -> list[Elements]:
+        self.preset.apply_rules(codes, findings)
+        return [filler.complete(codes, findings) for filler in self._fillers]
+
+    def _read_ids(self, values: Column, findings: BatchFindings) -> list[Id]:
+        ids: list[Id] = [None] * len(values)
+        for row in range(len(values)):
+            try:
+                ids[row] = read_id(values[row])
+            except Invalid as invalid:
+                if not self._takes_any_id:
+                    findings.refuse_row(row, "id", invalid.kind, invalid.with_traceback(None))
+        return ids
+
+    def _regular_columns(self, records: Sequence[Any]) -> dict[str, Column] | None:
+        """Columns by role, if the records give only known names and spell each in one way."""
+        if set(map(type, records)) != {dict}:
+            return None
+        by_name = _transpose(records)
+        columns = {}
+        for name in by_name or set().union(*records):
+            role = self.roles.find(name)
+            if role is None or role in columns:
+                return None
+            if role is not IGNORED:
+                columns[role] = by_name.get(name) or [record.get(name) for record in records]
+        return columns
+
+    def _irregular_columns(
+        self, records: Sequence[Any], findings: BatchFindings
+    ) -> dict[str, Column]:
+        """Columns by role, from records whose names are respelt, doubled or unknown."""
+        columns: dict[str, Any] = defaultdict(lambda: [None] * len(records))
+        role_of = cache(self.roles.find)
+        unknown = 0
+        for row, record in enumerate(records):
+            if not isinstance(record, dict):
+                message = f"a record must be a JSON object; got {excerpt(record)}"
+                findings.refuse_row(row, None, "record_type", message)
+                continue
+            for name, value in record.items():
+                role = role_of(name)
+                if role is None:
+                    unknown += 1
+                    if unknown <= MAX_PROBLEMS:
+                        message = self.unknown_field_message(name)
+                        findings.refuse_row(row, name, "unknown_field", message)
+                elif role is IGNORED or value is None:
+                    continue
+                elif columns[role][row] is None:
+                    columns[role][row] = value
+                elif not _same_value(columns[role][row], value):
+                    message = "is given twice, with different values; keep one"
+                    findings.refuse_row(row, name, "duplicate_field", message)
+        return dict(columns)
+
+
+def _same_value(one: object, other: object) -> bool:
+    return one == other and isinstance(one, bool) == isinstance(other, bool)
+
+
+def _transpose(records: Sequence[Record]) -> dict[str, Column]:
+    """Columns by name, or none unless every record has exactly the names of the first."""
+    if sum(map(len, records)) != len(records[0]) * len(records):
+        return {}
+    try:
+        return {name: list(map(itemgetter(name), records)) for name in records[0]}
+    except KeyError:
+        return {}

@@ -1,0 +1,66 @@
+"""The rules that every feature has: required, filled in, or outside what training saw."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from lifebelt.model.records.findings import Codes, Elements, Findings, missing
+from lifebelt.model.schema import UNKNOWN, Feature, Schema
+from lifebelt.model.wording import as_text
+
+
+class _Fill(NamedTuple):
+    code: float
+    warning: str
+    group: tuple[str, int] | None = None  # if only for records with this feature at this code
+
+
+class Filler:
+    """Completes one feature's codes. Messages are worded once, here, and not per request."""
+
+    def __init__(self, feature: Feature, schema: Schema) -> None:
+        self._name = feature.name
+        self._required = feature.required
+        self._is_category = feature.type == "category"
+        self._fills = list(_fills(feature, schema))
+        self._seen = None
+        if feature.seen_minimum is not None and feature.seen_maximum is not None:
+            span = f"{as_text(feature.seen_minimum)} to {as_text(feature.seen_maximum)}"
+            warning = f"outside the range seen in training, {span}"
+            self._seen = (feature.seen_minimum, feature.seen_maximum, warning)
+
+    def complete(self, codes: Codes, findings: Findings) -> Elements:
+        name = self._name
+        code = codes[name]
+        if self._required:
+            findings.refuse(missing(code), name, "missing", "is required")
+        if self._seen:
+            low, high, warning = self._seen
+            findings.warn((code < low) | (code > high), name, warning)
+        if self._is_category:
+            findings.warn(code == UNKNOWN, name, "not seen in training; scored as unknown")
+        for fill in self._fills:
+            gap = missing(code)
+            if fill.group:
+                other, group_code = fill.group
+                gap &= codes[other] == group_code
+            findings.warn(gap, name, fill.warning)
+            code = findings.where(gap, fill.code, code)
+        return code
+
+
+def _fills(feature: Feature, schema: Schema) -> Iterator[_Fill]:
+    if by := feature.fill_by:
+        groups = schema.feature(by.feature).categories
+        for code, (group, value) in enumerate(zip(groups, by.values, strict=True)):
+            warning = f"not given; used {_rounded(value)}, the median in {by.label} {group}"
+            yield _Fill(value, warning, (by.feature, code))
+    elif feature.fill is not None and feature.categories:
+        warning = f"not given; used {as_text(feature.fill)}, the most common in training"
+        yield _Fill(float(feature.categories.index(feature.fill)), warning)
+    elif feature.fill is not None:
+        value = float(feature.fill)
+        yield _Fill(value, f"not given; used {_rounded(value)}, the median in training")
+
+
+def _rounded(number: float) -> str:
+    return as_text(round(number, 2) if abs(number) >= 1 else float(f"{number:.3g}"))

@@ -1,0 +1,178 @@
+"""What validation finds: errors and warnings, for one record or for many.
+
+A rule that spans fields is written once, elementwise, against `Findings`. It runs on plain floats
+for one record, where NumPy's cost per call would dominate, and on arrays for a batch.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Annotated, Any, Protocol
+
+import numpy as np
+from msgspec import Struct
+from numpy.typing import NDArray
+
+from lifebelt.model.answer_field import about
+
+Elements = Any  # a float or bool for one record, an array for a batch
+Codes = dict[str, Elements]  # by field
+Message = str | Callable[..., str]  # a function is given the record's own `values`
+
+
+def missing(codes: Elements) -> Elements:
+    return codes != codes  # only NaN differs from itself
+
+
+def given(codes: Elements) -> Elements:
+    return codes == codes
+
+
+class FieldWarning(Struct, frozen=True, gc=False, forbid_unknown_fields=True):
+    """A value that was filled in, or is unlike any in training."""
+
+    field: Annotated[str, about("The field that it is about.")]
+    message: Annotated[str, about("What was noticed, and what was done.")]
+
+
+@dataclass(frozen=True)
+class Problem:
+    """Why a record is refused. `field` is None when it is the record as a whole."""
+
+    row: int
+    field: str | None
+    kind: str
+    message: str
+
+
+class Findings(Protocol):
+    # For rules to call. Each condition is a bool, or an array of them.
+    def where(self, condition: Elements, then: Elements, otherwise: Elements) -> Elements: ...
+
+    def warn(self, when: Elements, field: str, message: Message, *values: Elements) -> None: ...
+
+    def refuse(
+        self, when: Elements, field: str | None, kind: str, message: Message, *values: Elements
+    ) -> None: ...
+
+    # For callers to read, once the rules have run.
+    def problems(self) -> Iterator[Problem]: ...
+
+    def warnings(self, rows: range) -> list[list[FieldWarning]]: ...
+
+    def warning_counts(self) -> Counter[str]: ...
+
+
+class Refused(Exception):
+    """One record breaks a rule. Encoding it as a batch gives all the reasons."""
+
+
+class RecordFindings:
+    """Findings for one record, which must be valid."""
+
+    def __init__(self) -> None:
+        self._warnings: list[FieldWarning] = []
+
+    def where(self, condition: bool, then: float, otherwise: float) -> float:
+        return then if condition else otherwise
+
+    def warn(self, when: bool, field: str, message: Message, *values: float) -> None:
+        if when:
+            self._warnings.append(FieldWarning(field, _say(message, values)))
+
+    def refuse(
+        self, when: bool, field: str | None, kind: str, message: Message, *values: float
+    ) -> None:
+        if when:
+            raise Refused
+
+    def problems(self) -> Iterator[Problem]:
+        return iter(())
+
+    def warnings(self, rows: range) -> list[list[FieldWarning]]:
+        return [self._warnings]
+
+    def warning_counts(self) -> Counter[str]:
+        return Counter([warning.field for warning in self._warnings])
+
+
+@dataclass(frozen=True)
+class _Finding:
+    rows: NDArray[np.intp]  # ascending
+    message: Message
+    values: tuple[Any, ...]  # each indexed by row
+
+    def within(self, rows: range) -> list[int]:
+        first, last = self.rows.searchsorted((rows.start, rows.stop))
+        found: list[int] = self.rows[first:last].tolist()
+        return found
+
+    def say(self, row: int) -> str:
+        return _say(self.message, [values[row] for values in self.values])
+
+
+class BatchFindings:
+    """Findings for many records. Messages are only worded when somebody asks for them."""
+
+    def __init__(self) -> None:
+        self._warnings: list[tuple[str, _Finding]] = []
+        self._errors: list[tuple[str | None, str, _Finding]] = []
+
+    def where(self, condition: Elements, then: Elements, otherwise: Elements) -> Elements:
+        return np.where(condition, then, otherwise)
+
+    def warn(self, when: Elements, field: str, message: Message, *values: Elements) -> None:
+        rows = when.nonzero()[0]
+        if len(rows):
+            self._warnings.append((field, _Finding(rows, message, values)))
+
+    def refuse(
+        self, when: Elements, field: str | None, kind: str, message: Message, *values: Elements
+    ) -> None:
+        rows = when.nonzero()[0]
+        if len(rows):
+            self._errors.append((field, kind, _Finding(rows, message, values)))
+
+    def refuse_row(self, row: int, field: str | None, kind: str, reason: str | Exception) -> None:
+        self._errors.append((field, kind, _Finding(np.array([row]), lambda: str(reason), ())))
+
+    def problems(self) -> Iterator[Problem]:
+        """In row order: one per field, or one for the record. Any more would follow from those."""
+        by_row: dict[int, dict[str | None, tuple[str, _Finding]]] = defaultdict(dict)
+        for field, kind, error in self._errors:
+            for row in error.rows.tolist():
+                found = by_row[row]
+                is_about_another_field = field is not None and None not in found
+                if not found or is_about_another_field:
+                    found.setdefault(field, (kind, error))
+        for row in sorted(by_row):
+            for field, (kind, error) in by_row[row].items():
+                yield Problem(row, field, kind, error.say(row))
+
+    def warnings(self, rows: range) -> list[list[FieldWarning]]:
+        """Each record's warnings. The records that have none share one empty list."""
+        by_row: dict[int, list[FieldWarning]] = defaultdict(list)
+        for field, warning in self._warnings:
+            for row in warning.within(rows):
+                by_row[row].append(FieldWarning(field, warning.say(row)))
+        lists: list[list[FieldWarning]] = [[]] * len(rows)
+        for row, found in by_row.items():
+            lists[row - rows.start] = found
+        return lists
+
+    def warning_counts(self) -> Counter[str]:
+        """Warnings by field. Those of refused records do not count."""
+        refused = [error.rows for _, _, error in self._errors]
+        refused_rows = np.unique(np.concatenate(refused)) if refused else None
+        counts: Counter[str] = Counter()
+        for field, warning in self._warnings:
+            rows = warning.rows
+            if refused_rows is not None:
+                rows = np.setdiff1d(rows, refused_rows, assume_unique=True)
+            if len(rows):
+                counts[field] += len(rows)
+        return counts
+
+
+def _say(message: Message, values: Sequence[Any]) -> str:
+    return message if isinstance(message, str) else message(*values)

@@ -1,0 +1,65 @@
+"""How a name is matched, whether it is a field's, a tensor's or a column's."""
+
+import difflib
+import re
+import unicodedata
+from collections.abc import Callable, Iterable, Mapping
+
+LIKELY_SLIP = 0.8  # how alike two names are, from 0 to 1, when one is probably a typo of the other
+
+_LONGEST_NAME = 128
+_SEPARATORS = re.compile("[ _-]")
+
+
+def normalise(text: str) -> str:
+    """One Unicode form for each letter and digit. Long text is left, as the cost is quadratic."""
+    if text.isascii() or len(text) > _LONGEST_NAME:
+        return text
+    return unicodedata.normalize("NFKC", text)
+
+
+def fold(text: str) -> str:
+    """The form in which spellings that differ in case, spacing or Unicode form are equal."""
+    text = text.strip()
+    if len(text) > _LONGEST_NAME:
+        return text.lower()
+    return " ".join(normalise(text).split()).casefold()
+
+
+def squash(name: str) -> str:
+    """The loosest form of a name, in which "Sib Sp", "sib_sp" and "SibSp" are equal."""
+    return _SEPARATORS.sub("", fold(name))
+
+
+class Names:
+    """Known names, each with what it stands for. The most exact match wins."""
+
+    def __init__(self, meanings: Mapping[str, str]) -> None:
+        self.meanings = meanings
+        self._folded = _index(meanings, fold)
+        self._squashed = _index(meanings, squash)
+
+    def find(self, name: str) -> str | None:
+        """What `name` stands for. None if it is unknown, or fits two names equally well."""
+        return (
+            self.meanings.get(name)
+            or self._folded.get(fold(name))
+            or self._squashed.get(squash(name))
+        )
+
+
+def _index(meanings: Mapping[str, str], form: Callable[[str], str]) -> dict[str, str | None]:
+    index: dict[str, str | None] = {}
+    for name, meaning in meanings.items():
+        key = form(name)
+        is_ambiguous = index.get(key, meaning) != meaning
+        index[key] = None if is_ambiguous else meaning
+    return index
+
+
+def nearest(name: str, known: Iterable[str], likeness: float = 0.0) -> str | None:
+    """The known name most like `name`, if any reaches `likeness` (0 to 1)."""
+    folded = {fold(candidate): candidate for candidate in known}
+    wanted = fold(name[:_LONGEST_NAME])[:_LONGEST_NAME]
+    matches = difflib.get_close_matches(wanted, folded, n=1, cutoff=likeness)
+    return folded[matches[0]] if matches else None

@@ -1,0 +1,44 @@
+"""Numbers as people write them. This one grammar serves requests, files and DataFrames."""
+
+import re
+
+from lifebelt.model.records.names import normalise
+
+POINT, COMMA = ".", ","
+DECIMAL_MARKS = (POINT, COMMA)
+
+# These mean "no value" among numbers or yes/no values. Among categories, only a blank does.
+MISSING_WORDS = frozenset(("", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "?", "\\n"))
+
+_MINUS_SIGN = "\u2212"
+
+
+def _grammar(mark: str, group_marks: str) -> re.Pattern[str]:
+    plain = rf"(?:\d+(?:[{mark}]\d*)?|[{mark}]\d+)(?:[eE][+-]?\d+)?"
+    # In threes, or as India groups them: 12,34,567.
+    middle_groups = r"(?:(?:\d{3}(?P=group))*|(?:\d\d,)*)"
+    grouped = rf"[1-9]\d{{0,2}}(?P<group>[{group_marks}]){middle_groups}\d{{3}}(?:[{mark}]\d*)?"
+    return re.compile(rf"[+-]?(?:{plain}|{grouped})")
+
+
+_GRAMMARS = {POINT: _grammar(POINT, ", '\u2019"), COMMA: _grammar(COMMA, ". '\u2019")}
+
+
+def is_missing(value: object) -> bool:
+    return value is None or (isinstance(value, str) and value.strip().lower() in MISSING_WORDS)
+
+
+def read_number(text: str, mark: str) -> float | None:
+    """None when `text` is no number with that decimal mark."""
+    if not text.isascii():
+        text = normalise(text).replace(_MINUS_SIGN, "-")
+    match = _GRAMMARS[mark].fullmatch(text.strip())
+    if not match:
+        return None
+    digits = match[0].replace(match["group"], "") if match["group"] else match[0]
+    return float(digits.replace(COMMA, POINT))
+
+
+def marks_that_fit(text: str) -> list[str]:
+    """The decimal marks with which `text` is a number. Both fit 12, and also 1,234."""
+    return [mark for mark in DECIMAL_MARKS if read_number(text, mark) is not None]

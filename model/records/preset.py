@@ -1,0 +1,41 @@
+"""A preset: what a kind of record has beyond its schema. The defaults suit any user's table."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from lifebelt.model.records.fields import TRUTH, CategoryField, Field, NumberField
+from lifebelt.model.records.findings import Codes, Findings, given
+from lifebelt.model.schema import Feature, Schema
+
+
+def _field_for(feature: Feature) -> Field:
+    if feature.type == "boolean":
+        return CategoryField(feature, TRUTH, closed=True)
+    if feature.type == "category":
+        return CategoryField(feature, {}, closed=False)
+    return NumberField(feature)
+
+
+def _one_field_per_feature(schema: Schema) -> list[Field]:
+    return [_field_for(feature) for feature in schema.features]
+
+
+def _require_a_feature(codes: Codes, findings: Findings) -> None:
+    """A record with no feature at all would get an answer made wholly of fill-in values."""
+    count = sum(given(code) for code in codes.values())
+    findings.refuse(count == 0, None, "missing", "the record holds no feature; give at least one")
+
+
+@dataclass(frozen=True)
+class Preset:
+    fields: Callable[[Schema], list[Field]] = _one_field_per_feature
+    # The rules across fields. They may settle the `derived` features from other fields.
+    apply_rules: Callable[[Codes, Findings], None] = _require_a_feature
+    derived: Sequence[str] = ()
+    id_names: Sequence[str] = ("id",)
+    # How a target column may write the two outcomes, besides by their names.
+    positive_labels: Sequence[str] = ()
+    negative_labels: Sequence[str] = ()
+    # For training: the model's default name, and the features by which its report splits metrics.
+    model_name: str | None = None
+    report_groups: Sequence[str] = ()

@@ -1,0 +1,26 @@
+"""How work speaks to its user. This base is silent, and names options as Python does."""
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+
+Advance = Callable[[float], None]
+
+
+class Reporter:
+    def note(self, message: str) -> None:
+        """Something that was decided on the user's behalf."""
+
+    def warn(self, message: str) -> None:
+        """Something that may make the result wrong."""
+
+    def columns(self, descriptions: Mapping[str, str]) -> None:
+        """What each column of a training table was taken to be."""
+
+    @contextmanager
+    def progress(self, label: str, total: float | None) -> Iterator[Advance]:
+        """Yields a function to call with each amount done."""
+        yield lambda amount: None
+
+    def option(self, name: str, value: object = None) -> str:
+        """An option as this user would type it, for a message that recommends it."""
+        return f"{name}=" if value is None else f"{name}={value!r}"

@@ -1,0 +1,1 @@
+"""LightGBM's trees: parsed, compiled to bitmasks, and scored."""

@@ -1,0 +1,73 @@
+"""Compiles trees into bitmasks, after QuickScorer (Lucchese et al., 2015).
+
+Each tree's leaves are numbered from left to right, one bit each. A split that sends a value right
+rules out the leaves on its left. So for every interval of every feature there is a row with one
+mask per tree: the leaves still reachable. AND a record's rows, and each lowest bit is its leaf.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lifebelt.model.schema import Floats, Schema
+from lifebelt.model.trees.parse import BELOW_ZERO, ZERO, Tree
+
+MAX_LEAVES = 64
+MAX_BYTES = 64 * 2**20
+
+
+@dataclass(frozen=True)
+class Bitmasks:
+    # Per feature: each interval's upper end. The feature has a row for each, then one for missing.
+    edges: list[Floats]
+    masks: list[NDArray[Any]]  # per feature: (rows, trees) of unsigned integers
+    leaves: NDArray[np.intp]  # (trees, bits): LightGBM's index of the leaf at each bit
+
+
+def compile_bitmasks(trees: Sequence[Tree], schema: Schema) -> Bitmasks | None:
+    """None when the trees have too many leaves, or the masks would be too large."""
+    most_leaves = max(len(tree.values) for tree in trees)
+    if most_leaves > MAX_LEAVES:
+        return None
+    dtype = np.min_scalar_type(2**most_leaves - 1)
+    owners = schema.owners()
+    edges = _edges(trees, schema)
+    if sum(len(upper) + 1 for upper in edges) * len(trees) * dtype.itemsize > MAX_BYTES:
+        return None
+
+    # An interval's upper end lies in it, so every split treats the whole interval like that end.
+    probes = [
+        feature.columns(np.append(upper, np.nan))
+        for feature, upper in zip(schema.features, edges, strict=True)
+    ]
+    masks = [np.full((len(rows), len(trees)), np.iinfo(dtype).max, dtype) for rows in probes]
+    leaves = np.zeros((len(trees), dtype.itemsize * 8), np.intp)
+    for index, tree in enumerate(trees):
+        leaves_on_left = dict.fromkeys(map(id, tree.splits), 0)  # as bits, by split
+        for bit, (leaf, route) in enumerate(tree.routes()):
+            leaves[index, bit] = leaf
+            for split, left in route:
+                if left:
+                    leaves_on_left[id(split)] |= 1 << bit
+        for split in tree.splits:
+            feature, place = owners[split.column]
+            goes_right = ~split.goes_left(probes[feature][:, place])
+            masks[feature][goes_right, index] &= ~dtype.type(leaves_on_left[id(split)])
+    return Bitmasks(edges, masks, leaves)
+
+
+def _edges(trees: Sequence[Tree], schema: Schema) -> list[Floats]:
+    # The values that LightGBM reads as 0 get an interval of their own.
+    limits = [{BELOW_ZERO, ZERO, np.inf} for _ in schema.features]
+    owners = schema.owners()
+    for tree in trees:
+        for split in tree.splits:
+            limits[owners[split.column].feature].add(split.threshold)
+    return [
+        # Categories are their own edges, from the unknown one at -1.
+        np.arange(-1.0, len(feature.categories)) if feature.categories else np.array(sorted(upper))
+        for feature, upper in zip(schema.features, limits, strict=True)
+    ]

@@ -1,0 +1,46 @@
+"""LightGBM itself, for the two jobs that need it: SHAP values, and trees too big for bitmasks."""
+
+import threading
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from lifebelt.model.schema import Floats, Schema
+
+if TYPE_CHECKING:
+    import lightgbm
+
+
+class Booster:
+    """Loads LightGBM on first use, because most servers never need its time and memory."""
+
+    def __init__(self, text: str, schema: Schema) -> None:
+        self._text = text
+        self._schema = schema
+        self._loaded: lightgbm.Booster | None = None
+        self._lock = threading.Lock()
+
+    def load(self) -> "lightgbm.Booster":
+        with self._lock:
+            if self._loaded is None:
+                import lightgbm
+
+                self._loaded = lightgbm.Booster(model_str=self._text)
+            return self._loaded
+
+    def leaves(self, matrix: Floats) -> Any:
+        """(records, trees) of leaf indices."""
+        return self._predict(matrix, pred_leaf=True)
+
+    def shap(self, matrix: Floats) -> tuple[Floats, Floats]:
+        """TreeSHAP: (records, features) of contributions, and (records,) of their bias."""
+        values = self._predict(matrix, pred_contrib=True)
+        starts = np.cumsum([0, *(feature.width for feature in self._schema.features[:-1])])
+        return np.add.reduceat(values[:, :-1], starts, axis=1), values[:, -1]
+
+    def _predict(self, matrix: Floats, **kind: Any) -> Any:
+        if not len(matrix):  # which LightGBM cannot take
+            return np.empty((0, len(self._schema.owners()) + 1))
+        # A second OpenMP thread makes small calls slower, so scale by processes instead.
+        result = self.load().predict(self._schema.columns(matrix), num_threads=1, **kind)
+        return np.asarray(result).reshape(len(matrix), -1)

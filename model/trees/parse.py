@@ -1,0 +1,107 @@
+"""LightGBM's text model as plain trees, read without loading LightGBM."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lifebelt.model.schema import Floats
+
+ZERO = 1.0000000180025095e-35  # LightGBM reads any magnitude up to this as 0
+BELOW_ZERO = math.nextafter(-ZERO, -1)
+
+# The bits of a node's decision_type.
+_CATEGORICAL, _DEFAULT_LEFT, _ZERO_IS_MISSING, _NAN_IS_MISSING = 1, 2, 4, 8
+
+
+@dataclass(frozen=True, slots=True)
+class Split:
+    column: int
+    threshold: float
+    decision: int
+    members: tuple[int, ...]  # of a categorical split: the codes that go left
+    left: int  # a split's index, or ~leaf
+    right: int
+
+    @property
+    def limit(self) -> float:
+        """The largest number that goes left, given what LightGBM reads as 0."""
+        if abs(self.threshold) > ZERO:
+            return self.threshold
+        return BELOW_ZERO if self.threshold < 0 else ZERO
+
+    def goes_left(self, values: Floats) -> NDArray[np.bool_]:
+        """LightGBM's decision for each value of this split's column."""
+        if self.decision & _CATEGORICAL:
+            return np.isin(values, self.members)
+        numbers = np.where(np.abs(values) > ZERO, values, 0.0)  # NaN too becomes 0
+        left = numbers <= self.threshold
+        if self.decision & (_NAN_IS_MISSING | _ZERO_IS_MISSING):
+            absent = np.isnan(values) if self.decision & _NAN_IS_MISSING else numbers == 0
+            left[absent] = self.decision & _DEFAULT_LEFT
+        return left
+
+
+Route = tuple[tuple[Split, bool], ...]  # from the root: each split, and whether to go left
+
+
+@dataclass(frozen=True)
+class Tree:
+    splits: tuple[Split, ...]
+    values: tuple[float, ...]  # each leaf's contribution, by LightGBM's leaf index
+
+    def routes(self) -> Iterator[tuple[int, Route]]:
+        """Each leaf's index and the way to it, from left to right."""
+        pending: list[tuple[int, Route]] = [(0 if self.splits else ~0, ())]
+        while pending:
+            node, route = pending.pop()
+            if node < 0:
+                yield ~node, route
+            else:
+                split = self.splits[node]
+                pending.append((split.right, (*route, (split, False))))
+                pending.append((split.left, (*route, (split, True))))
+
+
+def read_trees(booster: str, columns: int) -> tuple[Tree, ...]:
+    """Raises ValueError, KeyError or IndexError on text that could crash LightGBM."""
+    body, end, _ = booster.partition("end of trees\n")
+    header, *blocks = body.split("Tree=")
+    settings = _settings(header)
+    sizes = [int(size) for size in settings["tree_sizes"].split()]
+    if not end or not blocks or sizes != [len("Tree=") + len(block) for block in blocks]:
+        raise ValueError("its trees are incomplete")
+    if int(settings["max_feature_idx"]) + 1 != columns:
+        raise ValueError("its trees do not fit its schema")
+    return tuple(_tree(_settings(block)) for block in blocks)
+
+
+def _settings(block: str) -> dict[str, str]:
+    return dict(line.split("=", 1) for line in block.split("\n") if "=" in line)
+
+
+def _tree(settings: dict[str, str]) -> Tree:
+    def integers(key: str) -> list[int]:
+        return [int(word) for word in settings.get(key, "").split()]
+
+    bounds, words = integers("cat_boundaries"), integers("cat_threshold")
+
+    def members(index: int) -> tuple[int, ...]:
+        # A categorical split's threshold points at its run of 32-bit words, one bit per code.
+        bitset = np.array(words[bounds[index] : bounds[index + 1]], "<u4").view(np.uint8)
+        return tuple(np.flatnonzero(np.unpackbits(bitset, bitorder="little")).tolist())
+
+    splits = tuple(
+        Split(column, limit, kind, members(int(limit)) if kind & _CATEGORICAL else (), left, right)
+        for column, limit, kind, left, right in zip(
+            integers("split_feature"),
+            map(float, settings["threshold"].split()),
+            integers("decision_type"),
+            integers("left_child"),
+            integers("right_child"),
+            strict=True,
+        )
+    )
+    return Tree(splits, tuple(map(float, settings["leaf_value"].split())))

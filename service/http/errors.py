@@ -1,0 +1,70 @@
+"""Turns every failure into a reply."""
+
+import asyncio
+import logging
+from contextlib import suppress
+
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import Response
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from lifebelt.service.capacity import Capacity
+from lifebelt.service.http.body import CLOSE, is_still_arriving
+from lifebelt.service.http.observer import REQUEST_ID
+from lifebelt.service.http.prefix import route_path
+from lifebelt.service.http.refusal import RETRY_SOON, Refusal
+
+logger = logging.getLogger("lifebelt")
+
+
+class ErrorReplies:
+    def __init__(self, app: ASGIApp, capacity: Capacity) -> None:
+        self._app = app
+        self._capacity = capacity
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            return await self._app(scope, receive, send)
+        try:
+            return await self._app(scope, receive, send)
+        except ClientDisconnect:
+            return None
+        except Refusal as refusal:
+            reply = refusal.reply(route_path(scope))
+            drain = is_still_arriving(scope)
+        except asyncio.CancelledError:  # by uvicorn, when the time to shut down has run out
+            stopping = Refusal.of(503, "shutdown", "the service is stopping", headers=RETRY_SOON)
+            reply = stopping.reply(route_path(scope))
+            drain = False
+        except Exception:
+            logger.exception("Failed", extra={"fields": {"request_id": scope[REQUEST_ID]}})
+            message = "the service failed; its log has the details under this X-Request-ID"
+            reply = Refusal.of(500, "internal", message, ()).reply(route_path(scope))
+            drain = is_still_arriving(scope)
+
+        # The route may have begun its own answer, and shutdown may cut the wait short.
+        with suppress(RuntimeError, asyncio.CancelledError):
+            if not drain:
+                return await reply.send(send)
+            # Closing on a client that is still sending would show it a reset, and not the reply.
+            reply.headers = [*reply.headers, CLOSE]
+            await reply.start(send)
+            await send({"type": "http.response.body", "body": reply.body, "more_body": True})
+            await self._discard_body(receive)
+            await send({"type": "http.response.body"})
+        return None
+
+    async def _discard_body(self, receive: Receive) -> None:
+        with suppress(TimeoutError):
+            async with asyncio.timeout(self._capacity.settings.body_timeout):
+                while (await receive()).get("more_body"):
+                    await self._capacity.take_turn()
+
+
+async def raise_as_refusal(_: Request, error: HTTPException) -> Response:
+    """FastAPI's handler for its router's own 404 and 405."""
+    headers = [(name.encode(), value.encode()) for name, value in (error.headers or {}).items()]
+    reason = error.detail.lower()
+    message = f"{reason}; /docs lists the routes"
+    raise Refusal.of(error.status_code, reason.replace(" ", "_"), message, ("path",), headers)

@@ -1,0 +1,89 @@
+"""JSON bodies. A valid one is parsed once. One that is refused is read again, to name the field."""
+
+import codecs
+import json
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import jiter
+import numpy as np
+
+from lifebelt.service.capacity import QUICK_BODY
+from lifebelt.service.http.refusal import ErrorDetail, Place, Refusal
+
+_DEEPEST = 8  # levels; more than any valid request has
+_NUMPY_FROM = 8000  # bytes, from which NumPy counts faster than `bytes.count`
+
+
+def parse_json(body: bytes, containers: int, values: int, nan_allowed: bool = False) -> Any:
+    """Refuses, before parsing, more than so many arrays and objects, or so many values."""
+    body = body.removeprefix(codecs.BOM_UTF8)
+    # Parsing holds the GIL, and takes some 30 times the body's size if it is all brackets.
+    suspect = len(body) > QUICK_BODY and _is_crowded(body, containers, values)
+    if suspect and _is_crowded(_outside_strings(body), containers, values):
+        message = "the body holds more values than any allowed request; send fewer records"
+        raise Refusal.of(413, "too_many_records", message)
+    try:
+        return jiter.from_json(body, allow_inf_nan=nan_allowed, catch_duplicate_keys=True)
+    except ValueError as error:
+        reason = f"the body is not valid JSON in UTF-8: {error}" if body else "the body is empty"
+    refusal = Refusal(422, _faulty_fields(body, nan_allowed))
+    raise refusal if refusal.errors else Refusal.of(422, "json_invalid", reason)
+
+
+def count(text: bytes, byte: bytes) -> int:
+    if len(text) < _NUMPY_FROM:
+        return text.count(byte)
+    return int(np.count_nonzero(np.frombuffer(text, np.uint8) == byte[0]))
+
+
+def _is_crowded(text: bytes, containers: int, values: int) -> bool:
+    return count(text, b"{") + count(text, b"[") > containers or count(text, b",") > values
+
+
+def _outside_strings(body: bytes) -> bytes:
+    without_escapes = body.replace(b"\\\\", b"").replace(b'\\"', b"")
+    codes = np.frombuffer(without_escapes, np.uint8)
+    is_inside = np.logical_xor.accumulate(codes == ord('"'))
+    return codes[~is_inside].tobytes()
+
+
+class _Pairs(list[tuple[str, Any]]):
+    """An object's members as they were sent."""
+
+
+def _faulty_fields(body: bytes, nan_allowed: bool) -> Iterator[ErrorDetail]:
+    """The standard library accepts doubled keys, NaN and broken Unicode, so it can place them."""
+    text = body.decode("utf-8", "surrogateescape")
+    try:
+        document = json.loads(text, object_pairs_hook=_Pairs, parse_int=float)
+    except (ValueError, RecursionError):
+        return
+    yield from _faults(document, ("body",), nan_allowed)
+
+
+def _faults(value: Any, place: Place, nan_allowed: bool) -> Iterator[ErrorDetail]:
+    if len(place) > _DEEPEST:
+        return
+    if isinstance(value, _Pairs):
+        seen = set()
+        for key, member in value:
+            if key in seen:
+                yield ErrorDetail.at((*place, key), "duplicate_field", "is given twice; keep one")
+            seen.add(key)
+            yield from _faults(key, (*place, key), nan_allowed)
+            yield from _faults(member, (*place, key), nan_allowed)
+    elif isinstance(value, list):
+        for index, item in enumerate(value):
+            yield from _faults(item, (*place, index), nan_allowed)
+    elif isinstance(value, float):
+        if math.isinf(value) or (math.isnan(value) and not nan_allowed):
+            message = "must be a finite number; use null for a missing value"
+            yield ErrorDetail.at(place, "finite_number", message)
+    elif isinstance(value, str) and not value.isascii():
+        try:
+            value.encode()
+        except UnicodeEncodeError:
+            message = "is not valid Unicode; send the body as UTF-8"
+            yield ErrorDetail.at(place, "string_unicode", message)

@@ -1,0 +1,67 @@
+"""The outermost layer: gives each request an id, a count and a log line."""
+
+import logging
+import re
+import secrets
+from collections.abc import Awaitable
+from itertools import count
+from time import perf_counter
+
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from lifebelt.service.monitor import Monitor
+
+REQUEST_ID = "lifebelt.request_id"  # in the scope
+
+_SAFE_ID = re.compile(rb"[\w.:=/+-]{1,128}")  # nothing that could forge a header or a log line
+_NO_ANSWER = 499  # as nginx counts a client that left first
+
+logger = logging.getLogger("lifebelt")
+
+
+class Observer:
+    def __init__(self, app: ASGIApp, monitor: Monitor, access_log: bool) -> None:
+        self._app = app
+        self._monitor = monitor
+        self._access_log = access_log
+        self._id_prefix = secrets.token_hex(6).encode()
+        self._serials = count(1)
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            return await self._app(scope, receive, send)
+        started = perf_counter()
+        status = _NO_ANSWER
+        request_id = self._request_id(scope)
+        scope[REQUEST_ID] = request_id.decode()
+
+        def send_with_id(message: Message) -> Awaitable[None]:
+            nonlocal status
+            if message["type"] == "http.response.start":
+                status = message["status"]
+                message["headers"] = [*message.get("headers", ()), (b"x-request-id", request_id)]
+            return send(message)
+
+        try:
+            return await self._app(scope, receive, send_with_id)
+        finally:
+            seconds = perf_counter() - started
+            # The route's pattern, never the path: that is the client's text, and unbounded.
+            route = getattr(scope.get("route"), "path", "other")
+            self._monitor.count_request(route, status, seconds)
+            if self._access_log:
+                fields = {
+                    "method": scope["method"],
+                    "route": route,
+                    "status": status,
+                    "ms": round(seconds * 1000, 2),
+                    "request_id": scope[REQUEST_ID],
+                }
+                logger.info("request", extra={"fields": fields})
+
+    def _request_id(self, scope: Scope) -> bytes:
+        """The caller's own, if it is safe to repeat. Otherwise a new one."""
+        for name, value in scope["headers"]:
+            if name == b"x-request-id" and _SAFE_ID.fullmatch(value):
+                return bytes(value)
+        return b"%s-%x" % (self._id_prefix, next(self._serials))

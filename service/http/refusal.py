@@ -1,0 +1,81 @@
+"""A request that will not be answered, and the body that says why."""
+
+from collections.abc import Iterable, Sequence
+from itertools import islice
+from typing import Annotated, Self
+
+from msgspec import Struct
+
+from lifebelt.model.answer_field import about
+from lifebelt.model.json_text import to_json
+from lifebelt.model.records.encoder import MAX_PROBLEMS
+from lifebelt.model.records.findings import Problem
+from lifebelt.model.wording import shorten
+from lifebelt.service.http.replies import JSON, Headers, Reply
+
+Place = Sequence[str | int]
+
+RETRY_SOON: Headers = ((b"retry-after", b"1"),)
+
+
+class ErrorDetail(Struct, forbid_unknown_fields=True):
+    """One reason for a refusal."""
+
+    loc: Annotated[
+        list[str | int], about("The part of the request, a record's index, and the field.")
+    ]
+    msg: Annotated[str, about("What is wrong, and how to put it right.")]
+    type: Annotated[str, about("The kind of error, for programs.")]
+
+    @classmethod
+    def at(cls, place: Place, kind: str, message: str) -> Self:
+        steps = [shorten(step) if isinstance(step, str) else step for step in place]
+        return cls(steps, message, kind)
+
+
+class Errors(Struct, forbid_unknown_fields=True):
+    """Every refusal outside /v2."""
+
+    detail: Annotated[list[ErrorDetail], about(f"At most {MAX_PROBLEMS} reasons.")]
+
+
+class V2Error(Struct):
+    """The only error shape that Open Inference Protocol clients understand."""
+
+    error: Annotated[str, about("What is wrong, and how to put it right.")]
+
+
+class Refusal(Exception):
+    def __init__(self, status: int, errors: Iterable[ErrorDetail], headers: Headers = ()) -> None:
+        self.status = status
+        self.errors = list(islice(errors, MAX_PROBLEMS))
+        self.headers = headers
+
+    @classmethod
+    def of(
+        cls, status: int, kind: str, message: str, place: Place = ("body",), headers: Headers = ()
+    ) -> Self:
+        return cls(status, [ErrorDetail.at(place, kind, message)], headers)
+
+    def reply(self, route_path: str) -> Reply:
+        body: Errors | V2Error = Errors(self.errors)
+        if route_path == "/v2" or route_path.startswith("/v2/"):
+            body = V2Error("; ".join(map(_one_line, self.errors)))
+        return Reply(to_json(body), [*JSON, *self.headers], self.status)
+
+
+def _one_line(error: ErrorDetail) -> str:
+    place = ".".join(map(str, error.loc[1:]))
+    return f"{place}: {error.msg}" if place else error.msg
+
+
+def refuse_problems(problems: Iterable[Problem], indexed: bool) -> None:
+    """Raises a 422 if there are any. `indexed` puts each record's index in the place."""
+    errors = []
+    for problem in islice(problems, MAX_PROBLEMS):
+        place: list[str | int] = ["body", problem.row] if indexed else ["body"]
+        if problem.field is not None:
+            place.append(problem.field)
+        errors.append(ErrorDetail.at(place, problem.kind, problem.message))
+    if errors:
+        raise Refusal(422, errors)

@@ -1,0 +1,29 @@
+"""What a browser loads: the what-if page and the API docs."""
+
+from pathlib import Path
+
+from fastapi import FastAPI
+from fastapi.responses import HTMLResponse
+from fastapi.staticfiles import StaticFiles
+
+_PAGE = Path(__file__).parent.parent / "page"
+_HEADERS = {
+    "content-security-policy": "default-src 'self'; img-src 'self' data:; "
+    "style-src 'self' 'unsafe-inline'",
+    "cache-control": "no-cache",
+}
+
+
+def add_browser_routes(app: FastAPI, prefix: str) -> None:
+    def add(path: str, file: str) -> None:
+        html = (_PAGE / file).read_text("utf-8")
+        # Every link is relative, so one tag serves a proxy's prefix.
+        html = html.replace("<head>", f'<head><base href="{prefix}/">') if prefix else html
+
+        @app.api_route(path, methods=["GET", "HEAD"], include_in_schema=False)
+        async def page() -> HTMLResponse:
+            return HTMLResponse(html, headers=_HEADERS)
+
+    add("/", "index.html")
+    add("/docs", "docs.html")
+    app.mount("/page", StaticFiles(directory=_PAGE))

@@ -1,0 +1,33 @@
+"""How many records one request may hold."""
+
+from lifebelt.model.options import Options
+from lifebelt.model.predictor import Predictor
+from lifebelt.service.http.refusal import Refusal
+from lifebelt.service.settings import Settings
+
+
+def parsing_limits(predictor: Predictor, settings: Settings) -> tuple[int, int]:
+    """The most records, and the most values, that are worth parsing."""
+    # Well past the limit, so that a near miss gets the more exact message of `check_size`.
+    records = 2 * settings.max_records + 100
+    return records, records * len(predictor.encoder.roles.meanings)
+
+
+def check_size(records: int, predictor: Predictor, options: Options, settings: Settings) -> None:
+    limit, reason = settings.max_records, ""
+    for kind in options.explain:
+        own_limit = settings.max_records_by_explanation.get(kind, limit)
+        if own_limit < limit:
+            limit, reason = own_limit, f" with explain={kind}"
+    if records > limit:
+        message = f"{records:,} records are too many; send at most {limit:,} at a time{reason}"
+        raise Refusal.of(413, "too_many_records", message)
+
+    trees = predictor.scorer.trees
+    if records * trees > settings.max_contributions and options.explain & {"trees", "paths"}:
+        message = (
+            f"{records:,} records of {trees:,} trees exceed {settings.max_contributions:,} tree "
+            f"contributions; send at most {settings.max_contributions // trees:,} records at a "
+            "time, or ask for none with explain=none"
+        )
+        raise Refusal.of(413, "too_many_contributions", message)

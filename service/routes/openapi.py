@@ -1,0 +1,197 @@
+"""The OpenAPI document: FastAPI's own, plus the routes that follow from the model's schema."""
+
+from functools import lru_cache
+from typing import Any
+
+import msgspec
+from fastapi import FastAPI, Request, Response
+from fastapi.openapi.utils import get_openapi
+from pydantic import TypeAdapter
+
+from lifebelt.model.json_text import to_json
+from lifebelt.model.options import Options
+from lifebelt.model.predictions import FIELDS, Answer
+from lifebelt.model.predictor import Predictor
+from lifebelt.model.records.encoder import ID
+from lifebelt.model.wording import as_text
+from lifebelt.service.http.key import has_key, is_open
+from lifebelt.service.http.refusal import Errors, V2Error
+from lifebelt.service.routes.v2 import shapes as v2_shapes
+from lifebelt.service.worker import Worker
+
+Json = dict[str, Any]
+
+_REF = "#/components/schemas/{name}"
+_REFUSALS = {
+    "400": "The body cannot be decompressed.",
+    "408": "The body came too slowly.",
+    "413": "The body or its answer is too large.",
+    "415": "The Content-Encoding is not gzip or deflate.",
+    "422": "A record or a parameter is invalid.",
+    "503": "The service is busy. Retry-After says when to try again.",
+}
+
+
+def add_openapi_route(app: FastAPI, worker: Worker) -> None:
+    """Replaces FastAPI's own, which would keep the first model's document and show it to anyone."""
+    settings = worker.settings
+    routes = app.router.routes
+    routes[:] = [route for route in routes if getattr(route, "path", None) != app.openapi_url]
+
+    @lru_cache(2)
+    def document(model_id: str | None) -> bytes:
+        model = worker.store.predictor if model_id else None
+        return to_json(_build(app, model, bool(settings.api_key), settings.root_path))
+
+    @app.get("/openapi.json", include_in_schema=False)
+    async def openapi(request: Request) -> Response:
+        model_id = worker.store.predictor.id if has_key(request.scope, settings.api_key) else None
+        headers = {"cache-control": "no-store"}
+        return Response(document(model_id), media_type="application/json", headers=headers)
+
+
+def _build(app: FastAPI, model: Predictor | None, keyed: bool, prefix: str) -> Json:
+    """With no `model`, the document is the one for callers who have yet to give the key."""
+    document = get_openapi(
+        title=app.title,
+        version=app.version,
+        description=app.description,
+        routes=app.routes,
+        servers=[{"url": prefix}] if prefix else None,
+    )
+    components = document["components"]
+    components["schemas"] |= {**_message_schemas(), "Record": _record(model)}
+    document["paths"] = {
+        "/predict": {"post": _predict(model)},
+        **document["paths"],
+        "/v2/models/{name}/infer": {"post": _infer(model)},
+    }
+    for path, item in document["paths"].items():
+        for operation in item.values():
+            for parameter in operation.get("parameters", ()):
+                if model and parameter["in"] == "path":
+                    parameter["example"] = model.file.name
+            if keyed and not is_open(path):
+                error = "V2Error" if path.startswith("/v2") else "Errors"
+                operation["responses"]["401"] = _response(
+                    "The key is missing or wrong.", _ref(error)
+                )
+                operation["security"] = [{"key": []}]
+    if keyed:
+        components["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
+    return document
+
+
+def _message_schemas() -> Json:
+    _, schemas = msgspec.json.schema_components([Answer, Errors, V2Error], ref_template=_REF)
+    schemas["Answer"]["required"] = [field.name for field in FIELDS if not field.optional]
+    v2_messages = (v2_shapes.InferRequest, v2_shapes.InferResponse)
+    _, v2_schemas = TypeAdapter.json_schemas(
+        [(message, "validation", TypeAdapter(message)) for message in v2_messages],
+        ref_template=_REF.format(name="{model}"),
+    )
+    return {**schemas, **v2_schemas["$defs"]}
+
+
+def _query_parameters() -> list[Json]:
+    parameters = []
+    for name, schema in Options.model_json_schema()["properties"].items():
+        description = schema.pop("description")
+        if "anyOf" in schema:  # a query has no null: the parameter is just left out
+            schema = schema["anyOf"][0]
+        parameters.append(
+            {"name": name, "in": "query", "description": description, "schema": schema}
+        )
+    return parameters
+
+
+def _ref(name: str) -> Json:
+    return {"$ref": _REF.format(name=name)}
+
+
+def _one_or_many(name: str) -> Json:
+    return {"oneOf": [_ref(name), {"type": "array", "items": _ref(name)}]}
+
+
+def _response(description: str, schema: Json) -> Json:
+    return {"description": description, "content": {"application/json": {"schema": schema}}}
+
+
+def _body(schema: Json, examples: dict[str, Any]) -> Json:
+    named = {label: {"value": value} for label, value in examples.items()}
+    return {
+        "required": True,
+        "content": {"application/json": {"schema": schema, "examples": named}},
+    }
+
+
+def _record(model: Predictor | None) -> Json:
+    if model is None:
+        return {"type": "object", "description": "Authorize to see the model's fields."}
+    required = [feature.name for feature in model.schema.features if feature.required]
+    properties: Json = {}
+    for name, field in model.encoder.fields.items():
+        schema = field.json_schema()
+        properties[name] = schema if name in required else {"anyOf": [schema, {"type": "null"}]}
+    for feature in model.schema.features:
+        if feature.seen_minimum is not None:
+            span = f"{as_text(feature.seen_minimum)} to {as_text(feature.seen_maximum)}"
+            properties[feature.name]["description"] = f"Training saw {span}."
+    for name, role in model.encoder.roles.meanings.items():
+        if role == ID:
+            properties[name] = {
+                "type": ["string", "integer", "null"],
+                "description": "Echoed as id.",
+            }
+        properties.setdefault(name, {"description": "Accepted and ignored."})
+    return {
+        "type": "object",
+        "description": "Names and categories match in any letter case. A number may be text.",
+        "properties": properties,
+        "required": required,
+        "additionalProperties": False,
+    }
+
+
+def _predict(model: Predictor | None) -> Json:
+    examples: dict[str, Any] = {}
+    if model:
+        examples = {example.label: example.record for example in model.schema.examples}
+        examples["Several records"] = list(examples.values())[:2]
+    return {
+        "summary": "Predict",
+        "description": "Scores one record, or an array of them. The answer has the same shape.",
+        "operationId": "predict",
+        "parameters": _query_parameters(),
+        "requestBody": _body(_one_or_many("Record"), examples),
+        "responses": {
+            "200": _response("One answer for each record.", _one_or_many("Answer")),
+            **{status: _response(text, _ref("Errors")) for status, text in _REFUSALS.items()},
+        },
+    }
+
+
+def _infer(model: Predictor | None) -> Json:
+    examples = {}
+    if model:
+        record = model.schema.examples[0].record
+        inputs = [
+            {**tensor, "shape": [1], "data": [record[tensor["name"]]]}
+            for tensor in v2_shapes.input_tensors(model.schema)
+        ]
+        examples["One record"] = {"inputs": inputs}
+    refusals = {**_REFUSALS, "400": "The request is malformed.", "404": "No such model."}
+    answer = _response("The outputs asked for.", _ref("InferResponse"))
+    answer["content"]["application/octet-stream"] = {}
+    return {
+        "tags": [v2_shapes.TAG],
+        "summary": "Infer",
+        "description": "One tensor per field, matched by name. Binary tensors are accepted too.",
+        "operationId": "infer",
+        "parameters": [dict(v2_shapes.NAME_PARAMETER)],
+        "requestBody": _body(_ref("InferRequest"), examples),
+        "responses": {
+            "200": answer,
+            **{status: _response(text, _ref("V2Error")) for status, text in refusals.items()},
+        },
+    }

@@ -1,0 +1,133 @@
+"""POST /v2/models/{name}/infer."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+from pydantic import TypeAdapter, ValidationError
+
+from lifebelt.model.json_text import to_json
+from lifebelt.model.options import Options
+from lifebelt.model.predictions import Predictions
+from lifebelt.model.records.columns import Column
+from lifebelt.model.records.encoder import ID, IGNORED, Batch, Encoder
+from lifebelt.model.records.findings import BatchFindings
+from lifebelt.model.wording import excerpt, listing, shorten
+from lifebelt.service.capacity import QUICK_BODY, Lane, choose_lane
+from lifebelt.service.http.json_body import parse_json
+from lifebelt.service.http.refusal import Refusal, refuse_problems
+from lifebelt.service.http.replies import Reply
+from lifebelt.service.routes.limits import check_size, parsing_limits
+from lifebelt.service.routes.scoring import ScoringRequest
+from lifebelt.service.routes.v2.metadata import check_model_named
+from lifebelt.service.routes.v2.shapes import InferRequest, output_tensors
+from lifebelt.service.routes.v2.tensors import count_records, malformed, read_tensors, to_binary
+
+_HEADER_LENGTH = b"inference-header-content-length"
+_LONGEST_LENGTH = 18  # digits
+_DEFAULT_OUTPUTS = ("probability", "prediction", "log_odds")
+_MOST_ARRAYS = 500_000  # in JSON, the shape [records, 1] may nest an array per element
+_MESSAGE = TypeAdapter(InferRequest)
+_PLAIN, _WITH_TREES = Options(explain="none"), Options(explain="trees")
+
+
+async def infer(request: ScoringRequest) -> Reply:
+    check_model_named(request.scope["path_params"], request.predictor, request.worker.settings)
+    if b"threshold=" in request.scope["query_string"]:
+        raise malformed("this route decides at the model's own threshold; use /predict")
+    if len(request.body) > QUICK_BODY:
+        return await request.claim.run(Lane.BATCH, lambda: _answer(request, *_parse(request)))
+    # Compact tensors can hold many records, so a small body is parsed to count them.
+    message, binary = _parse(request)
+    records = count_records(message["inputs"])
+    lane = choose_lane(len(request.body), records, request.predictor, _PLAIN)
+    return await request.claim.run(lane, partial(_answer, request, message, binary))
+
+
+def _parse(request: ScoringRequest) -> tuple[InferRequest, bytes]:
+    """The body's JSON part, and the binary tensors that follow it."""
+    body = request.body
+    stated = dict(request.scope["headers"]).get(_HEADER_LENGTH, b"%d" % len(body))
+    if not stated.isdigit() or len(stated) > _LONGEST_LENGTH or int(stated) > len(body):
+        raise malformed("Inference-Header-Content-Length must be the length of the JSON part")
+    length = int(stated)
+    _, values = parsing_limits(request.predictor, request.worker.settings)
+    document = parse_json(body[:length], min(values, _MOST_ARRAYS), values, nan_allowed=True)
+    try:
+        return _MESSAGE.validate_python(document), body[length:]
+    except ValidationError as error:
+        first = error.errors(include_input=False)[0]
+        place = ".".join(shorten(str(step)) for step in first["loc"]) or "the body"
+        raise malformed(f"{place}: {first['msg'].lower()}") from None
+
+
+def _answer(request: ScoringRequest, message: InferRequest, binary: bytes) -> Reply:
+    predictor = request.predictor
+    records = count_records(message["inputs"])
+    wanted = _wanted_outputs(message)
+    options = _WITH_TREES if "tree_contributions" in wanted else _PLAIN
+    check_size(records, predictor, options, request.worker.settings)
+
+    batch = _encode(predictor.encoder, message, records, binary)
+    refuse_problems(batch.findings.problems(), indexed=True)
+    predictions = predictor.predict(batch, options)
+    warnings = batch.findings.warning_counts()
+    request.worker.monitor.count_predictions(predictions.probability, warnings)
+
+    response: dict[str, Any] = {"model_name": predictor.file.name, "model_version": predictor.id}
+    if message.get("id"):
+        response["id"] = message["id"]
+    response["parameters"] = {"warnings": warnings.total()}
+    response["outputs"], blobs = _outputs(predictions, wanted, records, predictor.scorer.trees)
+    text = to_json(response)
+    if not blobs:
+        return Reply(text)
+    headers = [(b"content-type", b"application/octet-stream"), (_HEADER_LENGTH, b"%d" % len(text))]
+    return Reply(b"".join((text, *blobs)), headers)
+
+
+def _wanted_outputs(message: InferRequest) -> dict[str, bool]:
+    """Each output's name, and whether it is to be binary."""
+    all_binary = (message.get("parameters") or {}).get("binary_data_output") is True
+    known = output_tensors(0, 0)
+    wanted = {}
+    for output in message.get("outputs") or ():
+        name, parameters = output["name"], output.get("parameters") or {}
+        if name not in known:
+            raise malformed(f"no output is named {excerpt(name)}; ask for {listing(known)}")
+        wanted[name] = parameters.get("binary_data", all_binary) is True
+    return wanted or dict.fromkeys(_DEFAULT_OUTPUTS, all_binary)
+
+
+def _encode(encoder: Encoder, message: InferRequest, records: int, binary: bytes) -> Batch:
+    columns: dict[str, Column] = {}
+    inputs = message["inputs"]
+    for tensor, column in zip(inputs, read_tensors(inputs, records, binary), strict=True):
+        name = tensor["name"]
+        role = encoder.roles.find(name)
+        if role is None:
+            reason = encoder.unknown_field_message(name)
+            raise Refusal.of(422, "unknown_field", reason, ("body", name))
+        if role in columns:
+            raise Refusal.of(422, "duplicate_field", "is given twice; keep one", ("body", name))
+        if role not in (ID, IGNORED):
+            columns[role] = column
+    return encoder.encode_columns(columns, records, BatchFindings())
+
+
+def _outputs(
+    predictions: Predictions, wanted: dict[str, bool], records: int, trees: int
+) -> tuple[list[dict[str, Any]], list[bytes]]:
+    """The output tensors, and the data of those that are binary."""
+    tensors = output_tensors(records, trees)
+    outputs = []
+    blobs = []
+    for name, as_binary in wanted.items():
+        column = getattr(predictions, name)
+        values = column.ravel() if column.dtype == np.float64 else column.tolist()
+        if as_binary:
+            blobs.append(to_binary(values))
+            outputs.append({**tensors[name], "parameters": {"binary_data_size": len(blobs[-1])}})
+        else:
+            outputs.append({**tensors[name], "data": values})
+    return outputs, blobs

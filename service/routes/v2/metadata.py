@@ -1,0 +1,69 @@
+"""The protocol's metadata and health routes."""
+
+from collections.abc import Mapping
+from importlib.metadata import version
+from typing import Any
+
+from fastapi import APIRouter, Request
+
+from lifebelt.model.predictor import Predictor
+from lifebelt.model.wording import excerpt
+from lifebelt.service.http.refusal import Refusal
+from lifebelt.service.routes.v2 import shapes
+from lifebelt.service.settings import Settings
+from lifebelt.service.worker import Worker
+
+
+def check_model_named(path: Mapping[str, str], predictor: Predictor, settings: Settings) -> None:
+    """Refuses a path that names another model. A model's one version is its id."""
+    for part, actual in (("name", predictor.file.name), ("version", predictor.id)):
+        if path.get(part, actual) != actual:
+            # The ready route needs no key, so with one set it must not tell the name.
+            hint = "" if settings.api_key else f"; this server has {excerpt(actual)}"
+            message = f"no model has the {part} {excerpt(path[part])}{hint}"
+            raise Refusal.of(404, "not_found", message, ("path",))
+
+
+def metadata_routes(worker: Worker) -> APIRouter:
+    router = APIRouter(prefix="/v2", tags=[shapes.TAG])
+    by_name: dict[str, Any] = {
+        "responses": {404: shapes.NO_SUCH_MODEL},
+        "openapi_extra": {"parameters": [shapes.NAME_PARAMETER]},
+    }
+
+    def named_model(request: Request) -> Predictor:
+        predictor = worker.store.predictor
+        check_model_named(request.path_params, predictor, worker.settings)
+        return predictor
+
+    @router.get("", operation_id="server_metadata")
+    async def server_metadata() -> shapes.ServerMetadata:
+        extensions = ["binary_tensor_data"]
+        return {"name": "lifebelt", "version": version("lifebelt"), "extensions": extensions}
+
+    @router.get("/health/live", operation_id="server_live")
+    async def server_live() -> shapes.Live:
+        return {"live": True}
+
+    @router.get("/health/ready", operation_id="server_ready")
+    async def server_ready() -> shapes.Ready:
+        return {"ready": True}  # a worker only listens once it has a model
+
+    @router.get("/models/{name}/versions/{version}", include_in_schema=False)
+    @router.get("/models/{name}", operation_id="model_metadata", **by_name)
+    async def model_metadata(request: Request) -> shapes.ModelMetadata:
+        model = named_model(request)
+        return {
+            "name": model.file.name,
+            "versions": [model.id],
+            "platform": "lightgbm",
+            "inputs": shapes.input_tensors(model.schema),
+            "outputs": list(shapes.output_tensors(-1, model.scorer.trees).values()),
+        }
+
+    @router.get("/models/{name}/versions/{version}/ready", include_in_schema=False)
+    @router.get("/models/{name}/ready", operation_id="model_ready", **by_name)
+    async def model_ready(request: Request) -> shapes.Ready:
+        return {"name": named_model(request).file.name, "ready": True}
+
+    return router

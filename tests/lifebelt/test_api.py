@@ -1,0 +1,151 @@
+"""The public Python API, against a real server, the commands and a real Dask cluster."""
+
+import csv
+import json
+import pickle
+import warnings
+from concurrent.futures import ThreadPoolExecutor
+from importlib.metadata import version
+
+import dask.dataframe as dd
+import numpy as np
+import pandas as pd
+import pytest
+from distributed import Client as DaskClient
+from distributed import LocalCluster
+
+import lifebelt
+from lifebelt import Client, LifebeltError, LifebeltWarning
+from lifebelt.training.loading.passengers import BUNDLED
+from tests import servers
+from tests.samples import MAN, churn_rows
+
+pytestmark = pytest.mark.filterwarnings("ignore::lifebelt.LifebeltWarning")
+
+EXPLAIN = ["trees", "features", "paths"]
+
+
+@pytest.fixture(scope="module")
+def titanic(model_path):
+    return lifebelt.load(model_path)
+
+
+@pytest.fixture(scope="module")
+def frame():
+    return pd.read_csv(BUNDLED).set_index("PassengerId")
+
+
+def test_training_gives_the_commands_file_and_prints_nothing(model_path, frame, tmp_path, capfd):
+    limit, filters = csv.field_size_limit(), list(warnings.filters)
+    for data in (None, frame, BUNDLED):
+        lifebelt.train(data).save(tmp_path / "model.json")
+        assert (tmp_path / "model.json").read_bytes() == model_path.read_bytes()
+    assert capfd.readouterr() == ("", "")
+    assert (csv.field_size_limit(), warnings.filters) == (limit, filters)
+
+
+def test_a_frame_trains_the_model_that_its_file_does(churn, tmp_path):
+    out, report = tmp_path / "m.json", tmp_path / "r.html"
+    model = lifebelt.train(pd.DataFrame(churn_rows()), target="churned", out=out, report=report)
+    assert model.id == churn.id == lifebelt.load(out).id
+    assert model.id in report.read_text("utf-8")
+
+
+def test_predict_and_describe_give_what_the_client_gets(titanic, server, frame):
+    with Client(server.url) as client:
+        for records in (MAN, [], [MAN, {**MAN, "id": np.int64(7)}], frame[:20], frame.iloc[5]):
+            for options in ({}, {"explain": EXPLAIN, "threshold": 0.9}, {"explain": []}):
+                assert titanic.predict(records, **options) == client.predict(records, **options)
+        described = client.model()
+    del described["limits"]
+    assert titanic.describe() == described
+
+
+def test_predict_frame_adds_the_commands_columns(titanic, model_path, frame, tmp_path):
+    rows = frame[:40].copy()
+    rows.loc[3, "Age"] = -5
+    rows.to_csv(tmp_path / "in.csv", index=False)
+    flags = [f"--explain={kind}" for kind in EXPLAIN]
+    servers.lifebelt("predict", "in.csv", "--model", model_path, "--out=o.csv", *flags, cwd=tmp_path)
+    written = pd.read_csv(tmp_path / "o.csv", engine="pyarrow").set_index(rows.index)
+    scored = titanic.predict_frame(rows, explain=EXPLAIN)
+    pd.testing.assert_frame_equal(
+        scored.drop(columns="error"), written.drop(columns=[*rows, "error"]), check_exact=True
+    )
+    assert scored["error"].dropna().to_dict() == {
+        3: "row 3, column 'Age': must be from 0 to 120; got -5"
+    }
+
+
+@pytest.mark.parametrize("rows", [[], [{**MAN, "age": "x"}]], ids=["none", "only bad"])
+def test_the_columns_and_their_types_do_not_depend_on_the_rows(titanic, rows):
+    scored = titanic.predict_frame(pd.DataFrame(rows, columns=list(MAN)), explain=EXPLAIN)
+    usual = titanic.predict_frame(pd.DataFrame([MAN]), explain=EXPLAIN)
+    pd.testing.assert_series_equal(scored.dtypes, usual.dtypes)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda frame: frame.convert_dtypes(),
+        lambda frame: frame.convert_dtypes(dtype_backend="pyarrow"),
+        lambda frame: frame.astype(object),
+        lambda frame: frame.astype({"Sex": "category", "Pclass": "category", "SibSp": "uint8"}),
+        lambda frame: frame.astype({"Age": pd.SparseDtype(float)}),
+        lambda frame: frame.astype(str),
+    ],
+)
+def test_a_columns_dtype_makes_no_difference(titanic, frame, change):
+    pd.testing.assert_frame_equal(titanic.predict_frame(change(frame)), titanic.predict_frame(frame))
+
+
+def test_evaluate_gives_what_the_command_prints(titanic, model_path, frame):
+    printed = servers.lifebelt("evaluate", BUNDLED, "--model", model_path, "--json").stdout
+    with pytest.warns(LifebeltWarning) as caught:
+        assert titanic.evaluate(frame) == json.loads(printed)
+    assert "own training file" in str(caught[-1].message)
+    assert caught[-1].filename == __file__
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda m: m.predict([MAN, {**MAN, "age": -5}]), "Record 1, field 'age': must be from"),
+        (lambda m: m.predict([1]), "A record maps"),
+        (lambda m: m.predict(MAN, explain="all"), "explain must be one of"),
+        (lambda m: m.predict(MAN, threshold=2), "threshold must be a number from 0 to 1; got 2"),
+        (lambda m: m.predict_frame([MAN]), "must be a pandas DataFrame"),
+        (lambda m: m.predict_frame(pd.DataFrame([[1, 2]], columns=["a", "a"])), "2 columns 'a'"),
+        (lambda _: lifebelt.train(beta=0), "beta must be from"),
+        (lambda _: lifebelt.train(drop=["x"]), "drop is for your own table; add target="),
+        (lambda _: lifebelt.train(BUNDLED, target="Sex", positive="x"), "positive='x' is not"),
+        (lambda _: lifebelt.load("nowhere.json"), "no model file"),
+    ],
+)
+def test_a_mistake_is_named_as_python_spells_it(titanic, call, message):
+    with pytest.raises(LifebeltError, match=message) as caught:
+        call(titanic)
+    assert "--" not in str(caught.value)
+    assert str(pickle.loads(pickle.dumps(caught.value))) == str(caught.value)
+
+
+def test_threads_share_a_model_and_a_pickle_is_the_same_model(titanic, frame):
+    copy = pickle.loads(pickle.dumps(titanic))
+    parts = [frame[start : start + 30] for start in range(0, 240, 30)]
+    with ThreadPoolExecutor(8) as pool:
+        together = list(pool.map(lambda part: copy.predict(part, explain=EXPLAIN), parts))
+    assert together == [titanic.predict(part, explain=EXPLAIN) for part in parts]
+
+
+def test_dask_scores_partitions_in_two_processes(titanic, frame):
+    frame = frame.assign(Age=frame["Age"].mask(frame.index == 500, -5))
+    options = {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    with LocalCluster(n_workers=2, processes=True, **options) as cluster, DaskClient(cluster):
+        scored = dd.from_pandas(frame, npartitions=6).map_partitions(titanic.predict_frame).compute()
+    expected = titanic.predict_frame(frame)
+    pd.testing.assert_frame_equal(scored.astype(expected.dtypes), expected)
+    assert scored["error"].count() == 1
+
+
+def test_the_version():
+    assert servers.lifebelt("--version").stdout == f"lifebelt {version('lifebelt')}\n"

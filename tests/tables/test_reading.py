@@ -1,0 +1,258 @@
+"""A file as people really save it gives what a clean one gives."""
+
+import csv
+import gzip
+import io
+import json
+import re
+import unicodedata
+
+import openpyxl
+import pandas as pd
+import pytest
+
+from lifebelt.model.errors import LifebeltError
+from lifebelt.tables import table
+from lifebelt.tables.reading import text as decoding
+from lifebelt.training.loading import load_training
+from lifebelt.training.options import TableOptions
+from tests.samples import Messages, churn_rows, read_csv, score_file
+
+ROWS = churn_rows(250)
+
+
+def text(rows=ROWS, delimiter=",", cell=lambda value: value, header=str, **dialect):
+    stream = io.StringIO()
+    writer = csv.writer(stream, delimiter=delimiter, **{"lineterminator": "\n", **dialect})
+    writer.writerows([map(header, rows[0]), *(map(cell, row.values()) for row in rows)])
+    return stream.getvalue()
+
+
+def numbers(thousands, point):
+    marks = str.maketrans({",": thousands, ".": point})
+    return lambda value: f"{value:,.2f}".translate(marks) if isinstance(value, float) else value
+
+
+def workbook():
+    book, stream = openpyxl.Workbook(), io.BytesIO()
+    book.active.append(["Notes", "about", "the", "export"])
+    hidden = book.create_sheet("old")
+    hidden.sheet_state = "hidden"
+    hidden.append([*ROWS[0], "wider"])
+    sheet = book.create_sheet("data")
+    for row in [["Churn, 2024"], [], list(ROWS[0]), *(list(row.values()) for row in ROWS)]:
+        sheet.append(row)
+    for cell in sheet["D"][3:]:
+        cell.value, cell.number_format = int(cell.value), "000"
+    book.save(stream)
+    return stream.getvalue()
+
+
+def text_in_a_workbook(cell):
+    pd.DataFrame({"months": [cell]}).to_excel(stream := io.BytesIO(), index=False)
+    return stream.getvalue()
+
+
+FORMS = {
+    "semicolons, decimal commas": lambda: text(delimiter=";", cell=numbers("", ",")),
+    "point for thousands": lambda: text(delimiter=";", cell=numbers(".", ",")),
+    "narrow space for thousands": lambda: text(delimiter="\t", cell=numbers("\u202f", ",")),
+    "comma for thousands": lambda: text(cell=numbers(",", ".")),
+    "quoted decimal commas": lambda: text(cell=numbers("", ",")),
+    "tabs": lambda: text(delimiter="\t"),
+    "all quoted": lambda: text(quoting=csv.QUOTE_ALL),
+    "BOM": lambda: text().encode("utf-8-sig"),
+    "UTF-16": lambda: text(delimiter="\t", lineterminator="\r\n").encode("utf-16"),
+    "UTF-16, no BOM": lambda: text().encode("utf-16-be"),
+    "Windows-1252": lambda: text().encode("cp1252"),
+    "decomposed accents": lambda: unicodedata.normalize("NFD", text()),
+    "CRLF": lambda: text(lineterminator="\r\n"),
+    "CR": lambda: text(lineterminator="\r"),
+    "title": lambda: "Churn; final, really\nExported,today\n\n" + text(),
+    "sep line": lambda: "sep=;\n" + text(delimiter=";"),
+    "blank rows": lambda: text().replace("\nC-001", "\n\n  \n,,,,,,,,,\nC-001") + ",,,\n\n",
+    "trailing separators": lambda: text(lineterminator=",\n"),
+    "trailing separators below the header": lambda: text(lineterminator=",,\n").replace(
+        ",,\n", "\n", 1
+    ),
+    "upper case": lambda: text().upper(),
+    "stray spaces": lambda: text(
+        cell=lambda v: f" {'' if v is None else v} ", header=" {} ".format
+    ),
+    "reversed columns": lambda: text([dict(reversed(row.items())) for row in ROWS]),
+    "line breaks in a cell": lambda: text(
+        [{**r, "customer": r["customer"] + '\n"x",\r\ny'} for r in ROWS]
+    ),
+    **{
+        f"{word} for missing": lambda word=word: text(cell=lambda v: word if v is None else v)
+        for word in ("NA", "?", "null", "n/a")
+    },
+    "gzip": lambda: gzip.compress(text().encode()),
+    "xlsx": workbook,
+    "Parquet": lambda: pd.DataFrame(ROWS).astype({"monthly spend (€)": "float32"}).to_parquet(),
+    "JSON": lambda: json.dumps(ROWS),
+    "indented JSON": lambda: json.dumps(ROWS, indent=2),
+    "JSON Lines, nulls left out": lambda: "\n".join(
+        json.dumps({k: v for k, v in row.items() if v is not None}) for row in ROWS
+    ),
+}
+
+
+@pytest.fixture(autouse=True)
+def small_chunks(monkeypatch):
+    """So that 250 rows cross the borders that a large file would."""
+    monkeypatch.setattr(table, "CHUNK_CELLS", 1)
+    monkeypatch.setattr(decoding, "_BLOCK", 500)
+
+
+@pytest.fixture
+def save(tmp_path):
+    def saved(content):
+        (tmp_path / "data").write_bytes(content.encode() if isinstance(content, str) else content)
+        return str(tmp_path / "data")
+
+    return saved
+
+
+@pytest.fixture
+def scored(churn, save, tmp_path):
+    def probabilities(content, decimal=None):
+        score_file(churn, save(content), tmp_path / "out", decimal, Messages())
+        return [float(row["probability"]) for row in read_csv(tmp_path / "out")]
+
+    return probabilities
+
+
+@pytest.fixture(scope="module")
+def clean(churn_api):
+    return [answer["probability"] for answer in churn_api.post("/predict", json=ROWS).json()]
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_each_form_gives_the_same_predictions_and_training_rows(form, scored, clean, save):
+    assert scored(FORMS[form]()) == clean
+    ours, theirs = (
+        load_training(save(content), TableOptions("churned"), Messages()).sha256()
+        for content in (FORMS[form](), text())
+    )
+    assert ours == theirs
+
+
+def test_files_requests_and_training_encode_alike(
+    churn, churn_csv, churn_api, scored, model, passengers, kaggle_rows
+):
+    trained_on = load_training(str(churn_csv), TableOptions("churned"), Messages()).matrix
+    assert churn.encoder.encode_records(churn_rows()).matrix.tobytes() == trained_on.tobytes()
+    assert model.encoder.encode_records(kaggle_rows).matrix.tobytes() == passengers.matrix.tobytes()
+    answers = churn_api.post("/predict", json=churn_rows()).json()
+    assert scored(churn_csv.read_bytes()) == [answer["probability"] for answer in answers]
+
+
+def test_windows_1252_is_noticed_however_late(scored):
+    rows = "plan,months\n" + "basic,3\n" * 20_000 + "café,3\n"
+    assert scored(rows.encode("cp1252")) == scored(rows)
+
+
+def test_two_stray_quotes_swallow_no_rows(scored, tmp_path):
+    with pytest.raises(LifebeltError, match=r"1 of 3 rows.*line 2: opens a quote"):
+        scored('months\tcustomer\n1\t"urgent\n2\tfine\n3\tscreen 15"\n')
+    assert len(scored('months,customer\n1,"one, and\nthen, two"\n')) == 1
+
+
+def test_a_header_may_lack_names_where_rows_hold_the_targets(save):
+    rows = "".join(f"{i},{i * i},{i % 7},{'fraud' if i % 3 else 'ok'}\n" for i in range(30))
+    data = load_training(save(",,x,fraud\n" + rows), TableOptions("fraud"), Messages())
+    assert ([feature.name for feature in data.schema.features], len(data.labels)) == (["x"], 30)
+
+
+def test_a_long_json_array_is_read_in_pieces(scored, clean):
+    assert scored(json.dumps(ROWS * 8, indent=1)) == clean * 8
+
+
+@pytest.mark.parametrize(
+    ("cell", "separator", "decimal", "means"),
+    [
+        ("1.234", ",", None, 1.234),
+        ("1.234", ";", ",", 1234),
+        ("1.234", ";", ".", 1.234),
+        ("1,234", ";", ",", 1.234),
+        ("1,234", ";", ".", 1234),
+        ("0,234", ";", None, 0.234),
+        ("1.234.567", ";", None, 1234567),
+        ("12,34,567", ";", None, 1234567),
+    ],
+)
+def test_what_a_lone_number_means(scored, cell, separator, decimal, means):
+    content = f"plan{separator}monthly spend (€)\nplus{separator}{cell}\n"
+    assert scored(content, decimal) == scored(
+        json.dumps({"plan": "plus", "monthly spend (€)": means})
+    )
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (
+            "plan;months\nplus;3\nplus;1,234\n",
+            "line 3, column 'months': '1,234' is ambiguous.*--decimal",
+        ),
+        ("plan;months\nplus;1.234\n", "line 2, column 'months': '1.234' is ambiguous"),
+        (
+            "plan;months\nplus;1.5\nplus;2,5\n",
+            "line 3, column 'months'.*'1.5' in line 2.*--decimal",
+        ),
+        ("plan,months,plan\na,1,b\n", "line 1: the header names 2 columns 'plan'"),
+        ("plan,months,Months\na,1,2\n", "both give 'months'"),
+        ("plan,monthz\na,1\n", "no column 'months', but has 'monthz'"),
+        ("x,y\n1,2\n", "none of the model's columns"),
+        ("plan,months\n", "no rows of data"),
+        (" \n", "is empty"),
+        (text_in_a_workbook("1.003"), "row 2, column 'months': '1.003' is ambiguous"),
+        ('```json\n[{"months": 1}]\n```', "code fence"),
+        (bytes(range(4)) * 99, "is not text"),
+        (gzip.compress(text().encode())[:-99], "incomplete gzip"),
+        (b"PK\x03\x04 cut", "not a readable xlsx"),
+        (b"PAR1 cut", "not a complete Parquet"),
+        ('[{"months": 1},\n{"months": 2}\n{"months": 3}]', "line 3 is not valid JSON"),
+        ('[{"months": 1},\n{"months"', "line 2 is not valid JSON"),
+    ],
+    ids=lambda value: ascii(value[:20]),
+)
+def test_what_cannot_be_settled_stops_with_its_cause(scored, tmp_path, content, message):
+    (tmp_path / "out").write_text("kept")
+    with pytest.raises(LifebeltError, match=message):
+        scored(content)
+    assert {each.name for each in tmp_path.iterdir()} == {"data", "out"}
+    assert (tmp_path / "out").read_text() == "kept"
+
+
+@pytest.mark.parametrize(
+    ("good", "bad", "message"),
+    [
+        ("café,3.5", b"plus,many", "column 'months': must be a number"),
+        ("café,3.5", b'plus,"3,5"', "with a decimal point"),
+        ("café,3", b'plus,"1,250"', "ambiguous.*--decimal"),
+        ('{"months": 3}', b'{"months": {"0": 1}}', "whole table"),
+        ("café,3.5", b"plus,1e999", "finite"),
+        ("café,3.5", b"plus", "has 1 cells where the header has 2"),
+        ("café,3.5", b"plus,3,5", "has 3 cells"),
+        ("café,3.5", b'"plus,3', "opens a quote"),
+        ("café,3.5", b"caf\xe9,3", "encoding"),
+        ('{"months": 3}', b'{"months": ', "not valid JSON"),
+        ('{"months": 3}', b'{"months": 1, "months": 2}', "twice"),
+        ('{"months": 3}', b'{"plan": "\\ud800"}', "Unicode"),
+        ('{"months": 3}', b"[1]", "must be a JSON object"),
+        ('{"months": 3}', b'{"months": null}', "no feature"),
+    ],
+)
+def test_a_later_row_that_does_not_fit_spoils_no_other(scored, tmp_path, good, bad, message):
+    header, rows = b"plan,months\n" * ("{" not in good), f"{good}\n".encode() * 150
+    with pytest.raises(LifebeltError, match="1 of 301 rows"):
+        scored(header + rows + bad + b"\n" + rows)
+    written = read_csv(tmp_path / "out")
+    failed = written.pop(150)
+    assert re.match(f"line {151 + bool(header)}.*{message}", failed["error"])
+    assert (failed["probability"], len(written)) == ("", 300)
+    assert {(row["probability"], row["error"]) for row in written} == {
+        (written[0]["probability"], "")
+    }

@@ -1,0 +1,99 @@
+"""The target column: its two outcomes, and which is the positive one."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from lifebelt.model.errors import LifebeltError
+from lifebelt.model.records.columns import Factored
+from lifebelt.model.records.fields import TRUTH, category_key
+from lifebelt.model.records.numbers import is_missing
+from lifebelt.model.reporter import Reporter
+from lifebelt.model.schema import Floats
+from lifebelt.model.wording import as_text, excerpt, listing
+from lifebelt.tables.cells import Cell, filled_counts, is_blank
+from lifebelt.tables.table import Table
+
+_CONVENTIONS: Mapping[str, bool] = {
+    **TRUTH,
+    **dict.fromkeys(("+1", "positive", "pos"), True),
+    **dict.fromkeys(("-1", "negative", "neg"), False),
+}
+
+
+def choose_outcomes(
+    table: Table, target: str, positive: str | None, reporter: Reporter
+) -> tuple[str, str]:
+    """The positive outcome and the negative one."""
+    column = table.columns[target].factored()
+    counts, cells = _count_outcomes(column)
+    names = {key: _spelling(cells[key], key) for key, _ in counts.most_common()}
+    if len(names) < 2:
+        found = f"only the value {excerpt(*names.values())}" if names else "no values"
+        raise LifebeltError(
+            f"{table.name}: the target {excerpt(target)} has {found}. "
+            "Training needs rows of both outcomes."
+        )
+    if len(names) > 2:
+        found = listing(f"{names[key]} ({count:,})" for key, count in counts.most_common())
+        third = cells[list(names)[2]]
+        message = (
+            f"{excerpt(third)} is a third outcome, but a target has exactly two. "
+            f"Its {len(names):,} values, with their rows: {found}"
+        )
+        raise table.error(column.first_row(third), target, message)
+
+    if positive is not None:
+        chosen, reason = category_key(positive), f"as {reporter.option('positive')} says"
+        if chosen not in names:
+            raise LifebeltError(
+                f"{reporter.option('positive', positive)} is not a value of {excerpt(target)}, "
+                f"which holds {listing(names.values())}."
+            )
+    elif {_CONVENTIONS.get(key) for key in names} == {True, False}:
+        chosen, reason = next(key for key in names if _CONVENTIONS[key]), "by convention"
+    else:
+        chosen, reason = min(names, key=lambda key: (counts[key], key)), "as the rarer"
+    reporter.note(f"The positive outcome is {excerpt(names[chosen])}, {reason}.")
+    [other] = names.keys() - {chosen}
+    return names[chosen], names[other]
+
+
+def _count_outcomes(column: Factored) -> tuple[Counter[str], dict[str, Cell]]:
+    """By each outcome's key: its rows, and its most common spelling."""
+    counts: Counter[str] = Counter()
+    cells: dict[str, Cell] = {}
+    for cell, count in filled_counts(column).most_common():
+        key = category_key(cell)
+        cells.setdefault(key, cell)
+        counts[key] += count
+    # "None" may be a real outcome, so such words mean "no label" only beside two others.
+    for key in sorted(filter(is_missing, counts), key=lambda key: key == "none"):
+        if len(counts) > 2:
+            del counts[key]
+    return counts, cells
+
+
+def _spelling(cell: Cell, key: str) -> str:
+    return key if key.lstrip("+-").isdigit() else as_text(cell).strip()
+
+
+def read_labels(
+    table: Table, target: str, positives: Sequence[str], negatives: Sequence[str]
+) -> Floats:
+    """1 or 0 for each row, and NaN where it has no label."""
+    known = {category_key(name): 1.0 for name in positives}
+    known |= {category_key(name): 0.0 for name in negatives}
+    sides = {_CONVENTIONS[key]: label for key, label in known.items() if key in _CONVENTIONS}
+    if len(sides) == 2:  # a model of 1 and 0 understands yes and no
+        known = {word: sides[side] for word, side in _CONVENTIONS.items()} | known
+    column = table.columns[target].factored()
+    labels = []
+    for cell in column.distinct:
+        label = None if is_blank(cell) else known.get(category_key(cell))
+        if label is None and not is_missing(cell):
+            rule = f"must be {excerpt(positives[0])} or {excerpt(negatives[0])}"
+            raise table.error(column.first_row(cell), target, f"{rule}; got {excerpt(cell)}")
+        labels.append(label)
+    return np.array(labels, np.float64).take(column.places)

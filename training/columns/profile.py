@@ -1,0 +1,46 @@
+"""What encoded training rows add to a schema: ranges, fill-in values and examples."""
+
+import numpy as np
+
+from lifebelt.model.schema import Example, Feature, Floats, Schema, Value
+
+
+def typical(feature: Feature, codes: Floats) -> Value | None:
+    """The median, or the most common category. None when no row has a value."""
+    present = codes[~np.isnan(codes)]
+    if not len(present):
+        return None
+    if feature.categories:
+        return feature.categories[np.bincount(present[present >= 0].astype(np.intp)).argmax()]
+    return float(np.median(present / 2) * 2)  # halved, since the mean of two may overflow
+
+
+def fit_feature(feature: Feature, codes: Floats) -> Feature:
+    """A feature stays missing only if training saw it missing: LightGBM would read it as 0."""
+    gaps = np.isnan(codes)
+    update: dict[str, Value | None] = {}
+    if not feature.required and not gaps.any():
+        update["fill"] = typical(feature, codes)
+    if not feature.categories and not gaps.all():
+        update |= {"seen_minimum": float(np.nanmin(codes)), "seen_maximum": float(np.nanmax(codes))}
+    return feature.model_copy(update=update)
+
+
+def fit_schema(draft: Schema, matrix: Floats, labels: Floats) -> Schema:
+    features = tuple(map(fit_feature, draft.features, matrix.T))
+    # Made of medians, so that the model file holds nobody's real record.
+    examples = tuple(
+        Example(
+            label=label,
+            record={
+                feature.name: typical(feature, codes[rows])
+                for feature, codes in zip(features, matrix.T, strict=True)
+            },
+        )
+        for label, rows in (
+            ("Typical row", labels >= 0),
+            (f"Typical for {draft.positive}", labels == 1),
+            (f"Typical for {draft.negative}", labels == 0),
+        )
+    )
+    return draft.model_copy(update={"features": features, "examples": examples})

@@ -1,0 +1,1 @@
+"""Growing the trees, and choosing their parameters."""

@@ -1,0 +1,55 @@
+"""LightGBM's parameters: the defaults for a table's size, and the grid around them."""
+
+import math
+from typing import NamedTuple
+
+from sklearn.model_selection import ParameterGrid
+
+from lifebelt.training.dataset import Dataset
+from lifebelt.training.fitting.boosting import Parameters
+
+
+class _Size(NamedTuple):
+    under_rows: float
+    leaves: int
+    learning_rate: float
+    share_of_columns: float
+    rows_in_a_leaf: int
+
+
+# Small, regularised trees for a small table, and larger ones as it grows.
+_SIZES = (
+    _Size(2_000, 8, 0.05, 0.5, 10),
+    _Size(20_000, 16, 0.05, 0.6, 20),
+    _Size(100_000, 31, 0.05, 0.8, 20),
+    _Size(math.inf, 31, 0.1, 0.8, 20),
+)
+_FEW_FEATURES = 5  # a tree that sees only some of so few cannot learn how they interact
+
+
+def default_parameters(data: Dataset) -> Parameters:
+    rows = len(data)
+    size = next(size for size in _SIZES if rows < size.under_rows)
+    has_few_features = len(data.schema.features) <= _FEW_FEATURES
+    return {
+        "num_leaves": size.leaves,
+        "learning_rate": size.learning_rate,
+        "feature_fraction": 1.0 if has_few_features else size.share_of_columns,
+        "min_data_in_leaf": max(2, min(size.rows_in_a_leaf, rows // 10)),
+        "lambda_l2": 3.0,
+        # LightGBM's 100 rows for a group of categories rules out such splits on a small table.
+        "min_data_per_group": max(5, min(100, rows // 40)),
+    }
+
+
+def grid(data: Dataset) -> list[Parameters]:
+    default = default_parameters(data)
+    leaves, leaf_rows = int(default["num_leaves"]), int(default["min_data_in_leaf"])
+    choices = {
+        "num_leaves": [leaves // 2, leaves, leaves * 2],
+        "learning_rate": [0.05, 0.1],
+        "min_data_in_leaf": [leaf_rows, leaf_rows * 3],
+        "feature_fraction": [0.5, 1.0],
+        "lambda_l2": [3.0, 15.0],
+    }
+    return [{**default, **choice} for choice in ParameterGrid(choices)]

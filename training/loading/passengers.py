@@ -1,0 +1,58 @@
+"""All that training knows of Titanic passengers: the bundled rows, and their fill-in values."""
+
+from pathlib import Path
+
+from lifebelt.model.errors import LifebeltError
+from lifebelt.model.presets import encoder_for
+from lifebelt.model.presets.passengers import DRAFT, PASSENGERS
+from lifebelt.model.reporter import Reporter
+from lifebelt.model.schema import Floats, GroupFill, Schema
+from lifebelt.tables.reading import Data, read_table
+from lifebelt.training.columns.profile import fit_feature, typical
+from lifebelt.training.dataset import Dataset
+from lifebelt.training.loading.labelled import check_size, encode_rows, keep_labelled
+
+BUNDLED = str(Path(__file__).parent.parent / "data" / "passengers.csv")
+REFERENCE_TEST_ROWS = 100  # the published study tests on the last hundred
+
+
+def load_passengers(data: "Data | None", decimal: str | None, reporter: Reporter) -> Dataset:
+    names = encoder_for(DRAFT).roles.meanings
+    table = read_table(BUNDLED if data is None else data, names, reporter)
+    try:
+        table.find_column(DRAFT.target)
+    except LifebeltError as error:
+        target = reporter.option("target")
+        hint = f"Without {target}, it must be a passenger table; name your outcome with {target}."
+        raise LifebeltError(f"{error} {hint}") from None
+    table, labels = keep_labelled(table, DRAFT, reporter)
+    check_size(labels, table.name)
+    # Encoded twice: to find the fill-in values, and then to use them.
+    schema = _fit_schema(encode_rows(table, labels, DRAFT, decimal, reporter).matrix)
+    return encode_rows(table, labels, schema, decimal, Reporter())
+
+
+def _fit_schema(matrix: Floats) -> Schema:
+    """Unlike other tables' features, a fare or a port is filled in even if training lacks some."""
+    codes = dict(zip(DRAFT.names, matrix.T, strict=True))
+    features = []
+    for draft in DRAFT.features:
+        feature = fit_feature(draft, codes[draft.name])
+        if draft.name == "fare":
+            feature = feature.model_copy(update={"fill": None, "fill_by": _fares_by_class(codes)})
+        elif draft.name == "embarked":
+            feature = feature.model_copy(update={"fill": typical(draft, codes["embarked"]) or "S"})
+        elif draft.name in PASSENGERS.derived:
+            feature = feature.model_copy(update={"fill": None})
+        features.append(feature)
+    return DRAFT.model_copy(update={"features": tuple(features)})
+
+
+def _fares_by_class(codes: dict[str, Floats]) -> GroupFill:
+    fare = DRAFT.feature("fare")
+    overall = typical(fare, codes["fare"]) or 0
+    values = []
+    for code in range(len(DRAFT.feature("pclass").categories)):
+        median = typical(fare, codes["fare"][codes["pclass"] == code])
+        values.append(float(overall if median is None else median))
+    return GroupFill(feature="pclass", label="class", values=tuple(values))

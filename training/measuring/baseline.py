@@ -1,0 +1,53 @@
+"""Logistic regression, the model that boosting has to beat."""
+
+import warnings
+
+import numpy as np
+from sklearn.compose import ColumnTransformer
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.impute import SimpleImputer
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
+
+from lifebelt.model.schema import Floats
+from lifebelt.training.dataset import Dataset
+from lifebelt.training.fitting.validation import HeldOut, folds
+
+_MOST_ROWS = 200_000  # a linear model gains nothing from more
+_MOST_LOG_ODDS = 500  # so that exp does not overflow
+_LARGEST = 1e150  # so that a square does not overflow
+
+
+def baseline_log_odds(train: Dataset, matrix: Floats) -> Floats:
+    """Median-filled and standardised columns, with scikit-learn's default penalty."""
+    schema = train.schema
+    if len(train.labels) > _MOST_ROWS:
+        by_label = np.argsort(train.labels, kind="stable")[::-1]
+        step = len(train) // _MOST_ROWS
+        train = train.take(by_label[::step])  # which is a stratified sample
+    native = [schema.features[index].encoding == "native" for index, _ in schema.owners()]
+    scaled = make_pipeline(
+        SimpleImputer(strategy="median", keep_empty_features=True), StandardScaler()
+    )
+    model = make_pipeline(
+        ColumnTransformer(
+            [("native", OneHotEncoder(handle_unknown="ignore"), native)], remainder=scaled
+        ),
+        LogisticRegression(max_iter=300),
+    )
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", ConvergenceWarning)  # near enough, for a yardstick
+        model.fit(schema.columns(train.matrix).clip(-_LARGEST, _LARGEST), train.labels)
+    log_odds: Floats = model.decision_function(schema.columns(matrix).clip(-_LARGEST, _LARGEST))
+    return log_odds.clip(-_MOST_LOG_ODDS, _MOST_LOG_ODDS)
+
+
+def cross_validate_baseline(data: Dataset, seed: int) -> HeldOut:
+    splits = folds(data.labels, seed)
+    return HeldOut(
+        np.concatenate([test for _, test in splits]),
+        np.concatenate(
+            [baseline_log_odds(data.take(train), data.matrix[test]) for train, test in splits]
+        ),
+    )

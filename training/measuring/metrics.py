@@ -1,0 +1,87 @@
+"""How well log-odds match labels, and how sure those figures are."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lifebelt.model.file import HEADLINE, Confusion, Metrics
+from lifebelt.model.odds import sigmoid
+from lifebelt.model.schema import Floats
+
+RESAMPLES = 1000
+_FEWEST_RESAMPLES, _RESAMPLED_ROWS = 200, 20_000_000  # a large file gets fewer resamples
+
+Interval = list[float]  # low, high
+
+
+class Scores:
+    """Scored rows. Their metrics take a count for each row, so a resample needs no new sort."""
+
+    def __init__(self, labels: Floats, log_odds: Floats, threshold: float) -> None:
+        self._labels = labels
+        self._probability = sigmoid(log_odds)
+        # Each row's cell of the confusion matrix: 0 for tn, 1 for fp, 2 for fn and 3 for tp.
+        self._cell = (2 * labels + (self._probability >= threshold)).astype(np.intp)
+        self._loss = np.logaddexp(0, log_odds) - labels * log_odds
+        self._squared_error = (self._probability - labels) ** 2
+        self._rank = np.unique(log_odds, return_inverse=True)[1]
+
+    def metrics(self, counts: NDArray[Any] | None = None) -> Metrics:
+        counts = np.ones(len(self._labels)) if counts is None else counts
+        rows = int(counts.sum())
+        tn, fp, fn, tp = (int(count) for count in np.bincount(self._cell, counts, 4))
+        confusion = Confusion(tn=tn, fp=fp, fn=fn, tp=tp)
+
+        def mean(values: Floats) -> float:
+            # Not a dot product, whose last digit would depend on the number of BLAS threads.
+            return float((values * counts).sum() / rows)
+
+        return Metrics(
+            rows=rows,
+            confusion=confusion,
+            weighted_f1=sum(c["f1"] * c["rows"] for c in per_class(confusion)) / rows,
+            auc=self._auc(counts),
+            log_loss=mean(self._loss),
+            brier=mean(self._squared_error),
+            mean_probability=mean(self._probability),
+            observed_rate=mean(self._labels),
+        )
+
+    def intervals(self, seed: int = 0) -> dict[str, Interval | None]:
+        """Percentile bootstrap 95% intervals of the headline figures."""
+        random = np.random.default_rng(seed)
+        rows = len(self._labels)
+        resamples = max(_FEWEST_RESAMPLES, min(RESAMPLES, _RESAMPLED_ROWS // rows))
+        samples = [
+            self.metrics(np.bincount(random.integers(rows, size=rows), minlength=rows))
+            for _ in range(resamples)
+        ]
+        intervals: dict[str, Interval | None] = dict.fromkeys(HEADLINE)
+        for name in HEADLINE:
+            values = [getattr(each, name) for each in samples if getattr(each, name) is not None]
+            if values:
+                intervals[name] = np.percentile(values, (2.5, 97.5)).tolist()
+        return intervals
+
+    def _auc(self, counts: NDArray[Any]) -> float | None:
+        """The chance that a positive outranks a negative, with a tie as half."""
+        positives = np.bincount(self._rank, counts * self._labels)
+        negatives = np.bincount(self._rank, counts) - positives
+        pairs = positives.sum() * negatives.sum()
+        won = (positives * (negatives.cumsum() - negatives / 2)).sum()
+        return float(won / pairs) if pairs else None
+
+
+def per_class(confusion: Confusion) -> list[dict[str, float]]:
+    """The negative class's figures, then the positive's. A ratio of nothing is 0."""
+    c = confusion
+    return [
+        {
+            "precision": hit / max(hit + wrong, 1),
+            "recall": hit / max(hit + missed, 1),
+            "f1": 2 * hit / max(2 * hit + wrong + missed, 1),
+            "rows": hit + missed,
+        }
+        for hit, wrong, missed in ((c.tn, c.fn, c.fp), (c.tp, c.fp, c.fn))
+    ]

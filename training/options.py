@@ -1,0 +1,42 @@
+"""What a user may choose about training, with the rules that hold in Python and in a terminal."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from numbers import Integral, Real
+
+from lifebelt.model.errors import OptionError
+from lifebelt.model.wording import excerpt
+
+LEAST_BETA, MOST_BETA = 0.01, 100.0
+MOST_SEED = 2**31 - 1  # LightGBM's
+_MODEL_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,63}")
+
+
+@dataclass(frozen=True)
+class TableOptions:
+    """How to read the training table."""
+
+    target: str | None = None  # None for a passenger table
+    positive: str | None = None
+    drop: Sequence[str] = ()
+    decimal: str | None = None
+
+
+@dataclass(frozen=True)
+class FitOptions:
+    beta: float = 1.5
+    seed: int = 0
+    tune: bool = False
+    name: str | None = None
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.beta, Real) or not LEAST_BETA <= self.beta <= MOST_BETA:
+            rule = f"must be from {LEAST_BETA:g} to {MOST_BETA:g}"
+            raise OptionError("beta", f"{rule}; got {excerpt(self.beta)}")
+        if not isinstance(self.seed, Integral) or not 0 <= self.seed <= MOST_SEED:
+            rule = f"must be a whole number from 0 to {MOST_SEED}"
+            raise OptionError("seed", f"{rule}; got {excerpt(self.seed)}")
+        if self.name is not None and not _MODEL_NAME.fullmatch(str(self.name)):
+            rule = "goes in URLs, so use up to 64 letters, digits, '.', '_' and '-'"
+            raise OptionError("name", rule)
