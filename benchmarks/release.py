@@ -23,7 +23,10 @@ def loads(schema):
     return {
         "One record": (json_request("/predict", records[0]), 32),
         "One record, one connection": (json_request("/predict", records[0]), 1),
-        "One record, `explain=features`": (json_request("/predict?explain=features", records[0]), 32),
+        "One record, `explain=features`": (
+            json_request("/predict?explain=features", records[0]),
+            32,
+        ),
         "1,000 named records": (json_request("/predict?explain=none", records), 4),
         "The same, with trees": (json_request("/predict", records), 4),
         "1,000 rows, binary V2": (binary_request(list(named_tensors(schema, records))), 4),

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     import pandas
 
     from lifebelt.tables.reading import Data
+    from lifebelt.training.options import Kind
 
 FilePath = str | os.PathLike[str]
 Several = str | Sequence[str]  # an option that may repeat
@@ -101,19 +102,21 @@ class Model:
         explain: Several = "none",
         threshold: float | None = None,
         decimal: str | None = None,
+        strict: bool = False,
     ) -> "pandas.DataFrame":
         """The columns that `lifebelt predict` adds, with the index of `frame`.
 
         They are `probability`, `prediction`, any explanations, and `error`. A bad row has its
         reason in `error`, which is null otherwise. Columns that the model does not know are
-        ignored. `decimal` is the decimal mark of numbers that are held as text.
+        ignored. `decimal` is the decimal mark of numbers that are held as text. With `strict`, a
+        feature that has no column raises.
         """
         from lifebelt.tables.scored_frame import score_frame
         from lifebelt.tables.scoring import LocalBackend, TableScorer
 
         options = Options(explain=explain, threshold=threshold)
         with reporting() as reporter:
-            scorer = TableScorer(LocalBackend(self._predictor), options, decimal, reporter)
+            scorer = TableScorer(LocalBackend(self._predictor), options, decimal, reporter, strict)
             return score_frame(scorer, frame)
 
     def evaluate(self, data: "Data", *, decimal: str | None = None) -> dict[str, Any]:
@@ -142,6 +145,7 @@ def train(
     target: str | None = None,
     positive: str | int | bool | None = None,
     drop: Several = (),
+    types: "Mapping[str, Kind] | None" = None,
     decimal: str | None = None,
     beta: float = 1.5,
     seed: int = 0,
@@ -155,6 +159,7 @@ def train(
     target:   the column that holds the yes/no outcome. Without it, `data` holds passengers.
     positive: the outcome whose probability is predicted, if not the conventional or rarer one.
     drop:     columns to leave out, such as any that is not known before the outcome is.
+    types:    by column, "number", "category", "boolean" or "date", to override a judgement.
     decimal:  the decimal mark of numbers held as text, "." or ",", if they leave it unclear.
     beta:     what a missed positive costs, in false alarms.
     seed:     fixes the folds and the sampling.
@@ -173,6 +178,7 @@ def train(
         positive=None if positive is None else as_text(positive),
         drop=list(map(str, as_list(drop))),
         decimal=decimal,
+        types={str(column): kind for column, kind in dict(types or {}).items()},
     )
     with reporting() as reporter, ExitStack() as outputs:
         check_distinct({"out": out, "report": report}, {"DATA": data})

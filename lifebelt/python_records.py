@@ -29,6 +29,10 @@ def _plain(value: Any) -> Any:
     """NumPy's scalars become Python's, NaN and pandas' NA and NaT null, and other objects text."""
     if type(value).__name__ in ("NAType", "NaTType"):
         return None
+    if type(value).__name__ == "datetime64":  # whose `tolist` may give nanoseconds
+        value = None if value != value else str(value)
+    if isinstance(value, bytes):
+        value = value.decode(errors="backslashreplace")
     if hasattr(value, "tolist"):
         value = value.tolist()
     if value is None or value != value:

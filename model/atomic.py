@@ -3,6 +3,7 @@
 import os
 import secrets
 import shutil
+import stat
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,16 +14,33 @@ from lifebelt.model.errors import LifebeltError, OptionError
 
 def check_distinct(outputs: Mapping[str, object], inputs: Mapping[str, object]) -> None:
     """Refuses to write over an input, or two outputs to one file. `outputs` is keyed by option."""
-    taken = {
-        os.path.realpath(path): role
-        for role, path in inputs.items()
-        if isinstance(path, str | os.PathLike)
-    }
+    taken = {_identity(path): role for role, path in inputs.items()}
     for option, path in outputs.items():
-        if isinstance(path, str | os.PathLike):
-            if role := taken.get(os.path.realpath(path)):
-                raise OptionError(option, f"is the same file as {role}, which would be overwritten")
-            taken[os.path.realpath(path)] = "another output"
+        identity = _identity(path)
+        if identity and identity in taken:
+            rule = f"is the same file as {taken[identity]}, which would be overwritten"
+            raise OptionError(option, rule)
+        taken[identity] = "another output"
+
+
+def _identity(path: object) -> object:
+    """Equal for two names of one file. None for a pipe, a device, or what is no path."""
+    if not isinstance(path, str | os.PathLike):
+        return None
+    try:
+        status = Path("/dev/stdin" if path == "-" else path).stat()
+    except OSError:
+        return os.path.realpath(path)
+    return (status.st_dev, status.st_ino) if stat.S_ISREG(status.st_mode) else None
+
+
+def _is_stream(path: Path) -> bool:
+    """Whether `path` is a device, a pipe, or a file that the shell has opened for us."""
+    if not path.exists():
+        return False
+    names_a_descriptor = path.parent.resolve() == Path("/dev/fd").resolve()
+    redirected = (_identity("/dev/stdout"), _identity("/dev/stderr"))
+    return not path.is_file() or names_a_descriptor or _identity(path) in redirected
 
 
 @contextmanager
@@ -30,9 +48,9 @@ def write_atomically(path: Path) -> Iterator[BinaryIO]:
     """Yields a temporary file, which replaces `path` if the block ends without an error."""
     if path.is_dir():
         raise LifebeltError(f"Cannot write {path}: it is a folder. Name a file.")
-    if path.exists() and not path.is_file():
-        # A device or pipe, such as /dev/stdout, must be written to and not replaced.
-        with path.open("wb") as stream:
+    if _is_stream(path):
+        # Neither replaced nor emptied: `--out /dev/stdout >> all.csv` must keep what is there.
+        with path.open("ab") as stream:
             yield stream
         return
     target = path.resolve()

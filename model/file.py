@@ -10,7 +10,7 @@ from pydantic import Field, ValidationError
 from lifebelt.model.errors import LifebeltError
 from lifebelt.model.schema import Frozen, Schema, Value
 
-FORMAT = 1
+FORMAT = 2
 _ID_DIGITS = 12  # of the checksum
 
 

@@ -6,7 +6,9 @@ import msgspec
 import orjson
 
 
-def _array_to_json(array: Any) -> msgspec.Raw:
+def _array_to_json(array: Any) -> msgspec.Raw | float:
+    if isinstance(array, float):  # of a subclass
+        return float(array)
     # orjson reads NumPy's memory directly, in half the time that going through a list takes.
     return msgspec.Raw(orjson.dumps(array, option=orjson.OPT_SERIALIZE_NUMPY))
 

@@ -6,7 +6,7 @@ from lifebelt.model.schema import Floats
 
 
 def sigmoid(log_odds: Floats) -> Floats:
-    probability: Floats = 1 / (1 + np.exp(-log_odds))
+    probability: Floats = np.reciprocal(1.0 + np.exp(-log_odds))
     return probability
 
 

@@ -1,8 +1,9 @@
 """What one worker's routes share."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from lifebelt.service.capacity import Capacity
+from lifebelt.service.gathering import Gatherer
 from lifebelt.service.monitor import Monitor
 from lifebelt.service.settings import Settings
 from lifebelt.service.store import ModelStore
@@ -14,3 +15,4 @@ class Worker:
     store: ModelStore
     monitor: Monitor
     capacity: Capacity
+    gatherer: Gatherer = field(default_factory=Gatherer)

@@ -9,7 +9,7 @@ from lifebelt.model import file
 from lifebelt.model.options import Options
 from lifebelt.model.reporter import Reporter
 from lifebelt.tables import scored_file
-from lifebelt.tables.scoring import LocalBackend
+from lifebelt.tables.scoring import LocalBackend, TableScorer
 from lifebelt.training.loading import load_training
 from lifebelt.training.options import FitOptions, TableOptions
 from lifebelt.training.trainer import train
@@ -97,5 +97,6 @@ def train_file(data, out, target=None, **options):
 
 def score_file(predictor, data, out, decimal=None, reporter=None):
     options = Options(explain="none")
-    backend = LocalBackend(predictor)
-    scored_file.score_file(backend, options, str(data), out, decimal, reporter or Messages())
+    reporter = reporter or Messages()
+    scorer = TableScorer(LocalBackend(predictor), options, decimal, reporter)
+    scored_file.score_file(scorer, str(data), out, reporter)

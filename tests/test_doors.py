@@ -13,8 +13,6 @@ import lifebelt
 from lifebelt import LifebeltError
 from tests.samples import read_csv, score_file, write_csv
 
-pytestmark = pytest.mark.filterwarnings("ignore::lifebelt.LifebeltWarning")
-
 ODD = [None, "", " ", "NA", "?", True, False, 0, 1, 2, 3.0, 31, -1, 2.5, 1e6, "1", " 2e0 ", "x"]
 PASSENGER = {
     "sex": ["male", "F"],
@@ -35,6 +33,7 @@ CUSTOMER = {
     "months": [3, "12", 500, None],
     "monthly spend (€)": [19.5, "2 500.25", None],
     "calls": [0, 4.0, None],
+    "joined": ["2015-03-15", "15 Mar 2020", 20190315, None],
     "paperless": [True, "no", "Y", None],
 }
 

@@ -1,12 +1,15 @@
 """What a user may choose about training, with the rules that hold in Python and in a terminal."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from numbers import Integral, Real
+from typing import Literal, get_args
 
 from lifebelt.model.errors import OptionError
-from lifebelt.model.wording import excerpt
+from lifebelt.model.wording import excerpt, listing
+
+Kind = Literal["number", "category", "boolean", "date"]
 
 LEAST_BETA, MOST_BETA = 0.01, 100.0
 MOST_SEED = 2**31 - 1  # LightGBM's
@@ -21,6 +24,13 @@ class TableOptions:
     positive: str | None = None
     drop: Sequence[str] = ()
     decimal: str | None = None
+    types: Mapping[str, Kind] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        for kind in self.types.values():
+            if kind not in get_args(Kind):
+                rule = f"takes one of {listing(get_args(Kind))} for each column"
+                raise OptionError("types", f"{rule}; got {excerpt(kind)}")
 
 
 @dataclass(frozen=True)

@@ -1,9 +1,12 @@
 """The arguments and options that several commands share."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
+
+from lifebelt.model.errors import OptionError
+from lifebelt.model.wording import excerpt
 
 MODEL = Path("model.json")
 
@@ -25,3 +28,17 @@ Seed = Annotated[int, Option(help="Fixes the folds and the sampling.")]
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
 ModelPath = Annotated[Path, Option(help="The model file.")]
 OptionalModelPath = Annotated[Path | None, Option(help="The model file.  [default: model.json]")]
+Types = Annotated[
+    list[str] | None,
+    Option("--type", metavar="COLUMN=KIND", help="number, category, boolean or date. Repeats."),
+]
+
+
+def read_types(given: list[str] | None) -> dict[str, Any]:
+    types = {}
+    for pair in given or ():
+        column, equals, kind = pair.rpartition("=")
+        if not equals:
+            raise OptionError("types", f"takes COLUMN=KIND; got {excerpt(pair)}")
+        types[column] = kind.strip().lower()
+    return types

@@ -53,6 +53,7 @@ def train(
     target: shared.Target = None,
     positive: shared.Positive = None,
     drop: shared.Drop = None,
+    types: shared.Types = None,
     name: Annotated[str | None, Option(help="The model's name in /model and /v2.")] = None,
     decimal: shared.Decimal = None,
 ) -> None:
@@ -63,6 +64,7 @@ def train(
             target=target,
             positive=positive,
             drop=drop or (),
+            types=shared.read_types(types),
             decimal=decimal,
             beta=beta,
             seed=seed,
@@ -96,6 +98,7 @@ def compare(
     target: shared.Target = None,
     positive: shared.Positive = None,
     drop: shared.Drop = None,
+    types: shared.Types = None,
     decimal: shared.Decimal = None,
 ) -> None:
     """Compare logistic regression with tuned LightGBM at beta 1, 1.5 and 2.5."""
@@ -106,7 +109,8 @@ def compare(
 
     reporter = TerminalReporter()
     options = FitOptions(seed=seed)
-    dataset = load_training(data, TableOptions(target, positive, drop or (), decimal), reporter)
+    table_options = TableOptions(target, positive, drop or (), decimal, shared.read_types(types))
+    dataset = load_training(data, table_options, reporter)
     parts = split_rows(dataset, REFERENCE_TEST_ROWS if data is None else None, options.seed)
     show = print_json if as_json else summaries.print_comparison
     show(compare_models(*parts, options.seed, reporter))
@@ -117,26 +121,34 @@ def predict(
     data: shared.Data,
     model: shared.OptionalModelPath = None,
     url: Annotated[str | None, Option(help="Score through this running service instead.")] = None,
-    out: Annotated[Path | None, Option(help="CSV, or JSON Lines if it ends in .jsonl.")] = None,
+    out: Annotated[
+        Path | None, Option(help="Its ending decides the format.  [default: CSV]")
+    ] = None,
     explain: Annotated[
         list[str] | None,
         Option(metavar="|".join(EXPLANATIONS), help="Add an explanation. Repeats."),
     ] = None,
     decimal: shared.Decimal = None,
+    strict: Annotated[bool, Option("--strict", help="Fail if a feature has no column.")] = False,
+    submission: Annotated[
+        bool, Option("--submission", help="Write only the id and the predicted outcome.")
+    ] = False,
 ) -> None:
     """Score every row of a file. With --url, LIFEBELT_API_KEY gives the key."""
     from lifebelt.cli.remote import RemoteBackend
     from lifebelt.model.predictor import Predictor
     from lifebelt.tables.decimal_mark import read_mark
     from lifebelt.tables.scored_file import score_file
-    from lifebelt.tables.scoring import Backend, LocalBackend
+    from lifebelt.tables.scoring import Backend, LocalBackend, TableScorer
 
     if model and url is not None:
         raise OptionError("url", "replaces --model; give one of them, not both")
+    if submission and explain:
+        raise OptionError("submission", "has no room for --explain; give one of them")
     model = model or shared.MODEL
     options = Options(explain=explain)
     decimal = read_mark(decimal)
-    check_distinct({"out": out}, {"DATA": data, "the model file": model})
+    check_distinct({"out": out or "/dev/stdout"}, {"DATA": data, "the model file": model})
     # A bar would draw over rows that go to the same terminal.
     reporter = TerminalReporter(shows_progress=bool(out) or not sys.stdout.isatty())
     with ExitStack() as stack:
@@ -145,7 +157,8 @@ def predict(
             backend = LocalBackend(Predictor.load(model))
         else:
             backend = stack.enter_context(RemoteBackend(url))
-        score_file(backend, options, data, out, decimal, reporter)
+        scorer = TableScorer(backend, options, decimal, reporter, strict)
+        score_file(scorer, data, out, reporter, submission)
 
 
 @app.command()

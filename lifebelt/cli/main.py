@@ -14,8 +14,10 @@ _KILLED_BY = 128  # plus the signal's number, as a shell reports it
 
 
 def main() -> None:
-    # Like Ctrl-C, this unwinds, so that no temporary file is left behind.
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(_KILLED_BY + number))
+    for stop in signal.Signals:
+        # Like Ctrl-C, these unwind, so that no temporary file is left. nohup's choice stands.
+        if stop.name in ("SIGTERM", "SIGHUP") and signal.getsignal(stop) != signal.SIG_IGN:
+            signal.signal(stop, lambda number, _: sys.exit(_KILLED_BY + number))
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a table may hold any script
     gc.set_threshold(100_000)  # rows are many small objects, and make no cycles to collect

@@ -29,7 +29,7 @@ class RemoteBackend:
         except ValidationError as error:
             raise LifebeltError("That is not a Lifebelt service. Check --url.") from error
         self.trees: int = description["trees"]
-        self._model_id = description["id"]
+        self.id: str = description["id"]
 
     def __enter__(self) -> Self:
         return self
@@ -47,6 +47,6 @@ class RemoteBackend:
             answers = self._client.predict(records, **options.model_dump(mode="json"))
         except ServiceError as error:
             raise LifebeltError(f"The service failed. {error}") from error
-        if any(answer["model"] != self._model_id for answer in answers):
+        if any(answer["model"] != self.id for answer in answers):
             raise LifebeltError("The service changed its model during the run. Run it again.")
         return [[answer[name] for answer in answers] for name in fields]

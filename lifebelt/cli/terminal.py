@@ -25,7 +25,7 @@ def _console(stderr: bool = False) -> Console:
 
 def flag(keyword: str) -> str:
     """The flag that stands for a keyword of the Python API."""
-    return "--" + keyword.replace("_", "-")
+    return "--type" if keyword == "types" else "--" + keyword.replace("_", "-")
 
 
 class TerminalReporter(Reporter):
@@ -46,6 +46,9 @@ class TerminalReporter(Reporter):
     def option(self, name: str, value: object = None) -> str:
         if value is None or value is True:
             return flag(name)
+        if isinstance(value, dict):
+            [(column, kind)] = value.items()
+            value = f"{column}={kind}"
         return f"{flag(name)} {shlex.quote(as_text(value))}"
 
     @contextmanager

@@ -4,7 +4,7 @@ import datetime
 import json
 import math
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from decimal import Decimal
 from types import NoneType
 from typing import Any, Self
@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 from lifebelt.model.records.columns import Factored, factor
 from lifebelt.model.records.numbers import COMMA, POINT
 from lifebelt.model.schema import Floats
+from lifebelt.model.wording import as_text
 
 Cell = str | int | float | bool | None  # always text in CSV; other formats have types
 
@@ -25,8 +26,19 @@ _ROWS_AT_A_TIME = 4096
 _USUAL_BLANKS = ("", "NA")  # the missing words that are worth finding without Python
 
 
+class Percent(float):
+    """A sheet's 0.1065 that is shown as 10.65%. Which of them it means depends on the feature."""
+
+    def as_shown(self) -> float:
+        return float(Decimal(repr(float(self))) * 100)
+
+
 def to_cell(value: object) -> Cell:
     """A value from a typed format as a cell."""
+    if isinstance(value, Percent):
+        return value
+    if isinstance(value, bytes):
+        return value.decode(errors="backslashreplace")
     if isinstance(value, float | Decimal):
         return None if math.isnan(value) else float(value)
     if value is None or isinstance(value, str | int):
@@ -54,18 +66,19 @@ def filled_counts(column: Factored) -> Counter[Cell]:
 class Cells:
     """Held by Arrow. Only a column that mixes types, as JSON's and a sheet's may, is a list."""
 
-    def __init__(self, held: Any) -> None:
+    def __init__(self, held: Any, is_declared_category: bool = False) -> None:
         self._held = held
+        self.is_declared_category = is_declared_category
 
     @classmethod
-    def of_text(cls, texts: Sequence[str]) -> Self:
+    def of_text(cls, texts: Sequence[str | None]) -> Self:
         return cls(pa.array(texts, pa.string()))
 
     @classmethod
     def of_values(cls, values: Iterable[object]) -> Self:
         cells = list(map(to_cell, values))
         types = set(map(type, cells)) - {NoneType}
-        if len(types) > 1:
+        if len(types) > 1 or Percent in types:
             return cls(cells)
         try:
             return cls(pa.array(cells, _ARROW_TYPES.get(types.pop()) if types else pa.null()))
@@ -75,9 +88,9 @@ class Cells:
     @classmethod
     def of_arrow(cls, array: Any) -> Self:
         if pa.types.is_nested(array.type):
-            return cls.of_values(array.to_pylist())
+            return cls(cls.of_values(array.to_pylist()).to_arrow().cast(pa.string()))
         if pa.types.is_dictionary(array.type):
-            return cls(array.cast(array.type.value_type))
+            return cls(array.cast(array.type.value_type), is_declared_category=True)
         return cls(array)
 
     @classmethod
@@ -87,7 +100,10 @@ class Cells:
             types = {array.type for array in arrays} - {pa.null()}
             if len(types) == 1:
                 common = types.pop()
-                return cls(pa.chunked_array([array.cast(common) for array in arrays]))
+                return cls(
+                    pa.chunked_array([array.cast(common) for array in arrays]),
+                    parts[0].is_declared_category,
+                )
         return cls([cell for part in parts for cell in part.values()])
 
     def __len__(self) -> int:
@@ -98,12 +114,25 @@ class Cells:
 
     def take(self, rows: NDArray[np.intp]) -> "Cells":
         if self._is_mixed:
-            return Cells([self._held[row] for row in rows.tolist()])
-        return Cells(self._held.take(rows))
+            return Cells([self._held[row] for row in rows.tolist()], self.is_declared_category)
+        return Cells(self._held.take(rows), self.is_declared_category)
 
     def values(self) -> list[Cell]:
-        cells: list[Cell] = self._held if self._is_mixed else self._held.to_pylist()
-        return cells if self._is_mixed or self.is_text else list(map(to_cell, cells))
+        if self._is_mixed:
+            return list(self._held)
+        try:
+            cells: list[Cell] = self._held.to_pylist()
+        except (OverflowError, ValueError):  # Python's dates end at the year 9999
+            moments = self._held.to_numpy(zero_copy_only=False)
+            return [None if np.isnat(moment) else str(moment) for moment in moments]
+        return cells if self.is_text else list(map(to_cell, cells))
+
+    def texts(self) -> list[str | None]:
+        cells: list[Any] = self.values()
+        return cells if self.is_text else [None if c is None else as_text(c) for c in cells]
+
+    def to_arrow(self) -> Any:
+        return pa.array(self.texts(), pa.string()) if self._is_mixed else self._held
 
     def at(self, rows: NDArray[np.intp]) -> Iterator[tuple[int, Cell]]:
         """Each of `rows` with its cell. A caller that stops early pays only for what it saw."""
@@ -128,12 +157,24 @@ class Cells:
 
     def rows_matching(self, pattern: str) -> NDArray[np.intp]:
         """The rows whose cell is text in which the regular expression is found."""
+        return self._rows_whose_text(lambda texts: pc.match_substring_regex(texts, pattern))
+
+    def rows_starting_with_a_sign(self) -> NDArray[np.intp]:
+        """The rows whose cell is text that starts with anything but an ASCII letter or digit."""
+
+        def starts_with_a_sign(texts: Any) -> Any:
+            first = pc.utf8_slice_codeunits(texts, 0, 1)
+            return pc.and_not(pc.not_equal(first, ""), pc.ascii_is_alnum(first))
+
+        return self._rows_whose_text(starts_with_a_sign)
+
+    def _rows_whose_text(self, passes: Callable[[Any], Any]) -> NDArray[np.intp]:
         texts = self._held
         if self._is_mixed:
             texts = pa.array([c if isinstance(c, str) else None for c in texts], pa.string())
         elif not self.is_text:
             return np.empty(0, np.intp)
-        return np.flatnonzero(pc.match_substring_regex(texts, pattern).fill_null(False))
+        return np.flatnonzero(passes(texts).fill_null(False))
 
     def bare_numbers(self, mark: str) -> Floats | None:
         """The column as floats, if it holds nothing but typed or plainly written numbers and gaps.

@@ -1,27 +1,27 @@
 """One decimal mark for a whole table: the one given, or else the one that its numbers prove."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
 
 from lifebelt.model.errors import OptionError
+from lifebelt.model.records.fields import Invalid
+from lifebelt.model.records.number_field import NumberField
 from lifebelt.model.records.numbers import (
     COMMA,
     DECIMAL_MARKS,
     POINT,
     is_missing,
-    marks_that_fit,
-    read_number,
 )
+from lifebelt.model.records.units import split_unit
 from lifebelt.model.reporter import Reporter
-from lifebelt.model.schema import Floats
+from lifebelt.model.schema import Floats, Spelling
 from lifebelt.model.wording import excerpt
-from lifebelt.tables.cells import Cell, Cells
+from lifebelt.tables.cells import Cell, Cells, Percent
 from lifebelt.tables.table import Table
 
-_MARK_NAMES = {POINT: "point", COMMA: "comma"}
 _SPELLINGS = {POINT: POINT, "point": POINT, "dot": POINT, COMMA: COMMA, "comma": COMMA}
 
 
@@ -42,20 +42,21 @@ class DecimalMark:
     """Reads the numeric columns of one table, chunk after chunk."""
 
     def __init__(self, given: str | None, reporter: Reporter) -> None:
-        self._mark = read_mark(given)
+        self.mark = read_mark(given)
+        self._is_presumed = False  # whether the mark is only the usual one, and has no proof
         choices = " or ".join(reporter.option("decimal", mark) for mark in DECIMAL_MARKS)
         self._advice = f"Give the file's decimal mark with {choices}"
 
-    def settle(self, chunk: Table, names: Sequence[str], may_stop: bool) -> None:
-        """Looks at the numeric columns `names`, unless an earlier chunk has settled the mark.
+    def settle(self, chunk: Table, spellings: Mapping[str, Spelling], may_stop: bool) -> None:
+        """Looks at the numeric columns in `spellings`, unless an earlier chunk settled the mark.
 
         Doubt raises if `may_stop`. Otherwise it is left to `read`, which refuses row by row.
         """
-        if self._mark:
+        if self.mark:
             return
-        proofs, doubts = _sightings(chunk, names)
+        proofs, doubts = _sightings(chunk, spellings)
         if len(proofs) == 1:
-            [self._mark] = proofs
+            [self.mark] = proofs
         elif proofs and may_stop:
             comma, point = proofs[COMMA], proofs[POINT]
             message = (
@@ -65,61 +66,74 @@ class DecimalMark:
             )
             raise chunk.error(comma.row, comma.column, message)
         elif chunk.origin.point_is_usual and (proofs or doubts.keys() == {POINT}):
-            self._mark = POINT
+            self.mark = POINT
+            self._is_presumed = True
         elif doubts and may_stop:
             doubt = doubts.get(COMMA) or doubts[POINT]
             raise chunk.error(doubt.row, doubt.column, self._ambiguous(doubt.text))
 
-    def read(self, cells: Cells) -> tuple[Floats, dict[int, str]]:
+    def read(self, cells: Cells, field: NumberField) -> tuple[Floats, dict[int, str]]:
         """The numbers, and by row why a cell is none."""
-        if self._mark or not len(cells.rows_matching("[.,]")):
-            numbers = cells.bare_numbers(self._mark or POINT)
+        # Without proof from the table, text is read as training wrote it, as in a request.
+        mark = None if field.spelling.decimal and self._is_presumed else self.mark
+        if mark or not len(cells.rows_matching("[.,]")):
+            numbers = cells.bare_numbers(mark or POINT)
             if numbers is not None:
                 return numbers, {}
         column = cells.factored()
-        results = [self._read_cell(cell) for cell in column.distinct]
-        is_fault = np.array([isinstance(result, str) for result in results], bool)
-        numbers = np.array([math.nan if isinstance(each, str) else each for each in results])
-        rows = np.flatnonzero(is_fault[column.places]).tolist()
-        return numbers[column.places], {row: str(results[column.places[row]]) for row in rows}
+        distinct = []
+        reasons = {}
+        for place, cell in enumerate(column.distinct):
+            result = self._read_cell(cell, field, mark)
+            if isinstance(result, str):
+                reasons[place] = result
+            distinct.append(math.nan if isinstance(result, str) else result)
+        return np.array(distinct, np.float64).take(column.places), column.by_row(reasons)
 
-    def _read_cell(self, cell: Cell) -> float | str:
+    def _read_cell(self, cell: Cell, field: NumberField, mark: str | None) -> float | str:
         """The cell's number, or why it is none."""
         if is_missing(cell):
             return math.nan
+        if isinstance(cell, Percent) and field.spelling.unit == "%":
+            return cell.as_shown()
         if isinstance(cell, int | float) and not isinstance(cell, bool):
             return cell
-        mark = self._mark or POINT
-        if isinstance(cell, str):
-            if not self._mark and (POINT in cell or COMMA in cell) and marks_that_fit(cell):
+        if not mark and not field.spelling.decimal:
+            if isinstance(cell, str) and _marks_shown(cell):
                 return self._ambiguous(cell)
-            number = read_number(cell, mark)
-            if number is not None:
-                return number
-        rule = f"must be a number with a decimal {_MARK_NAMES[mark]}, or blank if it is missing"
-        return f"{rule}; got {excerpt(cell)}"
+            mark = POINT
+        try:
+            return field.read_written(cell, mark)
+        except Invalid as invalid:
+            return str(invalid)
 
     def _ambiguous(self, text: str) -> str:
         return f"{excerpt(text)} is ambiguous. {self._advice} (the other one is for thousands)"
 
 
+def _marks_shown(text: str) -> list[str]:
+    """The decimal marks that fit a number, if it has a point or a comma at all."""
+    amount = split_unit(text)
+    return amount.marks_that_fit() if POINT in amount.digits or COMMA in amount.digits else []
+
+
 def _sightings(
-    chunk: Table, names: Sequence[str]
+    chunk: Table, spellings: Mapping[str, Spelling]
 ) -> tuple[dict[str, _Sighting], dict[str, _Sighting]]:
     """By mark: the first proof of it, and the first value such as 1,234 that fits either mark."""
     proofs: dict[str, _Sighting] = {}
     doubts: dict[str, _Sighting] = {}
-    for name in names:
+    for name, spelling in spellings.items():
         for sign in DECIMAL_MARKS:
             if sign in proofs:
                 continue
             rows = chunk.columns[name].rows_matching(f"[{sign}]")
             for row, cell in chunk.columns[name].at(rows):
                 sighting = _Sighting(row, name, str(cell))
-                fitting = marks_that_fit(sighting.text)
+                fitting = _marks_shown(sighting.text)
                 if len(fitting) == 1:
                     proofs.setdefault(fitting[0], sighting)
-                elif fitting:
+                elif fitting and not spelling.decimal:
                     doubts.setdefault(sign, sighting)
                 if sign in proofs:
                     break

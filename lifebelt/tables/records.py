@@ -5,12 +5,15 @@ from dataclasses import dataclass
 
 from lifebelt.model.errors import LifebeltError
 from lifebelt.model.records.columns import Column
+from lifebelt.model.records.date_field import DateField
 from lifebelt.model.records.encoder import ID, IGNORED, Batch, Encoder
-from lifebelt.model.records.fields import NumberField
 from lifebelt.model.records.findings import BatchFindings, Problem
 from lifebelt.model.records.names import LIKELY_SLIP, nearest
+from lifebelt.model.records.number_field import NumberField
 from lifebelt.model.reporter import Reporter
 from lifebelt.model.wording import excerpt, listing
+from lifebelt.tables.cells import Cells
+from lifebelt.tables.day_order import DateColumn
 from lifebelt.tables.decimal_mark import DecimalMark
 from lifebelt.tables.table import COLUMNS_LISTED, Table
 
@@ -24,10 +27,19 @@ class EncodedChunk:
 class TableEncoder:
     """Encodes one table, chunk after chunk."""
 
-    def __init__(self, encoder: Encoder, decimal: str | None, reporter: Reporter) -> None:
+    def __init__(
+        self, encoder: Encoder, decimal: str | None, reporter: Reporter, strict: bool = False
+    ) -> None:
+        """When `strict`, a feature with no column is an error and not a warning."""
         self._encoder = encoder
+        self._strict = strict
         self._reporter = reporter
         self._decimal_mark = DecimalMark(decimal, reporter)
+        self._dates = {
+            name: DateColumn(field)
+            for name, field in encoder.fields.items()
+            if isinstance(field, DateField)
+        }
         self._is_first_chunk = True
         self._seen: set[str] = set()
         self._column_of: dict[str, str] = {}  # by field
@@ -35,13 +47,12 @@ class TableEncoder:
     def encode(self, chunk: Table, stop_on_doubt: bool = True) -> EncodedChunk:
         """Doubt about the decimal mark can stop only the first chunk, before anything is output."""
         self._match_new_columns(chunk)
-        numeric = {
-            field: name
-            for field, name in self._column_of.items()
-            if isinstance(self._encoder.fields[field], NumberField)
+        spellings = {
+            self._column_of[name]: field.spelling
+            for name, field in self._encoder.fields.items()
+            if name in self._column_of and isinstance(field, NumberField)
         }
-        may_stop = stop_on_doubt and self._is_first_chunk
-        self._decimal_mark.settle(chunk, list(numeric.values()), may_stop)
+        self._decimal_mark.settle(chunk, spellings, stop_on_doubt and self._is_first_chunk)
         self._is_first_chunk = False
 
         findings = BatchFindings()
@@ -49,12 +60,9 @@ class TableEncoder:
             findings.refuse_row(row, None, "unreadable", fault)
         values: dict[str, Column] = {}
         for field, name in self._column_of.items():
-            if field in numeric:
-                values[field], faults = self._decimal_mark.read(chunk.columns[name])
-                for row, fault in faults.items():
-                    findings.refuse_row(row, field, "number_type", fault)
-            else:
-                values[field] = chunk.columns[name].factored()
+            values[field], faults = self._read(field, chunk.columns[name])
+            for row, fault in faults.items():
+                findings.refuse_row(row, field, "unreadable", fault)
         batch = self._encoder.encode_columns(values, len(chunk), findings, len(chunk))
         return EncodedChunk(batch, values)
 
@@ -62,13 +70,22 @@ class TableEncoder:
         """The table's name for the field that a problem is about."""
         return problem.field and self._column_of.get(problem.field, problem.field)
 
+    def _read(self, name: str, cells: Cells) -> tuple[Column, dict[int, str]]:
+        """Undoes what belongs to the table: its decimal mark, and its order of day and month."""
+        field = self._encoder.fields[name]
+        if isinstance(field, NumberField):
+            return self._decimal_mark.read(cells, field)
+        if name in self._dates:
+            return self._dates[name].read(cells.factored())
+        return cells.factored(), {}
+
     def _match_new_columns(self, chunk: Table) -> None:
         unknown = []
         for name in chunk.columns:
             if name in self._seen:
                 continue
             self._seen.add(name)
-            role = self._encoder.roles.find(name)
+            role = self._encoder.role_of(name)
             if role is None:
                 unknown.append(name)
             elif role in self._column_of:
@@ -101,8 +118,17 @@ class TableEncoder:
                 f"{chunk.name} has none of the model's columns, which are {listing(schema.names)}."
             )
         derived = self._encoder.preset.derived
-        if names := [feature.name for feature in absent if feature.name not in derived]:
-            self._reporter.warn(f"{chunk.name} has no column for these features: {listing(names)}.")
+        names = [
+            feature.name
+            for feature in absent
+            if self._column_of.keys().isdisjoint(derived.get(feature.name, ()))
+        ]
+        if names:
+            message = f"{chunk.name} has no column for these features: {listing(names)}."
+            if self._strict:
+                strict = self._reporter.option("strict", True)
+                raise LifebeltError(f"{message} Add them, or leave out {strict}.")
+            self._reporter.warn(message)
 
 
 def report_warnings(counts: Mapping[str, int], reporter: Reporter) -> None:

@@ -23,6 +23,7 @@ _TREES_AT_A_TIME = {"trees": 250_000, "paths": 20_000}
 class Backend(Protocol):
     """What answers the valid rows: a model in this process, or a running service."""
 
+    id: str  # the model's
     encoder: Encoder
     trees: int
 
@@ -35,6 +36,7 @@ class Backend(Protocol):
 class LocalBackend:
     def __init__(self, predictor: Predictor) -> None:
         self._predictor = predictor
+        self.id = predictor.id
         self.encoder = predictor.encoder
         self.trees = predictor.scorer.trees
 
@@ -51,12 +53,17 @@ class TableScorer:
     """Scores one table, chunk after chunk, and keeps count."""
 
     def __init__(
-        self, backend: Backend, options: Options, decimal: str | None, reporter: Reporter
+        self,
+        backend: Backend,
+        options: Options,
+        decimal: str | None,
+        reporter: Reporter,
+        strict: bool = False,
     ) -> None:
-        self._backend = backend
+        self.backend = backend
         self._options = options
         self._reporter = reporter
-        self._encoder = TableEncoder(backend.encoder, decimal, reporter)
+        self._encoder = TableEncoder(backend.encoder, decimal, reporter, strict)
         self._warnings: Counter[str] = Counter()
         self.rows = 0
         self.failed = 0
@@ -68,7 +75,7 @@ class TableScorer:
         errors = self._errors(chunk, encoded)
         valid = np.ones(len(chunk), bool)
         valid[list(errors)] = False
-        self._warnings += encoded.batch.findings.warning_counts()
+        self._warnings.update(encoded.batch.findings.warning_counts())
         self.rows += len(chunk)
         self.failed += len(errors)
         self.first_error = self.first_error or next(iter(errors.values()), "")
@@ -78,13 +85,13 @@ class TableScorer:
         for part in self._parts(len(chunk)):
             rows = part.start + np.flatnonzero(valid[part])
             refused = part.start + np.flatnonzero(~valid[part])
-            columns = self._backend.predict(encoded, rows, self._options, names)
+            columns = self.backend.predict(encoded, rows, self._options, names)
             results = Results(
                 answers=dict(zip(fields, columns, strict=True)),
                 valid=valid[part],
                 errors=[errors[row] for row in refused.tolist()],
-                features=self._backend.encoder.schema.names,
-                trees=self._backend.trees,
+                features=self.backend.encoder.schema.names,
+                trees=self.backend.trees,
             )
             yield part, results
 
@@ -106,6 +113,6 @@ class TableScorer:
         size = rows
         for kind, most in _TREES_AT_A_TIME.items():
             if kind in self._options.explain:
-                size = min(size, most // self._backend.trees)
+                size = min(size, most // self.backend.trees)
         size = max(1, size)
         return [slice(start, start + size) for start in range(0, max(1, rows), size)]

@@ -29,6 +29,7 @@ class Origin:
     name: str
     unit: str  # what `Table.lines` counts: "line", "row" or "record"
     point_is_usual: bool = True  # whether 1.234 may be read as a decimal without further evidence
+    is_typed: bool = False  # whether each column has a declared type, as in Parquet or a DataFrame
 
     def error(self, line: object, message: str) -> LifebeltError:
         return LifebeltError(f"{self.name}, {self.unit} {line}: {message}.")

@@ -12,7 +12,8 @@ from msgspec.structs import replace
 
 from lifebelt.model.answer_field import about
 from lifebelt.model.odds import sigmoid
-from lifebelt.model.schema import UNKNOWN, Category, Feature, Schema
+from lifebelt.model.records.dates import write_date
+from lifebelt.model.schema import UNKNOWN, Category, DatePart, Dates, Input, Schema
 from lifebelt.model.trees.parse import BELOW_ZERO, ZERO, Route, Tree
 from lifebelt.model.wording import as_text, listing
 
@@ -25,6 +26,7 @@ class Condition(Struct, frozen=True, gc=False, forbid_unknown_fields=True):
 
     feature: Annotated[str, about("The feature that it tests.")]
     text: Annotated[str, about("The condition in words, with rounded numbers.")]
+    part: Annotated[DatePart | UnsetType, about("The part of a date that it tests.")] = UNSET
     above: Annotated[float | UnsetType | None, about("The value exceeds this.")] = UNSET
     at_most: Annotated[float | UnsetType | None, about("The value is this or less.")] = UNSET
     values: Annotated[list[Category] | UnsetType, about("The value is one of these.")] = UNSET
@@ -43,7 +45,7 @@ class Path(Struct, frozen=True, gc=False, forbid_unknown_fields=True):
 
 @dataclass(frozen=True)
 class _Merged:
-    """All that a route asks of one feature."""
+    """All that a route asks of one input."""
 
     index: int
     condition: Condition
@@ -56,7 +58,7 @@ class _Merged:
 class Paths:
     def __init__(self, trees: Sequence[Tree], schema: Schema) -> None:
         self._trees = trees
-        self._features = schema.features
+        self._inputs = schema.inputs()
         self._owners = schema.owners()
         self._merged = lru_cache(_LEAVES_KEPT)(self._merge)
 
@@ -74,41 +76,48 @@ class Paths:
         """One condition per feature on the way to `leaf`, each true of the record `codes`."""
         conditions = []
         for merged in self._merged(tree, leaf):
-            feature = self._features[merged.index]
+            tested = self._inputs[merged.index]
+            feature = tested.feature
             code = codes[merged.index]
             condition = merged.condition
             if math.isnan(code):
                 condition = Condition(feature.name, f"{feature.name} is missing", missing=True)
-            elif feature.categories and code == UNKNOWN:
+            elif tested.categories and code == UNKNOWN:
                 condition = Condition(feature.name, f"{feature.name} is unknown", missing=True)
             elif not merged.shown_above < code <= merged.shown_at_most:
                 condition = replace(condition, text=merged.exact_text)
-            conditions.append(condition)
+            if condition not in conditions:  # every part of a missing date says the same
+                conditions.append(condition)
         return conditions
 
     def _merge(self, tree: int, leaf: int) -> list[_Merged]:
         route = next(route for index, route in self._trees[tree].routes() if index == leaf)
-        by_feature: dict[int, Route] = {}
+        by_input: dict[int, Route] = {}
         for split, left in route:
-            index = self._owners[split.column].feature
-            by_feature[index] = (*by_feature.get(index, ()), (split, left))
+            index = self._owners[split.column].input
+            by_input[index] = (*by_input.get(index, ()), (split, left))
         merged = []
-        for index, steps in by_feature.items():
-            feature = self._features[index]
-            if feature.categories:
-                merged.append(_Merged(index, self._among(feature, steps)))
+        for index, steps in by_input.items():
+            tested = self._inputs[index]
+            if tested.categories:
+                merged.append(_Merged(index, self._among(tested, steps)))
             else:
-                merged.append(_between(index, feature.name, steps))
+                merged.append(_between(index, tested, steps))
         return merged
 
-    def _among(self, feature: Feature, steps: Route) -> Condition:
-        columns = feature.columns(np.arange(len(feature.categories), dtype=np.float64))
+    def _among(self, tested: Input, steps: Route) -> Condition:
+        columns = tested.columns(np.arange(len(tested.categories), dtype=np.float64))
         fits = np.ones(len(columns), bool)
         for split, left in steps:
             fits &= split.goes_left(columns[:, self._owners[split.column].place]) == left
-        values = [feature.categories[code] for code in np.flatnonzero(fits)]
-        others = [feature.categories[code] for code in np.flatnonzero(~fits)]
-        return Condition(feature.name, f"{feature.name} {_set_text(values, others)}", values=values)
+        values = [tested.categories[code] for code in np.flatnonzero(fits)]
+        others = [tested.categories[code] for code in np.flatnonzero(~fits)]
+        text = f"{_title(tested)} {_set_text(values, others)}"
+        return Condition(tested.feature.name, text, tested.part or UNSET, values=values)
+
+
+def _title(tested: Input) -> str:
+    return f"{tested.part} of {tested.feature.name}" if tested.part else tested.feature.name
 
 
 def _set_text(values: list[Category], others: list[Category]) -> str:
@@ -124,17 +133,30 @@ def _set_text(values: list[Category], others: list[Category]) -> str:
     return f"is one of {listing(values)}"
 
 
-def _between(index: int, name: str, steps: Route) -> _Merged:
+def _between(index: int, tested: Input, steps: Route) -> _Merged:
     low = max((split.limit for split, left in steps if not left), default=-math.inf)
     high = min((split.limit for split, left in steps if left), default=math.inf)
-    shown_low, shown_high = _rounded(low), _rounded(high)
     condition = Condition(
-        name,
-        _range_text(name, shown_low, shown_high),
+        tested.feature.name,
+        text="",
+        part=tested.part or UNSET,
         above=low if math.isfinite(low) else None,
         at_most=high if math.isfinite(high) else None,
     )
-    return _Merged(index, condition, shown_low, shown_high, _range_text(name, low, high))
+    name = _title(tested)
+    if tested.feature.dates and not tested.part:
+        text = _period_text(name, low, high, tested.feature.dates)
+        return _Merged(index, replace(condition, text=text))
+    shown = (_rounded(low), _rounded(high))
+    condition = replace(condition, text=_range_text(name, *shown))
+    return _Merged(index, condition, *shown, exact_text=_range_text(name, low, high))
+
+
+def _period_text(name: str, above: float, at_most: float, dates: Dates) -> str:
+    limits = [f"after {write_date(above, dates)}"] if math.isfinite(above) else []
+    if math.isfinite(at_most):
+        limits.append(f"no later than {write_date(at_most, dates)}")
+    return f"{name} is {' and '.join(limits) or 'known'}"
 
 
 def _rounded(limit: float) -> float:

@@ -5,8 +5,10 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from lifebelt.model.records.fields import CategoryField, Field, Invalid, NumberField
+from lifebelt.model.records.category_field import CategoryField
+from lifebelt.model.records.fields import Field, Invalid
 from lifebelt.model.records.findings import Codes, Elements, Findings, given, missing
+from lifebelt.model.records.number_field import NumberField
 from lifebelt.model.records.preset import Preset
 from lifebelt.model.schema import Category, Example, Feature, Schema
 
@@ -15,6 +17,7 @@ _TITLES = ("Mr", "Mrs", "Miss", "Master", "Other")
 _FEMALE, _MALE = 0.0, 1.0
 _MR, _MRS, _MISS, _MASTER, _OTHER = 0.0, 1.0, 2.0, 3.0, 4.0
 _MOST_RELATIVES = 30
+_ROW_NAMES = ("rownames", "Unnamed: 0")
 # From these ages, a passenger with no title is taken to be a Mr or a Mrs.
 _MR_FROM, _MRS_FROM = 15, 25
 
@@ -82,9 +85,11 @@ class _NameField(Field):
     _NOT_HONORIFICS = frozenset(("jr.", "sr.", "st.", "wm.", "chas.", "geo.", "thos.", "esq."))
     _ALSO_GIVEN_NAMES = frozenset(("baron", "col", "don", "dona", "gen", "hon", "major"))
 
-    def __init__(self) -> None:
-        super().__init__("name")
+    def __init__(self, name: str) -> None:
+        super().__init__(name)
         self._finders = (self._AFTER_COMMA.search, self._AT_START.match)
+        # Between the comma and the period of nearly every name, where no search is needed.
+        self._usual = {f" {title}": float(code) for code, title in enumerate(_TITLES[:-1])}
         self._codes = {
             word + period: float(_TITLES.index(title))
             for word, title in _HONORIFICS.items()
@@ -97,6 +102,9 @@ class _NameField(Field):
             return math.nan
         if not isinstance(value, str):
             raise Invalid("string_type", "must be text, such as 'Braund, Mr. Owen'", value)
+        usual = self._usual.get(value.partition(",")[2].partition(".")[0])
+        if usual is not None:
+            return usual
         for find in self._finders:
             match = find(value, 0, self._LONGEST)
             code = self._codes.get(match[1].lower()) if match else None
@@ -110,6 +118,16 @@ class _NameField(Field):
         return {"type": "string", "description": "Gives the title, as in 'Braund, Mr. Owen'."}
 
 
+class _RowNameField(_NameField):
+    """R keeps the passengers' names as row names. In other tables those are just numbers."""
+
+    def read(self, value: Any) -> float:
+        return super().read(value) if isinstance(value, str) and "," in value else math.nan
+
+    def json_schema(self) -> dict[str, Any]:
+        return {"description": "A row's name. If it is a passenger's, it gives the title."}
+
+
 def _fields(schema: Schema) -> list[Field]:
     fields: list[Field] = []
     for feature in (*schema.features, _relatives("sibsp"), _relatives("parch")):
@@ -117,7 +135,7 @@ def _fields(schema: Schema) -> list[Field]:
             fields.append(CategoryField(feature, _ALIASES[feature.name], closed=True))
         else:
             fields.append(NumberField(feature))
-    return [*fields, _NameField()]
+    return [*fields, _NameField("name"), *map(_RowNameField, _ROW_NAMES)]
 
 
 def _derive(codes: Codes, findings: Findings) -> None:
@@ -147,7 +165,9 @@ def _family(family: Elements, sibsp: Elements, parch: Elements, findings: Findin
 
 def _title(codes: Codes, findings: Findings) -> Elements:
     sex, age = codes["sex"], codes["age"]
-    title = findings.where(given(codes["title"]), codes["title"], codes["name"])
+    title = codes["title"]
+    for source in ("name", *_ROW_NAMES):
+        title = findings.where(given(title), title, codes[source])
     findings.refuse(
         ((sex == _MALE) & ((title == _MRS) | (title == _MISS)))
         | ((sex == _FEMALE) & ((title == _MR) | (title == _MASTER))),
@@ -178,7 +198,18 @@ def _wrong_sex_message(title: float, sex: float, title_as_sent: float) -> str:
 PASSENGERS = Preset(
     fields=_fields,
     apply_rules=_derive,
-    derived=("family", "title"),
+    derived={"family": ("sibsp", "parch"), "title": ("name", *_ROW_NAMES)},
+    # As the Stanford CS109 table and R's TitanicSurvival name them.
+    aliases={
+        "Siblings/Spouses Aboard": "sibsp",
+        "Parents/Children Aboard": "parch",
+        "passengerClass": "pclass",
+    },
+    # What titanic3, OpenML's table and seaborn's have besides.
+    ignored=(
+        *("boat", "body", "home.dest", "row.names"),
+        *("class", "who", "adult_male", "deck", "embark_town", "alive", "alone"),
+    ),
     id_names=("id", "PassengerId"),
     positive_labels=("1",),
     negative_labels=("0",),

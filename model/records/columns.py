@@ -1,13 +1,15 @@
 """A column: one field's values for many records, as they were sent."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import count
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
+
+_Note = TypeVar("_Note")
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,13 @@ class Factored:
         """How many rows hold each distinct value."""
         counts: list[int] = np.bincount(self.places, minlength=len(self.distinct)).tolist()
         return counts
+
+    def by_row(self, by_place: Mapping[int, _Note], most: int | None = None) -> dict[int, _Note]:
+        """Spreads notes on some distinct values over the first `most` rows that hold them."""
+        if not by_place:
+            return {}
+        rows = np.flatnonzero(np.isin(self.places, list(by_place)))[:most]
+        return {row: by_place[self.places[row]] for row in rows.tolist()}
 
     def first_row(self, value: object) -> int:
         return int(np.argmax(self.places == self.distinct.index(value)))

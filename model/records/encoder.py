@@ -1,8 +1,9 @@
 """Records to a matrix. Training, files, DataFrames, /predict and /v2 all come through here."""
 
 import math
+import re
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from operator import itemgetter
@@ -11,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from lifebelt.model.records.columns import Column
+from lifebelt.model.records.dates import date_part
 from lifebelt.model.records.fields import Id, Invalid, read_id
 from lifebelt.model.records.filling import Filler
 from lifebelt.model.records.findings import (
@@ -23,16 +25,19 @@ from lifebelt.model.records.findings import (
 )
 from lifebelt.model.records.names import Names, fold, nearest
 from lifebelt.model.records.preset import Preset
-from lifebelt.model.schema import Floats, Schema
+from lifebelt.model.schema import Floats, Input, Schema
 from lifebelt.model.wording import excerpt
 
 Record = dict[str, Any]
 
+WHOLE_TABLE = "holds a whole table, not a row; give an array of objects (pandas: orient='records')"
 MAX_PROBLEMS = 20  # how many a caller lists; a search for more may stop here
 
 # A known name has a *role*: the field that it gives, or one of these. No real name has a NUL.
 ID = "\0id"
 IGNORED = "\0ignored"
+
+_NAMELESS = re.compile(r"(Unnamed: \d+)?")  # as pandas and csv call a column with no name
 
 
 @dataclass(slots=True)
@@ -54,17 +59,33 @@ class Encoder:
         self.schema = schema
         self.preset = preset
         self.fields = {field.name: field for field in preset.fields(schema)}
-        self._fillers = [Filler(feature, schema) for feature in schema.features]
+        self._inputs = schema.inputs()
+        self._fillers = [Filler(each.feature, schema) for each in self._inputs if not each.part]
         self._all_missing = dict.fromkeys(self.fields, math.nan)
 
-        ignored = (*schema.ignored, schema.target)
+        ignored = (*schema.ignored, *preset.ignored, schema.target)
         # A table's own "id" column may hold anything, since it is promised to be ignored.
         self._takes_any_id = "id" in map(fold, ignored)
         roles = {name: ID if fold(name) == "id" else IGNORED for name in ignored}
         taken = set(map(fold, self.fields))
         roles |= {name: ID for name in preset.id_names if fold(name) not in taken}
-        roles |= {name: name for name in self.fields}
+        roles |= {**preset.aliases, **{name: name for name in self.fields}}
         self.roles = Names(roles)
+
+    def role_of(self, name: str) -> str | None:
+        """The field that `name` gives, `ID`, `IGNORED`, or None when it is unknown."""
+        return self.roles.find(name) or (IGNORED if _NAMELESS.fullmatch(name) else None)
+
+    def names_by_role(self, names: Iterable[str]) -> dict[str, str] | None:
+        """The names that are not ignored. None if one is unknown, or two have the same role."""
+        by_role = {}
+        for name in names:
+            role = self.role_of(name)
+            if role is None or role in by_role:
+                return None
+            if role is not IGNORED:
+                by_role[role] = name
+        return by_role
 
     def unknown_field_message(self, name: str) -> str:
         close = nearest(name, self.roles.meanings)
@@ -78,6 +99,9 @@ class Encoder:
             except (Invalid, Refused):
                 pass  # the general way below finds every reason
         findings = BatchFindings()
+        if len(records) == 1 and holds_a_table(records[0]):
+            findings.refuse_row(0, None, "record_type", WHOLE_TABLE)
+            return self.encode_columns({}, 1, findings)
         columns = self._regular_columns(records)
         if columns is None:
             columns = self._irregular_columns(records, findings)
@@ -105,8 +129,9 @@ class Encoder:
     def _encode_valid_record(self, record: Record) -> Batch:
         """The same rules on plain floats, which for one record is several times faster."""
         codes: Codes = {}
+        exact_roles = self.roles.meanings
         for name, value in record.items():
-            role = self.roles.find(name)
+            role = exact_roles.get(name) or self.role_of(name)
             if role is None or role in codes:
                 raise Refused
             if role is ID:
@@ -120,7 +145,10 @@ class Encoder:
 
     def _complete(self, codes: Codes, findings: Findings) -> list[Elements]:
         self.preset.apply_rules(codes, findings)
-        return [filler.complete(codes, findings) for filler in self._fillers]
+        filled = {filler.name: filler.complete(codes, findings) for filler in self._fillers}
+        if len(filled) == len(self._inputs):
+            return list(filled.values())
+        return [input_code(each, filled) for each in self._inputs]
 
     def _read_ids(self, values: Column, findings: BatchFindings) -> list[Id]:
         ids: list[Id] = [None] * len(values)
@@ -137,25 +165,26 @@ class Encoder:
         if set(map(type, records)) != {dict}:
             return None
         by_name = _transpose(records)
-        columns = {}
-        for name in by_name or set().union(*records):
-            role = self.roles.find(name)
-            if role is None or role in columns:
-                return None
-            if role is not IGNORED:
-                columns[role] = by_name.get(name) or [record.get(name) for record in records]
-        return columns
+        names = self.names_by_role(by_name or set().union(*records))
+        if names is None:
+            return None
+        return {
+            role: by_name.get(name) or [record.get(name) for record in records]
+            for role, name in names.items()
+        }
 
     def _irregular_columns(
         self, records: Sequence[Any], findings: BatchFindings
     ) -> dict[str, Column]:
         """Columns by role, from records whose names are respelt, doubled or unknown."""
         columns: dict[str, Any] = defaultdict(lambda: [None] * len(records))
-        role_of = cache(self.roles.find)
+        role_of = cache(self.role_of)
         unknown = 0
         for row, record in enumerate(records):
             if not isinstance(record, dict):
                 message = f"a record must be a JSON object; got {excerpt(record)}"
+                if isinstance(record, list):
+                    message += " (pandas: orient='records')"
                 findings.refuse_row(row, None, "record_type", message)
                 continue
             for name, value in record.items():
@@ -173,6 +202,19 @@ class Encoder:
                     message = "is given twice, with different values; keep one"
                     findings.refuse_row(row, name, "duplicate_field", message)
         return dict(columns)
+
+
+def input_code(of: Input, codes: Codes) -> Elements:
+    """An input's code, from the features' own."""
+    code = codes[of.feature.name]
+    return date_part(code, of.part) if of.part else code
+
+
+def holds_a_table(value: object) -> bool:
+    """Whether an object is a whole table, as pandas' `to_json` writes one by default."""
+    if not isinstance(value, dict) or not value:
+        return False
+    return all(isinstance(cell, dict | list) for cell in value.values())
 
 
 def _same_value(one: object, other: object) -> bool:

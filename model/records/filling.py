@@ -1,8 +1,10 @@
 """The rules that every feature has: required, filled in, or outside what training saw."""
 
+import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from lifebelt.model.records.date_field import DateField
 from lifebelt.model.records.findings import Codes, Elements, Findings, missing
 from lifebelt.model.schema import UNKNOWN, Feature, Schema
 from lifebelt.model.wording import as_text
@@ -18,18 +20,14 @@ class Filler:
     """Completes one feature's codes. Messages are worded once, here, and not per request."""
 
     def __init__(self, feature: Feature, schema: Schema) -> None:
-        self._name = feature.name
+        self.name = feature.name
         self._required = feature.required
         self._is_category = feature.type == "category"
         self._fills = list(_fills(feature, schema))
-        self._seen = None
-        if feature.seen_minimum is not None and feature.seen_maximum is not None:
-            span = f"{as_text(feature.seen_minimum)} to {as_text(feature.seen_maximum)}"
-            warning = f"outside the range seen in training, {span}"
-            self._seen = (feature.seen_minimum, feature.seen_maximum, warning)
+        self._seen = _seen(feature)
 
     def complete(self, codes: Codes, findings: Findings) -> Elements:
-        name = self._name
+        name = self.name
         code = codes[name]
         if self._required:
             findings.refuse(missing(code), name, "missing", "is required")
@@ -48,6 +46,18 @@ class Filler:
         return code
 
 
+def _seen(feature: Feature) -> tuple[float, float, str] | None:
+    """The least and greatest codes that need no warning, and the warning for any other."""
+    if feature.dates and feature.dates.earliest and feature.dates.kind != "time":
+        # Every record to come is later than training's, so only an earlier one is odd.
+        earliest = DateField(feature, feature.dates).read(feature.dates.earliest)
+        return earliest, math.inf, f"before the first date in training, {feature.dates.earliest}"
+    if feature.seen_minimum is None or feature.seen_maximum is None:
+        return None
+    span = f"{as_text(feature.seen_minimum)} to {as_text(feature.seen_maximum)}"
+    return feature.seen_minimum, feature.seen_maximum, f"outside the range seen in training, {span}"
+
+
 def _fills(feature: Feature, schema: Schema) -> Iterator[_Fill]:
     if by := feature.fill_by:
         groups = schema.feature(by.feature).categories
@@ -55,8 +65,17 @@ def _fills(feature: Feature, schema: Schema) -> Iterator[_Fill]:
             warning = f"not given; used {_rounded(value)}, the median in {by.label} {group}"
             yield _Fill(value, warning, (by.feature, code))
     elif feature.fill is not None and feature.categories:
-        warning = f"not given; used {as_text(feature.fill)}, the most common in training"
-        yield _Fill(float(feature.categories.index(feature.fill)), warning)
+        reason = "the most common in training"
+        if feature.fill in feature.spelling.missing:
+            reason = "which training had in place of a blank"
+        written = as_text(feature.fill)
+        if feature.spelling.no_and_yes:
+            written = feature.spelling.no_and_yes[bool(feature.fill)]
+        code = feature.categories.index(feature.fill)
+        yield _Fill(float(code), f"not given; used {written}, {reason}")
+    elif feature.fill is not None and feature.dates:
+        seconds = DateField(feature, feature.dates).read(feature.fill)
+        yield _Fill(seconds, f"not given; used {feature.fill}, the median in training")
     elif feature.fill is not None:
         value = float(feature.fill)
         yield _Fill(value, f"not given; used {_rounded(value)}, the median in training")

@@ -5,7 +5,7 @@ for one record, where NumPy's cost per call would dominate, and on arrays for a 
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any, Protocol
 
@@ -60,7 +60,7 @@ class Findings(Protocol):
 
     def warnings(self, rows: range) -> list[list[FieldWarning]]: ...
 
-    def warning_counts(self) -> Counter[str]: ...
+    def warning_counts(self) -> Mapping[str, int]: ...
 
 
 class Refused(Exception):
@@ -92,8 +92,8 @@ class RecordFindings:
     def warnings(self, rows: range) -> list[list[FieldWarning]]:
         return [self._warnings]
 
-    def warning_counts(self) -> Counter[str]:
-        return Counter([warning.field for warning in self._warnings])
+    def warning_counts(self) -> Mapping[str, int]:
+        return Counter(warning.field for warning in self._warnings) if self._warnings else {}
 
 
 @dataclass(frozen=True)

@@ -6,11 +6,12 @@ from lifebelt.model.records.names import normalise
 
 POINT, COMMA = ".", ","
 DECIMAL_MARKS = (POINT, COMMA)
+MARK_NAMES = {POINT: "point", COMMA: "comma"}
 
 # These mean "no value" among numbers or yes/no values. Among categories, only a blank does.
 MISSING_WORDS = frozenset(("", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "?", "\\n"))
 
-_MINUS_SIGN = "\u2212"
+MINUS_SIGN = "\u2212"
 
 
 def _grammar(mark: str, group_marks: str) -> re.Pattern[str]:
@@ -21,6 +22,7 @@ def _grammar(mark: str, group_marks: str) -> re.Pattern[str]:
     return re.compile(rf"[+-]?(?:{plain}|{grouped})")
 
 
+_BARE = re.compile(r"[+-]?(\d{1,40}(\.\d{0,40})?|\.\d{1,40})([eE][+-]?\d{1,3})?")
 _GRAMMARS = {POINT: _grammar(POINT, ", '\u2019"), COMMA: _grammar(COMMA, ". '\u2019")}
 
 
@@ -28,10 +30,15 @@ def is_missing(value: object) -> bool:
     return value is None or (isinstance(value, str) and value.strip().lower() in MISSING_WORDS)
 
 
+def is_bare_number(text: str) -> bool:
+    """Whether a program that guesses types, as pandas does, would make a number of `text`."""
+    return bool(_BARE.fullmatch(text))
+
+
 def read_number(text: str, mark: str) -> float | None:
     """None when `text` is no number with that decimal mark."""
     if not text.isascii():
-        text = normalise(text).replace(_MINUS_SIGN, "-")
+        text = normalise(text).replace(MINUS_SIGN, "-")
     match = _GRAMMARS[mark].fullmatch(text.strip())
     if not match:
         return None

@@ -1,10 +1,13 @@
 """A preset: what a kind of record has beyond its schema. The defaults suit any user's table."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 
-from lifebelt.model.records.fields import TRUTH, CategoryField, Field, NumberField
+from lifebelt.model.records.category_field import CategoryField
+from lifebelt.model.records.date_field import DateField
+from lifebelt.model.records.fields import TRUTH, Field
 from lifebelt.model.records.findings import Codes, Findings, given
+from lifebelt.model.records.number_field import NumberField
 from lifebelt.model.schema import Feature, Schema
 
 
@@ -13,7 +16,7 @@ def _field_for(feature: Feature) -> Field:
         return CategoryField(feature, TRUTH, closed=True)
     if feature.type == "category":
         return CategoryField(feature, {}, closed=False)
-    return NumberField(feature)
+    return DateField(feature, feature.dates) if feature.dates else NumberField(feature)
 
 
 def _one_field_per_feature(schema: Schema) -> list[Field]:
@@ -29,10 +32,13 @@ def _require_a_feature(codes: Codes, findings: Findings) -> None:
 @dataclass(frozen=True)
 class Preset:
     fields: Callable[[Schema], list[Field]] = _one_field_per_feature
-    # The rules across fields. They may settle the `derived` features from other fields.
+    # The rules across fields. They may settle each `derived` feature from the fields listed.
     apply_rules: Callable[[Codes, Findings], None] = _require_a_feature
-    derived: Sequence[str] = ()
+    derived: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    # Further names that a record may have: for a field, for its id, and to be ignored.
+    aliases: Mapping[str, str] = field(default_factory=dict)
     id_names: Sequence[str] = ("id",)
+    ignored: Sequence[str] = ()
     # How a target column may write the two outcomes, besides by their names.
     positive_labels: Sequence[str] = ()
     negative_labels: Sequence[str] = ()

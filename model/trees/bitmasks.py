@@ -1,7 +1,7 @@
 """Compiles trees into bitmasks, after QuickScorer (Lucchese et al., 2015).
 
 Each tree's leaves are numbered from left to right, one bit each. A split that sends a value right
-rules out the leaves on its left. So for every interval of every feature there is a row with one
+rules out the leaves on its left. So for every interval of every input there is a row with one
 mask per tree: the leaves still reachable. AND a record's rows, and each lowest bit is its leaf.
 """
 
@@ -21,9 +21,9 @@ MAX_BYTES = 64 * 2**20
 
 @dataclass(frozen=True)
 class Bitmasks:
-    # Per feature: each interval's upper end. The feature has a row for each, then one for missing.
+    # Per input: each interval's upper end. The input has a row for each, then one for missing.
     edges: list[Floats]
-    masks: list[NDArray[Any]]  # per feature: (rows, trees) of unsigned integers
+    masks: list[NDArray[Any]]  # per input: (rows, trees) of unsigned integers
     leaves: NDArray[np.intp]  # (trees, bits): LightGBM's index of the leaf at each bit
 
 
@@ -40,8 +40,8 @@ def compile_bitmasks(trees: Sequence[Tree], schema: Schema) -> Bitmasks | None:
 
     # An interval's upper end lies in it, so every split treats the whole interval like that end.
     probes = [
-        feature.columns(np.append(upper, np.nan))
-        for feature, upper in zip(schema.features, edges, strict=True)
+        each.columns(np.append(upper, np.nan))
+        for each, upper in zip(schema.inputs(), edges, strict=True)
     ]
     masks = [np.full((len(rows), len(trees)), np.iinfo(dtype).max, dtype) for rows in probes]
     leaves = np.zeros((len(trees), dtype.itemsize * 8), np.intp)
@@ -53,21 +53,21 @@ def compile_bitmasks(trees: Sequence[Tree], schema: Schema) -> Bitmasks | None:
                 if left:
                     leaves_on_left[id(split)] |= 1 << bit
         for split in tree.splits:
-            feature, place = owners[split.column]
-            goes_right = ~split.goes_left(probes[feature][:, place])
-            masks[feature][goes_right, index] &= ~dtype.type(leaves_on_left[id(split)])
+            owner, place = owners[split.column]
+            goes_right = ~split.goes_left(probes[owner][:, place])
+            masks[owner][goes_right, index] &= ~dtype.type(leaves_on_left[id(split)])
     return Bitmasks(edges, masks, leaves)
 
 
 def _edges(trees: Sequence[Tree], schema: Schema) -> list[Floats]:
     # The values that LightGBM reads as 0 get an interval of their own.
-    limits = [{BELOW_ZERO, ZERO, np.inf} for _ in schema.features]
+    limits = [{BELOW_ZERO, ZERO, np.inf} for _ in schema.inputs()]
     owners = schema.owners()
     for tree in trees:
         for split in tree.splits:
-            limits[owners[split.column].feature].add(split.threshold)
+            limits[owners[split.column].input].add(split.threshold)
     return [
         # Categories are their own edges, from the unknown one at -1.
-        np.arange(-1.0, len(feature.categories)) if feature.categories else np.array(sorted(upper))
-        for feature, upper in zip(schema.features, limits, strict=True)
+        np.arange(-1.0, len(each.categories)) if each.categories else np.array(sorted(upper))
+        for each, upper in zip(schema.inputs(), limits, strict=True)
     ]

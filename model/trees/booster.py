@@ -35,8 +35,12 @@ class Booster:
     def shap(self, matrix: Floats) -> tuple[Floats, Floats]:
         """TreeSHAP: (records, features) of contributions, and (records,) of their bias."""
         values = self._predict(matrix, pred_contrib=True)
-        starts = np.cumsum([0, *(feature.width for feature in self._schema.features[:-1])])
-        return np.add.reduceat(values[:, :-1], starts, axis=1), values[:, -1]
+        # A feature's columns lie together, and start with its own code's.
+        first_column = np.cumsum([0, *(each.width for each in self._schema.inputs())])
+        places = self._schema.places()
+        sums = np.add.reduceat(values[:, :-1], first_column[list(places.values())], axis=1)
+        position = {name: index for index, name in enumerate(places)}
+        return sums[:, [position[name] for name in self._schema.names]], values[:, -1]
 
     def _predict(self, matrix: Floats, **kind: Any) -> Any:
         if not len(matrix):  # which LightGBM cannot take

@@ -9,6 +9,7 @@ from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 from lifebelt.service.http.refusal import Refusal
 
 MOST_HEAD_BYTES = 2**16
+IN_FLIGHT = "lifebelt.in_flight"  # in the scope: the tasks of all requests under way
 
 
 class Connection(HttpToolsProtocol):
@@ -60,6 +61,7 @@ class Connection(HttpToolsProtocol):
     def on_message_begin(self) -> None:
         self._head_bytes = 0
         super().on_message_begin()
+        self.scope[IN_FLIGHT] = self.tasks  # type: ignore[literal-required]
 
     def on_headers_complete(self) -> None:
         self._head_bytes = None

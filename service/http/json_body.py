@@ -20,8 +20,9 @@ def parse_json(body: bytes, containers: int, values: int, nan_allowed: bool = Fa
     """Refuses, before parsing, more than so many arrays and objects, or so many values."""
     body = body.removeprefix(codecs.BOM_UTF8)
     # Parsing holds the GIL, and takes some 30 times the body's size if it is all brackets.
-    suspect = len(body) > QUICK_BODY and _is_crowded(body, containers, values)
-    if suspect and _is_crowded(_outside_strings(body), containers, values):
+    if is_crowded(body, containers, values) and is_crowded(
+        _outside_strings(body), containers, values
+    ):
         message = "the body holds more values than any allowed request; send fewer records"
         raise Refusal.of(413, "too_many_records", message)
     try:
@@ -38,7 +39,10 @@ def count(text: bytes, byte: bytes) -> int:
     return int(np.count_nonzero(np.frombuffer(text, np.uint8) == byte[0]))
 
 
-def _is_crowded(text: bytes, containers: int, values: int) -> bool:
+def is_crowded(text: bytes, containers: int, values: int) -> bool:
+    """By its brackets and commas, of which some may be inside strings."""
+    if len(text) <= QUICK_BODY:
+        return False
     return count(text, b"{") + count(text, b"[") > containers or count(text, b",") > values
 
 

@@ -14,6 +14,10 @@ function control(feature, id) {
     const blank = feature.required ? [] : [html("option", { value: "" }, "(not given)")];
     return [html("select", attributes, ...blank, ...options)];
   }
+  if (feature.dates) {
+    const type = { date: "date", "date and time": "datetime-local", time: "time" }[feature.dates.kind];
+    return [html("input", { ...attributes, type, step: 1 })];
+  }
   // Text, not type="number", which would send a typing slip as "not given".
   const inputmode = feature.seen_minimum < 0 ? "text" : "decimal";
   return [html("input", { ...attributes, inputmode, autocomplete: "off", placeholder: "not given" })];
@@ -24,12 +28,14 @@ function read(feature, text) {
   return /^-?\d*\.?\d+$/.test(text) && Number.isFinite(Number(text)) ? Number(text) : text; // the service judges the rest
 }
 
+const labelOf = ({ name, spelling }) => (spelling.unit ? `${name} (${spelling.unit})` : name);
+
 export function buildForm(form, features) {
   const fields = features.map((feature, index) => {
     const id = `field-${index}`;
     const [input, ...extras] = control(feature, id);
     const message = html("p", { id: `${id}-message`, "aria-live": "polite" });
-    const box = html("div", {}, html("label", { for: id }, feature.name), input, ...extras, message);
+    const box = html("div", {}, html("label", { for: id }, labelOf(feature)), input, ...extras, message);
     return { feature, input, message, box };
   });
   form.replaceChildren(...fields.map((field) => field.box));

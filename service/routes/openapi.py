@@ -12,7 +12,7 @@ from lifebelt.model.json_text import to_json
 from lifebelt.model.options import Options
 from lifebelt.model.predictions import FIELDS, Answer
 from lifebelt.model.predictor import Predictor
-from lifebelt.model.records.encoder import ID
+from lifebelt.model.records.encoder import ID, IGNORED
 from lifebelt.model.wording import as_text
 from lifebelt.service.http.key import has_key, is_open
 from lifebelt.service.http.refusal import Errors, V2Error
@@ -135,15 +135,20 @@ def _record(model: Predictor | None) -> Json:
         properties[name] = schema if name in required else {"anyOf": [schema, {"type": "null"}]}
     for feature in model.schema.features:
         if feature.seen_minimum is not None:
+            unit = f", in {feature.spelling.unit}" if feature.spelling.unit else ""
             span = f"{as_text(feature.seen_minimum)} to {as_text(feature.seen_maximum)}"
-            properties[feature.name]["description"] = f"Training saw {span}."
+            properties[feature.name]["description"] = f"Training saw {span}{unit}."
+        elif feature.dates:
+            span = f"{feature.dates.earliest} to {feature.dates.latest}"
+            properties[feature.name]["description"] = f"In ISO 8601. Training saw {span}."
     for name, role in model.encoder.roles.meanings.items():
         if role == ID:
             properties[name] = {
                 "type": ["string", "integer", "null"],
                 "description": "Echoed as id.",
             }
-        properties.setdefault(name, {"description": "Accepted and ignored."})
+        meaning = "Accepted and ignored." if role == IGNORED else f"Another name for {role}."
+        properties.setdefault(name, {"description": meaning})
     return {
         "type": "object",
         "description": "Names and categories match in any letter case. A number may be text.",

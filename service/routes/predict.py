@@ -1,5 +1,6 @@
 """POST /predict."""
 
+from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
@@ -7,11 +8,16 @@ import numpy as np
 from lifebelt.model.json_text import extend_array, to_json
 from lifebelt.model.options import Options
 from lifebelt.model.predictions import Predictions
+from lifebelt.model.records.encoder import Batch
+from lifebelt.model.records.findings import BatchFindings
 from lifebelt.model.schema import Floats
-from lifebelt.service.capacity import choose_lane
-from lifebelt.service.http.json_body import count, parse_json
+from lifebelt.service.capacity import Lane, choose_lane
+from lifebelt.service.gathering import FEWEST_GATHERED
+from lifebelt.service.http.connection import IN_FLIGHT
+from lifebelt.service.http.json_body import count, is_crowded, parse_json
 from lifebelt.service.http.refusal import Refusal, refuse_problems
 from lifebelt.service.http.replies import Reply
+from lifebelt.service.http.uniform_array import first_keys, parse_columns
 from lifebelt.service.routes.limits import check_size, parsing_limits
 from lifebelt.service.routes.query import read_options
 from lifebelt.service.routes.scoring import ScoringRequest
@@ -21,17 +27,25 @@ async def predict(request: ScoringRequest) -> Reply:
     options = read_options(request.scope["query_string"])
     most_records = count(request.body, b"{")  # each opens with a brace
     lane = choose_lane(len(request.body), most_records, request.predictor, options)
+    is_busy = len(request.scope.get(IN_FLIGHT, ())) >= FEWEST_GATHERED
+    if is_busy and lane is Lane.RECORD and request.body.startswith(b"{"):
+        # Only records for the same model, with the same options, share a batch.
+        key = (request.predictor, request.scope["query_string"])
+        reply = await request.worker.gatherer.submit(key, request, _answer_together)
+        if reply:
+            return reply
     return await request.claim.run(lane, partial(_answer, request, options))
 
 
 def _answer(request: ScoringRequest, options: Options) -> Reply:
     predictor, settings = request.predictor, request.worker.settings
-    document = parse_json(request.body, *parsing_limits(predictor, settings))
-    is_array = isinstance(document, list)
-    records = document if is_array else [document]
-    check_size(len(records), predictor, options, settings)
-
-    batch = predictor.encoder.encode_records(records)
+    batch, is_array = _encode_uniform_array(request, options), True
+    if batch is None:
+        document = parse_json(request.body, *parsing_limits(predictor, settings))
+        is_array = isinstance(document, list)
+        records = document if is_array else [document]
+        check_size(len(records), predictor, options, settings)
+        batch = predictor.encoder.encode_records(records)
     refuse_problems(batch.findings.problems(), indexed=is_array)
     predictions = predictor.predict(batch, options)
     if is_array:
@@ -40,6 +54,43 @@ def _answer(request: ScoringRequest, options: Options) -> Reply:
         reply, probabilities = Reply(to_json(predictions.answers()[0])), predictions.probability
     request.worker.monitor.count_predictions(probabilities, batch.findings.warning_counts())
     return reply
+
+
+def _answer_together(requests: Sequence[ScoringRequest]) -> list[Reply] | None:
+    """Replies to requests of one record each. None if any is refused, which it must hear alone."""
+    first = requests[0]
+    predictor, settings = first.predictor, first.worker.settings
+    options = read_options(first.scope["query_string"])
+    limits = parsing_limits(predictor, settings)
+    try:
+        check_size(1, predictor, options, settings)
+        records = [parse_json(request.body, *limits) for request in requests]
+    except Refusal:
+        return None
+    batch = predictor.encoder.encode_records(records)
+    if any(batch.findings.problems()):
+        return None
+    predictions = predictor.predict(batch, options)
+    replies = [Reply(to_json(answer)) for answer in predictions.answers()]
+    first.worker.monitor.count_predictions(predictions.probability, batch.findings.warning_counts())
+    return replies
+
+
+def _encode_uniform_array(request: ScoringRequest, options: Options) -> Batch | None:
+    """The usual batch, whose records all have the same fields. None for any other body."""
+    body, predictor, settings = request.body, request.predictor, request.worker.settings
+    if not body.startswith(b"[") or is_crowded(body, *parsing_limits(predictor, settings)):
+        return None
+    keys = first_keys(body)
+    names = predictor.encoder.names_by_role(keys)
+    columns = parse_columns(body, keys) if names else None
+    if not names or not columns:
+        return None
+    records = len(columns[0])
+    check_size(records, predictor, options, settings)
+    by_key = dict(zip(keys, columns, strict=True))
+    by_role = {role: by_key[name] for role, name in names.items()}
+    return predictor.encoder.encode_columns(by_role, records, BatchFindings())
 
 
 def _array_reply(predictions: Predictions, most_bytes: int) -> tuple[Reply, Floats]:

@@ -20,8 +20,6 @@ from lifebelt.training.loading.passengers import BUNDLED
 from tests import servers
 from tests.samples import MAN, churn_rows
 
-pytestmark = pytest.mark.filterwarnings("ignore::lifebelt.LifebeltWarning")
-
 EXPLAIN = ["trees", "features", "paths"]
 
 
@@ -66,7 +64,9 @@ def test_predict_frame_adds_the_commands_columns(titanic, model_path, frame, tmp
     rows.loc[3, "Age"] = -5
     rows.to_csv(tmp_path / "in.csv", index=False)
     flags = [f"--explain={kind}" for kind in EXPLAIN]
-    servers.lifebelt("predict", "in.csv", "--model", model_path, "--out=o.csv", *flags, cwd=tmp_path)
+    servers.lifebelt(
+        "predict", "in.csv", "--model", model_path, "--out=o.csv", *flags, cwd=tmp_path
+    )
     written = pd.read_csv(tmp_path / "o.csv", engine="pyarrow").set_index(rows.index)
     scored = titanic.predict_frame(rows, explain=EXPLAIN)
     pd.testing.assert_frame_equal(
@@ -96,7 +96,9 @@ def test_the_columns_and_their_types_do_not_depend_on_the_rows(titanic, rows):
     ],
 )
 def test_a_columns_dtype_makes_no_difference(titanic, frame, change):
-    pd.testing.assert_frame_equal(titanic.predict_frame(change(frame)), titanic.predict_frame(frame))
+    pd.testing.assert_frame_equal(
+        titanic.predict_frame(change(frame)), titanic.predict_frame(frame)
+    )
 
 
 def test_evaluate_gives_what_the_command_prints(titanic, model_path, frame):
@@ -141,7 +143,9 @@ def test_dask_scores_partitions_in_two_processes(titanic, frame):
     frame = frame.assign(Age=frame["Age"].mask(frame.index == 500, -5))
     options = {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
     with LocalCluster(n_workers=2, processes=True, **options) as cluster, DaskClient(cluster):
-        scored = dd.from_pandas(frame, npartitions=6).map_partitions(titanic.predict_frame).compute()
+        scored = (
+            dd.from_pandas(frame, npartitions=6).map_partitions(titanic.predict_frame).compute()
+        )
     expected = titanic.predict_frame(frame)
     pd.testing.assert_frame_equal(scored.astype(expected.dtypes), expected)
     assert scored["error"].count() == 1

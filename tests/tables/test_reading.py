@@ -256,3 +256,30 @@ def test_a_later_row_that_does_not_fit_spoils_no_other(scored, tmp_path, good, b
     assert {(row["probability"], row["error"]) for row in written} == {
         (written[0]["probability"], "")
     }
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (lambda: "months\n1\n" + "9" * (2**24 + 1), "line 3: is longer than"),
+        (lambda: ",".join(map(str, range(20_001))) + "\n1\n", "line 1: has more than 20,000"),
+        (lambda: "plan,months\na,1\n" + "1," * 30_000, "line 3: has more than 20,000"),
+        (
+            lambda: '{"months": 1}\n{"a": 1, "b":' + "[" * 1000 + "]" * 1000 + "}",
+            "line 2: is nested",
+        ),
+        (lambda: '{"months": 1}\n{"a": 1, "b":' + "[" * 150 + "]" * 150 + "}", "line 2: is nested"),
+        (lambda: '[{"months": 1},\n' + "[" * 100_000, "line 2: a record is nested"),
+        (lambda: '[{"plan": "' + "a" * (2**24 + 1), "line 1: a record is longer"),
+    ],
+)
+def test_input_past_a_limit_is_refused_with_its_line(scored, monkeypatch, content, message):
+    monkeypatch.setattr(decoding, "_BLOCK", 2**20)
+    with pytest.raises(LifebeltError, match=message):
+        scored(content())
+
+
+def test_pythons_nan_in_a_json_array_is_missing(scored, clean):
+    records = pd.DataFrame(ROWS).to_dict("records")
+    assert "NaN" in json.dumps(records)
+    assert scored(json.dumps(records)) == scored(json.dumps(records, indent=1)) == clean

@@ -7,16 +7,40 @@ import numpy as np
 
 from lifebelt.model.records.columns import Factored
 from lifebelt.model.records.fields import category_key
+from lifebelt.model.records.numbers import is_bare_number
 from lifebelt.model.reporter import Reporter
-from lifebelt.model.schema import Floats
+from lifebelt.model.schema import Feature, Floats, Spelling
 from lifebelt.model.wording import as_text, excerpt, listing
 from lifebelt.tables.cells import is_blank
+from lifebelt.training.columns.column import TrainingColumn, Verdict
 
+MOST_ONE_HOT = 8  # more categories than this get LightGBM's categorical splits
+
+_KEPT_BY_PANDAS = ("?", "none", "\\N")
 # Two spellings stay apart when each has this many rows, and their rates are this far apart.
 _FEWEST_ROWS, _STANDARD_ERRORS = 10, 4
 
 
-def find_categories(
+def as_category(column: TrainingColumn) -> Verdict:
+    categories = _find_categories(column.name, column.factored, column.labels, column.reporter)
+    # pandas reads NA as null. Where training had no blank, null can only have been that.
+    has_blanks = column.counts.total() < len(column.cells)
+    words = () if has_blanks else tuple(w for w in column.missing_words if w in categories)
+    nulled_by_pandas = sorted(words, key=lambda word: word in _KEPT_BY_PANDAS)
+    is_short = len(categories) <= MOST_ONE_HOT
+    feature = Feature(
+        name=column.name,
+        type="category",
+        categories=categories,
+        encoding="one_hot" if is_short else "native",
+        fill=next(iter(nulled_by_pandas), None),
+        spelling=Spelling(missing=words, numeric_codes=any(map(is_bare_number, categories))),
+    )
+    how = "one-hot" if is_short else "categorical splits"
+    return Verdict(f"category ({len(categories):,} values, {how})", feature)
+
+
+def _find_categories(
     name: str, column: Factored, labels: Floats, reporter: Reporter
 ) -> tuple[str, ...]:
     """Spellings that differ in case or spacing are one category, unless their outcomes differ."""

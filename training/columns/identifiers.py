@@ -3,10 +3,12 @@
 import re
 from collections import Counter
 
-from lifebelt.model.records.numbers import is_missing
+import numpy as np
+
 from lifebelt.model.schema import Floats
 from lifebelt.model.wording import as_text
-from lifebelt.tables.cells import Cell, Cells, filled_counts
+from lifebelt.tables.cells import Cell
+from lifebelt.training.columns.column import NEARLY_ALL, TrainingColumn
 
 _ID_NAME = re.compile(
     r"(?i:(^|[\W_])(id|uuid|key|no|nr|number)$|^(index|idx|row)$|^id[\W_]|^unnamed|^__index|^row.?n)"
@@ -16,25 +18,56 @@ _PADDED = r"^\s*0\d+\s*$"
 _LEAST_PADDED_SHARE = 0.05  # of the rows; fewer may be slips
 _SHORTEST_CODE = 3  # digits; 01 to 12 are as likely months
 
-_NEARLY_ALL = 0.9
-_LONG_CODE = 1e9  # the least number of ten digits
+# Integers of one length are codes: from ten digits if they repeat or their column's name says
+# so, and from fifteen in any case. As text in a typed file, from four, unless they are years.
+_LONG_DIGITS, _SURE_DIGITS, _TEXT_DIGITS, _MOST_DIGITS = 10, 15, 4, 40
+_FIRST_YEAR, _LAST_YEAR = 1900, 2100
+_CODE_NAME = re.compile(r"phone|mobile|account|acct|card|iban|ssn|code|serial", re.IGNORECASE)
 # A long index may have lost some rows. In a short table, so may any column seem to have.
 _LONG_INDEX, _INDEX_SLACK = 200, 1.2
 
 # Text is no category with more distinct values than this, in more than this share of its rows.
-_TOO_DISTINCT = ((20, 0.5), (10, _NEARLY_ALL))
+_TOO_DISTINCT = ((20, 0.5), (10, NEARLY_ALL))
 _PHRASE_WORDS, _SENTENCE_WORDS, _MANY_SENTENCES = 3, 8, 50
 
 
-def has_padded_codes(cells: Cells) -> bool:
+def is_named_like_an_id(name: str) -> bool:
+    return bool(_ID_NAME.search(name))
+
+
+def holds_codes(column: TrainingColumn, numbers: Floats | None) -> bool:
+    """Whether the column's digits are names. `numbers` is the column, if it is bare numbers."""
+    if _has_padded_codes(column):
+        return True
+    present = np.empty(0) if numbers is None else numbers[~np.isnan(numbers)]
+    if not len(present) or present.min() < 1 or (present != np.floor(present)).any():
+        return False
+    low, high = float(present.min()), float(present.max())
+    digits = len(f"{low:.0f}")
+    if digits != len(f"{high:.0f}") or digits > _MOST_DIGITS:
+        return False
+    if digits >= _LONG_DIGITS:
+        are_repeated = len(np.unique(present)) <= len(present) / 2
+        are_round = not (present % 1000).any()
+        is_named_so = _CODE_NAME.search(column.name) is not None
+        if digits >= _SURE_DIGITS or is_named_so or (are_repeated and not are_round):
+            return True
+    # pandas also leaves numbers as text for one marker such as "?", which declares nothing.
+    is_declared_text = column.table.origin.is_typed and column.cells.is_text
+    are_years = low >= _FIRST_YEAR and high <= _LAST_YEAR
+    if not is_declared_text or digits < _TEXT_DIGITS or are_years:
+        return False
+    return not column.missing_words and not len(column.cells.rows_matching(r"\."))
+
+
+def _has_padded_codes(column: TrainingColumn) -> bool:
     """Whether values such as 007 show that the digits are names. One odd cell does not."""
-    padded = len(cells.rows_matching(_PADDED))
+    padded = len(column.cells.rows_matching(_PADDED))
     if not padded:
         return False
     widths: Counter[int] = Counter()
-    for cell, count in filled_counts(cells.factored()).items():
-        if not is_missing(cell):
-            widths[len(as_text(cell).strip())] += count
+    for cell, count in column.present.items():
+        widths[len(as_text(cell).strip())] += count
     # Postcodes have one width, though few start with 0.
     has_one_width = len(widths) == 1 and min(widths) >= _SHORTEST_CODE
     return has_one_width or padded >= max(2, _LEAST_PADDED_SHARE * widths.total())
@@ -46,8 +79,7 @@ def kind_of_integers(name: str, distinct: Floats, rows: int) -> str | None:
     slack = _INDEX_SLACK if rows > _LONG_INDEX else 1
     if len(distinct) == rows and high - low < rows * slack:
         return "row index"
-    are_long_codes = low >= _LONG_CODE and len(f"{low:.0f}") == len(f"{high:.0f}")
-    if len(distinct) > _NEARLY_ALL * rows and (_ID_NAME.search(name) or are_long_codes):
+    if len(distinct) > NEARLY_ALL * rows and is_named_like_an_id(name):
         return "identifier"
     return None
 

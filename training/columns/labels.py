@@ -1,13 +1,15 @@
 """The target column: its two outcomes, and which is the positive one."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from itertools import permutations
 
 import numpy as np
 
 from lifebelt.model.errors import LifebeltError
 from lifebelt.model.records.columns import Factored
 from lifebelt.model.records.fields import TRUTH, category_key
+from lifebelt.model.records.names import squash
 from lifebelt.model.records.numbers import is_missing
 from lifebelt.model.reporter import Reporter
 from lifebelt.model.schema import Floats
@@ -15,6 +17,7 @@ from lifebelt.model.wording import as_text, excerpt, listing
 from lifebelt.tables.cells import Cell, filled_counts, is_blank
 from lifebelt.tables.table import Table
 
+_NEGATIONS = ("not", "non", "no", "didnot")
 _CONVENTIONS: Mapping[str, bool] = {
     **TRUTH,
     **dict.fromkeys(("+1", "positive", "pos"), True),
@@ -53,6 +56,8 @@ def choose_outcomes(
             )
     elif {_CONVENTIONS.get(key) for key in names} == {True, False}:
         chosen, reason = next(key for key in names if _CONVENTIONS[key]), "by convention"
+    elif affirmed := _affirmed(names):
+        chosen, reason = affirmed, "since the other is its negation"
     else:
         chosen, reason = min(names, key=lambda key: (counts[key], key)), "as the rarer"
     reporter.note(f"The positive outcome is {excerpt(names[chosen])}, {reason}.")
@@ -73,6 +78,14 @@ def _count_outcomes(column: Factored) -> tuple[Counter[str], dict[str, Cell]]:
         if len(counts) > 2:
             del counts[key]
     return counts, cells
+
+
+def _affirmed(outcomes: Collection[str]) -> str | None:
+    """Of "churned" and "not churned", the first."""
+    for outcome, other in permutations(outcomes):
+        if squash(other) in [prefix + squash(outcome) for prefix in _NEGATIONS]:
+            return outcome
+    return None
 
 
 def _spelling(cell: Cell, key: str) -> str:

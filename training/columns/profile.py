@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from lifebelt.model.records.dates import write_date
 from lifebelt.model.schema import Example, Feature, Floats, Schema, Value
 
 
@@ -12,30 +13,35 @@ def typical(feature: Feature, codes: Floats) -> Value | None:
         return None
     if feature.categories:
         return feature.categories[np.bincount(present[present >= 0].astype(np.intp)).argmax()]
-    return float(np.median(present / 2) * 2)  # halved, since the mean of two may overflow
+    median = float(np.median(present / 2) * 2)  # halved, since the mean of two may overflow
+    return write_date(median, feature.dates) if feature.dates else median
 
 
 def fit_feature(feature: Feature, codes: Floats) -> Feature:
     """A feature stays missing only if training saw it missing: LightGBM would read it as 0."""
     gaps = np.isnan(codes)
-    update: dict[str, Value | None] = {}
-    if not feature.required and not gaps.any():
+    update: dict[str, object] = {}
+    if not feature.required and not gaps.any() and feature.fill is None:
         update["fill"] = typical(feature, codes)
-    if not feature.categories and not gaps.all():
+    if feature.dates:
+        span = {
+            "earliest": write_date(np.nanmin(codes), feature.dates),
+            "latest": write_date(np.nanmax(codes), feature.dates),
+        }
+        update["dates"] = feature.dates.model_copy(update=span)
+    elif not feature.categories and not gaps.all():
         update |= {"seen_minimum": float(np.nanmin(codes)), "seen_maximum": float(np.nanmax(codes))}
     return feature.model_copy(update=update)
 
 
 def fit_schema(draft: Schema, matrix: Floats, labels: Floats) -> Schema:
-    features = tuple(map(fit_feature, draft.features, matrix.T))
+    codes = draft.codes(matrix)
+    features = tuple(fit_feature(feature, codes[feature.name]) for feature in draft.features)
     # Made of medians, so that the model file holds nobody's real record.
     examples = tuple(
         Example(
             label=label,
-            record={
-                feature.name: typical(feature, codes[rows])
-                for feature, codes in zip(features, matrix.T, strict=True)
-            },
+            record={each.name: typical(each, codes[each.name][rows]) for each in features},
         )
         for label, rows in (
             ("Typical row", labels >= 0),

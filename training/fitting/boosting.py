@@ -76,14 +76,13 @@ class Boosting:
     def _rows(
         self, data: Dataset, parameters: Parameters, reference: lightgbm.Dataset | None
     ) -> lightgbm.Dataset:
-        owners = [self._schema.features[index] for index, _ in self._schema.owners()]
         # The columns keep LightGBM's neutral names: users' own can corrupt its text model.
         return lightgbm.Dataset(
             self._schema.columns(data.matrix),
             data.labels,
             reference=reference,
             init_score=np.full(len(data.labels), self._start),
-            categorical_feature=[i for i, owner in enumerate(owners) if owner.encoding == "native"],
+            categorical_feature=np.flatnonzero(self._schema.native_columns()).tolist(),
             params=dict(parameters),
         )
 

@@ -12,7 +12,7 @@ from lifebelt.training.options import TableOptions
 def load_training(data: "Data | None", options: TableOptions, reporter: Reporter) -> Dataset:
     """With no target, `data` holds passengers. With no data, they are the bundled ones."""
     if options.target is None:
-        for name in ("positive", "drop"):
+        for name in ("positive", "drop", "types"):
             if getattr(options, name):
                 rule = f"is for your own table; add {reporter.option('target')}"
                 raise OptionError(name, rule)

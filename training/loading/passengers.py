@@ -34,7 +34,7 @@ def load_passengers(data: "Data | None", decimal: str | None, reporter: Reporter
 
 def _fit_schema(matrix: Floats) -> Schema:
     """Unlike other tables' features, a fare or a port is filled in even if training lacks some."""
-    codes = dict(zip(DRAFT.names, matrix.T, strict=True))
+    codes = DRAFT.codes(matrix)
     features = []
     for draft in DRAFT.features:
         feature = fit_feature(draft, codes[draft.name])

@@ -26,7 +26,7 @@ def baseline_log_odds(train: Dataset, matrix: Floats) -> Floats:
         by_label = np.argsort(train.labels, kind="stable")[::-1]
         step = len(train) // _MOST_ROWS
         train = train.take(by_label[::step])  # which is a stratified sample
-    native = [schema.features[index].encoding == "native" for index, _ in schema.owners()]
+    native = schema.native_columns()
     scaled = make_pipeline(
         SimpleImputer(strategy="median", keep_empty_features=True), StandardScaler()
     )

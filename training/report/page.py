@@ -10,7 +10,7 @@ from lifebelt.model.odds import sigmoid
 from lifebelt.model.predictor import Predictor
 from lifebelt.model.schema import Floats
 from lifebelt.model.wording import as_text, figure
-from lifebelt.training.columns.kinds import MOST_ONE_HOT
+from lifebelt.training.columns.categories import MOST_ONE_HOT
 from lifebelt.training.dataset import Dataset
 from lifebelt.training.measuring.metrics import Scores
 from lifebelt.training.report import plots
@@ -26,6 +26,7 @@ def render_report(model: Predictor, trained: Trained, data: Dataset) -> str:
     held_out, log_odds = data.take(trained.held_out.rows), trained.held_out.log_odds
     probability, labels = sigmoid(log_odds), held_out.labels
     sizes = _importance(model, data)
+    codes = schema.codes(data.matrix)
     # Escaping is on for everything but the plots, whose text matplotlib escapes.
     templates = jinja2.Environment(
         loader=jinja2.PackageLoader("lifebelt.training.report", "."),
@@ -40,7 +41,7 @@ def render_report(model: Predictor, trained: Trained, data: Dataset) -> str:
         headline=HEADLINE,
         intervals=Scores(labels, log_odds, model.threshold).intervals(),
         doubts=trained.doubts,
-        features=zip(schema.features, np.isnan(data.matrix).sum(axis=0).tolist(), strict=True),
+        features=[(each, int(np.isnan(codes[each.name]).sum())) for each in schema.features],
         left_out={
             name: data.descriptions[name] for name in data.descriptions if name in schema.ignored
         },
@@ -72,15 +73,12 @@ def _groups(
     model: Predictor, data: Dataset, log_odds: Floats, ranked: list[str]
 ) -> list[dict[str, Any]]:
     """Metrics by category: of the preset's groups, or of the most important one-hot features."""
-    features = model.schema.features
-    index = {f.name: i for i, f in enumerate(features) if 0 < len(f.categories) <= MOST_ONE_HOT}
+    short = {f.name: f for f in model.schema.features if 0 < len(f.categories) <= MOST_ONE_HOT}
     names = model.encoder.preset.report_groups or ranked
     groups = []
-    for name in [name for name in names if name in index][:_FEATURES_GROUPED]:
-        codes = data.matrix[:, index[name]]
-        values = [
-            (value, codes == code) for code, value in enumerate(features[index[name]].categories)
-        ]
+    for name in [name for name in names if name in short][:_FEATURES_GROUPED]:
+        codes = model.schema.codes(data.matrix)[name]
+        values = [(value, codes == code) for code, value in enumerate(short[name].categories)]
         for value, rows in (*values, ("(missing)", np.isnan(codes))):
             if rows.any():
                 metrics = Scores(data.labels[rows], log_odds[rows], model.threshold).metrics()

@@ -1,4 +1,4 @@
-"""CSV and TSV. The csv module splits the cells; this keeps count of lines and of bad rows."""
+"""CSV and TSV. Arrow and the csv module split the cells, and this keeps track of the lines."""
 
 import csv
 from collections import deque
@@ -7,34 +7,46 @@ from contextlib import contextmanager
 from itertools import chain, islice
 from typing import Any
 
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
 from lifebelt.model.errors import LifebeltError
+from lifebelt.model.reporter import Reporter
 from lifebelt.tables.cells import Cells
 from lifebelt.tables.reading.header import SAMPLE_ROWS, column_names, find_header, misfit
+from lifebelt.tables.reading.limits import LONGEST_LINE, MOST_COLUMNS, TOO_WIDE, take_lines
 from lifebelt.tables.reading.text import BAD_BYTES, UNDECODED, split_lines
 from lifebelt.tables.table import Origin, Table, chunk_rows
 
 _SEPARATORS = ",;\t|"
-_LONGEST_CELL = 2**24  # characters
 _MOST_LINES_IN_A_ROW = 1000
 _MOST_LINES_ALIKE_BY_CHANCE = 4  # lines of prose that all happen to have a row's separators
 
 
-def read_delimited(blocks: Iterator[str], name: str, expected: Collection[str]) -> Iterator[Table]:
+def read_delimited(
+    blocks: Iterator[str], name: str, expected: Collection[str], reporter: Reporter
+) -> Iterator[Table]:
     with _long_cells_allowed(name):
-        reader = _Reader(split_lines(blocks), name, expected)
+        reader = _Reader(split_lines(blocks, name), name, expected)
     while True:
         with _long_cells_allowed(name):
             chunk = reader.next_chunk()
         if chunk is None:
-            return
+            break
         if len(chunk):
             yield chunk
+    if reader.short_rows:
+        reporter.warn(
+            f"{name} has {reader.short_rows:,} rows with fewer cells than its header, the first in "
+            f"line {reader.first_short_line}. Their last cells are read as blank."
+        )
 
 
 @contextmanager
 def _long_cells_allowed(name: str) -> Iterator[None]:
     """The limit belongs to the whole process, so it is put back before a caller runs again."""
-    usual = csv.field_size_limit(_LONGEST_CELL)
+    usual = csv.field_size_limit(LONGEST_LINE)
     try:
         yield
     except csv.Error as error:
@@ -47,10 +59,45 @@ def _rows(lines: Iterable[str], separator: str, strict: bool = False) -> Any:
     return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
 
 
+def _regular_columns(lines: list[str], separator: str, width: int) -> list[Cells] | None:
+    """The cells by column, if each line is one whole, filled row. Arrow splits most chunks so."""
+    cells_in_a_row = len(next(_rows(lines[:1], separator)))
+    if not width <= cells_in_a_row <= MOST_COLUMNS:
+        return None
+    names = list(map(str, range(cells_in_a_row)))
+    try:
+        data = "".join(lines).encode()
+        columns = pyarrow.csv.read_csv(
+            pa.py_buffer(data),
+            pyarrow.csv.ReadOptions(
+                column_names=names, use_threads=False, block_size=len(data) + 1
+            ),
+            pyarrow.csv.ParseOptions(delimiter=separator),
+            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
+        ).columns
+    except (pa.ArrowInvalid, UnicodeError):
+        return None
+    leaves_a_quote_open = len(list(_rows([lines[-1], "\n"], separator))) == 1
+    if len(columns[0]) != len(lines) or leaves_a_quote_open:
+        return None
+    if any(pc.any(pc.starts_with(column, " ")).as_py() for column in columns):
+        if b'"' in data:  # Arrow would miss a quote that follows a space
+            return None
+        columns = [pc.ascii_ltrim(column, " ") for column in columns]
+    has_surplus = any(pc.max(pc.binary_length(column)).as_py() for column in columns[width:])
+    # A column with no blank proves that no row is wholly blank.
+    shortest = (pc.min(pc.binary_length(pc.utf8_trim_whitespace(each))) for each in columns)
+    if has_surplus or not any(length.as_py() for length in shortest):
+        return None
+    return [Cells.of_arrow(column.combine_chunks()) for column in columns[:width]]
+
+
 class _Reader:
     def __init__(self, lines: Iterator[str], name: str, expected: Collection[str]) -> None:
         self._unread = lines
-        self._ahead = deque(islice(lines, SAMPLE_ROWS))  # read, and not yet taken
+        self._ahead = deque(take_lines(lines, SAMPLE_ROWS))  # read, and not yet taken
+        self.short_rows = 0
+        self.first_short_line = 0
         self._taken = 0  # the number of the last line taken
         headers = {
             separator: find_header(list(_rows(self._ahead, separator)), expected)
@@ -70,7 +117,7 @@ class _Reader:
         lines = self._take(chunk_rows(len(self._names)))
         if not lines:
             return None
-        if columns := self._regular_columns(lines):
+        if columns := _regular_columns(lines, self._separator, len(self._names)):
             return self._table(columns, range(self._taken - len(lines) + 1, self._taken + 1), {})
         last = self._taken
         self._ahead.extendleft(reversed(lines))
@@ -79,29 +126,14 @@ class _Reader:
 
     def _take(self, count: int) -> list[str]:
         lines = [self._ahead.popleft() for _ in range(min(count, len(self._ahead)))]
-        lines += islice(self._unread, count - len(lines))
+        lines += take_lines(self._unread, count - len(lines))
         self._taken += len(lines)
         return lines
 
     def _table(
-        self, columns: Iterable[Sequence[str]], lines: Sequence[int], faults: dict[int, str]
+        self, columns: Iterable[Cells], lines: Sequence[int], faults: dict[int, str]
     ) -> Table:
-        cells = dict(zip(self._names, map(Cells.of_text, columns), strict=False))
-        return Table(self._origin, cells, lines, faults)
-
-    def _regular_columns(self, lines: list[str]) -> list[Sequence[str]] | None:
-        """The cells by column, if each line is one whole, filled row. Most chunks are so."""
-        # An added blank line is a row of its own only if no quote was left open.
-        *rows, added = _rows([*lines, "\n"], self._separator)
-        if added or len(rows) != len(lines) or len(set(map(len, rows))) != 1:
-            return None
-        columns: list[Sequence[str]] = list(zip(*rows, strict=True))
-        width = len(self._names)
-        fits_header = len(columns) >= width and not any(map(any, columns[width:]))
-        # A column with no blank proves that no row is wholly blank.
-        has_full_column = any(all(map(str.strip, column)) for column in columns)
-        is_decoded = all(map(str.isascii, lines)) or not UNDECODED.search("".join(lines))
-        return columns if fits_header and has_full_column and is_decoded else None
+        return Table(self._origin, dict(zip(self._names, columns, strict=False)), lines, faults)
 
     def _row_by_row(self, last_line: int) -> Table:
         width = len(self._names)
@@ -111,30 +143,37 @@ class _Reader:
         while self._taken < last_line:
             line = self._taken + 1
             row, fault = self._next_row()
+            if len(row) > MOST_COLUMNS + 1:
+                raise self._origin.error(line, TOO_WIDE)
             text = "".join(row)
             if not text.strip():
                 continue
             if UNDECODED.search(text):
                 row = [UNDECODED.sub("\ufffd", cell) for cell in row]
                 fault = BAD_BYTES
-            fault = fault or misfit(row, width)
             if fault:
                 faults[len(rows)] = fault
                 # Surplus cells stay in the last column, so that none is lost.
                 row = [*row[: width - 1], self._separator.join(row[width - 1 :]), *[""] * width]
+            elif len(row) < width:
+                self.short_rows += 1
+                self.first_short_line = self.first_short_line or line
+                row += [""] * (width - len(row))
             rows.append(row[:width])
             lines.append(line)
-        return self._table(zip(*rows, strict=True), lines, faults)
+        return self._table(map(Cells.of_text, zip(*rows, strict=True)), lines, faults)
 
     def _next_row(self) -> tuple[list[str], str | None]:
         """A row, and why it is unreadable if it is."""
         [line] = self._take(1)
         row, *added = _rows([line, "\n"], self._separator)
         if added:
-            return row, None
+            was_cut_off = not line.endswith(("\n", "\r"))
+            return row, misfit(row, len(self._names), may_end_early=not was_cut_off)
         # A quote runs on. That is a cell with a line break only if it closes properly: a stray
         # quote must not swallow the rows after it.
-        self._ahead += islice(self._unread, max(0, _MOST_LINES_IN_A_ROW - len(self._ahead)))
+        if sum(map(len, self._ahead)) < LONGEST_LINE:
+            self._ahead += take_lines(self._unread, _MOST_LINES_IN_A_ROW - len(self._ahead))
         following = islice(self._ahead, _MOST_LINES_IN_A_ROW)
         rows = _rows(chain([line], following), self._separator, strict=True)
         try:
@@ -142,7 +181,7 @@ class _Reader:
         except csv.Error:
             whole = []
         spanned = list(islice(self._ahead, rows.line_num - 1))
-        if misfit(whole, len(self._names)) or self._are_rows(line, spanned):
+        if misfit(whole, len(self._names), may_end_early=False) or self._are_rows(line, spanned):
             return [cell.rstrip("\r\n") for cell in row], 'opens a quote (") that does not close'
         self._take(len(spanned))
         return whole, None

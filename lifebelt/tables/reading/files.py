@@ -32,7 +32,10 @@ def read_file(
     name = "Standard input" if path == STDIN else path
     with _explained(name), ExitStack() as stack:
         file = sys.stdin.buffer if path == STDIN else stack.enter_context(Path(path).open("rb"))
-        size = Path(path).stat().st_size if path != STDIN and file.seekable() else None
+        # The two formats that are read out of order give no measure of progress.
+        is_in_order = not _starts_with(file, _XLSX) and not _starts_with(file, _PARQUET)
+        has_size = path != STDIN and file.seekable() and is_in_order
+        size = Path(path).stat().st_size if has_size else None
         advance = stack.enter_context(reporter.progress("Reading", size))
         position = 0
         is_empty = True
@@ -56,7 +59,7 @@ def _read_bytes(
         raise LifebeltError(f"{name} is an old or encrypted Excel file. Save it as xlsx or CSV.")
     is_workbook = _starts_with(stream, _XLSX)
     if not is_workbook and not _starts_with(stream, _PARQUET):
-        return _read_text(decode(stream, name, reporter), name, expected)
+        return _read_text(decode(stream, name, reporter), name, expected, reporter)
 
     # These two are read out of order, so a pipe or a gzip stream is held in memory.
     if stream is not file or not file.seekable():
@@ -73,7 +76,9 @@ def _starts_with(stream: IO[bytes], signature: bytes) -> bool:
     return head.startswith(signature)
 
 
-def _read_text(blocks: Iterator[str], name: str, expected: Collection[str]) -> Iterator[Table]:
+def _read_text(
+    blocks: Iterator[str], name: str, expected: Collection[str], reporter: Reporter
+) -> Iterator[Table]:
     head = next(blocks, "")
     if not head.strip():
         raise LifebeltError(f"{name} is empty.")
@@ -83,7 +88,7 @@ def _read_text(blocks: Iterator[str], name: str, expected: Collection[str]) -> I
     comments = _COMMENTS.match(head)
     if comments and _JSON_START.match(head, comments.end()):
         raise LifebeltError(f"{name} has a comment or a code fence before its JSON. Remove it.")
-    return read_delimited(blocks, name, expected)
+    return read_delimited(blocks, name, expected, reporter)
 
 
 @contextmanager

@@ -15,7 +15,7 @@ from lifebelt.tables.table import Origin, Table
 def read_frame(frame: object) -> Table:
     if not isinstance(frame, pd.DataFrame):
         raise LifebeltError(f"A table must be a pandas DataFrame; got {type(frame).__name__}.")
-    origin = Origin("The DataFrame", "row")
+    origin = Origin("The DataFrame", "row", is_typed=True)
     names = column_names([str(name) for name in frame.columns], origin.name)
     columns = {name: _cells(frame.iloc[:, place]) for place, name in enumerate(names)}
     return Table(origin, columns, frame.index)  # type: ignore[arg-type]

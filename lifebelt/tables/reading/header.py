@@ -9,6 +9,7 @@ from lifebelt.model.errors import LifebeltError
 from lifebelt.model.records.names import squash
 from lifebelt.model.wording import as_text, excerpt
 from lifebelt.tables.cells import Cell, is_blank
+from lifebelt.tables.reading.limits import MOST_COLUMNS, TOO_WIDE
 
 SAMPLE_ROWS = 50  # the header is looked for in this many
 
@@ -34,7 +35,7 @@ def find_header(rows: Sequence[Sequence[Cell]], expected: Collection[str]) -> He
     keys = set(map(squash, expected))
     candidates = []
     for index, row in enumerate(rows):
-        names = [squash(as_text(cell)) for cell in row if not is_blank(cell)]
+        names = [squash(as_text(cell)) for cell in row[:MOST_COLUMNS] if not is_blank(cell)]
         candidates.append(Header(index, row, Likeness(len(keys.intersection(names)), len(names))))
     best = max(candidates, key=lambda header: header.likeness)
     # A header may lack names, as above a row index, but it reaches further than a title does.
@@ -55,6 +56,8 @@ def without_trailing_blanks(cells: Sequence[Cell]) -> Sequence[Cell]:
 
 def column_names(cells: Sequence[Cell], place: str) -> list[str]:
     """`place` says where the header is, for an error."""
+    if len(without_trailing_blanks(cells)) > MOST_COLUMNS:
+        raise LifebeltError(f"{place}: {TOO_WIDE}.")
     names = [
         f"Unnamed: {index}" if is_blank(cell) else as_text(cell).strip()
         for index, cell in enumerate(without_trailing_blanks(cells))
@@ -63,14 +66,16 @@ def column_names(cells: Sequence[Cell], place: str) -> list[str]:
         if count > 1:
             raise LifebeltError(
                 f"{place}: the header names {count} columns {excerpt(name)}. "
-                "Give each column its own name."
+                "Give each column its own name. If that row is data, add a header above it."
             )
     return names
 
 
-def misfit(row: Sequence[Cell], width: int) -> str | None:
+def misfit(row: Sequence[Cell], width: int, may_end_early: bool = True) -> str | None:
     """Why a row does not line up with a header of `width` names, if it does not."""
-    if len(row) >= width and all(map(is_blank, row[width:])):
+    # Some programs leave off a row's empty last cells. But a lone cell is a note, and no row.
+    is_long_enough = len(row) >= width or (may_end_early and len(row) > 1)
+    if is_long_enough and all(map(is_blank, row[width:])):
         return None
     return (
         f"has {len(row)} cells where the header has {width}; look for a missing cell, "

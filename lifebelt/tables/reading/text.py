@@ -12,6 +12,7 @@ from charset_normalizer import from_bytes
 
 from lifebelt.model.errors import LifebeltError
 from lifebelt.model.reporter import Reporter
+from lifebelt.tables.reading.limits import LONGEST_LINE, TOO_LONG
 
 _BLOCK = 2**18
 _ONE_BYTE_UNITS = ["utf_8", "cp1252"]
@@ -57,12 +58,16 @@ def _encoding_of(block: bytes, name: str) -> str:
     return match.encoding
 
 
-def split_lines(blocks: Iterator[str]) -> Iterator[str]:
+def split_lines(blocks: Iterator[str], name: str) -> Iterator[str]:
     """Lines with their ends, of any kind."""
     unfinished = ""
+    number = 1  # of the unfinished line
     for block in blocks:
         lines = io.StringIO(unfinished + block, newline="").readlines()
+        if lines and len(lines[0]) > LONGEST_LINE:
+            raise LifebeltError(f"{name}, line {number}: {TOO_LONG}.")
         unfinished = lines.pop() if lines else ""
+        number += len(lines)
         yield from lines
     if unfinished:
         yield unfinished

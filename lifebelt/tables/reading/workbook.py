@@ -5,29 +5,30 @@ import warnings
 import zipfile
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from itertools import islice, zip_longest
+from itertools import chain, islice, zip_longest
 from typing import IO, Any
 
 from openpyxl import load_workbook
+from openpyxl.cell.read_only import EMPTY_CELL
 from openpyxl.utils import get_column_letter
 
 from lifebelt.model.errors import LifebeltError
 from lifebelt.model.reporter import Reporter
 from lifebelt.model.wording import excerpt
-from lifebelt.tables.cells import Cell, Cells, to_cell
+from lifebelt.tables.cells import Cell, Cells, Percent, is_blank, to_cell
 from lifebelt.tables.reading.header import (
     SAMPLE_ROWS,
     Header,
     column_names,
     find_header,
     misfit,
-    without_trailing_blanks,
 )
 from lifebelt.tables.table import Origin, Table, chunk_rows
 
 Place = tuple[int, int]  # row and column, from 1
 
 _ZERO_PADDED = re.compile("00+")
+_PERCENT = re.compile(r"[0#] ?%")
 _CALCULATE_ON_OPENING = re.compile(rb"""fullCalcOnLoad=["'](1|true)""")
 
 
@@ -64,8 +65,10 @@ def _explained(name: str) -> Iterator[None]:
         with warnings.catch_warnings(action="ignore", category=UserWarning):
             yield
     except Exception as error:  # it passes on whatever its zip and XML readers raise
-        message = f"{name} is not a readable xlsx workbook. Save it again as xlsx or CSV."
-        raise LifebeltError(message) from error
+        raise LifebeltError(
+            f"{name} is not a readable xlsx workbook. Save it again as CSV, or as an "
+            '"Excel Workbook" and not as "Strict Open XML".'
+        ) from error
 
 
 def _find_sheet(
@@ -96,7 +99,10 @@ def _uncalculated_formulas(file: IO[bytes], sheet: Any) -> dict[Place, str]:
         return {}
     unsaved = {}
     saved = set()
-    for place, cell in _cells_at(formulas, sheet):
+    for cell in chain.from_iterable(_all_rows(sheet)):
+        place = (cell.row, cell.column)
+        if place not in formulas:
+            continue
         if cell.value is None and cell.data_type == "n":
             unsaved[place] = formulas[place]
         else:
@@ -107,13 +113,6 @@ def _uncalculated_formulas(file: IO[bytes], sheet: Any) -> dict[Place, str]:
     return unsaved
 
 
-def _cells_at(places: Collection[Place], sheet: Any) -> Iterator[tuple[Place, Any]]:
-    for row, cells in enumerate(_all_rows(sheet), 1):
-        for column, cell in enumerate(cells, 1):
-            if (row, column) in places:
-                yield (row, column), cell
-
-
 def _asks_to_be_calculated(file: IO[bytes]) -> bool:
     # openpyxl reports this flag as set when it is absent.
     with zipfile.ZipFile(file) as archive:
@@ -122,21 +121,26 @@ def _asks_to_be_calculated(file: IO[bytes]) -> bool:
 
 
 def _all_rows(sheet: Any) -> Iterator[Sequence[Any]]:
+    """Each row's stored cells."""
     sheet.reset_dimensions()  # some programs state too small a sheet, which would cut it short
-    rows: Iterator[Sequence[Any]] = sheet.iter_rows()
-    return rows
+    for cells in sheet.iter_rows():
+        # Formatting that runs to the sheet's last column pads a row with thousands of fillers.
+        yield [cell for cell in cells if cell is not EMPTY_CELL]
 
 
 def _rows(sheet: Any, formulas: Mapping[Place, str]) -> Iterator[Sequence[Cell]]:
-    for row, cells in enumerate(_all_rows(sheet), 1):
-        values = [formulas.get((row, at)) or _cell(cell) for at, cell in enumerate(cells, 1)]
-        yield without_trailing_blanks(values)
+    for cells in _all_rows(sheet):
+        values = {c.column: formulas.get((c.row, c.column)) or _cell(c) for c in cells}
+        last = max((column for column, value in values.items() if not is_blank(value)), default=0)
+        yield [values.get(column) for column in range(1, last + 1)]
 
 
 def _cell(cell: Any) -> Cell:
     # A code such as 007 is often the number 7, shown with the format 000.
     if type(cell.value) is int and _ZERO_PADDED.fullmatch(cell.number_format):
         return f"{cell.value:0{len(cell.number_format)}d}"
+    if type(cell.value) in (int, float) and _PERCENT.search(cell.number_format):
+        return Percent(cell.value)
     return to_cell(cell.value)
 
 

@@ -77,7 +77,7 @@ def _answer(request: ScoringRequest, message: InferRequest, binary: bytes) -> Re
     response: dict[str, Any] = {"model_name": predictor.file.name, "model_version": predictor.id}
     if message.get("id"):
         response["id"] = message["id"]
-    response["parameters"] = {"warnings": warnings.total()}
+    response["parameters"] = {"warnings": sum(warnings.values())}
     response["outputs"], blobs = _outputs(predictions, wanted, records, predictor.scorer.trees)
     text = to_json(response)
     if not blobs:
@@ -104,7 +104,7 @@ def _encode(encoder: Encoder, message: InferRequest, records: int, binary: bytes
     inputs = message["inputs"]
     for tensor, column in zip(inputs, read_tensors(inputs, records, binary), strict=True):
         name = tensor["name"]
-        role = encoder.roles.find(name)
+        role = encoder.role_of(name)
         if role is None:
             reason = encoder.unknown_field_message(name)
             raise Refusal.of(422, "unknown_field", reason, ("body", name))

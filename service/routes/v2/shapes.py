@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, NotRequired
 from pydantic import Field
 from typing_extensions import TypedDict  # pydantic needs this one before Python 3.12
 
-from lifebelt.model.schema import Schema
+from lifebelt.model.schema import Feature, Schema
 
 TAG = "Open Inference Protocol"
 NAME_PARAMETER = {"name": "name", "in": "path", "required": True, "schema": {"type": "string"}}
@@ -84,15 +84,17 @@ class Ready(TypedDict):
 
 
 def input_tensors(schema: Schema) -> list[TensorMetadata]:
-    by_type: dict[type, Datatype] = {bool: "BOOL", int: "INT64", str: "BYTES"}
     return [
-        {
-            "name": feature.name,
-            "datatype": by_type[type(feature.categories[0])] if feature.categories else "FP64",
-            "shape": [-1],
-        }
+        {"name": feature.name, "datatype": _datatype(feature), "shape": [-1]}
         for feature in schema.features
     ]
+
+
+def _datatype(feature: Feature) -> Datatype:
+    if feature.categories:
+        by_type: dict[type, Datatype] = {bool: "BOOL", int: "INT64", str: "BYTES"}
+        return by_type[type(feature.categories[0])]
+    return "BYTES" if feature.dates else "FP64"
 
 
 def output_tensors(records: int, trees: int) -> dict[str, TensorMetadata]:

@@ -1,0 +1,124 @@
+"""The field of a number."""
+
+import math
+import sys
+from types import NoneType
+from typing import Any
+
+import numpy as np
+
+from lifebelt.model.records.columns import Column, Factored
+from lifebelt.model.records.fields import TRUTH, Field, Invalid, category_key
+from lifebelt.model.records.numbers import COMMA, MARK_NAMES, POINT, is_missing, read_number
+from lifebelt.model.records.units import Amount, split_unit, unit_key
+from lifebelt.model.schema import Feature, Floats
+from lifebelt.model.wording import as_text, excerpt
+
+
+class NumberField(Field):
+    def __init__(self, feature: Feature) -> None:
+        super().__init__(feature.name)
+        self.spelling = feature.spelling
+        self._feature = feature
+        self._whole = feature.type == "integer"
+        self._low = -sys.float_info.max if feature.minimum is None else feature.minimum
+        self._high = sys.float_info.max if feature.maximum is None else feature.maximum
+
+    def read(self, value: Any) -> float:
+        if type(value) is float or type(value) is int:
+            number = value
+        elif self._means_missing(value):
+            return math.nan
+        else:
+            number = self.read_written(value, None)
+        if not self._low <= number <= self._high:
+            raise self._out_of_range(number, value)
+        if self._whole and number % 1:
+            raise Invalid("whole_number", "must be a whole number", value)
+        return float(number)
+
+    def read_written(self, value: Any, mark: str | None) -> float:
+        """Text or a boolean as a number. `mark` is a file's decimal mark; a request has none."""
+        if self.spelling.no_and_yes and isinstance(value, str | bool):
+            truth = TRUTH.get(category_key(value))
+            if truth is not None:
+                return float(truth)
+        if not isinstance(value, str):
+            raise self._not_a_number(value, mark)
+        amount = split_unit(value)
+        number = read_number(amount.digits, mark or self._mark_of(amount, value))
+        if number is None or (amount.unit and not self.spelling.unit):
+            raise self._not_a_number(value, mark)
+        if amount.unit and unit_key(amount.unit) != unit_key(self.spelling.unit):
+            rule = f"must be in {excerpt(self.spelling.unit)}, as in training; convert it first"
+            raise Invalid("unit", rule, value)
+        return number
+
+    def read_column(self, values: Column, most_refused: int) -> tuple[Floats, dict[int, Invalid]]:
+        if plain := _plain_numbers(values):
+            numbers, nulls = plain
+            valid = (numbers >= self._low) & (numbers <= self._high)
+            if self._whole:
+                valid &= numbers == np.floor(numbers)
+            if np.count_nonzero(valid) + nulls == len(numbers):
+                return numbers, {}
+        return super().read_column(values, most_refused)
+
+    def json_schema(self) -> dict[str, Any]:
+        limits = self._feature.model_dump(include={"minimum", "maximum"}, exclude_none=True)
+        return {"type": self._feature.type, **limits}
+
+    def _means_missing(self, value: Any) -> bool:
+        # A program that sends the text "NaN" has more likely failed to compute a value.
+        if isinstance(value, str) and value.strip().lower() == "nan":
+            return "nan" in map(str.lower, self.spelling.missing)
+        return is_missing(value)
+
+    def _mark_of(self, amount: Amount, value: str) -> str:
+        """The decimal mark that training saw, unless the text can only have a point."""
+        usual = self.spelling.decimal or POINT
+        fitting = amount.marks_that_fit()
+        if fitting == [POINT]:
+            return POINT
+        other = COMMA if usual == POINT else POINT
+        if len(fitting) > 1 and other in amount.digits and not self.spelling.grouped:
+            rule = f"must not have a {MARK_NAMES[other]} that could also be for thousands"
+            raise Invalid("number_type", rule, value)
+        return usual
+
+    def _not_a_number(self, value: Any, mark: str | None) -> Invalid:
+        if mark:
+            gap = " or ".join(["blank", *map(excerpt, self.spelling.missing[:1])])
+            rule = f"must be a number with a decimal {MARK_NAMES[mark]}, or {gap} if it is missing"
+        else:
+            rule = "must be a number, such as 22 or 7.25"
+            if self.spelling.unit:
+                rule += f", with or without {excerpt(self.spelling.unit)}"
+            if self.spelling.missing:
+                rule += f", or {excerpt(self.spelling.missing[0])} if it is missing"
+        return Invalid("number_type", rule, value)
+
+    def _out_of_range(self, number: float, value: Any) -> Invalid:
+        if self._feature.minimum is None:
+            return Invalid("finite_number", "must be a finite number", value)
+        span = f"from {as_text(self._low)} to {as_text(self._high)}"
+        if abs(number) <= sys.float_info.max:
+            return Invalid("out_of_range", f"must be {span}", value)
+        return Invalid("finite_number", f"must be a finite number {span}", value)
+
+
+def _plain_numbers(values: Column) -> tuple[Floats, int] | None:
+    """A column of nothing but numbers and nulls as an array, and how many are null."""
+    if isinstance(values, Factored):
+        return None
+    if isinstance(values, np.ndarray):
+        numbers = values.astype(np.float64, copy=False)
+        return numbers, int(np.count_nonzero(np.isnan(numbers)))
+    types = set(map(type, values))
+    if not types <= {int, float, NoneType}:
+        return None
+    try:
+        numbers = np.fromiter(values, np.float64, len(values))
+    except OverflowError:  # an integer of hundreds of digits
+        return None
+    return numbers, values.count(None) if NoneType in types else 0

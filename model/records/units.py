@@ -1,0 +1,67 @@
+"""Amounts: numbers that are written with a unit, or in an accountant's brackets."""
+
+import re
+from typing import NamedTuple
+
+from lifebelt.model.records.names import fold, normalise
+from lifebelt.model.records.numbers import COMMA, MINUS_SIGN, POINT, marks_that_fit
+
+_LONGEST = 64  # characters
+_SYMBOLS = "$\u00a2-\u00a5\u0e3f\u20a0-\u20c0"
+# Only known codes, because any other letters before digits make a name, such as "SKU 123".
+_CURRENCY_CODES = (
+    "AED ARS AUD BDT BGN BRL CAD CHF CLP CNY COP CZK DKK EGP EUR GBP HKD HUF IDR ILS INR JPY KES "
+    "KRW MXN MYR NGN NOK NZD PEN PHP PKR PLN RMB RON RUB SAR SEK SGD THB TRY TWD UAH USD VND ZAR"
+)
+_CURRENCY = rf"[A-Z]{{0,2}}[{_SYMBOLS}]|{_CURRENCY_CODES.replace(' ', '|')}|(?:kr|rs|rp|fr)\.?"
+_WORD = r"[^\W\d_]+[23]?\.?"
+_BEFORE = re.compile(_CURRENCY, re.IGNORECASE)
+_AFTER = re.compile(
+    rf"{_CURRENCY}|[%\u2030\u00b0]|(?!(?:st|nd|rd|th)$)\u00b0?{_WORD}(?:[ /]{_WORD})?",
+    re.IGNORECASE,
+)
+_PARTS = re.compile(
+    r"(?P<head>\D*?)(?P<digits>(?:(?<![^\W\d])[.,])?\d(?:[\d.,'\u2019 ]*\d)?)(?P<tail>\D.*)?"
+)
+
+
+class Amount(NamedTuple):
+    digits: str  # with the sign
+    unit: str | None
+
+    def marks_that_fit(self) -> list[str]:
+        marks = marks_that_fit(self.digits)
+        # Dollars and pounds have no third decimal, so $1,200 needs no further proof.
+        if self.unit in ("$", "\u00a3") and COMMA in self.digits and POINT in marks:
+            return [POINT]
+        return marks
+
+
+def split_unit(text: str) -> Amount:
+    """Text that is no amount comes back whole, for the grammar of numbers to accept or refuse."""
+    whole = Amount(text, None)
+    if len(text) > _LONGEST:
+        return whole
+    parts = _PARTS.fullmatch(normalise(text).replace(MINUS_SIGN, "-").strip())
+    if not parts:
+        return whole
+    head, tail = parts["head"], parts["tail"] or ""
+    before, after = head.strip(" +-("), tail.strip(" )")
+    signs = "".join(character for character in head + tail if character in "+-()")
+    is_unit = _BEFORE.fullmatch(before) if before else not after or _AFTER.fullmatch(after)
+    if not is_unit or (before and after) or signs not in ("", "+", "-", "()"):
+        return whole
+    sign = "-" if signs in ("-", "()") else ""
+    return Amount(sign + parts["digits"], before or after or None)
+
+
+def unit_key(unit: str | None) -> str | None:
+    """The form in which "Months" and "month" are one unit."""
+    if unit is None:
+        return None
+    key = fold(unit).removesuffix(".")
+    return key.removesuffix("s") if len(key) > len("ms") else key
+
+
+def is_currency(unit: str) -> bool:
+    return bool(_BEFORE.fullmatch(unit))

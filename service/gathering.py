@@ -1,0 +1,43 @@
+"""Gathers the single records that arrive together, so that they are scored as one batch."""
+
+import asyncio
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Sequence
+from typing import Any
+
+from lifebelt.service.http.replies import Reply
+
+FEWEST_GATHERED = 6  # records; a batch has a fixed cost, which fewer do not repay
+
+AnswerAll = Callable[[Sequence[Any]], Sequence[Reply] | None]
+
+
+class Gatherer:
+    """It adds no wait: a group is whatever arrived in one pass of the event loop."""
+
+    def __init__(self) -> None:
+        self._groups: dict[Hashable, list[tuple[Any, asyncio.Future[Reply | None]]]]
+        self._groups = defaultdict(list)
+
+    def submit(
+        self, key: Hashable, item: Any, answer_all: AnswerAll
+    ) -> asyncio.Future[Reply | None]:
+        """The item's reply, or None if it must be answered alone. Equal keys make a group."""
+        loop = asyncio.get_running_loop()
+        if key not in self._groups:
+            loop.call_soon(self._answer, key, answer_all)
+        future: asyncio.Future[Reply | None] = loop.create_future()
+        self._groups[key].append((item, future))
+        return future
+
+    def _answer(self, key: Hashable, answer_all: AnswerAll) -> None:
+        items, futures = zip(*self._groups.pop(key), strict=True)
+        replies = None
+        try:
+            if len(items) >= FEWEST_GATHERED:
+                replies = answer_all(items)
+        finally:
+            # After a failure each is answered alone, so that none suffers for another.
+            for place, future in enumerate(futures):
+                if not future.cancelled():
+                    future.set_result(replies[place] if replies else None)

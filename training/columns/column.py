@@ -1,0 +1,77 @@
+"""One column of a training table, as the judges of its kind see it."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+from lifebelt.model.errors import LifebeltError
+from lifebelt.model.records.columns import Factored
+from lifebelt.model.records.numbers import is_missing
+from lifebelt.model.reporter import Reporter
+from lifebelt.model.schema import Feature, Floats
+from lifebelt.model.wording import as_text, excerpt
+from lifebelt.tables.cells import Cell, Cells, filled_counts
+from lifebelt.tables.table import Table
+
+NEARLY_ALL = 0.9  # of a column's rows
+SHORT_LIST = 20  # distinct values; so few may be categories, whatever they look like
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """A column is a feature, or is left out for the reason in `description`."""
+
+    description: str
+    feature: Feature | None = None
+    names_rows: bool = False  # whether it is left out as an index or an identifier
+
+
+@dataclass
+class TrainingColumn:
+    table: Table
+    name: str
+    labels: Floats
+    reporter: Reporter
+
+    @property
+    def cells(self) -> Cells:
+        return self.table.columns[self.name]
+
+    @cached_property
+    def factored(self) -> Factored:
+        return self.cells.factored()
+
+    @cached_property
+    def counts(self) -> Counter[Cell]:
+        """Rows by cell, for those that are not blank."""
+        return filled_counts(self.factored)
+
+    @cached_property
+    def present(self) -> Mapping[Cell, int]:
+        """The same, without the words that may stand for a missing value."""
+        return {cell: rows for cell, rows in self.counts.items() if not is_missing(cell)}
+
+    @cached_property
+    def missing_words(self) -> tuple[str, ...]:
+        """Those words, the most common first."""
+        words = [cell for cell in self.counts if cell not in self.present]
+        words.sort(key=lambda word: -self.counts[word])
+        return tuple(dict.fromkeys(as_text(word).strip() for word in words))
+
+    def error(self, cell: Cell, message: str) -> LifebeltError:
+        """An error at the first row that holds `cell`."""
+        return self.table.error(self.factored.first_row(cell), self.name, message)
+
+    def warn(self, message: str) -> None:
+        self.reporter.warn(f"The column {excerpt(self.name)} {message}.")
+
+    def type_option(self, kind: str) -> str:
+        """How the user would say that this column is of `kind`."""
+        return self.reporter.option("types", {self.name: kind})
+
+    def leave_out(self, reason: str, if_wrong: str | None = None) -> Verdict:
+        """`if_wrong` is the kind that the column would be, when leaving it out is only a guess."""
+        if if_wrong:
+            self.warn(f"is left out ({reason}). To use it, give {self.type_option(if_wrong)}")
+        return Verdict(f"left out: {reason}", names_rows=reason in ("row index", "identifier"))
