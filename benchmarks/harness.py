@@ -9,6 +9,7 @@ import time
 import venv
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 
 import httpx
@@ -137,5 +138,5 @@ def serving(command, folder, **variables):
 def print_table(title, header, rows):
     """As Markdown, to paste into the docs."""
     print(f"\n{title}\n")
-    for row in (header, ["---"] * len(header), *rows):
+    for row in chain([header, ["---"] * len(header)], rows):
         print(f"| {' | '.join(map(str, row))} |", flush=True)

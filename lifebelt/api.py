@@ -119,12 +119,14 @@ class Model:
             scorer = TableScorer(LocalBackend(self._predictor), options, decimal, reporter, strict)
             return score_frame(scorer, frame)
 
-    def evaluate(self, data: "Data", *, decimal: str | None = None) -> dict[str, Any]:
+    def evaluate(
+        self, data: "Data", *, threshold: float | None = None, decimal: str | None = None
+    ) -> dict[str, Any]:
         """Measures the model on a labelled DataFrame or file, as `lifebelt evaluate --json`."""
         from lifebelt.training.measuring.evaluation import evaluate
 
         with reporting() as reporter:
-            return evaluate(self._predictor, data, decimal, reporter)
+            return evaluate(self._predictor, data, decimal, reporter, threshold)
 
 
 def _say(problem: Problem, is_only_record: bool) -> str:
@@ -147,7 +149,13 @@ def train(
     drop: Several = (),
     types: "Mapping[str, Kind] | None" = None,
     decimal: str | None = None,
+    group: str | None = None,
+    time: str | None = None,
+    increasing: Several = (),
+    decreasing: Several = (),
     beta: float = 1.5,
+    threshold: float | None = None,
+    flag_rate: float | None = None,
     seed: int = 0,
     tune: bool = False,
     name: str | None = None,
@@ -156,28 +164,38 @@ def train(
 ) -> Model:
     """Fits a model to a DataFrame or a file. With no `data`, to the bundled passengers.
 
-    target:   the column that holds the yes/no outcome. Without it, `data` holds passengers.
-    positive: the outcome whose probability is predicted, if not the conventional or rarer one.
-    drop:     columns to leave out, such as any that is not known before the outcome is.
-    types:    by column, "number", "category", "boolean" or "date", to override a judgement.
-    decimal:  the decimal mark of numbers held as text, "." or ",", if they leave it unclear.
-    beta:     what a missed positive costs, in false alarms.
-    seed:     fixes the folds and the sampling.
-    tune:     searches for LightGBM's parameters, on all cores.
-    name:     the model's name in /model and /v2.
-    out:      where to save the model file as well.
-    report:   where to write the model's card, as HTML.
+    target:     the column with the yes/no outcome. Without it, `data` holds passengers.
+    positive:   the outcome whose probability is predicted, if not the conventional or rarer one.
+    drop:       columns to leave out, such as any that is not known before the outcome is.
+    types:      by column, "number", "category", "boolean" or "date", to override a judgement.
+    decimal:    the decimal mark of numbers held as text, "." or ",", if they leave it unclear.
+    group:      a column, such as a customer's id, whose rows stay on one side of each fold.
+    time:       a column by which validation is always on later rows than the fit.
+    increasing: numbers with which the probability may only rise.
+    decreasing: numbers with which it may only fall.
+    beta:       what a missed positive costs, in false alarms.
+    threshold:  the least probability that predicts the positive outcome, if not 1 / (1 + beta).
+    flag_rate:  the share of records to predict positive, from which the threshold is picked.
+    seed:       fixes the folds and the sampling.
+    tune:       searches for LightGBM's parameters, on all cores.
+    name:       the model's name in /model and /v2.
+    out:        where to save the model file as well.
+    report:     where to write the model's card, as HTML.
     """
     from lifebelt.training import trainer
     from lifebelt.training.loading import load_training
     from lifebelt.training.options import FitOptions, TableOptions
 
-    fit_options = FitOptions(beta, seed, tune, name)
+    fit_options = FitOptions(beta, seed, tune, name, threshold, flag_rate)
     table_options = TableOptions(
         target=None if target is None else str(target),
         positive=None if positive is None else as_text(positive),
         drop=list(map(str, as_list(drop))),
         decimal=decimal,
+        group=None if group is None else str(group),
+        time=None if time is None else str(time),
+        increasing=list(map(str, as_list(increasing))),
+        decreasing=list(map(str, as_list(decreasing))),
         types={str(column): kind for column, kind in dict(types or {}).items()},
     )
     with reporting() as reporter, ExitStack() as outputs:

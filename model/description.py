@@ -1,17 +1,24 @@
 """All that a model tells about itself."""
 
-from pydantic import Field
-
-from lifebelt.model.file import Metrics, Provenance
+from lifebelt.model.file import Provenance
+from lifebelt.model.metrics import Metrics
 from lifebelt.model.schema import Schema
 
 
 class Description(Schema):
     id: str
+    """The start of the model file's checksum."""
     name: str
+    """Its name in /v2."""
     beta: float
+    """What a missed positive cost in training, in false alarms."""
     threshold: float
+    """The least probability that predicts the positive outcome."""
     trees: int
-    metrics: Metrics = Field(description="Cross-validated, at the default threshold.")
-    baseline_metrics: Metrics = Field(description="Of logistic regression, on the same folds.")
+    """How many it has."""
+    metrics: Metrics | None
+    """At the threshold, measured as `provenance.validation` says. Null if never measured."""
+    baseline_metrics: Metrics | None
+    """Of logistic regression, on the same folds. Null for an imported model."""
     provenance: Provenance
+    """Where it came from."""

@@ -8,60 +8,43 @@ from typing import Any
 from pydantic import Field, ValidationError
 
 from lifebelt.model.errors import LifebeltError
+from lifebelt.model.metrics import Metrics
 from lifebelt.model.schema import Frozen, Schema, Value
 
 FORMAT = 2
 _ID_DIGITS = 12  # of the checksum
 
 
-class Confusion(Frozen):
-    tn: int
-    fp: int
-    fn: int
-    tp: int
-
-
-class Metrics(Frozen):
-    """How well probabilities match the outcomes of rows that they were not fitted on."""
-
-    rows: int
-    confusion: Confusion
-    weighted_f1: float
-    auc: float | None = Field(description="Null when the rows hold one outcome only.")
-    log_loss: float
-    brier: float
-    mean_probability: float
-    observed_rate: float
-
-
-# The metrics that summaries show, with their titles.
-HEADLINE = {
-    "log_loss": "Log-loss",
-    "auc": "AUC",
-    "weighted_f1": "Weighted F1",
-    "brier": "Brier score",
-}
-
-
 class Provenance(Frozen):
+    """Where a model came from."""
+
     rows: int
-    positives: int
-    data_sha256: str = Field(description="Of the encoded rows and labels, however they were saved.")
+    """In the training table, or in an imported model's sample."""
+    positives: int | None
+    """How many of them have the positive outcome. Null if they had no labels."""
+    data_sha256: str
+    """Of the encoded rows and labels, however they were saved."""
     seed: int
+    """Which fixed the folds and the sampling."""
     tuned: bool
-    validation: str = Field(description="How the metrics were measured.")
+    """Whether the parameters come from a search."""
+    validation: str
+    """How the metrics were measured."""
     parameters: dict[str, Value]
+    """LightGBM's."""
     versions: dict[str, str]
+    """Of the libraries that wrote the file."""
 
 
 class ModelFile(Frozen):
     name: str
     beta: float = Field(gt=0)
+    threshold: float | None = Field(default=None, ge=0, le=1)  # if not the one that beta gives
     base_log_odds: float
     booster: str
     record_schema: Schema = Field(alias="schema")
-    metrics: Metrics
-    baseline_metrics: Metrics
+    metrics: Metrics | None
+    baseline_metrics: Metrics | None
     provenance: Provenance
 
 

@@ -24,7 +24,8 @@ class Predictor:
         """`data` is a model file's bytes. `path` only names the file in errors."""
         self.id, self.file = file.parse(data, path)
         self.schema = self.file.record_schema
-        self.threshold = cost_threshold(self.file.beta)
+        chosen = self.file.threshold
+        self.threshold = cost_threshold(self.file.beta) if chosen is None else chosen
         self.outcomes = np.array([self.schema.negative, self.schema.positive], object)
         self.booster = Booster(self.file.booster, self.schema)
         try:

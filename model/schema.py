@@ -17,7 +17,7 @@ Category = bool | int | str
 Value = bool | int | float | str
 Encoding = Literal["value", "one_hot", "native"]
 DayOrder = Literal["day first", "month first"]
-DatePart = Literal["month", "weekday", "hour"]
+DatePart = Literal["month", "weekday", "hour", "age"]
 
 UNKNOWN = -1.0  # the code of a category that training never saw
 
@@ -100,6 +100,8 @@ class Feature(Frozen):
     """Stands in for a missing value, if set."""
     fill_by: GroupFill | None = None
     """Stands in for a missing value, by the category of another feature."""
+    monotone: Literal["increasing", "decreasing"] | None = None
+    """The only way in which the probability may move as this number rises."""
     spelling: Spelling = Spelling()
     """How the training table wrote it."""
     dates: Dates | None = None
@@ -160,6 +162,8 @@ class Schema(Frozen):
     """The other outcome."""
     features: tuple[Feature, ...]
     """In the order of the training table."""
+    time: Feature | None = None
+    """The record's own time. It is no feature, but each date's age is taken at it."""
     input_order: tuple[str, ...] = ()
     """The order in which the trees read the features, if it is another."""
     ignored: tuple[str, ...] = ()
@@ -172,6 +176,11 @@ class Schema(Frozen):
     @property
     def names(self) -> list[str]:
         return [feature.name for feature in self.features]
+
+    @property
+    def features_and_time(self) -> tuple[Feature, ...]:
+        """All that a record may give."""
+        return (*self.features, self.time) if self.time else self.features
 
     def feature(self, name: str) -> Feature:
         return self.features[self.names.index(name)]
@@ -209,7 +218,6 @@ class Schema(Frozen):
             start += each.width
         return columns
 
-    def native_columns(self) -> list[bool]:
-        """For each of LightGBM's columns: whether it gets categorical splits."""
-        inputs = self.inputs()
-        return [inputs[owner.input].feature.encoding == "native" for owner in self.owners()]
+    def column_features(self) -> list[Feature]:
+        """The feature behind each of LightGBM's columns."""
+        return [each.feature for each in self.inputs() for _ in range(each.width)]

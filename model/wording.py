@@ -42,3 +42,9 @@ def listing(values: Iterable[object], most: int = 8) -> str:
 
 def figure(value: float | None) -> str:
     return "n/a" if value is None else f"{value:.3f}"
+
+
+def percent(share: float) -> str:
+    """With a decimal only where a whole percent would hide most of it."""
+    is_near_an_end = 0 < share < 0.1 or 0.99 < share < 1
+    return f"{share:.1%}" if is_near_an_end else f"{share:.0%}"

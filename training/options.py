@@ -25,6 +25,10 @@ class TableOptions:
     drop: Sequence[str] = ()
     decimal: str | None = None
     types: Mapping[str, Kind] = field(default_factory=dict)
+    group: str | None = None
+    time: str | None = None
+    increasing: Sequence[str] = ()
+    decreasing: Sequence[str] = ()
 
     def __post_init__(self) -> None:
         for kind in self.types.values():
@@ -39,8 +43,17 @@ class FitOptions:
     seed: int = 0
     tune: bool = False
     name: str | None = None
+    threshold: float | None = None
+    flag_rate: float | None = None
 
     def __post_init__(self) -> None:
+        for option, share in (("threshold", self.threshold), ("flag_rate", self.flag_rate)):
+            if share is not None and not (isinstance(share, Real) and 0 <= share <= 1):
+                raise OptionError(option, f"must be a number from 0 to 1; got {excerpt(share)}")
+        if self.flag_rate == 0:
+            raise OptionError("flag_rate", "must be above 0, or no record is flagged")
+        if self.threshold is not None and self.flag_rate is not None:
+            raise OptionError("flag_rate", "picks the threshold itself; give only one of the two")
         if not isinstance(self.beta, Real) or not LEAST_BETA <= self.beta <= MOST_BETA:
             rule = f"must be from {LEAST_BETA:g} to {MOST_BETA:g}"
             raise OptionError("beta", f"{rule}; got {excerpt(self.beta)}")

@@ -24,6 +24,19 @@ Drop = Annotated[list[str] | None, Option(metavar="COLUMN", help="Leave out a co
 Decimal = Annotated[
     str | None, Option(metavar="MARK", help="DATA's decimal mark, if unclear: . or ,")
 ]
+Group = Annotated[
+    str | None, Option(metavar="COLUMN", help="Keep the rows of each of its values in one fold.")
+]
+Time = Annotated[str | None, Option(metavar="COLUMN", help="Always validate on later rows.")]
+Increasing = Annotated[
+    list[str] | None, Option(metavar="COLUMN", help="The probability only rises with it. Repeats.")
+]
+Decreasing = Annotated[
+    list[str] | None, Option(metavar="COLUMN", help="The probability only falls with it. Repeats.")
+]
+Threshold = Annotated[
+    float | None, Option(metavar="P", help="The least probability of a positive prediction.")
+]
 Seed = Annotated[int, Option(help="Fixes the folds and the sampling.")]
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
 ModelPath = Annotated[Path, Option(help="The model file.")]

@@ -54,11 +54,21 @@ def train(
     positive: shared.Positive = None,
     drop: shared.Drop = None,
     types: shared.Types = None,
+    group: shared.Group = None,
+    time: shared.Time = None,
+    increasing: shared.Increasing = None,
+    decreasing: shared.Decreasing = None,
     name: Annotated[str | None, Option(help="The model's name in /model and /v2.")] = None,
     decimal: shared.Decimal = None,
+    threshold: shared.Threshold = None,
+    flag_rate: Annotated[
+        float | None, Option(metavar="SHARE", help="Pick the threshold that flags this share.")
+    ] = None,
+    as_json: shared.AsJson = False,
 ) -> None:
     """Fit a model and write its file."""
-    with reporting_to(TerminalReporter()):
+    reporter = TerminalReporter()
+    with reporting_to(reporter):
         model = lifebelt.train(
             data,
             target=target,
@@ -66,14 +76,23 @@ def train(
             drop=drop or (),
             types=shared.read_types(types),
             decimal=decimal,
+            group=group,
+            time=time,
+            increasing=increasing or (),
+            decreasing=decreasing or (),
             beta=beta,
+            threshold=threshold,
+            flag_rate=flag_rate,
             seed=seed,
             tune=tune,
             name=name,
             out=out,
             report=report,
         )
-    summaries.print_training(model.describe(), out)
+    if as_json:
+        print_json(summaries.training_result(model.describe(), reporter))
+    else:
+        summaries.print_training(model.describe(), reporter.descriptions, out)
 
 
 @app.command()
@@ -82,10 +101,11 @@ def evaluate(
     model: shared.ModelPath = shared.MODEL,
     as_json: shared.AsJson = False,
     decimal: shared.Decimal = None,
+    threshold: shared.Threshold = None,
 ) -> None:
     """Measure a model on a labelled file."""
     with reporting_to(TerminalReporter()):
-        result = lifebelt.load(model).evaluate(data, decimal=decimal)
+        result = lifebelt.load(model).evaluate(data, threshold=threshold, decimal=decimal)
     show = print_json if as_json else summaries.print_evaluation
     show(result)
 
@@ -99,6 +119,10 @@ def compare(
     positive: shared.Positive = None,
     drop: shared.Drop = None,
     types: shared.Types = None,
+    group: shared.Group = None,
+    time: shared.Time = None,
+    increasing: shared.Increasing = None,
+    decreasing: shared.Decreasing = None,
     decimal: shared.Decimal = None,
 ) -> None:
     """Compare logistic regression with tuned LightGBM at beta 1, 1.5 and 2.5."""
@@ -109,7 +133,17 @@ def compare(
 
     reporter = TerminalReporter()
     options = FitOptions(seed=seed)
-    table_options = TableOptions(target, positive, drop or (), decimal, shared.read_types(types))
+    table_options = TableOptions(
+        target,
+        positive,
+        drop or (),
+        decimal,
+        shared.read_types(types),
+        group,
+        time,
+        increasing or (),
+        decreasing or (),
+    )
     dataset = load_training(data, table_options, reporter)
     parts = split_rows(dataset, REFERENCE_TEST_ROWS if data is None else None, options.seed)
     show = print_json if as_json else summaries.print_comparison
@@ -129,6 +163,7 @@ def predict(
         Option(metavar="|".join(EXPLANATIONS), help="Add an explanation. Repeats."),
     ] = None,
     decimal: shared.Decimal = None,
+    threshold: shared.Threshold = None,
     strict: Annotated[bool, Option("--strict", help="Fail if a feature has no column.")] = False,
     submission: Annotated[
         bool, Option("--submission", help="Write only the id and the predicted outcome.")
@@ -146,7 +181,7 @@ def predict(
     if submission and explain:
         raise OptionError("submission", "has no room for --explain; give one of them")
     model = model or shared.MODEL
-    options = Options(explain=explain)
+    options = Options(explain=explain, threshold=threshold)
     decimal = read_mark(decimal)
     check_distinct({"out": out or "/dev/stdout"}, {"DATA": data, "the model file": model})
     # A bar would draw over rows that go to the same terminal.

@@ -4,19 +4,38 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from lifebelt.cli.terminal import print_line, print_table
-from lifebelt.model.file import HEADLINE
-from lifebelt.model.wording import figure
+from lifebelt.cli.terminal import TerminalReporter, print_line, print_table
+from lifebelt.model.metrics import HEADLINE, Metrics
+from lifebelt.model.wording import figure, percent
 
 
-def print_training(model: Mapping[str, Any], out: Path) -> None:
+def training_result(model: Mapping[str, Any], reporter: TerminalReporter) -> dict[str, Any]:
+    """What `train --json` prints. `model` is the model's description."""
+    kinds = {each["name"]: each["type"].replace("integer", "number") for each in model["features"]}
+    names = reporter.descriptions or [*kinds, *model["ignored"]]
+    return {
+        "model": model["id"],
+        "trees": model["trees"],
+        "threshold": model["threshold"],
+        "columns": {name: kinds.get(name, "left out") for name in names},
+        "metrics": model["metrics"],
+        "baseline_metrics": model["baseline_metrics"],
+        "warnings": reporter.warnings,
+    }
+
+
+def print_training(model: Mapping[str, Any], columns: Mapping[str, str], out: Path) -> None:
     """`model` is the model's description."""
-    provenance = model["provenance"]
+    provenance, metrics = model["provenance"], model["metrics"]
+    _print_opening(metrics, model["threshold"], model["positive"])
+    if columns:
+        print_table(("Column", "Type"), columns.items(), texts=2)
     rows = (
-        (title, figure(model["metrics"][key]), figure(model["baseline_metrics"][key]))
+        (title, figure(metrics[key]), figure(model["baseline_metrics"][key]))
         for key, title in HEADLINE.items()
     )
     print_table(("Out of fold", "Model", "Logistic baseline"), rows)
+    _print_gains(metrics)
     print_line(f"Measured by {provenance['validation']}.")
     if provenance["tuned"]:
         chosen = ", ".join(f"{name} {value}" for name, value in provenance["parameters"].items())
@@ -28,6 +47,24 @@ def print_training(model: Mapping[str, Any], out: Path) -> None:
     )
 
 
+def _print_opening(metrics: Mapping[str, Any], threshold: float, positive: str) -> None:
+    print_line(Metrics.model_validate(metrics).in_words(threshold, positive))
+    print_line("")
+
+
+def _print_gains(metrics: Mapping[str, Any]) -> None:
+    rows = (
+        (
+            percent(gain["flag_rate"]),
+            f"{gain['threshold']:.3g}",
+            percent(gain["precision"]),
+            percent(gain["recall"]),
+        )
+        for gain in metrics["gains"]
+    )
+    print_table(("Gains: flagging", "Threshold", "Precision", "Recall"), rows)
+
+
 def _with_interval(result: Mapping[str, Any], key: str) -> str:
     interval = result["intervals"][key]
     return figure(result[key]) + (" ({:.3f} to {:.3f})".format(*interval) if interval else "")
@@ -36,8 +73,7 @@ def _with_interval(result: Mapping[str, Any], key: str) -> str:
 def print_evaluation(result: Mapping[str, Any]) -> None:
     negative, positive = result["classes"]
     tn, fp, fn, tp = (f"{count:,}" for count in result["confusion"].values())
-    print_line("Model {model} on {rows:,} rows, at threshold {threshold:.3g}".format(**result))
-    print_line("")
+    _print_opening(result, result["threshold"], positive)
     print_table(
         ("Confusion matrix", f"Predicted {negative}", f"Predicted {positive}"),
         [(f"Really {negative}", tn, fp), (f"Really {positive}", fn, tp)],
@@ -53,7 +89,9 @@ def print_evaluation(result: Mapping[str, Any]) -> None:
         ("Figure", "Value (95% interval)"),
         ((title, _with_interval(result, key)) for key, title in HEADLINE.items()),
     )
+    _print_gains(result)
     print_line(
+        f"Model {result['model']} on {result['rows']:,} rows. "
         f"Mean probability {result['mean_probability']:.3f}, "
         f"against an observed rate of {result['observed_rate']:.3f}."
     )

@@ -31,17 +31,20 @@ def flag(keyword: str) -> str:
 class TerminalReporter(Reporter):
     def __init__(self, shows_progress: bool = True) -> None:
         self._shows_progress = shows_progress
+        # Kept for the command's summary.
+        self.warnings: list[str] = []
+        self.descriptions: Mapping[str, str] = {}
         self._console = _console(stderr=True)
 
     def note(self, message: str) -> None:
         self._console.print(printable(message), soft_wrap=True)
 
     def warn(self, message: str) -> None:
+        self.warnings.append(message)
         self._console.print(f"Warning: {printable(message)}", style="yellow", soft_wrap=True)
 
     def columns(self, descriptions: Mapping[str, str]) -> None:
-        if descriptions:
-            print_table(("Column", "Type"), descriptions.items(), texts=2)
+        self.descriptions = descriptions
 
     def option(self, name: str, value: object = None) -> str:
         if value is None or value is True:

@@ -68,6 +68,9 @@ class Table:
             hint = f"Its columns are {listing(self.columns, COLUMNS_LISTED)}."
         raise LifebeltError(f"{self.name} has no column {excerpt(wanted)}. {hint}")
 
+    def only(self, name: str) -> "Table":
+        return Table(self.origin, {name: self.columns[name]}, self.lines)
+
     def where(self, keep: NDArray[np.bool_]) -> "Table":
         if keep.all():
             return self

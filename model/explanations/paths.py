@@ -117,6 +117,8 @@ class Paths:
 
 
 def _title(tested: Input) -> str:
+    if tested.part == "age":
+        return f"days since {tested.feature.name}"
     return f"{tested.part} of {tested.feature.name}" if tested.part else tested.feature.name
 
 

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from lifebelt.model.records.columns import Column
-from lifebelt.model.records.dates import date_part
+from lifebelt.model.records.dates import DAY, date_part
 from lifebelt.model.records.fields import Id, Invalid, read_id
 from lifebelt.model.records.filling import Filler
 from lifebelt.model.records.findings import (
@@ -61,6 +61,9 @@ class Encoder:
         self.fields = {field.name: field for field in preset.fields(schema)}
         self._inputs = schema.inputs()
         self._fillers = [Filler(each.feature, schema) for each in self._inputs if not each.part]
+        if schema.time:
+            self._fillers.append(Filler(schema.time, schema))
+        self._has_parts = any(each.part for each in self._inputs)
         self._all_missing = dict.fromkeys(self.fields, math.nan)
 
         ignored = (*schema.ignored, *preset.ignored, schema.target)
@@ -146,9 +149,9 @@ class Encoder:
     def _complete(self, codes: Codes, findings: Findings) -> list[Elements]:
         self.preset.apply_rules(codes, findings)
         filled = {filler.name: filler.complete(codes, findings) for filler in self._fillers}
-        if len(filled) == len(self._inputs):
+        if not self._has_parts:
             return list(filled.values())
-        return [input_code(each, filled) for each in self._inputs]
+        return [input_code(each, filled, self.schema) for each in self._inputs]
 
     def _read_ids(self, values: Column, findings: BatchFindings) -> list[Id]:
         ids: list[Id] = [None] * len(values)
@@ -204,9 +207,11 @@ class Encoder:
         return dict(columns)
 
 
-def input_code(of: Input, codes: Codes) -> Elements:
+def input_code(of: Input, codes: Codes, schema: Schema) -> Elements:
     """An input's code, from the features' own."""
     code = codes[of.feature.name]
+    if of.part == "age" and schema.time:
+        return (codes[schema.time.name] - code) / DAY
     return date_part(code, of.part) if of.part else code
 
 

@@ -75,7 +75,8 @@ def _fills(feature: Feature, schema: Schema) -> Iterator[_Fill]:
         yield _Fill(float(code), f"not given; used {written}, {reason}")
     elif feature.fill is not None and feature.dates:
         seconds = DateField(feature, feature.dates).read(feature.fill)
-        yield _Fill(seconds, f"not given; used {feature.fill}, the median in training")
+        which = "last" if feature is schema.time else "median"
+        yield _Fill(seconds, f"not given; used {feature.fill}, the {which} in training")
     elif feature.fill is not None:
         value = float(feature.fill)
         yield _Fill(value, f"not given; used {_rounded(value)}, the median in training")

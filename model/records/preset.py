@@ -20,7 +20,7 @@ def _field_for(feature: Feature) -> Field:
 
 
 def _one_field_per_feature(schema: Schema) -> list[Field]:
-    return [_field_for(feature) for feature in schema.features]
+    return [_field_for(feature) for feature in schema.features_and_time]
 
 
 def _require_a_feature(codes: Codes, findings: Findings) -> None:
@@ -44,4 +44,5 @@ class Preset:
     negative_labels: Sequence[str] = ()
     # For training: the model's default name, and the features by which its report splits metrics.
     model_name: str | None = None
+    tries_recipes: bool = True  # or else keeps the default parameters
     report_groups: Sequence[str] = ()

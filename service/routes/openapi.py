@@ -133,7 +133,7 @@ def _record(model: Predictor | None) -> Json:
     for name, field in model.encoder.fields.items():
         schema = field.json_schema()
         properties[name] = schema if name in required else {"anyOf": [schema, {"type": "null"}]}
-    for feature in model.schema.features:
+    for feature in model.schema.features_and_time:
         if feature.seen_minimum is not None:
             unit = f", in {feature.spelling.unit}" if feature.spelling.unit else ""
             span = f"{as_text(feature.seen_minimum)} to {as_text(feature.seen_maximum)}"

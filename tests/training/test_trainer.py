@@ -6,13 +6,13 @@ from sklearn import metrics as sk
 
 from lifebelt.model import file
 from lifebelt.model.odds import sigmoid
-from lifebelt.training.fitting.boosting import fit
-from lifebelt.training.fitting.parameters import default_parameters
+from lifebelt.training.fitting import folds, parameters
+from lifebelt.training.fitting.cores import usable_cores
 from lifebelt.training.loading import load_training
 from lifebelt.training.measuring.metrics import Scores, per_class
 from lifebelt.training.options import FitOptions, TableOptions
 from lifebelt.training.trainer import train
-from tests.samples import Messages, churn_rows, write_csv
+from tests.samples import Messages
 
 
 @pytest.fixture(scope="module")
@@ -47,12 +47,16 @@ def test_training_twice_gives_the_same_bytes_and_no_warning(passengers, model_pa
     assert messages.warnings == []
 
 
-def test_the_trees_do_not_depend_on_the_number_of_threads(tmp_path):
-    path = write_csv(tmp_path / "large.csv", churn_rows(20_000))
-    data = load_training(str(path), TableOptions("churned"), Messages())
-    texts = {
-        fit(data, default_parameters(data), 20, 1.5, 0, threads).text() for threads in (1, 2, 3)
-    }
+@pytest.mark.parametrize("one_fold_from", [100_000, 100], ids=["recipes", "a large table"])
+def test_the_trees_do_not_depend_on_the_number_of_threads(churn_csv, monkeypatch, one_fold_from):
+    for module in (folds, parameters):
+        monkeypatch.setattr(module, "ONE_FOLD_FROM", one_fold_from)
+    data = load_training(churn_csv, TableOptions("churned"), Messages())
+    texts = set()
+    for threads in ("1", "2"):
+        monkeypatch.setenv("OMP_NUM_THREADS", threads)
+        assert usable_cores() <= int(threads)
+        texts.add(train(data, FitOptions(), Messages()).file.booster)
     assert len(texts) == 1
 
 
@@ -88,6 +92,10 @@ def test_metrics_agree_with_scikit_learns(seed):
     )
     assert ours.weighted_f1 == pytest.approx(sk.f1_score(labels, predicted, average="weighted"))
     assert ours.auc == pytest.approx(sk.roc_auc_score(labels, probability))
+    assert ours.average_precision == pytest.approx(sk.average_precision_score(labels, probability))
+    assert ours.accuracy == pytest.approx(sk.accuracy_score(labels, predicted))
+    assert ours.precision == pytest.approx(sk.precision_score(labels, predicted))
+    assert ours.recall == pytest.approx(sk.recall_score(labels, predicted))
     assert ours.log_loss == pytest.approx(sk.log_loss(labels, probability))
     assert ours.brier == pytest.approx(sk.brier_score_loss(labels, probability))
     np.testing.assert_allclose(

@@ -5,8 +5,8 @@ import pytest
 
 from lifebelt.training import trainer
 from lifebelt.training.fitting import tuning
+from lifebelt.training.fitting.folds import folds
 from lifebelt.training.fitting.parameters import grid
-from lifebelt.training.fitting.validation import folds
 from lifebelt.training.measuring import comparison
 from lifebelt.training.options import FitOptions
 from tests.samples import Messages
@@ -42,8 +42,8 @@ def test_other_data_holds_out_a_seeded_stratified_fifth(passengers):
 
 
 def test_a_rows_label_has_no_say_in_its_nested_prediction(passengers, monkeypatch):
-    [(train, test), *_] = folds(passengers.labels, 0)
-    monkeypatch.setattr(tuning, "folds", lambda labels, seed: [(train, test)])
+    [(train, test), *_] = folds(passengers, 0)
+    monkeypatch.setattr(tuning, "folds", lambda data, seed: [(train, test)])
     labels = passengers.labels.copy()
     labels[test] = 1 - labels[test]
     true, flipped = (

@@ -3,14 +3,48 @@
 import numpy as np
 from sklearn.metrics import roc_auc_score
 
+from lifebelt.model.records.numbers import is_missing
+from lifebelt.model.reporter import Reporter
 from lifebelt.model.schema import Feature, Floats
+from lifebelt.model.wording import excerpt
+from lifebelt.training.dataset import Dataset
 
 _GIVEAWAY_AUC = 0.98
+_GIVEAWAY_GAP = 0.8  # between the two outcomes' shares of rows that have a value
+_NO_COINCIDENCE = 1e-9
 _ENOUGH_ROWS = 100_000
 _FEWEST_BINS, _MOST_BINS, _ROWS_A_BIN = 4, 64, 20
 
 
-def gives_target_away(feature: Feature, codes: Floats, labels: Floats) -> bool:
+def warn_of_leaks(data: Dataset, reporter: Reporter) -> None:
+    codes = data.schema.codes(data.matrix)
+    for feature in data.schema.features:
+        if _gives_target_away(feature, codes[feature.name], data.labels):
+            how = "alone gives the target away"
+        elif _presence_gives_target_away(feature, codes[feature.name], data.labels):
+            how = "gives the target away by whether it has a value at all"
+        else:
+            continue
+        reporter.warn(
+            f"The column {excerpt(feature.name)} {how}. Unless it is known before the outcome is, "
+            f"leave it out with {reporter.option('drop', feature.name)}."
+        )
+
+
+def _presence_gives_target_away(feature: Feature, codes: Floats, labels: Floats) -> bool:
+    markers = [code for code, category in enumerate(feature.categories) if is_missing(category)]
+    is_present = ~np.isnan(codes) & ~np.isin(codes, markers)
+    if is_present.all() or not is_present.any():
+        return False
+    gap = abs(is_present[labels == 1].mean() - is_present[labels == 0].mean())
+    # Or it is only ever filled in for one outcome, as the number of a recovered body is.
+    outcomes = labels[is_present]
+    is_exclusive = outcomes.min() == outcomes.max() and is_present.mean() < 0.5
+    chance = np.mean(labels == outcomes[0]) ** len(outcomes)
+    return bool(gap >= _GIVEAWAY_GAP or (is_exclusive and chance < _NO_COINCIDENCE))
+
+
+def _gives_target_away(feature: Feature, codes: Floats, labels: Floats) -> bool:
     """Whether the feature alone, learnt on half the rows, all but sorts the other half."""
     # Sorted by label, every n-th row is a stratified sample.
     sample = np.argsort(labels, kind="stable")[:: max(1, len(labels) // _ENOUGH_ROWS)]

@@ -37,11 +37,12 @@ def fit_feature(feature: Feature, codes: Floats) -> Feature:
 def fit_schema(draft: Schema, matrix: Floats, labels: Floats) -> Schema:
     codes = draft.codes(matrix)
     features = tuple(fit_feature(feature, codes[feature.name]) for feature in draft.features)
+    time = {draft.time.name: draft.time.fill} if draft.time else {}
     # Made of medians, so that the model file holds nobody's real record.
     examples = tuple(
         Example(
             label=label,
-            record={each.name: typical(each, codes[each.name][rows]) for each in features},
+            record={each.name: typical(each, codes[each.name][rows]) for each in features} | time,
         )
         for label, rows in (
             ("Typical row", labels >= 0),

@@ -1,7 +1,6 @@
 """LightGBM, driven by our loss one tree at a time."""
 
 import math
-import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -20,8 +19,10 @@ _FIXED: Parameters = {
     "verbosity": -1,
     "feature_pre_filter": False,  # with it, a few dozen rows fail an internal check
     "deterministic": True,
-    "force_col_wise": True,  # each histogram is summed by one thread, so in one order
+    "num_threads": 1,  # see cores.py
+    "force_col_wise": True,  # or LightGBM would choose by timing both ways
 }
+_DIRECTIONS = {"increasing": 1, "decreasing": -1, None: 0}
 
 
 class Boosting:
@@ -34,12 +35,17 @@ class Boosting:
         parameters: Parameters,
         beta: float,
         seed: int,
-        threads: int = 1,
     ) -> None:
-        self._schema, self._shift = train.schema, math.log(beta)
+        self._schema = train.schema
+        self._shift = math.log(beta)
         self._loss = WeightedLoss(train.labels, beta)
         self._start = self._loss.start()
-        parameters = {**_FIXED, **parameters, "seed": seed, "num_threads": threads}
+        self._trees_by_round: list[int] = []
+        self._trees_kept: int | None = None
+        parameters = {**_FIXED, **parameters, "seed": seed}
+        directions = [_DIRECTIONS[each.monotone] for each in self._schema.column_features()]
+        if any(directions):
+            parameters["monotone_constraints"] = ",".join(map(str, directions))
         rows = self._rows(train, parameters, None)
         self._booster = lightgbm.Booster(parameters, rows)
         if held_out is not None:
@@ -52,6 +58,17 @@ class Boosting:
     def grow(self) -> None:
         """Add a tree. LightGBM drops one that has no split, unless it is the first."""
         self._booster.update(fobj=lambda raw, _: self._loss.derivatives(raw))
+        self._trees_by_round.append(self._booster.current_iteration())
+
+    @property
+    def rounds(self) -> int:
+        return len(self._trees_by_round)
+
+    def stop_at(self, rounds: int) -> None:
+        """Grows to so many rounds, or forgets those after them."""
+        while self.rounds < rounds:
+            self.grow()
+        self._trees_kept = self._trees_by_round[rounds - 1]
 
     def held_out_raw(self) -> Floats:
         scores = []
@@ -66,12 +83,16 @@ class Boosting:
         return raw
 
     def log_odds(self, matrix: Floats) -> Floats:
-        trees = self._booster.predict(self._schema.columns(matrix), raw_score=True)
+        trees = self._booster.predict(
+            self._schema.columns(matrix),
+            num_iteration=self._trees_kept,
+            raw_score=True,
+            num_threads=1,
+        )
         return self.base_log_odds + np.asarray(trees, np.float64)
 
     def text(self) -> str:
-        """LightGBM's text model, the same whatever the number of cores."""
-        return re.sub(r"\[num_threads: \d+\]", "[num_threads: 1]", self._booster.model_to_string())
+        return self._booster.model_to_string(self._trees_kept)
 
     def _rows(
         self, data: Dataset, parameters: Parameters, reference: lightgbm.Dataset | None
@@ -82,15 +103,16 @@ class Boosting:
             data.labels,
             reference=reference,
             init_score=np.full(len(data.labels), self._start),
-            categorical_feature=np.flatnonzero(self._schema.native_columns()).tolist(),
+            categorical_feature=[
+                i
+                for i, each in enumerate(self._schema.column_features())
+                if each.encoding == "native"
+            ],
             params=dict(parameters),
         )
 
 
-def fit(
-    data: Dataset, parameters: Parameters, rounds: int, beta: float, seed: int, threads: int = 1
-) -> Boosting:
-    boosting = Boosting(data, None, parameters, beta, seed, threads)
-    for _ in range(rounds):
-        boosting.grow()
+def fit(data: Dataset, parameters: Parameters, rounds: int, beta: float, seed: int) -> Boosting:
+    boosting = Boosting(data, None, parameters, beta, seed)
+    boosting.stop_at(rounds)
     return boosting

@@ -1,12 +1,14 @@
-"""LightGBM's parameters: the defaults for a table's size, and the grid around them."""
+"""LightGBM's parameters: the defaults for a table's size, the recipes, and the grid."""
 
 import math
 from typing import NamedTuple
 
 from sklearn.model_selection import ParameterGrid
 
+from lifebelt.model.presets import preset_for
 from lifebelt.training.dataset import Dataset
 from lifebelt.training.fitting.boosting import Parameters
+from lifebelt.training.fitting.folds import ONE_FOLD_FROM
 
 
 class _Size(NamedTuple):
@@ -24,6 +26,7 @@ _SIZES = (
     _Size(100_000, 31, 0.05, 0.8, 20),
     _Size(math.inf, 31, 0.1, 0.8, 20),
 )
+_DEEP_GREEDY_FROM = 10_000  # rows
 _FEW_FEATURES = 5  # a tree that sees only some of so few cannot learn how they interact
 
 
@@ -42,6 +45,48 @@ def default_parameters(data: Dataset) -> Parameters:
     }
 
 
+def recipes(data: Dataset) -> list[Parameters]:
+    """A few very different ways to boost, one of which suits most tables. See docs/method.md."""
+    default = default_parameters(data)
+    if len(data) >= ONE_FOLD_FROM or not preset_for(data.schema).tries_recipes:
+        return [default]
+    common: Parameters = {
+        "num_iterations": 1500,
+        # One category against the rest. LightGBM's splits into two sets overfit, and pass over
+        # any category of fewer than ten rows.
+        "max_cat_to_onehot": 256,
+        "min_data_per_group": default["min_data_per_group"],
+    }
+    bagged = {
+        **common,
+        "min_data_in_leaf": max(2, min(5, len(data) // 50)),
+        "lambda_l2": 3.0,
+        "bagging_fraction": 0.8,
+        "bagging_freq": 1,
+    }
+    deep = {
+        **common,
+        "num_leaves": 32,
+        "learning_rate": 0.05,
+        "min_data_in_leaf": 2,
+        "lambda_l2": 1.0,
+    }
+    stumps = {**bagged, "extra_trees": True, "num_leaves": 2, "learning_rate": 0.2}
+    small = {**bagged, "extra_trees": True, "num_leaves": 4, "learning_rate": 0.1}
+    medium = {
+        **bagged,
+        "num_leaves": 12,
+        "learning_rate": 0.05,
+        "feature_fraction": 0.5,
+        "max_bin": 63,
+    }
+    deep_random = {**deep, "extra_trees": True}
+    deep_greedy = {**deep, "feature_fraction": 0.7}
+    if len(data) < _DEEP_GREEDY_FROM:
+        return [stumps, small, medium, deep_random]
+    return [small, medium, deep_random, deep_greedy]
+
+
 def grid(data: Dataset) -> list[Parameters]:
     default = default_parameters(data)
     leaves, leaf_rows = int(default["num_leaves"]), int(default["min_data_in_leaf"])
@@ -52,4 +97,5 @@ def grid(data: Dataset) -> list[Parameters]:
         "feature_fraction": [0.5, 1.0],
         "lambda_l2": [3.0, 15.0],
     }
-    return [{**default, **choice} for choice in ParameterGrid(choices)]
+    candidates: list[Parameters] = [{**default, **choice} for choice in ParameterGrid(choices)]
+    return candidates + [recipe for recipe in recipes(data) if recipe != default]

@@ -9,7 +9,9 @@ from joblib import Parallel, delayed, parallel_config
 from lifebelt.model.reporter import Advance
 from lifebelt.training.dataset import Dataset
 from lifebelt.training.fitting.boosting import Parameters, fit
-from lifebelt.training.fitting.validation import HeldOut, Validation, cross_validate, folds
+from lifebelt.training.fitting.cores import usable_cores
+from lifebelt.training.fitting.folds import folds
+from lifebelt.training.fitting.validation import HeldOut, Validation, cross_validate
 
 
 def search(
@@ -21,7 +23,7 @@ def search(
     with parallel_config(
         "loky", initializer=signal.signal, initargs=(signal.SIGINT, signal.SIG_IGN)
     ):
-        results = Parallel(n_jobs=-1, return_as="generator")(
+        results = Parallel(n_jobs=usable_cores(), return_as="generator")(
             delayed(cross_validate)(data, parameters, beta, seed) for parameters in candidates
         )
         best: Validation = next(results)
@@ -37,7 +39,7 @@ def nested(
 ) -> HeldOut:
     """Searches afresh inside each fold, so that no row helps to choose its own model."""
     rows, log_odds = [], []
-    for train, test in folds(data.labels, seed):
+    for train, test in folds(data, seed):
         inner = data.take(train)
         best = search(inner, candidates, beta, seed, advance)
         rows.append(test)

@@ -4,20 +4,15 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
-from sklearn.model_selection import StratifiedKFold
 
 from lifebelt.model.reporter import Advance
 from lifebelt.model.schema import Floats
 from lifebelt.training.dataset import Dataset
 from lifebelt.training.fitting.boosting import Boosting, Parameters
+from lifebelt.training.fitting.folds import Rows, folds
 from lifebelt.training.fitting.loss import WeightedLoss
 
-Rows = NDArray[np.intp]
-
-FOLDS = 5
-ONE_FOLD_FROM = 100_000  # rows; a fifth of so many measures well enough, in a fifth of the time
-MOST_TREES = 600
+_MOST_TREES = 600  # unless the parameters say otherwise
 _PATIENCE = 2.0  # stop after this much learning rate, summed over trees, has gained nothing
 
 
@@ -41,17 +36,8 @@ class Validation:
         return self.curve[self.rounds - 1]
 
 
-def folds(labels: Floats, seed: int) -> list[tuple[Rows, Rows]]:
-    """Stratified (train, test) rows."""
-    count = min(FOLDS, int(labels.sum()), int((1 - labels).sum()))
-    splits = list(StratifiedKFold(count, shuffle=True, random_state=seed).split(labels, labels))
-    return splits[:1] if len(labels) >= ONE_FOLD_FROM else splits
-
-
-def describe_folds(labels: Floats) -> str:
-    return (
-        "one held-out fifth" if len(labels) >= ONE_FOLD_FROM else f"{FOLDS}-fold cross-validation"
-    )
+def most_trees(parameters: Parameters) -> int:
+    return int(parameters.get("num_iterations", _MOST_TREES))
 
 
 def cross_validate(
@@ -59,13 +45,12 @@ def cross_validate(
     parameters: Parameters,
     beta: float,
     seed: int,
-    threads: int = 1,
     advance: Advance | None = None,
 ) -> Validation:
     """Grows every fold's booster in step, and stops when their pooled loss no longer falls."""
-    splits = folds(data.labels, seed)
+    splits = folds(data, seed)
     boosters = [
-        Boosting(data.take(train), data.take(test), parameters, beta, seed, threads)
+        Boosting(data.take(train), data.take(test), parameters, beta, seed)
         for train, test in splits
     ]
     rows = np.concatenate([test for _, test in splits])
@@ -73,7 +58,7 @@ def cross_validate(
     patience = round(_PATIENCE / float(parameters["learning_rate"]))
     curve: list[float] = []
     best, best_raw = 0, np.empty(0)
-    while len(curve) < min(MOST_TREES, best + patience):
+    while len(curve) < min(most_trees(parameters), best + patience):
         for booster in boosters:
             booster.grow()
         raw = np.concatenate([booster.held_out_raw() for booster in boosters])
@@ -82,4 +67,6 @@ def cross_validate(
             best, best_raw = len(curve), raw
         if advance:
             advance(1)
+    if advance:
+        advance(most_trees(parameters) - len(curve))
     return Validation(parameters, best, curve, HeldOut(rows, best_raw - math.log(beta)))

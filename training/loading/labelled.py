@@ -1,5 +1,7 @@
 """The steps that every labelled table takes: its labels are read, and its rows encoded."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from lifebelt.model.errors import LifebeltError
@@ -20,7 +22,9 @@ def load_labelled(data: Data, schema: Schema, decimal: str | None, reporter: Rep
     """Rows for a finished model, with its warnings about them."""
     table = read_table(data, encoder_for(schema).roles.meanings, reporter)
     table, labels = keep_labelled(table, schema, reporter)
-    return encode_rows(table, labels, schema, decimal, reporter, warn=True)
+    rows = encode_rows(table, labels, schema, decimal, reporter)
+    report_warnings(rows.warnings, reporter)
+    return rows
 
 
 def keep_labelled(table: Table, schema: Schema, reporter: Reporter) -> tuple[Table, Floats]:
@@ -53,7 +57,6 @@ def encode_rows(
     schema: Schema,
     decimal: str | None,
     reporter: Reporter,
-    warn: bool = False,
 ) -> Dataset:
     """Stops at the first row that does not fit. A row with no feature at all is left out."""
     encoder = TableEncoder(encoder_for(schema), decimal, reporter)
@@ -63,12 +66,10 @@ def encode_rows(
         if problem.field is not None:
             raise table.error(problem.row, encoder.column_of(problem), problem.message)
         keep[problem.row] = False
-    if warn:
-        report_warnings(batch.findings.warning_counts(), reporter)
-    data = Dataset(schema, batch.matrix, labels)
+    data = Dataset(schema, batch.matrix, labels, warnings=batch.findings.warning_counts())
     if keep.all():
         return data
     if not keep.any():
         raise LifebeltError(f"{table.name}: no row with a label holds a feature.")
     reporter.warn(f"Left out {(~keep).sum():,} rows that hold no feature.")
-    return data.take(keep)
+    return replace(data.take(keep), rows=np.flatnonzero(keep))

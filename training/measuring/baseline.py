@@ -12,7 +12,8 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 from lifebelt.model.schema import Floats
 from lifebelt.training.dataset import Dataset
-from lifebelt.training.fitting.validation import HeldOut, folds
+from lifebelt.training.fitting.folds import folds
+from lifebelt.training.fitting.validation import HeldOut
 
 _MOST_ROWS = 200_000  # a linear model gains nothing from more
 _MOST_LOG_ODDS = 500  # so that exp does not overflow
@@ -26,7 +27,7 @@ def baseline_log_odds(train: Dataset, matrix: Floats) -> Floats:
         by_label = np.argsort(train.labels, kind="stable")[::-1]
         step = len(train) // _MOST_ROWS
         train = train.take(by_label[::step])  # which is a stratified sample
-    native = schema.native_columns()
+    native = [feature.encoding == "native" for feature in schema.column_features()]
     scaled = make_pipeline(
         SimpleImputer(strategy="median", keep_empty_features=True), StandardScaler()
     )
@@ -44,7 +45,7 @@ def baseline_log_odds(train: Dataset, matrix: Floats) -> Floats:
 
 
 def cross_validate_baseline(data: Dataset, seed: int) -> HeldOut:
-    splits = folds(data.labels, seed)
+    splits = folds(data, seed)
     return HeldOut(
         np.concatenate([test for _, test in splits]),
         np.concatenate(

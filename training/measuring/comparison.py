@@ -3,7 +3,6 @@
 from typing import Any
 
 import numpy as np
-from sklearn.model_selection import train_test_split
 
 from lifebelt.model.odds import cost_threshold
 from lifebelt.model.reporter import Reporter
@@ -11,8 +10,9 @@ from lifebelt.model.schema import Floats
 from lifebelt.training.dataset import Dataset
 from lifebelt.training.fitting import tuning
 from lifebelt.training.fitting.boosting import fit
+from lifebelt.training.fitting.folds import describe_folds, folds, held_out_fifth
 from lifebelt.training.fitting.parameters import grid
-from lifebelt.training.fitting.validation import HeldOut, describe_folds, folds
+from lifebelt.training.fitting.validation import HeldOut
 from lifebelt.training.measuring.baseline import baseline_log_odds, cross_validate_baseline
 from lifebelt.training.measuring.metrics import Scores
 
@@ -21,12 +21,12 @@ _BOOSTED = {1.0: "Tuned LightGBM", 1.5: "Weighted loss, beta 1.5", 2.5: "Weighte
 
 
 def split_rows(data: Dataset, last_rows: int | None, seed: int) -> tuple[Dataset, Dataset]:
-    """Training rows and test rows: so many `last_rows`, or else a stratified fifth."""
+    """Training rows and test rows: so many `last_rows`, or else a fifth."""
     rows = np.arange(len(data.labels))
     if last_rows:
         train, test = np.split(rows, [-last_rows])
     else:
-        train, test = train_test_split(rows, test_size=0.2, stratify=data.labels, random_state=seed)
+        train, test = held_out_fifth(data, seed)
     return data.take(train), data.take(test)
 
 
@@ -47,7 +47,7 @@ def compare_models(train: Dataset, test: Dataset, seed: int, reporter: Reporter)
     baseline = baseline_log_odds(train, test.matrix), cross_validate_baseline(train, seed)
     models = [{**result("Logistic regression", 1.0, *baseline), "settings": {}}]
     candidates = grid(train)
-    searches = len(_BOOSTED) * (1 + len(folds(train.labels, seed)))
+    searches = len(_BOOSTED) * (1 + len(folds(train, seed)))
     with reporter.progress("Tuning", searches * len(candidates)) as advance:
         for beta, name in _BOOSTED.items():
             best = tuning.search(train, candidates, beta, seed, advance)
@@ -58,6 +58,6 @@ def compare_models(train: Dataset, test: Dataset, seed: int, reporter: Reporter)
     return {
         "train_rows": len(train.labels),
         "test_rows": len(test.labels),
-        "validation": describe_folds(train.labels),
+        "validation": describe_folds(train),
         "models": models,
     }

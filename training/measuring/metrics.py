@@ -5,10 +5,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from lifebelt.model.file import HEADLINE, Confusion, Metrics
+from lifebelt.model.metrics import HEADLINE, Confusion, Gain, Metrics
 from lifebelt.model.odds import sigmoid
 from lifebelt.model.schema import Floats
 
+_GAINS_FLAG_RATES = (0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.5)
 RESAMPLES = 1000
 _FEWEST_RESAMPLES, _RESAMPLED_ROWS = 200, 20_000_000  # a large file gets fewer resamples
 
@@ -28,7 +29,12 @@ class Scores:
         self._rank = np.unique(log_odds, return_inverse=True)[1]
 
     def metrics(self, counts: NDArray[Any] | None = None) -> Metrics:
+        """With `counts`, of a resample, which needs no gains."""
+        gains = self._gains() if counts is None else ()
         counts = np.ones(len(self._labels)) if counts is None else counts
+        # Rows by their score, from the least.
+        positives = np.bincount(self._rank, counts * self._labels)
+        negatives = np.bincount(self._rank, counts) - positives
         rows = int(counts.sum())
         tn, fp, fn, tp = (int(count) for count in np.bincount(self._cell, counts, 4))
         confusion = Confusion(tn=tn, fp=fp, fn=fn, tp=tp)
@@ -41,11 +47,16 @@ class Scores:
             rows=rows,
             confusion=confusion,
             weighted_f1=sum(c["f1"] * c["rows"] for c in per_class(confusion)) / rows,
-            auc=self._auc(counts),
+            auc=_auc(positives, negatives),
             log_loss=mean(self._loss),
             brier=mean(self._squared_error),
             mean_probability=mean(self._probability),
             observed_rate=mean(self._labels),
+            accuracy=(tp + tn) / rows,
+            precision=tp / max(tp + fp, 1),
+            recall=tp / max(tp + fn, 1),
+            average_precision=_average_precision(positives, negatives),
+            gains=gains,
         )
 
     def intervals(self, seed: int = 0) -> dict[str, Interval | None]:
@@ -64,13 +75,38 @@ class Scores:
                 intervals[name] = np.percentile(values, (2.5, 97.5)).tolist()
         return intervals
 
-    def _auc(self, counts: NDArray[Any]) -> float | None:
-        """The chance that a positive outranks a negative, with a tie as half."""
-        positives = np.bincount(self._rank, counts * self._labels)
-        negatives = np.bincount(self._rank, counts) - positives
-        pairs = positives.sum() * negatives.sum()
-        won = (positives * (negatives.cumsum() - negatives / 2)).sum()
-        return float(won / pairs) if pairs else None
+    def _gains(self) -> tuple[Gain, ...]:
+        gains = {}
+        for rate in _GAINS_FLAG_RATES:
+            threshold = threshold_flagging(self._probability, rate)
+            flagged = self._labels[self._probability >= threshold]
+            gains[threshold] = Gain(
+                flag_rate=len(flagged) / len(self._labels),
+                threshold=threshold,
+                precision=float(flagged.mean()),
+                recall=float(flagged.sum() / max(self._labels.sum(), 1)),
+            )
+        return tuple(gains.values())
+
+
+def threshold_flagging(probabilities: Floats, share: float) -> float:
+    """The probability that flags most nearly that `share` of the rows, given their ties."""
+    values, counts = np.unique(probabilities, return_counts=True)
+    flagged = counts[::-1].cumsum()[::-1]
+    return float(values[np.abs(flagged - share * len(probabilities)).argmin()])
+
+
+def _auc(positives: NDArray[Any], negatives: NDArray[Any]) -> float | None:
+    """The chance that a positive outranks a negative, with a tie as half."""
+    pairs = positives.sum() * negatives.sum()
+    won = (positives * (negatives.cumsum() - negatives / 2)).sum()
+    return float(won / pairs) if pairs else None
+
+
+def _average_precision(positives: NDArray[Any], negatives: NDArray[Any]) -> float | None:
+    caught = positives[::-1].cumsum()
+    precision = caught / np.maximum(caught + negatives[::-1].cumsum(), 1)
+    return float((precision * positives[::-1]).sum() / caught[-1]) if caught[-1] else None
 
 
 def per_class(confusion: Confusion) -> list[dict[str, float]]:

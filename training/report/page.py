@@ -1,18 +1,19 @@
 """Gathers the report's figures and fills in its template."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import jinja2
 import numpy as np
 
-from lifebelt.model.file import HEADLINE
-from lifebelt.model.odds import sigmoid
+from lifebelt.model.metrics import HEADLINE, LOWER_IS_BETTER, Metrics
+from lifebelt.model.odds import cost_threshold, sigmoid
 from lifebelt.model.predictor import Predictor
 from lifebelt.model.schema import Floats
-from lifebelt.model.wording import as_text, figure
+from lifebelt.model.wording import as_text, figure, percent
 from lifebelt.training.columns.categories import MOST_ONE_HOT
 from lifebelt.training.dataset import Dataset
-from lifebelt.training.measuring.metrics import Scores
+from lifebelt.training.measuring.metrics import Interval, Scores
 from lifebelt.training.report import plots
 from lifebelt.training.trainer import Trained
 
@@ -25,6 +26,8 @@ def render_report(model: Predictor, trained: Trained, data: Dataset) -> str:
     file, schema = model.file, model.schema
     held_out, log_odds = data.take(trained.held_out.rows), trained.held_out.log_odds
     probability, labels = sigmoid(log_odds), held_out.labels
+    assert file.metrics and file.baseline_metrics, "a trained model has both"
+    intervals = Scores(labels, log_odds, model.threshold).intervals()
     sizes = _importance(model, data)
     codes = schema.codes(data.matrix)
     # Escaping is on for everything but the plots, whose text matplotlib escapes.
@@ -33,13 +36,26 @@ def render_report(model: Predictor, trained: Trained, data: Dataset) -> str:
         autoescape=True,
         undefined=jinja2.StrictUndefined,
     )
-    templates.filters |= {"figure": figure, "text": as_text, "count": "{:,}".format}
+    templates.filters |= {
+        "figure": figure,
+        "text": as_text,
+        "percent": percent,
+        "count": "{:,}".format,
+    }
     return templates.get_template("template.html").render(
         model=model,
         file=file,
         schema=schema,
         headline=HEADLINE,
-        intervals=Scores(labels, log_odds, model.threshold).intervals(),
+        lower_is_better=LOWER_IS_BETTER,
+        intervals=intervals,
+        baseline_is_level=_lies_within(file.baseline_metrics, intervals),
+        costs=[
+            (beta, cost_threshold(beta), *plots.errors_at(labels, probability, beta))
+            for beta in sorted({*plots.BETAS, file.beta})
+        ],
+        filled=data.warnings,
+        features_shown=_FEATURES_SHOWN,
         doubts=trained.doubts,
         features=[(each, int(np.isnan(codes[each.name]).sum())) for each in schema.features],
         left_out={
@@ -59,6 +75,12 @@ def render_report(model: Predictor, trained: Trained, data: Dataset) -> str:
             "importance": plots.importance(dict(list(sizes.items())[:_FEATURES_SHOWN])),
         },
     )
+
+
+def _lies_within(baseline: Metrics, intervals: Mapping[str, Interval | None]) -> bool:
+    """Whether the baseline's log-loss and AUC are both inside the model's intervals."""
+    pairs = [(getattr(baseline, key), intervals[key]) for key in ("log_loss", "auc")]
+    return all(interval and interval[0] <= value <= interval[1] for value, interval in pairs)
 
 
 def _importance(model: Predictor, data: Dataset) -> dict[str, float]:

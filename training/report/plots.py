@@ -4,6 +4,7 @@ import io
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import partial
 
 import matplotlib
 import numpy as np
@@ -11,13 +12,16 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from sklearn.calibration import calibration_curve
 
-from lifebelt.model.file import Confusion
+from lifebelt.model.metrics import Confusion
+from lifebelt.model.odds import cost_threshold
 from lifebelt.model.schema import Floats
-from lifebelt.model.wording import shorten
+from lifebelt.model.wording import printable, shorten
 from lifebelt.training.options import LEAST_BETA, MOST_BETA
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 _BLUE, _ORANGE, _GREY = "#0072b2", "#d55e00", "#667085"
+BETAS = (1, 0.5, 2.5, 5, 10, 30, 100, 0.2)  # worth naming, the most telling first
+_ONE_LINE, _LABEL_WIDTH = 36, 28  # characters
 
 
 class Plot:
@@ -48,7 +52,7 @@ class Plot:
 def learning_curve(curve: Sequence[float], chosen: int) -> str:
     with (plot := Plot()).draw("Trees", "Weighted loss, out of fold") as axes:
         axes.plot(range(1, len(curve) + 1), curve, color=_BLUE)
-        axes.axvline(chosen, color=_GREY, linestyle="--", label=f"chosen: {chosen} trees")
+        axes.axvline(chosen, color=_GREY, linestyle="--", label=f"least at {chosen} trees")
         axes.legend(loc="upper center")
     return plot.svg
 
@@ -86,34 +90,55 @@ def calibration(labels: Floats, probability: Floats, weighted_score: Floats) -> 
     return plot.svg
 
 
-def trade_off(labels: Floats, probability: Floats, chosen: float) -> str:
-    def errors(beta: float) -> tuple[int, int]:
-        predicted = probability >= 1 / (1 + beta)
-        return int((predicted & (labels == 0)).sum()), int((~predicted & (labels == 1)).sum())
+def errors_at(labels: Floats, probability: Floats, beta: float) -> tuple[int, int]:
+    """False alarms and missed positives, at the threshold that `beta` gives."""
+    flagged = probability >= cost_threshold(beta)
+    return int((flagged & (labels == 0)).sum()), int((~flagged & (labels == 1)).sum())
 
-    low, high = max(LEAST_BETA, min(0.2, chosen / 2)), min(MOST_BETA, max(10, chosen * 2))
+
+def trade_off(labels: Floats, probability: Floats, chosen: float) -> str:
+    errors = partial(errors_at, labels, probability)
+    # Far enough that the threshold falls below the outcome's rate, however rare that is.
+    low = max(LEAST_BETA, min(0.2, chosen / 2))
+    high = min(MOST_BETA, max(10, chosen * 2, 2 / labels.mean()))
     betas = sorted([*np.geomspace(low, high, 80).tolist(), chosen])
     with (plot := Plot()).draw("False alarms", "Missed positives") as axes:
         axes.plot(*zip(*map(errors, betas), strict=True), color=_BLUE)
         labelled = [errors(chosen)]
+        # Points within a twelfth of the plot's size of each other would have clashing labels.
         reach = np.abs(np.subtract(errors(low), errors(high))) / 12
-        for beta in (1, 0.5, 2.5, 5, 10, 0.2, 0.05, 30, 100):
+        for beta in BETAS:
             point = errors(beta)
             crowded = (np.abs(np.subtract(labelled, point)) <= reach).all(axis=1).any()
             if low <= beta <= high and not crowded:
                 labelled.append(point)
                 axes.plot(*point, "o", color=_BLUE, markersize=4)
                 axes.annotate(f"beta {beta:g}", point, (5, 4), textcoords="offset points", size=9)
-        axes.plot(*errors(chosen), "D", color=_ORANGE, label=f"chosen: beta {chosen:g}")
+        axes.plot(*errors(chosen), "D", color=_ORANGE, label=f"trained with beta {chosen:g}")
         axes.margins(0.12)
         axes.legend()
     return plot.svg
 
 
 def importance(sizes: Mapping[str, float]) -> str:
-    height = max(3.6, 0.8 + 0.25 * len(sizes))
+    height = max(3.6, 0.8 + 0.3 * len(sizes))
     with (plot := Plot()).draw("Mean effect (log-odds)", "Feature", height) as axes:
         axes.barh(range(len(sizes)), list(sizes.values()), color=_BLUE)
-        axes.set_yticks(range(len(sizes)), list(map(shorten, sizes)))
+        axes.set_yticks(range(len(sizes)), distinct_labels(list(sizes)))
         axes.invert_yaxis()
     return plot.svg
+
+
+def distinct_labels(names: Sequence[str]) -> list[str]:
+    """Names on two lines at most. A longer one keeps both its ends, and is numbered if need be."""
+    labels = []
+    for name in map(printable, names):
+        if len(name) > 2 * _LABEL_WIDTH:
+            name = f"{name[: _LABEL_WIDTH - 1]}\u2026{name[-_LABEL_WIDTH:]}"
+        labels.append(
+            name if len(name) <= _ONE_LINE else f"{name[:_LABEL_WIDTH]}\n{name[_LABEL_WIDTH:]}"
+        )
+    return [
+        label if labels.count(label) == 1 else f"{label} ({rank})"
+        for rank, label in enumerate(labels, 1)
+    ]

@@ -86,7 +86,7 @@ class Ready(TypedDict):
 def input_tensors(schema: Schema) -> list[TensorMetadata]:
     return [
         {"name": feature.name, "datatype": _datatype(feature), "shape": [-1]}
-        for feature in schema.features
+        for feature in schema.features_and_time
     ]
 
 

@@ -1,0 +1,19 @@
+"""CatBoost's defaults on columns.csv, with its own handling of categories, on all cores."""
+
+import json
+import sys
+import time
+
+import pandas as pd
+from catboost import CatBoostClassifier
+
+job = json.load(sys.stdin)
+frame = pd.read_csv("columns.csv", index_col=0, dtype=dict.fromkeys(job["texts"], str))
+frame[job["texts"]] = frame[job["texts"]].fillna("missing")
+labels = frame.pop("label")
+model = CatBoostClassifier(cat_features=job["texts"], verbose=False, allow_writing_files=False)
+started = time.perf_counter()
+model.fit(frame.loc[job["fitted"]], labels[job["fitted"]].astype(int))
+seconds = time.perf_counter() - started
+probabilities = model.predict_proba(frame.loc[job["tested"]])[:, 1].tolist()
+json.dump({"probabilities": probabilities, "seconds": seconds}, sys.stdout)
