@@ -10,7 +10,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from lifebelt.api import Model, load, train
+    from lifebelt.api import Model, from_lightgbm, load, train
     from lifebelt.client import Client, ServiceError
     from lifebelt.model.errors import LifebeltError, LifebeltWarning
 
@@ -20,6 +20,7 @@ __all__ = [
     "LifebeltWarning",
     "Model",
     "ServiceError",
+    "from_lightgbm",
     "load",
     "train",
 ]

@@ -1,15 +1,19 @@
 """The Python API. Each call imports its own libraries, so that `load` and `predict` stay light."""
 
+import math
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import ExitStack
 from itertools import islice
+from numbers import Real
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, overload
 
+import numpy
+
 from lifebelt.model import file
 from lifebelt.model.atomic import check_distinct, write_atomically
-from lifebelt.model.errors import LifebeltError
+from lifebelt.model.errors import LifebeltError, OptionError
 from lifebelt.model.json_text import to_plain
 from lifebelt.model.options import Options, as_list
 from lifebelt.model.predictor import Predictor
@@ -30,7 +34,7 @@ Several = str | Sequence[str]  # an option that may repeat
 
 
 class Model:
-    """A trained model. Get one from `train` or `load`.
+    """A trained model. Get one from `train`, `load` or `from_lightgbm`.
 
     It never changes, so threads may share it, and it pickles as its model file.
     """
@@ -188,12 +192,12 @@ def train(
 
     fit_options = FitOptions(beta, seed, tune, name, threshold, flag_rate)
     table_options = TableOptions(
-        target=None if target is None else str(target),
-        positive=None if positive is None else as_text(positive),
+        target=_as_name(target),
+        positive=_as_name(positive),
         drop=list(map(str, as_list(drop))),
         decimal=decimal,
-        group=None if group is None else str(group),
-        time=None if time is None else str(time),
+        group=_as_name(group),
+        time=_as_name(time),
         increasing=list(map(str, as_list(increasing))),
         decreasing=list(map(str, as_list(decreasing))),
         types={str(column): kind for column, kind in dict(types or {}).items()},
@@ -214,3 +218,52 @@ def train(
             report_stream.write(render_report(model._predictor, trained, dataset).encode())
         reporter.columns(dataset.descriptions)
     return model
+
+
+def from_lightgbm(
+    model: Any,
+    data: "Data | numpy.ndarray",
+    *,
+    target: str | None = None,
+    positive: str | int | bool | None = None,
+    decimal: str | None = None,
+    beta: float = 1.0,
+    init_score: float = 0.0,
+    threshold: float | None = None,
+    name: str | None = None,
+    out: FilePath | None = None,
+) -> Model:
+    """Makes a `Model` that answers exactly as a LightGBM model of your own does.
+
+    model:      a fitted `LGBMClassifier`, a `Booster`, or the path of its text.
+    data:       a sample of the rows that it takes, for their names, types and examples.
+    target:     the sample's outcome, if it has one. Without it, the model has no metrics.
+    positive:   the outcome that is class 1, when no estimator's `classes_` say so.
+    beta:       the weight that training gave to positives, such as its `scale_pos_weight`.
+    init_score: the constant raw score that training started from.
+
+    The other options are those of `train`.
+    """
+    import pandas
+
+    from lifebelt.training.importing.importer import import_model
+    from lifebelt.training.options import FitOptions, TableOptions
+
+    options = FitOptions(beta, name=name, threshold=threshold)
+    if not isinstance(init_score, Real) or not math.isfinite(init_score):
+        raise OptionError("init_score", f"must be one finite number; got {excerpt(init_score)}")
+    table_options = TableOptions(_as_name(target), _as_name(positive), decimal=decimal)
+    if isinstance(data, numpy.ndarray):
+        data = pandas.DataFrame(data).add_prefix("Column_")
+    with reporting() as reporter:
+        check_distinct({"out": out}, {"DATA": data, "the booster": model})
+        contents = import_model(model, data, table_options, options, init_score, reporter)
+    imported = Model(file.dump(contents))
+    if out:
+        imported.save(out)
+    return imported
+
+
+def _as_name(given: object) -> str | None:
+    """A column or an outcome, which in a DataFrame need not be text."""
+    return None if given is None else as_text(given)

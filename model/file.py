@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from lifebelt.model.metrics import Metrics
 from lifebelt.model.schema import Frozen, Schema, Value
 
 FORMAT = 2
+_LIGHTGBM_TEXT = re.compile(rb"\W{0,9}tree\s+version=")
 _ID_DIGITS = 12  # of the checksum
 
 
@@ -28,6 +30,8 @@ class Provenance(Frozen):
     """Which fixed the folds and the sampling."""
     tuned: bool
     """Whether the parameters come from a search."""
+    imported: bool = False
+    """Whether the trees are a user's own, and were not trained by Lifebelt."""
     validation: str
     """How the metrics were measured."""
     parameters: dict[str, Value]
@@ -74,6 +78,11 @@ def read_bytes(path: Path) -> bytes:
 
 def parse(data: bytes, path: Path) -> tuple[str, ModelFile]:
     """The model's id and the file's verified contents."""
+    if _LIGHTGBM_TEXT.match(data):
+        raise LifebeltError(
+            f"{path} is LightGBM's own model file. Make a Lifebelt model of it first: run "
+            "`lifebelt import` on it and a sample of its rows, or call `lifebelt.from_lightgbm`."
+        )
     try:
         document = json.loads(data)
         if not isinstance(document, dict) or type(document.get("format")) is not int:

@@ -88,6 +88,8 @@ class Feature(Frozen):
     """The values of a category or a boolean."""
     encoding: Encoding = "value"
     """How LightGBM is given it."""
+    codes: tuple[int, ...] = ()
+    """The number that LightGBM knows each category by, if that is not its position."""
     minimum: float | None = None
     """A smaller number is refused."""
     maximum: float | None = None
@@ -100,6 +102,8 @@ class Feature(Frozen):
     """Stands in for a missing value, if set."""
     fill_by: GroupFill | None = None
     """Stands in for a missing value, by the category of another feature."""
+    missing_is_zero: bool = False
+    """Whether an imported model reads a missing value as 0."""
     monotone: Literal["increasing", "decreasing"] | None = None
     """The only way in which the probability may move as this number rises."""
     spelling: Spelling = Spelling()
@@ -130,8 +134,11 @@ class Input:
         """(records,) -> (records, width)"""
         if self.feature.encoding == "one_hot":
             return np.equal.outer(codes, np.arange(self.width)).astype(np.float64)
-        if self.feature.encoding == "native":
+        if self.feature.categories:
             codes = np.where(codes == UNKNOWN, np.nan, codes)
+        if self.feature.codes:
+            positions = np.nan_to_num(codes).astype(np.intp)
+            codes = np.where(np.isnan(codes), np.nan, np.take(self.feature.codes, positions))
         return codes[:, None]
 
 

@@ -110,6 +110,12 @@ def test_the_way_from_a_csv_to_an_api(churn_csv, tmp_path):
     assert len((tmp_path / "scored.csv").read_text("utf-8").splitlines()) == 601
 
 
+def test_the_way_from_a_notebook_to_an_api(churn_csv, tmp_path):
+    shutil.copy(churn_csv, tmp_path)
+    theirs, _, answer = follow("docs/lightgbm.md", tmp_path, free_port())
+    assert json.loads(answer)["probability"] == pytest.approx(float(theirs), abs=1e-9)
+
+
 def test_every_setting_is_documented():
     page = (ROOT / "docs/operations.md").read_text("utf-8")
     assert [name for name in Settings.model_fields if f"`{name.upper()}`" not in page] == []

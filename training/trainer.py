@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 from importlib.metadata import version
 
+import numpy as np
 from threadpoolctl import threadpool_limits
 
 from lifebelt.model.file import ModelFile, Provenance
@@ -101,7 +102,7 @@ def _metrics(data: Dataset, held_out: HeldOut, options: FitOptions) -> Metrics:
 def provenance_of(data: Dataset, validation: str) -> Provenance:
     return Provenance(
         rows=len(data),
-        positives=int(data.labels.sum()),
+        positives=None if np.isnan(data.labels).any() else int(data.labels.sum()),
         data_sha256=data.sha256(),
         seed=0,
         tuned=False,

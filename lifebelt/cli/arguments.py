@@ -37,6 +37,8 @@ Decreasing = Annotated[
 Threshold = Annotated[
     float | None, Option(metavar="P", help="The least probability of a positive prediction.")
 ]
+Name = Annotated[str | None, Option(help="The model's name in /model and /v2.")]
+Out = Annotated[Path, Option(help="The model file to write.")]
 Seed = Annotated[int, Option(help="Fixes the folds and the sampling.")]
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
 ModelPath = Annotated[Path, Option(help="The model file.")]

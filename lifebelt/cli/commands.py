@@ -48,7 +48,7 @@ def train(
     beta: Annotated[float, Option(help="A missed positive's cost, in false alarms.")] = 1.5,
     seed: shared.Seed = 0,
     tune: Annotated[bool, Option("--tune", help="Search for LightGBM's parameters.")] = False,
-    out: Annotated[Path, Option(help="The model file to write.")] = shared.MODEL,
+    out: shared.Out = shared.MODEL,
     report: Annotated[Path | None, Option(help="Also write the model's card, as HTML.")] = None,
     target: shared.Target = None,
     positive: shared.Positive = None,
@@ -58,7 +58,7 @@ def train(
     time: shared.Time = None,
     increasing: shared.Increasing = None,
     decreasing: shared.Decreasing = None,
-    name: Annotated[str | None, Option(help="The model's name in /model and /v2.")] = None,
+    name: shared.Name = None,
     decimal: shared.Decimal = None,
     threshold: shared.Threshold = None,
     flag_rate: Annotated[
@@ -93,6 +93,37 @@ def train(
         print_json(summaries.training_result(model.describe(), reporter))
     else:
         summaries.print_training(model.describe(), reporter.descriptions, out)
+
+
+@app.command("import")
+def import_lightgbm(
+    booster: Annotated[Path, typer.Argument(metavar="BOOSTER", help="LightGBM's text model.")],
+    data: shared.Data,
+    target: Annotated[str | None, Option(metavar="COLUMN", help="DATA's outcome, if any.")] = None,
+    positive: Annotated[str | None, Option(metavar="VALUE", help="The model's class 1.")] = None,
+    beta: Annotated[float, Option(help="The weight that training gave to positives.")] = 1.0,
+    init_score: Annotated[float, Option(help="The raw score that training started from.")] = 0.0,
+    threshold: shared.Threshold = None,
+    name: shared.Name = None,
+    out: shared.Out = shared.MODEL,
+    decimal: shared.Decimal = None,
+) -> None:
+    """Make a model file from your own LightGBM model, and DATA, a sample of its rows."""
+    reporter = TerminalReporter()
+    with reporting_to(reporter):
+        model = lifebelt.from_lightgbm(
+            booster,
+            data,
+            target=target,
+            positive=positive,
+            decimal=decimal,
+            beta=beta,
+            init_score=init_score,
+            threshold=threshold,
+            name=name,
+            out=out,
+        )
+    summaries.print_import(model.describe(), reporter.descriptions, out)
 
 
 @app.command()

@@ -47,6 +47,19 @@ def print_training(model: Mapping[str, Any], columns: Mapping[str, str], out: Pa
     )
 
 
+def print_import(model: Mapping[str, Any], columns: Mapping[str, str], out: Path) -> None:
+    print_table(("Column", "Type"), columns.items(), texts=2)
+    if metrics := model["metrics"]:
+        _print_opening(metrics, model["threshold"], model["positive"])
+        rows = ((title, figure(metrics[key])) for key, title in HEADLINE.items())
+        print_table(("On the sample", "Model"), rows)
+        print_line("If the model was fitted on these rows, the figures flatter it.")
+    print_line(
+        f"Wrote {out}: model {model['id']}, {model['trees']:,} trees. It answers as LightGBM does "
+        f"on all {model['provenance']['rows']:,} rows of the sample."
+    )
+
+
 def _print_opening(metrics: Mapping[str, Any], threshold: float, positive: str) -> None:
     print_line(Metrics.model_validate(metrics).in_words(threshold, positive))
     print_line("")

@@ -23,6 +23,10 @@ class Filler:
         self.name = feature.name
         self._required = feature.required
         self._is_category = feature.type == "category"
+        self._zero_warning = None
+        if feature.missing_is_zero:
+            meaning = f", which is {as_text(feature.categories[0])}" if feature.categories else ""
+            self._zero_warning = f"not given; the model reads that as 0{meaning}"
         self._fills = list(_fills(feature, schema))
         self._seen = _seen(feature)
 
@@ -36,6 +40,8 @@ class Filler:
             findings.warn((code < low) | (code > high), name, warning)
         if self._is_category:
             findings.warn(code == UNKNOWN, name, "not seen in training; scored as unknown")
+        if self._zero_warning:
+            findings.warn(missing(code), name, self._zero_warning)
         for fill in self._fills:
             gap = missing(code)
             if fill.group:

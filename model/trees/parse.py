@@ -32,6 +32,10 @@ class Split:
             return self.threshold
         return BELOW_ZERO if self.threshold < 0 else ZERO
 
+    @property
+    def reads_missing_as_zero(self) -> bool:
+        return not self.decision & (_CATEGORICAL | _NAN_IS_MISSING | _ZERO_IS_MISSING)
+
     def goes_left(self, values: Floats) -> NDArray[np.bool_]:
         """LightGBM's decision for each value of this split's column."""
         if self.decision & _CATEGORICAL:
@@ -69,16 +73,16 @@ def read_trees(booster: str, columns: int) -> tuple[Tree, ...]:
     """Raises ValueError, KeyError or IndexError on text that could crash LightGBM."""
     body, end, _ = booster.partition("end of trees\n")
     header, *blocks = body.split("Tree=")
-    settings = _settings(header)
+    settings = settings_in(header)
     sizes = [int(size) for size in settings["tree_sizes"].split()]
     if not end or not blocks or sizes != [len("Tree=") + len(block) for block in blocks]:
         raise ValueError("its trees are incomplete")
     if int(settings["max_feature_idx"]) + 1 != columns:
         raise ValueError("its trees do not fit its schema")
-    return tuple(_tree(_settings(block)) for block in blocks)
+    return tuple(_tree(settings_in(block)) for block in blocks)
 
 
-def _settings(block: str) -> dict[str, str]:
+def settings_in(block: str) -> dict[str, str]:
     return dict(line.split("=", 1) for line in block.split("\n") if "=" in line)
 
 

@@ -8,11 +8,11 @@ from lifebelt.model.schema import Example, Feature, Floats, Schema, Value
 
 def typical(feature: Feature, codes: Floats) -> Value | None:
     """The median, or the most common category. None when no row has a value."""
-    present = codes[~np.isnan(codes)]
+    present = codes[codes >= 0] if feature.categories else codes[~np.isnan(codes)]
     if not len(present):
         return None
     if feature.categories:
-        return feature.categories[np.bincount(present[present >= 0].astype(np.intp)).argmax()]
+        return feature.categories[np.bincount(present.astype(np.intp)).argmax()]
     median = float(np.median(present / 2) * 2)  # halved, since the mean of two may overflow
     return write_date(median, feature.dates) if feature.dates else median
 
@@ -45,9 +45,10 @@ def fit_schema(draft: Schema, matrix: Floats, labels: Floats) -> Schema:
             record={each.name: typical(each, codes[each.name][rows]) for each in features} | time,
         )
         for label, rows in (
-            ("Typical row", labels >= 0),
+            ("Typical row", np.ones(len(labels), bool)),
             (f"Typical for {draft.positive}", labels == 1),
             (f"Typical for {draft.negative}", labels == 0),
         )
+        if rows.any()
     )
     return draft.model_copy(update={"features": features, "examples": examples})

@@ -23,7 +23,11 @@ def evaluate(
     options = Options(explain="none", threshold=threshold)
     threshold = predictor.threshold if options.threshold is None else options.threshold
     rows = load_labelled(data, schema, decimal, reporter)
-    if file.metrics and rows.sha256() == file.provenance.data_sha256:
+    if (
+        file.metrics
+        and not file.provenance.imported
+        and rows.sha256() == file.provenance.data_sha256
+    ):
         reporter.warn(
             "This is the model's own training file, so these figures flatter it. "
             f"Its out-of-fold log-loss is {file.metrics.log_loss:.3f}."

@@ -1,0 +1,1 @@
+"""Importing a LightGBM model that a user already has."""

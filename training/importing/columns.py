@@ -1,0 +1,136 @@
+"""Joins a booster's columns to a sample's, and makes a feature of each."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from lifebelt.model.errors import LifebeltError
+from lifebelt.model.records.fields import category_key
+from lifebelt.model.records.numbers import is_bare_number
+from lifebelt.model.schema import Category, Feature, Spelling
+from lifebelt.model.wording import as_text, excerpt
+from lifebelt.tables.table import Table
+from lifebelt.training.columns import kinds, numeric
+from lifebelt.training.columns.column import TrainingColumn, Verdict
+from lifebelt.training.importing.text import BoosterText
+
+_RANGE = re.compile(r"\[([^:]+):([^:]+)\]")
+_CODES = re.compile(r"-?\d+(:-?\d+)*")
+
+
+@dataclass
+class BoosterColumn:
+    """What the booster knows of one column, beside the sample's values for it."""
+
+    sample: TrainingColumn
+    span: tuple[float, float] | None = None  # of a numeric column, in training
+    codes: set[int] = field(default_factory=set)  # of a categorical one
+    is_used: bool = False
+    reads_missing_as_zero: bool = False
+
+
+def sample_names(booster: BoosterText, table: Table, target: str | None) -> list[str]:
+    """The sample's name for each of the booster's columns."""
+    others = [name for name in table.columns if name != target]
+    was_array = booster.names == [f"Column_{place}" for place in range(len(booster.names))]
+    if was_array and not set(booster.names) <= set(others):
+        if len(others) != len(booster.names):
+            raise LifebeltError(
+                f"The model was fitted on an array of {len(booster.names):,} columns, which are "
+                f"matched by position, but {table.name} has {len(others):,} besides any target. "
+                "Give exactly those, in order."
+            )
+        return others
+    # LightGBM writes a space in a name as an underscore.
+    as_written = {name.replace(" ", "_"): name for name in others}
+    names = [as_written.get(name) or table.find_column(name) for name in booster.names]
+    if target in names or len(set(names)) < len(names):
+        raise LifebeltError(f"{table.name} needs a column of its own for each of the model's.")
+    return names
+
+
+def booster_columns(booster: BoosterText, samples: Sequence[TrainingColumn]) -> list[BoosterColumn]:
+    columns = [BoosterColumn(sample) for sample in samples]
+    for column, info in zip(columns, booster.infos, strict=True):
+        if _CODES.fullmatch(info):
+            column.codes = {int(code) for code in info.split(":") if int(code) >= 0}
+        elif (span := _RANGE.fullmatch(info)) and all(map(is_bare_number, span.groups())):
+            column.span = (float(span[1]), float(span[2]))
+    for tree in booster.trees:
+        for split in tree.splits:
+            column = columns[split.column]
+            column.is_used = True
+            column.codes.update(split.members)
+            column.reads_missing_as_zero |= split.reads_missing_as_zero
+    return columns
+
+
+def as_feature(column: BoosterColumn, categories: list[Any] | None) -> Verdict:
+    """`categories` are pandas' for this column, if it had that dtype."""
+    sample = column.sample
+    if categories:
+        verdict = _category(column, _plain(categories), ())
+    elif column.codes:
+        if holds_text(sample):
+            raise _not_as_fitted(sample)
+        # The numbers were the codes themselves.
+        seen = (category_key(cell) for cell in sample.present)
+        codes = tuple(sorted(column.codes | {int(key) for key in seen if key.isdecimal()}))
+        verdict = _category(column, codes, codes)
+    elif not sample.present:
+        verdict = Verdict("number", Feature(name=sample.name, type="number"))
+    elif _holds_booleans(sample):
+        verdict = kinds.judge(sample, "boolean")
+    elif holds_text(sample):
+        raise _not_as_fitted(sample)
+    else:
+        verdict = numeric.as_number(sample)
+    assert verdict.feature
+    feature = verdict.feature.model_copy(update={"missing_is_zero": column.reads_missing_as_zero})
+    return Verdict(verdict.description, feature)
+
+
+def holds_text(sample: TrainingColumn) -> bool:
+    """Whether most of the column is neither numbers nor true and false."""
+    if sample.cells.bare_numbers(".") is not None or _holds_booleans(sample):
+        return False
+    words = [rows for cell, rows in sample.present.items() if not re.search(r"\d", as_text(cell))]
+    return sum(words) > sum(sample.present.values()) / 2
+
+
+def _holds_booleans(sample: TrainingColumn) -> bool:
+    return all(category_key(cell) in ("true", "false") for cell in sample.present)
+
+
+def _not_as_fitted(sample: TrainingColumn) -> LifebeltError:
+    cell = next(iter(sample.present))
+    return sample.error(
+        cell,
+        f"{excerpt(cell)} is text, but the model was given numbers here and lists no categories. "
+        "Give the sample as the model saw it, after any encoding",
+    )
+
+
+def _plain(categories: list[Any]) -> tuple[Category, ...]:
+    """All booleans, all integers, or else all text."""
+    if all(isinstance(each, bool) for each in categories):
+        return tuple(categories)
+    if all(type(each) in (int, float) and each % 1 == 0 for each in categories):
+        return tuple(map(int, categories))
+    return tuple(map(as_text, categories))
+
+
+def _category(
+    column: BoosterColumn, categories: tuple[Category, ...], codes: tuple[int, ...]
+) -> Verdict:
+    feature = Feature(
+        name=column.sample.name,
+        type="category",
+        categories=categories,
+        encoding="native" if column.codes else "value",
+        codes=codes,
+        spelling=Spelling(numeric_codes=any(is_bare_number(as_text(c)) for c in categories)),
+    )
+    order = "" if column.codes or not column.span else ", ordered"
+    return Verdict(f"category ({len(categories):,} values{order})", feature)

@@ -1,0 +1,171 @@
+"""From a user's own LightGBM model, and a sample of its rows, to a model file."""
+
+import math
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from lifebelt.model import file
+from lifebelt.model.errors import LifebeltError
+from lifebelt.model.file import ModelFile
+from lifebelt.model.metrics import Metrics
+from lifebelt.model.odds import cost_threshold
+from lifebelt.model.predictor import Predictor
+from lifebelt.model.records.fields import category_key
+from lifebelt.model.records.numbers import is_bare_number
+from lifebelt.model.reporter import Reporter
+from lifebelt.model.schema import Feature, Floats, Schema
+from lifebelt.model.wording import excerpt
+from lifebelt.tables.reading import Data, read_table
+from lifebelt.tables.table import Table
+from lifebelt.training.columns import profile
+from lifebelt.training.columns.column import TrainingColumn, Verdict
+from lifebelt.training.columns.identifiers import is_named_like_an_id
+from lifebelt.training.columns.labels import choose_outcomes
+from lifebelt.training.dataset import Dataset
+from lifebelt.training.importing import checks
+from lifebelt.training.importing.categories import assign_categories
+from lifebelt.training.importing.columns import (
+    BoosterColumn,
+    as_feature,
+    booster_columns,
+    sample_names,
+)
+from lifebelt.training.importing.source import Source, read_source
+from lifebelt.training.loading.labelled import encode_rows, keep_labelled
+from lifebelt.training.loading.own_table import with_columns
+from lifebelt.training.loading.spelling import with_decimal_mark
+from lifebelt.training.measuring.metrics import Scores
+from lifebelt.training.options import FitOptions, TableOptions
+from lifebelt.training.trainer import default_name, provenance_of
+
+_DIRECTIONS = {"1": "increasing", "-1": "decreasing"}
+_PARAMETERS_KEPT = ("boosting", "objective", "num_leaves", "learning_rate", "scale_pos_weight")
+
+
+def import_model(
+    model: Any,
+    data: Data,
+    table_options: TableOptions,
+    options: FitOptions,
+    init_score: float,
+    reporter: Reporter,
+) -> ModelFile:
+    source = read_source(model)
+    booster = source.booster
+    table = read_table(data, [*booster.names, table_options.target or ""], reporter)
+    has_labels = table_options.target is not None
+    draft = _outcomes(source, table, table_options, reporter)
+    labels = np.full(len(table), np.nan)
+    if has_labels:
+        table, labels = keep_labelled(table, draft, reporter)
+
+    names = sample_names(booster, table, draft.target if has_labels else None)
+    columns = booster_columns(booster, [TrainingColumn(table, n, labels, reporter) for n in names])
+    lists = dict(zip(names, assign_categories(columns, booster.pandas_categories), strict=True))
+    verdicts = {
+        name: Verdict("left out: not in the model", names_rows=is_named_like_an_id(name))
+        for name in table.columns
+        if name != draft.target
+    }
+    verdicts |= {each.sample.name: as_feature(each, lists[each.sample.name]) for each in columns}
+    draft = with_columns(draft, verdicts).model_copy(update={"input_order": tuple(names)})
+    draft, mark = with_decimal_mark(draft, table, table_options.decimal, reporter)
+    rows = encode_rows(table, labels, draft, mark, reporter)
+    rows = replace(rows, schema=_profiled(rows, columns, source))
+
+    contents = _unmeasured(source, rows, options, init_score)
+    totals = Predictor(file.dump(contents), Path("imported")).scorer.totals(rows.matrix)
+    checks.check_answers(source, table, rows, lists, totals)
+    if options.beta == 1 and not init_score:
+        checks.warn_of_weighting(source, reporter)
+    log_odds = contents.base_log_odds + totals
+    metrics = _measure(rows, log_odds, options, reporter) if has_labels else None
+    reporter.columns({name: verdict.description for name, verdict in verdicts.items()})
+    return contents.model_copy(update={"metrics": metrics})
+
+
+def _outcomes(source: Source, table: Table, options: TableOptions, reporter: Reporter) -> Schema:
+    """A schema with the target and its two outcomes. The positive one is LightGBM's class 1."""
+    target = table.find_column(options.target) if options.target is not None else None
+    if len(source.classes) == 2:
+        negative, positive = source.classes
+        if options.positive and category_key(options.positive) != category_key(positive):
+            raise LifebeltError(
+                f"The estimator predicts {excerpt(positive)}, its `classes_[1]`. "
+                f"Leave out {reporter.option('positive')}."
+            )
+    elif target is None:
+        positive = options.positive or "1"
+        negative = "0" if positive == "1" else f"not {positive}"
+    elif options.positive is not None:
+        positive, negative = choose_outcomes(table, target, options.positive, reporter)
+    else:
+        outcomes = choose_outcomes(table, target, None, Reporter())
+        # As scikit-learn sorts its classes.
+        negative, positive = sorted(
+            outcomes, key=float if all(map(is_bare_number, outcomes)) else str
+        )
+        reporter.note(
+            f"The positive outcome is {excerpt(positive)}, the later in sorted order. "
+            f"If the model's class 1 is the other, give {reporter.option('positive', negative)}."
+        )
+    unused = "outcome"
+    while unused in map(category_key, table.columns):
+        unused = f"lifebelt_{unused}"
+    return Schema(
+        kind="table", target=target or unused, positive=positive, negative=negative, features=()
+    )
+
+
+def _profiled(rows: Dataset, columns: list[BoosterColumn], source: Source) -> Schema:
+    """The sample's ranges and examples, with no fill-in, since LightGBM has none."""
+    schema = profile.fit_schema(rows.schema, rows.matrix, rows.labels)
+    spans = {column.sample.name: column.span for column in columns}
+    constraints = source.booster.parameters.get("monotone_constraints", "").split(",")
+    directions = dict(zip(spans, map(_DIRECTIONS.get, constraints), strict=False))
+
+    def finished(feature: Feature) -> Feature:
+        update: dict[str, Any] = {"fill": None, "monotone": directions.get(feature.name)}
+        if feature.type == "number" and (span := spans[feature.name]):
+            # The booster remembers training's range, which a small sample falls short of.
+            ends = [e for e in (*span, feature.seen_minimum, feature.seen_maximum) if e is not None]
+            update |= {"seen_minimum": min(ends), "seen_maximum": max(ends)}
+        return feature.model_copy(update=update)
+
+    return schema.model_copy(update={"features": tuple(map(finished, schema.features))})
+
+
+def _unmeasured(source: Source, rows: Dataset, options: FitOptions, init_score: float) -> ModelFile:
+    has_labels = not np.isnan(rows.labels).any()
+    method = "the sample given at import, which the model may have been fitted on"
+    parameters = source.booster.parameters
+    provenance = provenance_of(rows, method if has_labels else "nothing: the sample had no target")
+    kept = {name: parameters[name] for name in _PARAMETERS_KEPT if name in parameters}
+    return ModelFile(
+        name=options.name or default_name(rows.schema),
+        beta=options.beta,
+        threshold=options.threshold,
+        base_log_odds=init_score - math.log(options.beta),
+        booster=source.booster.text,
+        schema=rows.schema,
+        metrics=None,
+        baseline_metrics=None,
+        provenance=provenance.model_copy(update={"imported": True, "parameters": kept}),
+    )
+
+
+def _measure(rows: Dataset, log_odds: Floats, options: FitOptions, reporter: Reporter) -> Metrics:
+    threshold = cost_threshold(options.beta) if options.threshold is None else options.threshold
+    metrics = Scores(rows.labels, log_odds, threshold).metrics()
+    if metrics.auc is not None and metrics.auc < 0.5:
+        other = reporter.option("positive", rows.schema.negative)
+        reporter.warn(
+            f"On the sample the AUC is {metrics.auc:.3f}, which is worse than chance. "
+            f"If the model predicts the other outcome, give {other}."
+        )
+    else:
+        checks.warn_of_shift(rows.labels, log_odds, options.beta, reporter)
+    return metrics
