@@ -65,7 +65,12 @@ class Model:
 
     @overload
     def predict(
-        self, records: Mapping[str, Any], *, explain: Several = ..., threshold: float | None = ...
+        self,
+        records: Mapping[str, Any],
+        *,
+        explain: Several = ...,
+        threshold: float | None = ...,
+        vary: Several = ...,
     ) -> dict[str, Any]: ...
 
     @overload
@@ -75,19 +80,26 @@ class Model:
         *,
         explain: Several = ...,
         threshold: float | None = ...,
+        vary: Several = ...,
     ) -> list[dict[str, Any]]: ...
 
     def predict(
-        self, records: Any, *, explain: Several = "trees", threshold: float | None = None
+        self,
+        records: Any,
+        *,
+        explain: Several = "trees",
+        threshold: float | None = None,
+        vary: Several = (),
     ) -> Any:
         """What `POST /predict` answers: a dict for a record, and a list for a list or a DataFrame.
 
-        explain:   "none", "trees", "features" or "paths", or a list of them.
+        explain:   "none", "trees", "features", "paths", "reasons" or "changes", or a list of them.
         threshold: the least probability that predicts the positive outcome, if not the model's.
+        vary:      with "changes", the only features to try.
 
         One bad record raises `LifebeltError`. To score the others anyway, use `predict_frame`.
         """
-        options = Options(explain=explain, threshold=threshold)
+        options = Options(explain=explain, threshold=threshold, vary=vary)
         is_one = is_one_record(records)
         try:
             plain = [plain_record(records)] if is_one else list(plain_records(records))
@@ -105,6 +117,7 @@ class Model:
         *,
         explain: Several = "none",
         threshold: float | None = None,
+        vary: Several = (),
         decimal: str | None = None,
         strict: bool = False,
     ) -> "pandas.DataFrame":
@@ -118,7 +131,7 @@ class Model:
         from lifebelt.tables.scored_frame import score_frame
         from lifebelt.tables.scoring import LocalBackend, TableScorer
 
-        options = Options(explain=explain, threshold=threshold)
+        options = Options(explain=explain, threshold=threshold, vary=vary)
         with reporting() as reporter:
             scorer = TableScorer(LocalBackend(self._predictor), options, decimal, reporter, strict)
             return score_frame(scorer, frame)

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     import pandas
 
 _Json = dict[str, Any]
-_Explain = str | Sequence[str]
+_Several = str | Sequence[str]
 
 _LONGEST_WAIT = 30.0  # seconds between two tries
 
@@ -73,7 +73,13 @@ class Client:
 
     @overload
     def predict(
-        self, records: Mapping[str, Any], *, explain: _Explain = ..., threshold: float | None = ...
+        self,
+        records: Mapping[str, Any],
+        *,
+        explain: _Several = ...,
+        threshold: float | None = ...,
+        vary: _Several = ...,
+        what_if: bool = ...,
     ) -> _Json: ...
 
     @overload
@@ -81,16 +87,26 @@ class Client:
         self,
         records: "Iterable[Mapping[str, Any]] | pandas.DataFrame",
         *,
-        explain: _Explain = ...,
+        explain: _Several = ...,
         threshold: float | None = ...,
+        vary: _Several = ...,
+        what_if: bool = ...,
     ) -> list[_Json]: ...
 
     def predict(
-        self, records: Any, *, explain: _Explain = "trees", threshold: float | None = None
+        self,
+        records: Any,
+        *,
+        explain: _Several = "trees",
+        threshold: float | None = None,
+        vary: _Several = (),
+        what_if: bool = False,
     ) -> Any:
         """One answer for a record; a list of answers, in order, for a list or a DataFrame."""
         kinds = [explain] if isinstance(explain, str) else list(explain) or ["none"]
-        query = {"explain": kinds}
+        query = {"explain": kinds, "vary": [vary] if isinstance(vary, str) else list(vary)}
+        if what_if:
+            query["what_if"] = ["true"]
         if threshold is not None:
             query["threshold"] = [str(threshold)]
         if is_one_record(records):

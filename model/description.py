@@ -2,6 +2,7 @@
 
 from lifebelt.model.file import Provenance
 from lifebelt.model.metrics import Metrics
+from lifebelt.model.records.preset import Label
 from lifebelt.model.schema import Schema
 
 
@@ -16,6 +17,10 @@ class Description(Schema):
     """The least probability that predicts the positive outcome."""
     trees: int
     """How many it has."""
+    labels: dict[str, Label]
+    """Friendlier names for some features and categories."""
+    split_points: dict[str, list[float]]
+    """By number or date: the values just above which the answer may change."""
     metrics: Metrics | None
     """At the threshold, measured as `provenance.validation` says. Null if never measured."""
     baseline_metrics: Metrics | None

@@ -5,14 +5,14 @@ This is the one definition: the query string of /predict and its OpenAPI paramet
 
 from typing import TYPE_CHECKING, Any, Literal, get_args
 
-from pydantic import Field, field_validator
+from pydantic import Field, ValidationInfo, field_validator
 
 from lifebelt.model.errors import OptionError
 from lifebelt.model.records.numbers import POINT, read_number
 from lifebelt.model.schema import Frozen
 from lifebelt.model.wording import as_text, excerpt, listing
 
-Explanation = Literal["none", "trees", "features", "paths"]
+Explanation = Literal["none", "trees", "features", "paths", "reasons", "changes"]
 EXPLANATIONS: tuple[Explanation, ...] = get_args(Explanation)
 
 
@@ -21,7 +21,9 @@ class Options(Frozen):
 
     explain: frozenset[Explanation] = Field(
         default=frozenset[Explanation]({"trees"}),
-        description="The explanations to add. `none` must stand alone.",
+        description="The explanations to add: each tree's contribution (`trees`), each feature's "
+        "(`features`), the way through each tree (`paths`), the strongest `reasons`, or the "
+        "`changes` that would flip the prediction. `none` must stand alone.",
     )
     threshold: float | None = Field(
         default=None,
@@ -29,6 +31,16 @@ class Options(Frozen):
         le=1,
         description="The least probability that predicts the positive outcome. "
         "By default, the model's own.",
+    )
+
+    vary: frozenset[str] = Field(
+        default=frozenset(),
+        description="With explain=changes: the only features to try. By default, all.",
+    )
+    what_if: bool = Field(
+        default=False,
+        description="The records are hypothetical: they do not count towards drift, and are "
+        "marked in the prediction log.",
     )
 
     if TYPE_CHECKING:
@@ -51,6 +63,21 @@ class Options(Frozen):
     @classmethod
     def _a_probability(cls, given: Any) -> float | None:
         return None if given is None else read_share("threshold", given)
+
+    @field_validator("vary", mode="before")
+    @classmethod
+    def _with_changes(cls, given: Any, info: ValidationInfo) -> frozenset[str]:
+        names = frozenset(map(str, as_list(given)))
+        if names and "changes" not in info.data["explain"]:
+            raise OptionError("vary", "only limits the explanation 'changes'; ask for that too")
+        return names
+
+    @field_validator("what_if", mode="before")
+    @classmethod
+    def _true_or_false(cls, given: Any) -> bool:
+        if as_text(given).lower() not in ("true", "false"):
+            raise OptionError("what_if", f"must be true or false; got {excerpt(given)}")
+        return as_text(given).lower() == "true"
 
 
 def read_share(option: str, given: object) -> float:

@@ -9,7 +9,9 @@ from msgspec import UNSET, Struct, UnsetType, defstruct
 from numpy.typing import NDArray
 
 from lifebelt.model.answer_field import AnswerField, about, answer_field
+from lifebelt.model.explanations.changes import Change
 from lifebelt.model.explanations.paths import Path
+from lifebelt.model.explanations.reasons import Reason, reasons_for
 from lifebelt.model.odds import sigmoid
 from lifebelt.model.options import EXPLANATIONS, Options
 from lifebelt.model.records.encoder import Batch
@@ -33,7 +35,7 @@ class Predictions:
         self._rows = rows
         self._matrix = batch.matrix[rows.start : rows.stop]
         self._threshold = predictor.threshold if options.threshold is None else options.threshold
-        self._shap: tuple[Floats, Floats] | None = None
+        self._shap: Floats | None = None
 
     @answer_field(str | int, optional=True)
     def id(self) -> list[str | int | UnsetType]:
@@ -65,7 +67,10 @@ class Predictions:
 
     @answer_field(float)
     def weighted_score(self) -> Floats:
-        """sigmoid(log_odds + ln(beta)), which the weighted loss fits. It is not a probability."""
+        """sigmoid(log_odds + ln(beta)), which the weighted loss fits. It is not a probability.
+
+        Beta is what a missed positive cost in training, in false alarms.
+        """
         weighted = self._predictor.file.beta * self.probability
         return weighted / (weighted + (1 - self.probability))
 
@@ -94,15 +99,15 @@ class Predictions:
         return self._predictor.scorer.contributions(self._matrix)
 
     @answer_field(float, explain="features")
-    def expected_log_odds(self) -> Floats:
+    def expected_log_odds(self) -> list[float]:
         """The mean log-odds of the training rows."""
-        _, expected = self._shap_values()
-        return self._predictor.file.base_log_odds + expected
+        expected = self._predictor.file.base_log_odds + self._predictor.shap.expected
+        return [expected] * len(self._rows)
 
     @answer_field(dict[str, float], explain="features", spread="contribution_")
     def feature_contributions(self) -> list[dict[str, float]]:
         """Each feature's TreeSHAP value. Added to expected_log_odds, they give log_odds."""
-        values, _ = self._shap_values()
+        values = self._shap_values()
         names = self._predictor.schema.names
         return [dict(zip(names, row, strict=True)) for row in values.tolist()]
 
@@ -114,6 +119,26 @@ class Predictions:
         return [
             self._predictor.paths.of_record(codes, its_leaves, base)
             for codes, its_leaves in zip(self._matrix.tolist(), leaves.tolist(), strict=True)
+        ]
+
+    @answer_field(list[Reason], explain="reasons")
+    def reasons(self) -> list[list[Reason]]:
+        """Up to 4 features that pushed towards the predicted outcome, the strongest first."""
+        flagged = self.probability >= self._threshold
+        encoder = self._predictor.encoder
+        return list(reasons_for(encoder, self._batch, self._rows, self._shap_values(), flagged))
+
+    @answer_field(list[Change], explain="changes")
+    def changes(self) -> list[list[Change]]:
+        """One for each feature that can flip the prediction alone.
+
+        They describe the model, and not cause and effect.
+        """
+        flagged = (self.probability >= self._threshold).tolist()
+        of_record = self._predictor.changes.of_record
+        return [
+            of_record(self._batch, row, is_flagged, self._threshold, self._options.vary)
+            for row, is_flagged in zip(self._rows, flagged, strict=True)
         ]
 
     def blocks(self) -> Iterator["Predictions"]:
@@ -138,9 +163,9 @@ class Predictions:
             columns.append(column.tolist() if is_flat_array else column)
         return list(map(Answer, *columns))
 
-    def _shap_values(self) -> tuple[Floats, Floats]:
+    def _shap_values(self) -> Floats:
         if self._shap is None:
-            self._shap = self._predictor.booster.shap(self._matrix)
+            self._shap = self._predictor.shap.values(self._matrix)
         return self._shap
 
 

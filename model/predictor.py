@@ -1,12 +1,17 @@
 """A model file, made ready to answer. Every prediction is made by `Predictor.predict`."""
 
+from collections.abc import Iterable
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 
 from lifebelt.model import file
 from lifebelt.model.description import Description
+from lifebelt.model.errors import OptionError
+from lifebelt.model.explanations.changes import Changes, split_points
 from lifebelt.model.explanations.paths import Paths
+from lifebelt.model.explanations.shap import Shap
 from lifebelt.model.odds import cost_threshold
 from lifebelt.model.options import Options
 from lifebelt.model.predictions import Predictions
@@ -15,13 +20,17 @@ from lifebelt.model.records.encoder import Batch
 from lifebelt.model.trees.booster import Booster
 from lifebelt.model.trees.parse import read_trees
 from lifebelt.model.trees.scorer import build_scorer
+from lifebelt.model.wording import excerpt, listing
 
 
 class Predictor:
     """Nothing in it changes its answers once it is made, so threads may share it."""
 
-    def __init__(self, data: bytes, path: Path) -> None:
-        """`data` is a model file's bytes. `path` only names the file in errors."""
+    def __init__(self, data: bytes, path: Path, may_wait: bool = True) -> None:
+        """`data` is a model file's bytes. `path` only names the file in errors.
+
+        Unless `may_wait`, no prediction waits for large tables of SHAP values to be built.
+        """
         self.id, self.file = file.parse(data, path)
         self.schema = self.file.record_schema
         chosen = self.file.threshold
@@ -35,6 +44,12 @@ class Predictor:
         except (ValueError, LookupError) as error:
             raise file.damaged(path, "its trees are incomplete or do not fit its schema") from error
         self.paths = Paths(trees, self.schema)
+        self.shap = Shap(trees, self.schema, self.booster, may_wait)
+        self.split_points = split_points(trees, self.encoder)
+
+    @cached_property
+    def changes(self) -> Changes:
+        return Changes(self, self.split_points)
 
     @classmethod
     def load(cls, path: Path) -> "Predictor":
@@ -42,7 +57,21 @@ class Predictor:
 
     def predict(self, batch: Batch, options: Options) -> Predictions:
         """`batch` comes from this predictor's `encoder`, and holds no refused record."""
+        if options.vary:
+            options = options.model_copy(update={"vary": self._features_named(options.vary)})
         return Predictions(self, batch, options, range(len(batch.matrix)))
+
+    def _features_named(self, names: Iterable[str]) -> frozenset[str]:
+        features = self.schema.names
+        found = set()
+        for name in names:
+            feature = self.encoder.role_of(name)
+            if feature is None or feature not in features:
+                raise OptionError(
+                    "vary", f"must be one of {listing(features)}; got {excerpt(name)}"
+                )
+            found.add(feature)
+        return frozenset(found)
 
     def describe(self) -> Description:
         return Description(
@@ -52,6 +81,8 @@ class Predictor:
             beta=self.file.beta,
             threshold=self.threshold,
             trees=self.scorer.trees,
+            labels=dict(self.encoder.preset.labels),
+            split_points=self.split_points,
             metrics=self.file.metrics,
             baseline_metrics=self.file.baseline_metrics,
             provenance=self.file.provenance,

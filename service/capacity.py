@@ -17,7 +17,8 @@ QUICK_BODY = 2**17  # bytes
 _QUICK_RECORDS = 1024
 _QUICK_CONTRIBUTIONS = 2**17
 
-_SLOW_EXPLANATIONS = frozenset(("features", "paths"))
+_SHAP_EXPLANATIONS = frozenset(("features", "reasons"))
+_SLOW_EXPLANATIONS = frozenset(("paths", "changes"))
 
 
 class Lane(Enum):
@@ -32,7 +33,10 @@ class Lane(Enum):
 
 def choose_lane(body_size: int, records: int, predictor: Predictor, options: Options) -> Lane:
     is_single = records <= 1 and body_size <= SMALL_BODY
-    if options.explain & _SLOW_EXPLANATIONS:
+    has_slow_shap = options.explain & _SHAP_EXPLANATIONS and not (
+        is_single and predictor.shap.is_quick
+    )
+    if has_slow_shap or options.explain & _SLOW_EXPLANATIONS:
         return Lane.EXPLAINED_RECORD if is_single else Lane.EXPLAINED_BATCH
     if is_single:
         return Lane.RECORD

@@ -4,24 +4,39 @@ from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, Field, PositiveInt, SecretStr, ValidationError, field_validator
+from pydantic import Field, PositiveInt, SecretStr, ValidationError, field_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from lifebelt.model.errors import LifebeltError
+from lifebelt.model.schema import Frozen
 
 
-class Limits(BaseModel):
+class Limits(Frozen):
     """The limits on one request, which GET /model tells to clients."""
 
     max_body_bytes: PositiveInt = 8 * 2**20
+    """Of a body, also once it is decompressed."""
     max_records: PositiveInt = 10_000
+    """In any request."""
     max_records_features: PositiveInt = 1_000
+    """With explain=features."""
     max_records_paths: PositiveInt = 100
+    """With explain=paths."""
+    max_records_reasons: PositiveInt = 1_000
+    """With explain=reasons."""
+    max_records_changes: PositiveInt = 100
+    """With explain=changes."""
     max_contributions: PositiveInt = 3_000_000
+    """Records times trees, with explain=trees or paths."""
 
     @cached_property
     def max_records_by_explanation(self) -> dict[str, int]:
-        return {"features": self.max_records_features, "paths": self.max_records_paths}
+        return {
+            "features": self.max_records_features,
+            "paths": self.max_records_paths,
+            "reasons": self.max_records_reasons,
+            "changes": self.max_records_changes,
+        }
 
 
 class Settings(BaseSettings, Limits):

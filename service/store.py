@@ -29,7 +29,7 @@ class ModelStore:
         except LifebeltError as error:
             if spare is None or not spare.exists():
                 raise
-            self.predictor = Predictor.load(spare)
+            self.predictor = Predictor(read_bytes(spare), spare, may_wait=False)
             self._failed(error)
 
     def refresh(self) -> None:
@@ -72,7 +72,7 @@ class ModelStore:
 
     def _load(self) -> Predictor:
         data = read_bytes(self._path)
-        predictor = Predictor(data, self._path)
+        predictor = Predictor(data, self._path, may_wait=False)
         if self._spare:
             # A full temporary folder is no reason to turn down a good model.
             with suppress(LifebeltError), write_atomically(self._spare) as spare:

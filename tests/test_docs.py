@@ -93,7 +93,7 @@ def test_the_readme(churn_csv, tmp_path):
 
 def test_the_api_page(server, tmp_path):
     printed = follow("docs/api.md", tmp_path, server.port)
-    assert len(printed) == 4
+    assert len(printed) == 5
 
 
 def test_the_python_page(server, churn_csv, tmp_path):

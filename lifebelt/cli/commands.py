@@ -195,6 +195,9 @@ def predict(
     ] = None,
     decimal: shared.Decimal = None,
     threshold: shared.Threshold = None,
+    vary: Annotated[
+        list[str] | None, Option(metavar="FEATURE", help="Limits --explain changes. Repeats.")
+    ] = None,
     strict: Annotated[bool, Option("--strict", help="Fail if a feature has no column.")] = False,
     submission: Annotated[
         bool, Option("--submission", help="Write only the id and the predicted outcome.")
@@ -212,7 +215,7 @@ def predict(
     if submission and explain:
         raise OptionError("submission", "has no room for --explain; give one of them")
     model = model or shared.MODEL
-    options = Options(explain=explain, threshold=threshold)
+    options = Options(explain=explain, threshold=threshold, vary=vary)
     decimal = read_mark(decimal)
     check_distinct({"out": out or "/dev/stdout"}, {"DATA": data, "the model file": model})
     # A bar would draw over rows that go to the same terminal.

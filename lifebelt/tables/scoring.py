@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from lifebelt.model.options import Options
 from lifebelt.model.predictor import Predictor
-from lifebelt.model.records.encoder import Batch, Encoder
+from lifebelt.model.records.encoder import Encoder
 from lifebelt.model.reporter import Reporter
 from lifebelt.model.wording import excerpt
 from lifebelt.tables.records import EncodedChunk, TableEncoder, report_warnings
@@ -43,8 +43,7 @@ class LocalBackend:
     def predict(
         self, chunk: EncodedChunk, rows: NDArray[np.intp], options: Options, fields: Sequence[str]
     ) -> list[Any]:
-        matrix = chunk.batch.matrix
-        batch = Batch.of(matrix if len(rows) == len(matrix) else matrix[rows])
+        batch = chunk.batch if len(rows) == len(chunk.batch.matrix) else chunk.batch.take(rows)
         predictions = self._predictor.predict(batch, options)
         return [getattr(predictions, name) for name in fields]
 

@@ -9,7 +9,7 @@ from lifebelt.model.records.category_field import CategoryField
 from lifebelt.model.records.fields import Field, Invalid
 from lifebelt.model.records.findings import Codes, Elements, Findings, given, missing
 from lifebelt.model.records.number_field import NumberField
-from lifebelt.model.records.preset import Preset
+from lifebelt.model.records.preset import Label, Preset
 from lifebelt.model.schema import Category, Example, Feature, Schema
 
 _SEXES = ("female", "male")
@@ -20,6 +20,7 @@ _MOST_RELATIVES = 30
 _ROW_NAMES = ("rownames", "Unnamed: 0")
 # From these ages, a passenger with no title is taken to be a Mr or a Mrs.
 _MR_FROM, _MRS_FROM = 15, 25
+_YOUNGEST_ADULT = 11  # the youngest Mr aboard
 
 _OTHER_HONORIFICS = (
     "baron baroness capt captain col colonel count countess dame doctor don dona dr fr gen hon "
@@ -157,7 +158,7 @@ def _family(family: Elements, sibsp: Elements, parch: Elements, findings: Findin
     too_many = f"sibsp + parch must be at most {_MOST_RELATIVES}"
     findings.refuse(total > _MOST_RELATIVES, "family", "out_of_range", too_many)
     absent = missing(family)
-    findings.warn(absent & missing(sibsp) & missing(parch), "family", "not given; used 0")
+    findings.fill(absent & missing(sibsp) & missing(parch), "family", "not given; used 0")
     findings.warn(absent & missing(sibsp) & given(parch), "sibsp", "not given; used 0")
     findings.warn(absent & given(sibsp) & missing(parch), "parch", "not given; used 0")
     return findings.where(absent, total, family)
@@ -181,7 +182,17 @@ def _title(codes: Codes, findings: Findings) -> Elements:
     if_male = findings.where(age < _MR_FROM, _MASTER, _MR)
     if_female = findings.where(age >= _MRS_FROM, _MRS, _MISS)
     inferred = findings.where(sex == _MALE, if_male, if_female)
+    is_odd = ((title == _MASTER) & (age >= _MR_FROM)) | (
+        ((title == _MR) | (title == _MRS)) & (age < _YOUNGEST_ADULT)
+    )
     findings.warn(
+        is_odd,
+        "title",
+        lambda title, age: f"no {_TITLES[int(title)]} aboard was {age:g}; check the age and title",
+        title,
+        age,
+    )
+    findings.fill(
         missing(title),
         "title",
         lambda inferred: f"not given; used {_TITLES[int(inferred)]}, inferred from sex and age",
@@ -199,6 +210,18 @@ PASSENGERS = Preset(
     fields=_fields,
     apply_rules=_derive,
     derived={"family": ("sibsp", "parch"), "title": ("name", *_ROW_NAMES)},
+    rule_points={"age": [math.nextafter(age, 0) for age in (_MR_FROM, _MRS_FROM)]},
+    labels={
+        "sex": Label(name="Sex"),
+        "age": Label(name="Age"),
+        "fare": Label(name="Fare"),
+        "pclass": Label(name="Class", values={"1": "First", "2": "Second", "3": "Third"}),
+        "family": Label(name="Relatives aboard"),
+        "title": Label(name="Title"),
+        "embarked": Label(
+            name="Port", values={"C": "Cherbourg", "Q": "Queenstown", "S": "Southampton"}
+        ),
+    },
     # As the Stanford CS109 table and R's TitanicSurvival name them.
     aliases={
         "Siblings/Spouses Aboard": "sibsp",

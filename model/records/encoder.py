@@ -4,12 +4,13 @@ import math
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from operator import itemgetter
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from lifebelt.model.records.columns import Column
 from lifebelt.model.records.dates import DAY, date_part
@@ -47,6 +48,15 @@ class Batch:
     matrix: Floats
     findings: Findings
     ids: Sequence[Id] | None = None
+    sent: Codes = field(default_factory=dict)  # by field, before any rule or fill-in
+
+    def take(self, rows: NDArray[np.intp]) -> "Batch":
+        """Some valid rows of a batch that was encoded by column. It keeps no warnings."""
+        findings = BatchFindings()
+        for name, filled in self.findings.filled().items():
+            findings.fill(np.isin(rows, filled), name, "")
+        sent = {name: codes[rows] for name, codes in self.sent.items()}
+        return Batch(self.matrix[rows], findings, None, sent)
 
     @classmethod
     def of(cls, matrix: Floats) -> "Batch":
@@ -58,7 +68,8 @@ class Encoder:
     def __init__(self, schema: Schema, preset: Preset) -> None:
         self.schema = schema
         self.preset = preset
-        self.fields = {field.name: field for field in preset.fields(schema)}
+        self.fields = {each.name: each for each in preset.fields(schema)}
+        self.places = schema.places()
         self._inputs = schema.inputs()
         self._fillers = [Filler(each.feature, schema) for each in self._inputs if not each.part]
         if schema.time:
@@ -119,15 +130,34 @@ class Encoder:
     ) -> Batch:
         """`columns` is keyed by role. Problems past the first `most_problems` may go unreported."""
         codes = dict.fromkeys(self.fields, np.full(rows, np.nan))
-        for name, field in self.fields.items():
+        for name in self.fields:
             if name in columns:
-                codes[name], refused = field.read_column(columns[name], most_problems)
+                codes[name], refused = self.fields[name].read_column(columns[name], most_problems)
                 for row, invalid in refused.items():
                     findings.refuse_row(row, name, invalid.kind, invalid)
         ids = self._read_ids(columns[ID], findings) if ID in columns else None
         # Transposed, so that each feature's codes lie together for the scorer.
         matrix = np.array(self._complete(codes, findings)).T
-        return Batch(matrix, findings, ids)
+        return Batch(matrix, findings, ids, codes)
+
+    def vary(
+        self, batch: Batch, row: int, name: str, codes: Floats
+    ) -> tuple[Floats, NDArray[np.bool_]]:
+        """One of a batch's records with each of `codes` for a feature, and which are valid."""
+        is_valid = np.ones(len(codes), bool)
+        if not self.preset.derived and not self.schema.feature(name).dates:
+            # Nothing else depends on this feature, so the rules need not run again.
+            matrix = np.tile(batch.matrix[row], (len(codes), 1))
+            matrix[:, self.places[name]] = codes
+            return matrix, is_valid
+        sent = {
+            other: np.full(len(codes), np.atleast_1d(its_codes)[row])
+            for other, its_codes in batch.sent.items()
+        }
+        findings = BatchFindings()
+        matrix = np.array(self._complete(sent | {name: codes}, findings)).T
+        is_valid[findings.refused_rows()] = False
+        return matrix, is_valid
 
     def _encode_valid_record(self, record: Record) -> Batch:
         """The same rules on plain floats, which for one record is several times faster."""
@@ -143,10 +173,11 @@ class Encoder:
                 codes[role] = self.fields[role].read(value)
         record_id = codes.pop(ID, None)
         findings = RecordFindings()
-        row = self._complete(self._all_missing | codes, findings)
-        return Batch(np.array([row]), findings, [record_id])
+        sent = self._all_missing | codes
+        return Batch(np.array([self._complete(sent, findings)]), findings, [record_id], sent)
 
-    def _complete(self, codes: Codes, findings: Findings) -> list[Elements]:
+    def _complete(self, sent: Codes, findings: Findings) -> list[Elements]:
+        codes = sent.copy()  # which the rules may change
         self.preset.apply_rules(codes, findings)
         filled = {filler.name: filler.complete(codes, findings) for filler in self._fillers}
         if not self._has_parts:

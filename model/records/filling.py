@@ -47,7 +47,7 @@ class Filler:
             if fill.group:
                 other, group_code = fill.group
                 gap &= codes[other] == group_code
-            findings.warn(gap, name, fill.warning)
+            findings.fill(gap, name, fill.warning)
             code = findings.where(gap, fill.code, code)
         return code
 

@@ -55,12 +55,18 @@ class Findings(Protocol):
         self, when: Elements, field: str | None, kind: str, message: Message, *values: Elements
     ) -> None: ...
 
+    def fill(self, when: Elements, field: str, message: Message, *values: Elements) -> None:
+        """Warns, and notes that the field's value was filled in."""
+
     # For callers to read, once the rules have run.
     def problems(self) -> Iterator[Problem]: ...
 
     def warnings(self, rows: range) -> list[list[FieldWarning]]: ...
 
     def warning_counts(self) -> Mapping[str, int]: ...
+
+    def filled(self) -> Mapping[str, Sequence[int] | NDArray[np.intp]]:
+        """By field: the rows in which it was filled in."""
 
 
 class Refused(Exception):
@@ -72,6 +78,7 @@ class RecordFindings:
 
     def __init__(self) -> None:
         self._warnings: list[FieldWarning] = []
+        self._filled: dict[str, Sequence[int]] = {}
 
     def where(self, condition: bool, then: float, otherwise: float) -> float:
         return then if condition else otherwise
@@ -85,6 +92,14 @@ class RecordFindings:
     ) -> None:
         if when:
             raise Refused
+
+    def fill(self, when: bool, field: str, message: Message, *values: float) -> None:
+        if when:
+            self.warn(when, field, message, *values)
+            self._filled[field] = (0,)
+
+    def filled(self) -> Mapping[str, Sequence[int]]:
+        return self._filled
 
     def problems(self) -> Iterator[Problem]:
         return iter(())
@@ -117,6 +132,7 @@ class BatchFindings:
     def __init__(self) -> None:
         self._warnings: list[tuple[str, _Finding]] = []
         self._errors: list[tuple[str | None, str, _Finding]] = []
+        self._filled: dict[str, NDArray[np.intp]] = {}
 
     def where(self, condition: Elements, then: Elements, otherwise: Elements) -> Elements:
         return np.where(condition, then, otherwise)
@@ -132,6 +148,19 @@ class BatchFindings:
         rows = when.nonzero()[0]
         if len(rows):
             self._errors.append((field, kind, _Finding(rows, message, values)))
+
+    def fill(self, when: Elements, field: str, message: Message, *values: Elements) -> None:
+        rows = when.nonzero()[0]
+        if len(rows):
+            self._warnings.append((field, _Finding(rows, message, values)))
+            self._filled[field] = np.append(self._filled.get(field, rows[:0]), rows)
+
+    def filled(self) -> Mapping[str, NDArray[np.intp]]:
+        return self._filled
+
+    def refused_rows(self) -> NDArray[np.intp]:
+        refused = [error.rows for _, _, error in self._errors]
+        return np.unique(np.concatenate(refused)) if refused else np.empty(0, np.intp)
 
     def refuse_row(self, row: int, field: str | None, kind: str, reason: str | Exception) -> None:
         self._errors.append((field, kind, _Finding(np.array([row]), lambda: str(reason), ())))
@@ -162,12 +191,11 @@ class BatchFindings:
 
     def warning_counts(self) -> Counter[str]:
         """Warnings by field. Those of refused records do not count."""
-        refused = [error.rows for _, _, error in self._errors]
-        refused_rows = np.unique(np.concatenate(refused)) if refused else None
+        refused_rows = self.refused_rows()
         counts: Counter[str] = Counter()
         for field, warning in self._warnings:
             rows = warning.rows
-            if refused_rows is not None:
+            if len(refused_rows):
                 rows = np.setdiff1d(rows, refused_rows, assume_unique=True)
             if len(rows):
                 counts[field] += len(rows)

@@ -13,7 +13,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lifebelt.model.schema import Floats, Schema
-from lifebelt.model.trees.parse import BELOW_ZERO, ZERO, Tree
+from lifebelt.model.trees.intervals import interval_edges, probes
+from lifebelt.model.trees.parse import Tree
 
 MAX_LEAVES = 64
 MAX_BYTES = 64 * 2**20
@@ -34,16 +35,12 @@ def compile_bitmasks(trees: Sequence[Tree], schema: Schema) -> Bitmasks | None:
         return None
     dtype = np.min_scalar_type(2**most_leaves - 1)
     owners = schema.owners()
-    edges = _edges(trees, schema)
+    edges = interval_edges(trees, schema)
     if sum(len(upper) + 1 for upper in edges) * len(trees) * dtype.itemsize > MAX_BYTES:
         return None
 
-    # An interval's upper end lies in it, so every split treats the whole interval like that end.
-    probes = [
-        each.columns(np.append(upper, np.nan))
-        for each, upper in zip(schema.inputs(), edges, strict=True)
-    ]
-    masks = [np.full((len(rows), len(trees)), np.iinfo(dtype).max, dtype) for rows in probes]
+    columns = probes(edges, schema)
+    masks = [np.full((len(rows), len(trees)), np.iinfo(dtype).max, dtype) for rows in columns]
     leaves = np.zeros((len(trees), dtype.itemsize * 8), np.intp)
     for index, tree in enumerate(trees):
         leaves_on_left = dict.fromkeys(map(id, tree.splits), 0)  # as bits, by split
@@ -54,20 +51,6 @@ def compile_bitmasks(trees: Sequence[Tree], schema: Schema) -> Bitmasks | None:
                     leaves_on_left[id(split)] |= 1 << bit
         for split in tree.splits:
             owner, place = owners[split.column]
-            goes_right = ~split.goes_left(probes[owner][:, place])
+            goes_right = ~split.goes_left(columns[owner][:, place])
             masks[owner][goes_right, index] &= ~dtype.type(leaves_on_left[id(split)])
     return Bitmasks(edges, masks, leaves)
-
-
-def _edges(trees: Sequence[Tree], schema: Schema) -> list[Floats]:
-    # The values that LightGBM reads as 0 get an interval of their own.
-    limits = [{BELOW_ZERO, ZERO, np.inf} for _ in schema.inputs()]
-    owners = schema.owners()
-    for tree in trees:
-        for split in tree.splits:
-            limits[owners[split.column].input].add(split.threshold)
-    return [
-        # Categories are their own edges, from the unknown one at -1.
-        np.arange(-1.0, len(each.categories)) if each.categories else np.array(sorted(upper))
-        for each, upper in zip(schema.inputs(), limits, strict=True)
-    ]

@@ -1,4 +1,4 @@
-"""LightGBM itself, for the two jobs that need it: SHAP values, and trees too big for bitmasks."""
+"""LightGBM itself, for trees too big for bitmasks, or for SHAP tables."""
 
 import threading
 from typing import TYPE_CHECKING, Any

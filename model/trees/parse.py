@@ -24,6 +24,7 @@ class Split:
     members: tuple[int, ...]  # of a categorical split: the codes that go left
     left: int  # a split's index, or ~leaf
     right: int
+    rows: int  # of training, that reached it
 
     @property
     def limit(self) -> float:
@@ -35,6 +36,10 @@ class Split:
     @property
     def reads_missing_as_zero(self) -> bool:
         return not self.decision & (_CATEGORICAL | _NAN_IS_MISSING | _ZERO_IS_MISSING)
+
+    @property
+    def reads_zero_as_missing(self) -> bool:
+        return bool(self.decision & _ZERO_IS_MISSING)
 
     def goes_left(self, values: Floats) -> NDArray[np.bool_]:
         """LightGBM's decision for each value of this split's column."""
@@ -55,6 +60,11 @@ Route = tuple[tuple[Split, bool], ...]  # from the root: each split, and whether
 class Tree:
     splits: tuple[Split, ...]
     values: tuple[float, ...]  # each leaf's contribution, by LightGBM's leaf index
+    leaf_rows: tuple[int, ...]
+
+    def rows_at(self, node: int) -> int:
+        """The training rows that reached a split's child."""
+        return self.leaf_rows[~node] if node < 0 else self.splits[node].rows
 
     def routes(self) -> Iterator[tuple[int, Route]]:
         """Each leaf's index and the way to it, from left to right."""
@@ -97,15 +107,17 @@ def _tree(settings: dict[str, str]) -> Tree:
         bitset = np.array(words[bounds[index] : bounds[index + 1]], "<u4").view(np.uint8)
         return tuple(np.flatnonzero(np.unpackbits(bitset, bitorder="little")).tolist())
 
-    splits = tuple(
-        Split(column, limit, kind, members(int(limit)) if kind & _CATEGORICAL else (), left, right)
-        for column, limit, kind, left, right in zip(
-            integers("split_feature"),
-            map(float, settings["threshold"].split()),
-            integers("decision_type"),
-            integers("left_child"),
-            integers("right_child"),
-            strict=True,
-        )
-    )
-    return Tree(splits, tuple(map(float, settings["leaf_value"].split())))
+    splits = []
+    for column, limit, kind, left, right, rows in zip(
+        integers("split_feature"),
+        map(float, settings["threshold"].split()),
+        integers("decision_type"),
+        integers("left_child"),
+        integers("right_child"),
+        integers("internal_count"),
+        strict=True,
+    ):
+        codes = members(int(limit)) if kind & _CATEGORICAL else ()
+        splits.append(Split(column, limit, kind, codes, left, right, rows))
+    values = tuple(map(float, settings["leaf_value"].split()))
+    return Tree(tuple(splits), values, tuple(integers("leaf_count")))

@@ -12,9 +12,8 @@ from numpy.typing import NDArray
 from lifebelt.model.schema import Floats, Schema
 from lifebelt.model.trees.bitmasks import Bitmasks, compile_bitmasks
 from lifebelt.model.trees.booster import Booster
+from lifebelt.model.trees.intervals import Indices, intervals_of
 from lifebelt.model.trees.parse import Tree
-
-Indices = NDArray[np.intp]
 
 _BLOCK = 24_576  # records x trees scored at a time, so that the work stays in cache
 
@@ -100,7 +99,7 @@ class BitmaskScorer(Scorer):
         return self._values.take(slots)
 
     def _slots(self, matrix: Floats) -> Iterator[tuple[slice, Indices]]:
-        features = list(zip(self._masks, map(_intervals, matrix.T, self._edges), strict=True))
+        features = list(zip(self._masks, map(intervals_of, matrix.T, self._edges), strict=True))
         for block in self._blocks(len(matrix)):
             reachable = reduce(iand, (masks.take(rows[block], axis=0) for masks, rows in features))
             slots = self._slot_in_tree(reachable).astype(np.intp)
@@ -117,14 +116,6 @@ class BitmaskScorer(Scorer):
 
 def _lowest_bit(mask: int) -> int:
     return (mask & -mask).bit_length() - 1
-
-
-def _intervals(codes: Floats, edges: Floats) -> Indices:
-    """Each code's interval. NaN gets the one after the last edge, which is the row for missing."""
-    if edges[-1] == np.inf:
-        return edges.searchsorted(codes)
-    intervals: Indices = np.fmin(codes + 1, len(edges)).astype(np.intp)  # categories need no search
-    return intervals
 
 
 class LightGBMScorer(Scorer):

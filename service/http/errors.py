@@ -9,6 +9,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from lifebelt.model.errors import OptionError
 from lifebelt.service.capacity import Capacity
 from lifebelt.service.http.body import CLOSE, is_still_arriving
 from lifebelt.service.http.observer import REQUEST_ID
@@ -30,6 +31,10 @@ class ErrorReplies:
             return await self._app(scope, receive, send)
         except ClientDisconnect:
             return None
+        except OptionError as error:
+            wrong = Refusal.of(422, "parameter", error.rule, ("query", error.option))
+            reply = wrong.reply(route_path(scope))
+            drain = is_still_arriving(scope)
         except Refusal as refusal:
             reply = refusal.reply(route_path(scope))
             drain = is_still_arriving(scope)

@@ -14,7 +14,7 @@ from lifebelt.service.http.refusal import Refusal
 _OPEN_PATHS = (
     "/",
     "/health",
-    "/docs",
+    "/docs/?",
     r"/openapi\.json",
     "/page/.*",
     "/static-offline-docs/.*",

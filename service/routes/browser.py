@@ -1,9 +1,10 @@
 """What a browser loads: the what-if page and the API docs."""
 
+import mimetypes
 from pathlib import Path
 
 from fastapi import FastAPI
-from fastapi.responses import HTMLResponse
+from fastapi.responses import HTMLResponse, RedirectResponse
 from fastapi.staticfiles import StaticFiles
 
 _PAGE = Path(__file__).parent.parent / "page"
@@ -26,4 +27,12 @@ def add_browser_routes(app: FastAPI, prefix: str) -> None:
 
     add("/", "index.html")
     add("/docs", "docs.html")
+
+    @app.api_route("/docs/", methods=["GET", "HEAD"], include_in_schema=False)
+    async def to_docs() -> RedirectResponse:
+        return RedirectResponse("../docs")  # relative, so that a proxy's prefix is kept
+
+    # Python asks the system for these, and Windows may say text/plain, which browsers refuse.
+    mimetypes.add_type("text/javascript", ".js")
+    mimetypes.add_type("text/css", ".css")
     app.mount("/page", StaticFiles(directory=_PAGE))

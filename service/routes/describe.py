@@ -5,24 +5,29 @@ from typing import Literal
 from fastapi import APIRouter, Response
 from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
-from pydantic import BaseModel
 
 from lifebelt.model.description import Description
+from lifebelt.model.schema import Frozen
 from lifebelt.service.settings import Limits
 from lifebelt.service.worker import Worker
 
+SERVICE_TAG = "Service"
 
-class Health(BaseModel):
+
+class Health(Frozen):
     status: Literal["ok"]
+    """A worker only listens once it has a model."""
     model: str
+    """The id of the model being served."""
 
 
 class ModelDescription(Description):
     limits: Limits
+    """How much one request may hold."""
 
 
 def describing_routes(worker: Worker) -> APIRouter:
-    router = APIRouter()
+    router = APIRouter(tags=[SERVICE_TAG])
 
     @router.get("/model", operation_id="model", summary="Describe the model")
     async def describe() -> ModelDescription:

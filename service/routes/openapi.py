@@ -8,19 +8,23 @@ from fastapi import FastAPI, Request, Response
 from fastapi.openapi.utils import get_openapi
 from pydantic import TypeAdapter
 
-from lifebelt.model.json_text import to_json
+from lifebelt.model.explanations.reasons import outcome_in_words
+from lifebelt.model.json_text import to_json, to_plain
 from lifebelt.model.options import Options
 from lifebelt.model.predictions import FIELDS, Answer
 from lifebelt.model.predictor import Predictor
 from lifebelt.model.records.encoder import ID, IGNORED
-from lifebelt.model.wording import as_text
+from lifebelt.model.schema import Feature
+from lifebelt.model.wording import as_text, printable
 from lifebelt.service.http.key import has_key, is_open
 from lifebelt.service.http.refusal import Errors, V2Error
+from lifebelt.service.routes.describe import SERVICE_TAG
 from lifebelt.service.routes.v2 import shapes as v2_shapes
 from lifebelt.service.worker import Worker
 
 Json = dict[str, Any]
 
+_PREDICTIONS_TAG = "Predictions"
 _REF = "#/components/schemas/{name}"
 _REFUSALS = {
     "400": "The body cannot be decompressed.",
@@ -55,12 +59,13 @@ def _build(app: FastAPI, model: Predictor | None, keyed: bool, prefix: str) -> J
     document = get_openapi(
         title=app.title,
         version=app.version,
-        description=app.description,
+        description=_introduction(app, model),
+        tags=[{"name": tag} for tag in (_PREDICTIONS_TAG, SERVICE_TAG, v2_shapes.TAG)],
         routes=app.routes,
         servers=[{"url": prefix}] if prefix else None,
     )
     components = document["components"]
-    components["schemas"] |= {**_message_schemas(), "Record": _record(model)}
+    components["schemas"] |= {**_message_schemas(model), "Record": _record(model)}
     document["paths"] = {
         "/predict": {"post": _predict(model)},
         **document["paths"],
@@ -82,9 +87,29 @@ def _build(app: FastAPI, model: Predictor | None, keyed: bool, prefix: str) -> J
     return document
 
 
-def _message_schemas() -> Json:
+def _introduction(app: FastAPI, model: Predictor | None) -> str:
+    beta = f" This model's is {model.file.beta:g}." if model else ""
+    return (
+        f"{app.description} [Try a record on the page](./).\n\n"
+        "A record is predicted positive when its **probability** reaches the **threshold**. Unless "
+        "training set another, that is 1 / (1 + **beta**), where beta is what a missed positive "
+        f"costs, in false alarms.{beta} Explanations add up in **log-odds**, which are "
+        "ln(probability / (1 - probability))."
+    )
+
+
+def _as_code(text: str) -> str:
+    """Descriptions are Markdown, in which a user's text must stay text."""
+    return "`" + printable(text).replace("`", "'") + "`"
+
+
+def _message_schemas(model: Predictor | None) -> Json:
     _, schemas = msgspec.json.schema_components([Answer, Errors, V2Error], ref_template=_REF)
     schemas["Answer"]["required"] = [field.name for field in FIELDS if not field.optional]
+    if model:
+        outcome = _as_code(outcome_in_words(model.encoder))
+        probability = schemas["Answer"]["properties"]["probability"]
+        probability["description"] += f" Here that is {outcome}."
     v2_messages = (v2_shapes.InferRequest, v2_shapes.InferResponse)
     _, v2_schemas = TypeAdapter.json_schemas(
         [(message, "validation", TypeAdapter(message)) for message in v2_messages],
@@ -133,21 +158,16 @@ def _record(model: Predictor | None) -> Json:
     for name, field in model.encoder.fields.items():
         schema = field.json_schema()
         properties[name] = schema if name in required else {"anyOf": [schema, {"type": "null"}]}
-    for feature in model.schema.features_and_time:
-        if feature.seen_minimum is not None:
-            unit = f", in {feature.spelling.unit}" if feature.spelling.unit else ""
-            span = f"{as_text(feature.seen_minimum)} to {as_text(feature.seen_maximum)}"
-            properties[feature.name]["description"] = f"Training saw {span}{unit}."
-        elif feature.dates:
-            span = f"{feature.dates.earliest} to {feature.dates.latest}"
-            properties[feature.name]["description"] = f"In ISO 8601. Training saw {span}."
+        properties[name].setdefault("description", _describe_field(name, model))
     for name, role in model.encoder.roles.meanings.items():
         if role == ID:
             properties[name] = {
                 "type": ["string", "integer", "null"],
                 "description": "Echoed as id.",
             }
-        meaning = "Accepted and ignored." if role == IGNORED else f"Another name for {role}."
+        meaning = (
+            "Accepted and ignored." if role == IGNORED else f"Another name for {_as_code(role)}."
+        )
         properties.setdefault(name, {"description": meaning})
     return {
         "type": "object",
@@ -158,19 +178,46 @@ def _record(model: Predictor | None) -> Json:
     }
 
 
+def _describe_field(name: str, model: Predictor) -> str:
+    preset = model.encoder.preset
+    feature = next((each for each in model.schema.features_and_time if each.name == name), None)
+    if feature is None:
+        gives = [derived for derived, sources in preset.derived.items() if name in sources]
+        return f"May stand in for {', '.join(gives)}."
+    label = f"{preset.labels[name].name}. " if name in preset.labels else ""
+    return label + _seen_in_training(feature)
+
+
+def _seen_in_training(feature: Feature) -> str:
+    if feature.dates:
+        return f"In ISO 8601. Training saw {feature.dates.earliest} to {feature.dates.latest}."
+    if feature.categories:
+        return f"Training saw {len(feature.categories):,} values."
+    if feature.seen_minimum is None:
+        return "A number."
+    unit = f", in {_as_code(feature.spelling.unit)}" if feature.spelling.unit else ""
+    return f"Training saw {as_text(feature.seen_minimum)} to {as_text(feature.seen_maximum)}{unit}."
+
+
 def _predict(model: Predictor | None) -> Json:
     examples: dict[str, Any] = {}
     if model:
         examples = {example.label: example.record for example in model.schema.examples}
         examples["Several records"] = list(examples.values())[:2]
+    answer = _response("One answer for each record.", _one_or_many("Answer"))
+    if model:
+        batch = model.encoder.encode_records([model.schema.examples[0].record])
+        [real] = to_plain(model.predict(batch, Options()).answers())
+        answer["content"]["application/json"]["example"] = real
     return {
+        "tags": [_PREDICTIONS_TAG],
         "summary": "Predict",
         "description": "Scores one record, or an array of them. The answer has the same shape.",
         "operationId": "predict",
         "parameters": _query_parameters(),
         "requestBody": _body(_one_or_many("Record"), examples),
         "responses": {
-            "200": _response("One answer for each record.", _one_or_many("Answer")),
+            "200": answer,
             **{status: _response(text, _ref("Errors")) for status, text in _REFUSALS.items()},
         },
     }

@@ -7,7 +7,6 @@ from urllib.parse import parse_qs
 from lifebelt.model.errors import OptionError
 from lifebelt.model.options import Options
 from lifebelt.model.records.names import nearest
-from lifebelt.service.http.refusal import Refusal
 
 _LIKELY_SLIP = 0.7  # how alike a short, unknown name is to the one that was meant
 
@@ -15,19 +14,16 @@ _LIKELY_SLIP = 0.7  # how alike a short, unknown name is to the one that was mea
 @lru_cache(256)
 def read_options(query: bytes) -> Options:
     given: dict[str, str | list[str]] = {}
-    try:
-        for name, values in parse_qs(query.decode("latin-1"), keep_blank_values=True).items():
-            field = Options.model_fields.get(name)
-            if field is None:
-                # Gateways add parameters of their own, so only a likely slip is refused.
-                if close := nearest(name, Options.model_fields, _LIKELY_SLIP):
-                    raise OptionError(name, f"unknown parameter; did you mean '{close}'?")
-            elif get_origin(field.annotation) is frozenset:
-                given[name] = values
-            elif len(values) > 1:
-                raise OptionError(name, "is given twice; keep one")
-            else:
-                given[name] = values[0]
-        return Options(**given)
-    except OptionError as error:
-        raise Refusal.of(422, "parameter", error.rule, ("query", error.option)) from None
+    for name, values in parse_qs(query.decode("latin-1"), keep_blank_values=True).items():
+        field = Options.model_fields.get(name)
+        if field is None:
+            # Gateways add parameters of their own, so only a likely slip is refused.
+            if close := nearest(name, Options.model_fields, _LIKELY_SLIP):
+                raise OptionError(name, f"unknown parameter; did you mean '{close}'?")
+        elif get_origin(field.annotation) is frozenset:
+            given[name] = values
+        elif len(values) > 1:
+            raise OptionError(name, "is given twice; keep one")
+        else:
+            given[name] = values[0]
+    return Options(**given)

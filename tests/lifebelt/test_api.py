@@ -20,7 +20,7 @@ from lifebelt.training.loading.passengers import BUNDLED
 from tests import servers
 from tests.samples import MAN, churn_rows
 
-EXPLAIN = ["trees", "features", "paths"]
+EXPLAIN = ["trees", "features", "paths", "reasons", "changes"]
 
 
 @pytest.fixture(scope="module")

@@ -70,7 +70,7 @@ def field(page, name):
 
 
 def try_it_out(page):
-    operation = page.locator("#operations-default-predict")
+    operation = page.locator("#operations-Predictions-predict")
     operation.locator(".opblock-summary-control").click()
     operation.get_by_role("button", name="Try it out").click()
     operation.get_by_role("button", name="Execute").click()

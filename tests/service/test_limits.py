@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 import httpx
 import pytest
 
-from lifebelt.model.trees.booster import Booster
+from lifebelt.model.explanations.shap import Shap
 from tests.samples import MAN
 from tests.servers import eventually, running
 
@@ -34,7 +34,10 @@ def start_upload(server, declared, sent):
     return connection
 
 
-@pytest.mark.parametrize(("kind", "most"), [("none", 10_000), ("features", 1000), ("paths", 100)])
+@pytest.mark.parametrize(
+    ("kind", "most"),
+    [("none", 10_000), ("features", 1000), ("paths", 100), ("reasons", 1000), ("changes", 100)],
+)
 def test_the_number_of_records_is_limited(api, kind, most):
     assert len(api.post(f"/predict?explain={kind}", json=[MAN] * most).json()) == most
     response = api.post(f"/predict?explain={kind}", json=[MAN] * (most + 1))
@@ -120,7 +123,7 @@ def test_uploads_share_a_bounded_room_and_give_it_back(model_path):
 
 
 def test_a_slow_explanation_holds_up_nothing_and_a_full_queue_says_503(make_api, monkeypatch):
-    started, release, shap = threading.Event(), threading.Event(), Booster.shap
+    started, release, shap = threading.Event(), threading.Event(), Shap.values
 
     def slow_for_batches(self, matrix):
         if len(matrix) > 1:
@@ -128,7 +131,7 @@ def test_a_slow_explanation_holds_up_nothing_and_a_full_queue_says_503(make_api,
             assert release.wait(60)
         return shap(self, matrix)
 
-    monkeypatch.setattr(Booster, "shap", slow_for_batches)
+    monkeypatch.setattr(Shap, "values", slow_for_batches)
     for max_batches, expected in ((2, (200, None)), (1, (503, "1"))):
         started.clear(), release.clear()
         with make_api(max_batches=max_batches) as api, ThreadPoolExecutor() as pool:

@@ -23,7 +23,8 @@ def test_every_example_works_and_its_answer_has_the_documented_shape(request, wh
         for example in body["examples"].values():
             conforms(document, body["schema"], example["value"])
             response = api.post(
-                f"{url}?explain=trees&explain=features&explain=paths", json=example["value"]
+                f"{url}?explain=trees&explain=features&explain=paths&explain=reasons&explain=changes",
+                json=example["value"],
             )
             assert response.status_code == 200
             answer = operation["responses"]["200"]["content"]["application/json"]["schema"]
@@ -51,3 +52,24 @@ def test_schemathesis_finds_no_500_and_no_undocumented_answer(request, which, tm
         )
         assert result.returncode == 0, result.stdout
         assert server.metric("lifebelt_predictions_total") > 0
+
+
+@pytest.mark.parametrize("which", ["api", "churn_api"])
+def test_every_field_and_parameter_is_described_and_the_example_is_real(request, which):
+    api = request.getfixturevalue(which)
+    document = api.get("/openapi.json").json()
+    parts = {
+        f"{name}.{field}": schema
+        for name, component in document["components"]["schemas"].items()
+        for field, schema in component.get("properties", {}).items()
+    }
+    for path, item in document["paths"].items():
+        for operation in item.values():
+            assert operation["tags"]
+            parts |= {f"{path}?{each['name']}": each for each in operation.get("parameters", ())}
+    assert [name for name, part in parts.items() if not part.get("description")] == []
+    described = api.get("/model").json()
+    assert f"'{described['positive']}'" in parts["Answer.probability"]["description"]
+    shown = document["paths"]["/predict"]["post"]["responses"]["200"]["content"]["application/json"]
+    assert shown["example"] == api.post("/predict", json=described["examples"][0]["record"]).json()
+    assert api.get("/docs/").text == api.get("/docs").text

@@ -74,7 +74,9 @@ def booster(init_score=None, rounds=25, **parameters):
 def stopped_early():
     stop = [lightgbm.early_stopping(3, verbose=False)]
     classifier = LGBMClassifier(**{**SMALL, "n_estimators": 300, "learning_rate": 0.3})
-    return classifier.fit(X[:600], BINARY[:600], eval_X=X[600:], eval_y=BINARY[600:], callbacks=stop)
+    return classifier.fit(
+        X[:600], BINARY[:600], eval_X=X[600:], eval_y=BINARY[600:], callbacks=stop
+    )
 
 
 ACCEPTED = {
@@ -147,7 +149,11 @@ def test_classes_name_the_outcomes_and_a_gap_read_as_zero_is_warned_of():
 @pytest.mark.parametrize(
     ("fit", "options", "advice"),
     [
-        (lambda: booster(rounds=40, scale_pos_weight=3, num_leaves=3), {"beta": 3}, "scale_pos_weight 3"),
+        (
+            lambda: booster(rounds=40, scale_pos_weight=3, num_leaves=3),
+            {"beta": 3},
+            "scale_pos_weight 3",
+        ),
         (
             lambda: booster(rounds=40, objective=weighted_loss, init_score=1.0, num_leaves=3),
             {"beta": 3, "init_score": 1},

@@ -86,7 +86,7 @@ def _lies_within(baseline: Metrics, intervals: Mapping[str, Interval | None]) ->
 def _importance(model: Predictor, data: Dataset) -> dict[str, float]:
     """Each feature's mean absolute TreeSHAP value, largest first."""
     sample = np.random.default_rng(0).permutation(len(data.labels))[:_SHAP_ROWS]
-    sizes = np.abs(model.booster.shap(data.matrix[sample])[0]).mean(axis=0).tolist()
+    sizes = np.abs(model.shap.values(data.matrix[sample])).mean(axis=0).tolist()
     names = [feature.name for feature in model.schema.features]
     return dict(sorted(zip(names, sizes, strict=True), key=lambda pair: -pair[1]))
 

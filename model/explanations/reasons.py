@@ -1,0 +1,59 @@
+"""The strongest features behind a decision, in words."""
+
+from collections.abc import Iterator
+from typing import Annotated
+
+import numpy as np
+from msgspec import Struct
+from numpy.typing import NDArray
+
+from lifebelt.model.answer_field import about
+from lifebelt.model.explanations.words import name_in_words, value_in_words, value_of
+from lifebelt.model.records.encoder import Batch, Encoder
+from lifebelt.model.schema import Floats, Value
+
+MOST_REASONS = 4
+_NEGLIGIBLE = 1e-12  # a contribution this small is only rounding
+
+
+class Reason(Struct, frozen=True, gc=False, forbid_unknown_fields=True):
+    """A feature that pushed the record towards its predicted outcome."""
+
+    feature: Annotated[str, about("The feature's name.")]
+    value: Annotated[Value | None, about("The value that was used. Null if missing or unknown.")]
+    contribution: Annotated[float, about("Its TreeSHAP value, in log-odds.")]
+    text: Annotated[str, about("The same in a sentence, which says if the value was filled in.")]
+
+
+def reasons_for(
+    encoder: Encoder, batch: Batch, rows: range, contributions: Floats, flagged: NDArray[np.bool_]
+) -> Iterator[list[Reason]]:
+    """For each of the batch's `rows`, whose predictions are positive where `flagged`."""
+    schema, preset = encoder.schema, encoder.preset
+    pushes = np.where(flagged[:, None], contributions, -contributions)
+    strongest = np.argsort(-pushes, axis=1, kind="stable")[:, :MOST_REASONS].tolist()
+    filled = {name: set(its_rows) for name, its_rows in batch.findings.filled().items()}
+    for at, row in enumerate(rows):
+        reasons = []
+        for index in strongest[at]:
+            if pushes[at, index] <= _NEGLIGIBLE:
+                break
+            feature = schema.features[index]
+            code = float(batch.matrix[row, encoder.places[feature.name]])
+            mark = " (filled in)" if row in filled.get(feature.name, ()) else ""
+            value = value_in_words(feature, code, preset) + mark
+            text = (
+                f"{name_in_words(feature, preset)} is {value}, "
+                f"which {'raises' if flagged[at] else 'lowers'} the probability of "
+                f"{outcome_in_words(encoder)}."
+            )
+            contribution = float(contributions[at, index])
+            reasons.append(Reason(feature.name, value_of(feature, code), contribution, text))
+        yield reasons
+
+
+def outcome_in_words(encoder: Encoder) -> str:
+    schema = encoder.schema
+    if schema.kind == "table":
+        return f"{schema.target} being '{schema.positive}'"
+    return f"'{schema.positive}'"
