@@ -137,13 +137,54 @@ class Model:
             return score_frame(scorer, frame)
 
     def evaluate(
-        self, data: "Data", *, threshold: float | None = None, decimal: str | None = None
+        self,
+        data: "Data",
+        *,
+        threshold: float | None = None,
+        against: "Model | FilePath | None" = None,
+        labels: "Data | None" = None,
+        decimal: str | None = None,
     ) -> dict[str, Any]:
-        """Measures the model on a labelled DataFrame or file, as `lifebelt evaluate --json`."""
+        """Measures the model on a labelled DataFrame or file, as `lifebelt evaluate --json`.
+
+        against: another model, to compare with on the same rows.
+        labels:  outcomes by id, when `data` has none, as a prediction log does.
+        """
         from lifebelt.training.measuring.evaluation import evaluate
 
+        if against is not None and not isinstance(against, Model):
+            against = load(against)
+        other = against._predictor if against else None
         with reporting() as reporter:
-            return evaluate(self._predictor, data, decimal, reporter, threshold)
+            return evaluate(self._predictor, data, decimal, reporter, threshold, other, labels)
+
+    def drift(
+        self,
+        data: "Data",
+        *,
+        report: FilePath | None = None,
+        strict: bool = False,
+        decimal: str | None = None,
+    ) -> dict[str, Any]:
+        """Sets a table or a prediction log against training's rows, as `lifebelt drift --json`.
+
+        report: where to draw the two, as HTML.
+        strict: raises `LifebeltError` if any feature has drifted.
+        """
+        from lifebelt.training.measuring.drift import tally_table
+
+        check_distinct({"report": report}, {"DATA": data})
+        with reporting() as reporter:
+            tally = tally_table(self._predictor, data, decimal, reporter)
+        drift = tally.drift()
+        if report:
+            from lifebelt.training.report.drift_page import render_drift
+
+            with write_atomically(Path(report)) as stream:
+                stream.write(render_drift(self._predictor, tally, drift).encode())
+        if strict and drift.drifted:
+            raise LifebeltError(drift.summary)
+        return drift.model_dump(mode="json")
 
 
 def _say(problem: Problem, is_only_record: bool) -> str:
@@ -226,7 +267,7 @@ def train(
         if model_stream:
             model_stream.write(model._data)
         if report_stream:
-            from lifebelt.training.report.page import render_report
+            from lifebelt.training.report.card_page import render_report
 
             report_stream.write(render_report(model._predictor, trained, dataset).encode())
         reporter.columns(dataset.descriptions)

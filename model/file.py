@@ -8,6 +8,7 @@ from typing import Any
 
 from pydantic import Field, ValidationError
 
+from lifebelt.model.drift.distributions import Distributions
 from lifebelt.model.errors import LifebeltError
 from lifebelt.model.metrics import Metrics
 from lifebelt.model.schema import Frozen, Schema, Value
@@ -40,6 +41,15 @@ class Provenance(Frozen):
     """Of the libraries that wrote the file."""
 
 
+class Sketch(Frozen):
+    """Enough of the training rows' hashes to estimate how much of a table is among them."""
+
+    hashes: str  # in hex, of the rows that occur once
+    largest: int  # all such hashes up to this one are kept
+    unique_rows: int
+    pairs: int  # of rows that occur exactly twice
+
+
 class ModelFile(Frozen):
     name: str
     beta: float = Field(gt=0)
@@ -50,6 +60,8 @@ class ModelFile(Frozen):
     metrics: Metrics | None
     baseline_metrics: Metrics | None
     provenance: Provenance
+    distributions: Distributions | None = None
+    sketch: Sketch | None = None
 
 
 def checksum(document: dict[str, Any]) -> str:

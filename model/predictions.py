@@ -34,7 +34,7 @@ class Predictions:
         self._options = options
         self._rows = rows
         self._matrix = batch.matrix[rows.start : rows.stop]
-        self._threshold = predictor.threshold if options.threshold is None else options.threshold
+        self._threshold = predictor.threshold_for(options)
         self._shap: Floats | None = None
 
     @answer_field(str | int, optional=True)

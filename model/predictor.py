@@ -61,6 +61,9 @@ class Predictor:
             options = options.model_copy(update={"vary": self._features_named(options.vary)})
         return Predictions(self, batch, options, range(len(batch.matrix)))
 
+    def threshold_for(self, options: Options) -> float:
+        return self.threshold if options.threshold is None else options.threshold
+
     def _features_named(self, names: Iterable[str]) -> frozenset[str]:
         features = self.schema.names
         found = set()

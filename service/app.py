@@ -1,7 +1,7 @@
 """Puts one worker's application together."""
 
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, nullcontext
 from importlib.metadata import version
 from pathlib import Path
 
@@ -18,6 +18,8 @@ from lifebelt.service.http.key import require_key
 from lifebelt.service.http.observer import Observer
 from lifebelt.service.http.prefix import Prefix
 from lifebelt.service.monitor import Monitor
+from lifebelt.service.prediction_log import PredictionLog
+from lifebelt.service.recorder import Recorder
 from lifebelt.service.routes.browser import add_browser_routes
 from lifebelt.service.routes.describe import describing_routes
 from lifebelt.service.routes.openapi import add_openapi_route
@@ -39,8 +41,9 @@ _SCORING: dict[str, Handler] = {
 def create_app(settings: Settings, shared: Path | None = None) -> ASGIApp:
     """`shared` is the folder that several workers keep their metrics and last good model in."""
     monitor = Monitor(shared)
-    store = ModelStore(settings.model, monitor, shared / "model.json" if shared else None)
-    worker = Worker(settings, store, monitor, Capacity(settings))
+    store = ModelStore(settings, monitor, shared / "model.json" if shared else None)
+    log = PredictionLog(settings.prediction_log, monitor) if settings.prediction_log else None
+    worker = Worker(settings, store, monitor, Recorder(store, monitor, log), Capacity(settings))
     key = settings.api_key
     scoring = [
         Route(path, require_key(ScoringEndpoint(handler, worker), key), methods=["POST"])
@@ -66,7 +69,12 @@ def create_app(settings: Settings, shared: Path | None = None) -> ASGIApp:
 def _other_routes(worker: Worker, scoring: list[Route]) -> FastAPI:
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
-        with worker.store.watching():
+        log = worker.recorder.log
+        with (
+            worker.store.watching(),
+            worker.monitor.sharing(),
+            log.writing() if log else nullcontext(),
+        ):
             yield
 
     app = FastAPIOffline(

@@ -1,101 +1,145 @@
-"""Prometheus metrics. With several workers, each keeps its counts in a shared folder."""
+"""Prometheus metrics. They are counted in memory, so that no disk can take predictions down."""
 
+import threading
 from bisect import bisect_left
-from collections.abc import Iterator, Mapping
-from functools import cache
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass
 from itertools import accumulate
 from pathlib import Path
 
 import numpy as np
-from prometheus_client import CollectorRegistry, Counter, Histogram, generate_latest
-from prometheus_client.core import GaugeMetricFamily, HistogramMetricFamily, Metric
-from prometheus_client.multiprocess import MultiProcessCollector
+from prometheus_client import generate_latest
+from prometheus_client.core import (
+    CounterMetricFamily,
+    GaugeMetricFamily,
+    HistogramMetricFamily,
+    Metric,
+)
 
+from lifebelt.model.drift.tally import FEWEST_ROWS, Drift
 from lifebelt.model.predictor import Predictor
 from lifebelt.model.schema import Floats
+from lifebelt.service.shared_counts import Counts, SharedCounts
 
 _SECONDS = (0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30)
 _PROBABILITIES = tuple(tenth / 10 for tenth in range(1, 11))
-_BINS, _SUM = "lifebelt_probability_bins", "lifebelt_probability_summed"
+_SUM = -1  # in a histogram's key, in place of a bucket's index
+
+# By name: the meaning, and the labels.
+_COUNTERS = {
+    "requests": ("Requests answered.", ["route", "status"]),
+    "predictions": ("Records scored.", []),
+    "warnings": ("Warnings given on scored records.", ["field"]),
+    "reloads": ("Changed model files, per worker.", ["result"]),
+    "prediction_log_dropped": ("Lines that the prediction log could not write.", []),
+}
+# By name: the meaning, the labels, and the buckets' upper ends.
+_HISTOGRAMS: dict[str, tuple[str, list[str], Sequence[float]]] = {
+    "request_duration_seconds": ("From a request's headers to its answer.", ["route"], _SECONDS),
+    "probability": ("Predicted probabilities.", [], _PROBABILITIES),
+}
+# Shown from the start, so that a rule sees their first increase.
+_AT_ZERO = (
+    ("predictions",),
+    ("reloads", "loaded"),
+    ("reloads", "failed"),
+    ("prediction_log_dropped",),
+    ("probability", _SUM),
+)
 
 
 class Monitor:
     def __init__(self, shared: Path | None = None) -> None:
-        registry = self._registry = CollectorRegistry()
-        if shared:
-            self._registry = CollectorRegistry()
-            MultiProcessCollector(self._registry, str(shared))  # type: ignore[no-untyped-call]
+        """`shared` is a folder through which several workers add up their counts."""
+        self._counts: Counts = defaultdict(float, dict.fromkeys(_AT_ZERO, 0.0))
+        self._lock = threading.Lock()
+        self._shared = SharedCounts(shared, self._snapshot) if shared else None
 
-        def counter(name: str, meaning: str, *labels: str) -> Counter:
-            return Counter(name, meaning, labels, registry=registry)
-
-        requests = counter("lifebelt_requests", "Requests answered.", "route", "status")
-        seconds = Histogram(
-            "lifebelt_request_duration_seconds",
-            "Time from a request's headers to its answer.",
-            ["route"],
-            buckets=_SECONDS,
-            registry=registry,
-        )
-        warnings = counter("lifebelt_warnings", "Warnings given on scored records.", "field")
-        reloads = counter("lifebelt_reloads", "Changed model files, per worker.", "result")
-        self._requests, self._seconds = cache(requests.labels), cache(seconds.labels)
-        self._warnings = cache(warnings.labels)
-        self._reloads = {True: reloads.labels("loaded"), False: reloads.labels("failed")}
-        self._predictions = counter("lifebelt_predictions", "Records scored.")
-        # A Histogram takes one value a call, which would cost a batch more than scoring it. So
-        # these count in bulk, and become a histogram when they are scraped.
-        bins = counter(_BINS, "", "bin")
-        self._bins = [bins.labels(index) for index in range(len(_PROBABILITIES))]
-        self._sum = counter(_SUM, "")
+    def sharing(self) -> AbstractContextManager[None]:
+        return self._shared.publishing() if self._shared else nullcontext()
 
     def count_request(self, route: str, status: int, seconds: float) -> None:
-        self._requests(route, status).inc()
-        self._seconds(route).observe(seconds)
+        with self._lock:
+            self._counts["requests", route, status] += 1
+            self._counts["request_duration_seconds", route, bisect_left(_SECONDS, seconds)] += 1
+            self._counts["request_duration_seconds", route, _SUM] += seconds
 
     def count_predictions(self, probabilities: Floats, warnings: Mapping[str, int]) -> None:
-        self._predictions.inc(len(probabilities))
         if len(probabilities) == 1:  # for which NumPy's calls would cost more than the counting
-            probability = float(probabilities[0])
-            self._bins[bisect_left(_PROBABILITIES, probability)].inc()
-            self._sum.inc(probability)
+            total = probabilities.item()
+            buckets = {bisect_left(_PROBABILITIES, total): 1}
         else:
-            counts = np.bincount(np.searchsorted(_PROBABILITIES, probabilities))
-            for counter, count in zip(self._bins, counts.tolist(), strict=False):
-                counter.inc(count)
-            self._sum.inc(float(probabilities.sum()))
-        for field, count in warnings.items():
-            self._warnings(field).inc(count)
+            total = float(probabilities.sum())
+            places = np.searchsorted(_PROBABILITIES, probabilities)
+            buckets = dict(enumerate(np.bincount(places).tolist()))
+        with self._lock:
+            self._counts["predictions",] += len(probabilities)
+            self._counts["probability", _SUM] += total
+            for bucket, count in buckets.items():
+                self._counts["probability", bucket] += count
+            for field, count in warnings.items():
+                self._counts["warnings", field] += count
 
     def count_reload(self, loaded: bool) -> None:
-        self._reloads[loaded].inc()
+        with self._lock:
+            self._counts["reloads", "loaded" if loaded else "failed"] += 1
 
-    def text(self, predictor: Predictor) -> bytes:
-        return generate_latest(_Scrape(self._registry, predictor.id, predictor.file.name))
+    def count_dropped_lines(self, lines: int) -> None:
+        with self._lock:
+            self._counts["prediction_log_dropped",] += lines
+
+    def text(self, predictor: Predictor, drift: Drift | None) -> bytes:
+        counts = self._shared.of_all_workers() if self._shared else self._snapshot()
+        families = [*_counters(counts), *_histograms(counts), *_gauges(predictor, drift)]
+        return generate_latest(_Scrape(families))
+
+    def _snapshot(self) -> Counts:
+        with self._lock:
+            return dict(self._counts)
 
 
+@dataclass(frozen=True)
 class _Scrape:
-    def __init__(self, registry: CollectorRegistry, model_id: str, name: str) -> None:
-        self._families = {family.name: family for family in registry.collect()}
-        self._model = (model_id, name)
-        for family in self._families.values():  # creation times would double the series
-            family.samples = [s for s in family.samples if not s.name.endswith("_created")]
+    families: list[Metric]
 
-    def collect(self) -> Iterator[Metric]:
-        bins = sorted(
-            self._families.pop(_BINS).samples, key=lambda sample: int(sample.labels["bin"])
-        )
-        counts = list(accumulate(sample.value for sample in bins))
-        yield HistogramMetricFamily(
-            "lifebelt_probability",
-            "Predicted probabilities.",
-            buckets=[*zip(map(str, _PROBABILITIES), counts, strict=True), ("+Inf", counts[-1])],
-            sum_value=self._families.pop(_SUM).samples[0].value,
-        )
-        # Made afresh, so that past models leave no series behind.
-        info = GaugeMetricFamily(
-            "lifebelt_model_info", "The model served.", labels=["model", "name"]
-        )
-        info.add_metric(self._model, 1)
-        yield info
-        yield from self._families.values()
+    def collect(self) -> list[Metric]:
+        return self.families
+
+
+def _counters(counts: Counts) -> Iterator[Metric]:
+    for name, (meaning, labels) in _COUNTERS.items():
+        family = CounterMetricFamily(f"lifebelt_{name}", meaning, labels=labels)
+        for (its_name, *values), count in counts.items():
+            if its_name == name:
+                family.add_metric(list(map(str, values)), count)
+        yield family
+
+
+def _histograms(counts: Counts) -> Iterator[Metric]:
+    for name, (meaning, labels, ends) in _HISTOGRAMS.items():
+        family = HistogramMetricFamily(f"lifebelt_{name}", meaning, labels=labels)
+        bounds = [*(str(float(end)) for end in ends), "+Inf"]
+        for key, total in counts.items():
+            if key[0] == name and key[-1] == _SUM:
+                values = key[1:-1]
+                each = (counts.get((name, *values, place), 0) for place in range(len(bounds)))
+                buckets = list(zip(bounds, accumulate(each), strict=True))
+                family.add_metric(list(map(str, values)), buckets, total)
+        yield family
+
+
+def _gauges(predictor: Predictor, drift: Drift | None) -> Iterator[Metric]:
+    """Of the worker that answers. They are made afresh, so that past models leave no series."""
+    info = GaugeMetricFamily("lifebelt_model_info", "The model served.", labels=["model", "name"])
+    info.add_metric([predictor.id, predictor.file.name], 1)
+    yield info
+    if drift:
+        yield GaugeMetricFamily("lifebelt_drift_records", "Records in the window.", drift.rows)
+        meaning = "Population stability index of recent records."
+        psi = GaugeMetricFamily("lifebelt_drift_psi", meaning, labels=["feature"])
+        if drift.rows >= FEWEST_ROWS:
+            for name, feature in drift.features.items():
+                psi.add_metric([name], feature.psi)
+        yield psi

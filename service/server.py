@@ -6,6 +6,7 @@ import signal
 import socket
 import sys
 import tempfile
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -13,20 +14,22 @@ from typing import Any
 import uvicorn
 from starlette.types import ASGIApp
 
+from lifebelt.model.atomic import write_atomically
 from lifebelt.model.errors import LifebeltError
 from lifebelt.model.file import read_bytes
 from lifebelt.model.predictor import Predictor
 from lifebelt.service.http.connection import Connection
 from lifebelt.service.http.logs import log_config
+from lifebelt.service.prediction_log import check_folder
 from lifebelt.service.settings import Settings, read_settings
 
-_SHARED = "PROMETHEUS_MULTIPROC_DIR"
+_SHARED = "LIFEBELT_WORKERS_FOLDER"  # how the workers learn of their temporary folder
 
 
 def serve(options: dict[str, Any]) -> None:
     """`options` win over the environment, through which they also reach the workers."""
     os.environ.update({f"LIFEBELT_{name.upper()}": str(value) for name, value in options.items()})
-    os.environ.pop(_SHARED, None)  # a folder from an earlier launch would add its counts to ours
+    os.environ.pop(_SHARED, None)
     settings = read_settings()
     # uvicorn raises SIGTERM again once it has shut down, which is no failure.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
@@ -36,15 +39,19 @@ def serve(options: dict[str, Any]) -> None:
     # Checked here, because a worker's failure to start would not be a plain message.
     data = read_bytes(settings.model)
     Predictor(data, settings.model)
+    if settings.prediction_log:
+        check_folder(settings.prediction_log)
     try:
-        shared = tempfile.TemporaryDirectory(prefix="lifebelt-")
+        shared = tempfile.TemporaryDirectory(prefix="lifebelt-", ignore_cleanup_errors=True)
     except OSError as error:
         raise LifebeltError(
             "Several workers need a writable temporary folder. Set TMPDIR."
         ) from error
     with shared:
         os.environ[_SHARED] = shared.name
-        (Path(shared.name) / "model.json").write_bytes(data)
+        # Without this spare copy, a restarted worker reads the model file itself.
+        with suppress(LifebeltError), write_atomically(Path(shared.name) / "model.json") as spare:
+            spare.write(data)
         _run(f"{__name__}:worker_app", settings)
 
 
@@ -52,8 +59,7 @@ def worker_app() -> ASGIApp:
     # If explanations come to load LightGBM, it would load these too, for nothing.
     for unused in ("pandas", "sklearn", "matplotlib", "pyarrow"):
         sys.modules.setdefault(unused, None)  # type: ignore[arg-type]
-    # Imported late, since prometheus_client looks for the shared folder as it loads.
-    from lifebelt.service.app import create_app
+    from lifebelt.service.app import create_app  # late, since a parent of workers needs none of it
 
     shared = os.environ.get(_SHARED)
     app = create_app(read_settings(), Path(shared) if shared else None)

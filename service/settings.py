@@ -52,6 +52,8 @@ class Settings(BaseSettings, Limits):
     cors_origins: Annotated[tuple[str, ...], NoDecode] = ()
     log_format: Literal["text", "json"] = "text"
     access_log: bool = True
+    prediction_log: Path | None = None
+    reload: Literal["any", "compatible"] = "any"
 
     max_batches: PositiveInt = 32
     max_pending_bytes: PositiveInt = 96 * 2**20
@@ -80,6 +82,11 @@ class Settings(BaseSettings, Limits):
         if key is not None and not (key.strip() and key.isascii() and key.strip().isprintable()):
             raise ValueError("it must be printable ASCII and not empty; unset it to use no key")
         return key and key.strip()
+
+    @field_validator("prediction_log", mode="before")
+    @classmethod
+    def _empty_is_off(cls, folder: Any) -> Any:
+        return folder or None
 
     @field_validator("cors_origins", mode="before")
     @classmethod

@@ -7,46 +7,55 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from lifebelt.model.atomic import write_atomically
+from lifebelt.model.compatibility import breaking_changes, new_features
 from lifebelt.model.errors import LifebeltError
 from lifebelt.model.file import read_bytes
 from lifebelt.model.predictor import Predictor
+from lifebelt.model.wording import listing
 from lifebelt.service.monitor import Monitor
+from lifebelt.service.settings import Settings
 
 POLL_SECONDS = 1.0
 
 logger = logging.getLogger("lifebelt")
 
+_Stamp = tuple[int, ...]  # differs whenever the file has been replaced or written to
+
 
 class ModelStore:
-    def __init__(self, path: Path, monitor: Monitor, spare: Path | None = None) -> None:
-        """`spare` keeps the last good file, for a worker that starts while `path` is damaged."""
-        self._path = path
+    def __init__(self, settings: Settings, monitor: Monitor, spare: Path | None = None) -> None:
+        """`spare` keeps the file being served, so that a restarted worker matches the others."""
+        self._path = settings.model
+        self._must_be_compatible = settings.reload == "compatible"
         self._monitor = monitor
         self._spare = spare
-        self._stamp = self._look()
+        self._settled: _Stamp | None = None  # of the file that needs no further try
+        self._reported: _Stamp | None = None  # of the one whose failure is in the log
         try:
-            self.predictor = self._load()
-        except LifebeltError as error:
-            if spare is None or not spare.exists():
-                raise
-            self.predictor = Predictor(read_bytes(spare), spare, may_wait=False)
-            self._failed(error)
+            self._data = read_bytes(spare or self._path)
+        except LifebeltError:  # the temporary folder may have been cleared
+            self._data = read_bytes(self._path)
+        self.predictor = Predictor(self._data, self._path, may_wait=False)
+        self.refresh()
 
     def refresh(self) -> None:
         # Looked at before it is read, so that a write in between is seen next time.
         stamp = self._look()
-        if stamp == self._stamp:
+        if stamp == self._settled:
             return
-        self._stamp = stamp
         try:
-            predictor = self._load()
+            data = read_bytes(self._path)
+            if data != self._data:
+                self._switch(data)
         except Exception as error:  # whatever is wrong, the old model goes on serving
-            self._failed(error)
-            return
-        if predictor.id != self.predictor.id:
-            logger.info("Switched from model %s to model %s", self.predictor.id, predictor.id)
-            self.predictor = predictor
-            self._monitor.count_reload(loaded=True)
+            if stamp != self._reported:
+                self._reported = stamp
+                logger.error("Still serving model %s. %s", self.predictor.id, error)
+                self._monitor.count_reload(loaded=False)
+            # A fault in the file stays. One of the system's, such as too many open files, may pass.
+            if not isinstance(error, LifebeltError) or isinstance(error.__cause__, OSError):
+                return
+        self._settled = stamp
 
     @contextmanager
     def watching(self) -> Iterator[None]:
@@ -63,22 +72,34 @@ class ModelStore:
         finally:
             stop.set()
 
-    def _look(self) -> tuple[int, ...]:
+    def _look(self) -> _Stamp:
         try:
             status = self._path.stat()
         except OSError:
             return ()
         return status.st_dev, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
-    def _load(self) -> Predictor:
-        data = read_bytes(self._path)
-        predictor = Predictor(data, self._path, may_wait=False)
+    def _switch(self, data: bytes) -> None:
+        old, new = self.predictor, Predictor(data, self._path, may_wait=False)
+        if new.id == old.id:
+            return
+        changes = breaking_changes(old, new)
+        is_breaking = bool(changes)
+        if added := new_features(old, new):
+            changes.append(f"it has the new features {listing(added)}")
+        if is_breaking and self._must_be_compatible:
+            raise LifebeltError(
+                f"Model {new.id} is not compatible: {'; '.join(changes)}. "
+                "To serve it all the same, restart the service."
+            )
+        self.predictor, self._data = new, data
+        switched = f"Switched from model {old.id} to model {new.id}"
+        if changes:
+            logger.warning("%s, which callers may not expect: %s.", switched, "; ".join(changes))
+        else:
+            logger.info("%s", switched)
         if self._spare:
             # A full temporary folder is no reason to turn down a good model.
             with suppress(LifebeltError), write_atomically(self._spare) as spare:
                 spare.write(data)
-        return predictor
-
-    def _failed(self, error: Exception) -> None:
-        logger.error("Still serving model %s. %s", self.predictor.id, error)
-        self._monitor.count_reload(loaded=False)
+        self._monitor.count_reload(loaded=True)

@@ -1,12 +1,16 @@
 """What the scripts in deploy/ cannot see: names that must agree between files."""
 
 import re
+import shutil
+import subprocess
 import tomllib
 from pathlib import Path
 
 import yaml
 
 from lifebelt.service.settings import Settings
+from tests.samples import MAN
+from tests.servers import needs
 
 ROOT = Path(__file__).parent.parent
 
@@ -42,3 +46,14 @@ def test_the_lock_files_hold_the_dependencies_at_the_same_versions():
     assert {re.match(r"[\w-]+", each)[0] for each in wanted} <= {
         pin.split("==")[0] for pin in pins[1]
     }
+
+
+def test_the_alert_rules_pass_promtool_and_name_metrics_that_exist(api):
+    folder = ROOT / "deploy/prometheus"
+    promtool = needs(shutil.which("promtool"), "promtool, of Debian's prometheus package")
+    subprocess.run([promtool, "test", "rules", "alerts.test.yaml"], cwd=folder, check=True)
+    api.post("/predict", json=[MAN] * 100)
+    scraped = api.get("/metrics").text
+    subprocess.run([promtool, "check", "metrics"], input=scraped.encode(), check=True)
+    used = set(re.findall(r"lifebelt_\w+", (folder / "alerts.yaml").read_text()))
+    assert used <= set(re.findall(r"^lifebelt_\w+", scraped, re.MULTILINE))

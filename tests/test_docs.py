@@ -13,6 +13,7 @@ from pathlib import Path
 import pytest
 
 from lifebelt.service.settings import Settings
+from tests.samples import churn_rows, write_csv
 from tests.servers import LIFEBELT, answers, eventually, free_port, needs
 
 ROOT = Path(__file__).parent.parent
@@ -58,7 +59,7 @@ def run_blocks(blocks, folder, port):
         if language == "json":
             text = text.replace("...]", '"..."]').replace("...}", '"...": true}')
             assert_shows(json.loads(text), json.loads(printed[-1]))
-        elif re.match(r"(make|lifebelt) serve", text):
+        elif re.match(r"(LIFEBELT_\S+ )*(make|lifebelt) serve", text):
             with in_background(
                 text.replace("make", make, 1), cwd=folder, env=environment
             ) as process:
@@ -114,6 +115,29 @@ def test_the_way_from_a_notebook_to_an_api(churn_csv, tmp_path):
     shutil.copy(churn_csv, tmp_path)
     theirs, _, answer = follow("docs/lightgbm.md", tmp_path, free_port())
     assert json.loads(answer)["probability"] == pytest.approx(float(theirs), abs=1e-9)
+
+
+def test_the_life_of_a_model(tmp_path):
+    write_csv(tmp_path / "january.csv", churn_rows(300))
+    february = churn_rows(900)[300:]
+    for row in february:
+        row["months"] //= 12
+    write_csv(tmp_path / "february.csv", february)
+    write_csv(
+        tmp_path / "outcomes.csv", [{k: r[k] for k in ("customer", "churned")} for r in february]
+    )
+    write_csv(
+        tmp_path / "recent.csv",
+        [{**row, "months": row["months"] // 12} for row in churn_rows(900, 1)],
+    )
+    *_, live, drift, evaluation, _, comparison, health = follow(
+        "docs/lifecycle.md", tmp_path, free_port()
+    )
+    assert json.loads(live)["drifted"] == ["months"]
+    assert "these have drifted: months." in drift
+    assert "600 records have an outcome" in evaluation
+    new = json.loads((tmp_path / "new.json").read_bytes())["checksum"][:12]
+    assert f"Model {new} is better" in comparison and new in health
 
 
 def test_every_setting_is_documented():

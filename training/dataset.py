@@ -18,6 +18,7 @@ class Dataset:
     labels: Floats  # (rows,) of 1 and 0
     descriptions: Mapping[str, str] = field(default_factory=dict)  # of the table's columns
     warnings: Mapping[str, int] = field(default_factory=dict)  # by field: the rows filled in
+    unfilled: Floats | None = None  # the matrix before any fill-in, until rows are taken
     rows: NDArray[np.intp] | slice = field(default_factory=lambda: slice(None))  # of the table
     # For validation: each row's group, and its place in time.
     groups: NDArray[np.intp] | None = None
@@ -31,6 +32,7 @@ class Dataset:
             self,
             matrix=self.matrix[rows],
             labels=self.labels[rows],
+            unfilled=None,
             groups=None if self.groups is None else self.groups[rows],
             times=None if self.times is None else self.times[rows],
         )

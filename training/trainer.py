@@ -7,6 +7,7 @@ from importlib.metadata import version
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from lifebelt.model.drift.distributions import Distributions
 from lifebelt.model.file import ModelFile, Provenance
 from lifebelt.model.metrics import Metrics
 from lifebelt.model.odds import cost_threshold, sigmoid
@@ -23,6 +24,7 @@ from lifebelt.training.fitting.validation import HeldOut, Validation
 from lifebelt.training.measuring.baseline import cross_validate_baseline
 from lifebelt.training.measuring.doubts import doubts_about
 from lifebelt.training.measuring.metrics import Scores, threshold_flagging
+from lifebelt.training.measuring.overlap import sketch_of
 from lifebelt.training.options import FitOptions
 
 _LONGEST_NAME = 64
@@ -50,6 +52,7 @@ def train(data: Dataset, options: FitOptions, reporter: Reporter) -> Trained:
     with reporter.progress("Fitting the baseline", None), threadpool_limits(1):
         baseline = cross_validate_baseline(data, seed)
 
+    unfilled = data.matrix if data.unfilled is None else data.unfilled
     file = ModelFile(
         name=options.name or default_name(data.schema),
         beta=beta,
@@ -66,6 +69,8 @@ def train(data: Dataset, options: FitOptions, reporter: Reporter) -> Trained:
                 "parameters": dict(chosen.parameters),
             }
         ),
+        distributions=Distributions.of(data.schema, unfilled, sigmoid(held_out.log_odds)),
+        sketch=sketch_of(data),
     )
     doubts = doubts_about(file, reporter)
     for doubt in doubts:

@@ -10,7 +10,7 @@ from lifebelt.model.wording import excerpt
 
 MODEL = Path("model.json")
 
-_FORMATS = "CSV, TSV, xlsx, Parquet, JSON or JSON Lines; - for standard input."
+_FORMATS = "CSV, TSV, xlsx, Parquet, JSON, JSON Lines or a prediction log; - for standard input."
 
 Data = Annotated[str, Argument(metavar="DATA", help=_FORMATS)]
 OptionalData = Annotated[

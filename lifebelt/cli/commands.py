@@ -133,12 +133,39 @@ def evaluate(
     as_json: shared.AsJson = False,
     decimal: shared.Decimal = None,
     threshold: shared.Threshold = None,
+    against: Annotated[
+        Path | None, Option(metavar="OTHER_MODEL", help="Compare with it, on the same rows.")
+    ] = None,
+    labels: Annotated[
+        str | None, Option(metavar="FILE", help="Outcomes by id, if DATA has none.")
+    ] = None,
 ) -> None:
     """Measure a model on a labelled file."""
     with reporting_to(TerminalReporter()):
-        result = lifebelt.load(model).evaluate(data, threshold=threshold, decimal=decimal)
+        result = lifebelt.load(model).evaluate(
+            data, threshold=threshold, against=against, labels=labels, decimal=decimal
+        )
     show = print_json if as_json else summaries.print_evaluation
     show(result)
+
+
+@app.command()
+def drift(
+    data: shared.Data,
+    model: shared.ModelPath = shared.MODEL,
+    as_json: shared.AsJson = False,
+    report: Annotated[Path | None, Option(help="Also draw training and now, as HTML.")] = None,
+    strict: Annotated[bool, Option("--strict", help="Exit 1 if any feature drifted.")] = False,
+    decimal: shared.Decimal = None,
+) -> None:
+    """Rank features by how far a file or a prediction log has moved from training."""
+    check_distinct({"report": report}, {"the model file": model})
+    with reporting_to(TerminalReporter()):
+        result = lifebelt.load(model).drift(data, report=report, decimal=decimal)
+    show = print_json if as_json else summaries.print_drift
+    show(result)
+    if strict and result["drifted"]:
+        raise typer.Exit(1)
 
 
 @app.command()

@@ -108,6 +108,51 @@ def print_evaluation(result: Mapping[str, Any]) -> None:
         f"Mean probability {result['mean_probability']:.3f}, "
         f"against an observed rate of {result['observed_rate']:.3f}."
     )
+    if labels := result.get("labels"):
+        print_line(
+            "{matched:,} records have an outcome, and {records_unmatched:,} have none. "
+            "{labels_unmatched:,} outcomes have no record. Repeats left out: "
+            "{records_repeated:,} records and {labels_repeated:,} outcomes.".format(**labels)
+        )
+    if "against" in result:
+        _print_differences(result)
+
+
+def _print_differences(result: Mapping[str, Any]) -> None:
+    other = result["against"]
+    rows = []
+    for key, title in HEADLINE.items():
+        value, interval = (result["differences"][key][part] for part in ("value", "interval"))
+        difference = "n/a"
+        if value is not None and interval:
+            difference = f"{value:+.3f} ({interval[0]:+.3f} to {interval[1]:+.3f})"
+        rows.append((title, figure(result[key]), figure(other[key]), difference))
+    print_line("")
+    print_table(("Figure", result["model"], other["model"], "Difference (95% interval)"), rows)
+    print_line(f"They decide differently on {percent(result['decisions_changed'])} of the rows.")
+    print_line(result["verdict"])
+
+
+def print_drift(result: Mapping[str, Any]) -> None:
+    print_line(result["summary"])
+    for name in result["drifted"]:
+        print_line(f"- {result['features'][name]['text']}")
+    print_line("")
+    rows = (
+        (
+            name,
+            figure(each["psi"]),
+            percent(each["missing_rate"]),
+            percent(each["training_missing_rate"]),
+        )
+        for name, each in result["features"].items()
+    )
+    print_table(("Feature", "PSI", "Missing now", "Missing in training"), rows)
+    probability = result["probability"]
+    print_line(
+        f"The mean probability is {figure(probability['mean'])}, against "
+        f"{figure(probability['training_mean'])} in training (PSI {figure(probability['psi'])})."
+    )
 
 
 def print_comparison(result: Mapping[str, Any]) -> None:

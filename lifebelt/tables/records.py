@@ -15,6 +15,7 @@ from lifebelt.model.wording import excerpt, listing
 from lifebelt.tables.cells import Cells
 from lifebelt.tables.day_order import DateColumn
 from lifebelt.tables.decimal_mark import DecimalMark
+from lifebelt.tables.reading.prediction_log import LOG_COLUMNS
 from lifebelt.tables.table import COLUMNS_LISTED, Table
 
 
@@ -87,7 +88,8 @@ class TableEncoder:
             self._seen.add(name)
             role = self._encoder.role_of(name)
             if role is None:
-                unknown.append(name)
+                if name not in LOG_COLUMNS:
+                    unknown.append(name)
             elif role in self._column_of:
                 raise LifebeltError(
                     f"{chunk.name}: the columns {excerpt(self._column_of[role])} and "

@@ -76,7 +76,8 @@ class Table:
             return self
         rows = np.flatnonzero(keep)
         columns = {name: cells.take(rows) for name, cells in self.columns.items()}
-        return Table(self.origin, columns, np.asarray(self.lines)[rows])
+        faults = {int(rows.searchsorted(row)): why for row, why in self.faults.items() if keep[row]}
+        return Table(self.origin, columns, np.asarray(self.lines)[rows], faults)
 
 
 def concatenate(chunks: Sequence[Table]) -> Table:

@@ -44,6 +44,12 @@ class Factored:
 Column = Sequence[Any] | NDArray[Any] | Factored  # an array holds numbers, with NaN for null
 
 
+def as_values(column: Column) -> Sequence[Any]:
+    if isinstance(column, Factored):
+        return [column.distinct[place] for place in column.places.tolist()]
+    return column.tolist() if isinstance(column, np.ndarray) else column
+
+
 def factor(values: Column) -> Factored:
     if isinstance(values, Factored):
         return values

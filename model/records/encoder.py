@@ -74,6 +74,9 @@ class Encoder:
         self._fillers = [Filler(each.feature, schema) for each in self._inputs if not each.part]
         if schema.time:
             self._fillers.append(Filler(schema.time, schema))
+        self._inputs_of: dict[str, list[int]] = defaultdict(list)
+        for place, each in enumerate(self._inputs):
+            self._inputs_of[each.feature.name].append(place)
         self._has_parts = any(each.part for each in self._inputs)
         self._all_missing = dict.fromkeys(self.fields, math.nan)
 
@@ -139,6 +142,17 @@ class Encoder:
         # Transposed, so that each feature's codes lie together for the scorer.
         matrix = np.array(self._complete(codes, findings)).T
         return Batch(matrix, findings, ids, codes)
+
+    def unfilled(self, batch: Batch) -> Floats:
+        """The batch's matrix, with whatever was filled in missing again."""
+        filled = batch.findings.filled()
+        if not filled:
+            return batch.matrix
+        matrix = batch.matrix.copy()
+        for name, rows in filled.items():
+            for place in self._inputs_of.get(name, ()):
+                matrix[rows, place] = np.nan
+        return matrix
 
     def vary(
         self, batch: Batch, row: int, name: str, codes: Floats

@@ -14,6 +14,7 @@ class _Fill(NamedTuple):
     code: float
     warning: str
     group: tuple[str, int] | None = None  # if only for records with this feature at this code
+    is_guess: bool = True  # or else it is only how training wrote a missing value
 
 
 class Filler:
@@ -47,7 +48,8 @@ class Filler:
             if fill.group:
                 other, group_code = fill.group
                 gap &= codes[other] == group_code
-            findings.fill(gap, name, fill.warning)
+            report = findings.fill if fill.is_guess else findings.warn
+            report(gap, name, fill.warning)
             code = findings.where(gap, fill.code, code)
         return code
 
@@ -71,14 +73,15 @@ def _fills(feature: Feature, schema: Schema) -> Iterator[_Fill]:
             warning = f"not given; used {_rounded(value)}, the median in {by.label} {group}"
             yield _Fill(value, warning, (by.feature, code))
     elif feature.fill is not None and feature.categories:
-        reason = "the most common in training"
-        if feature.fill in feature.spelling.missing:
-            reason = "which training had in place of a blank"
+        is_guess = feature.fill not in feature.spelling.missing
+        reason = (
+            "the most common in training" if is_guess else "which training had in place of a blank"
+        )
         written = as_text(feature.fill)
         if feature.spelling.no_and_yes:
             written = feature.spelling.no_and_yes[bool(feature.fill)]
         code = feature.categories.index(feature.fill)
-        yield _Fill(float(code), f"not given; used {written}, {reason}")
+        yield _Fill(float(code), f"not given; used {written}, {reason}", is_guess=is_guess)
     elif feature.fill is not None and feature.dates:
         seconds = DateField(feature, feature.dates).read(feature.fill)
         which = "last" if feature is schema.time else "median"

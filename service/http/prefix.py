@@ -3,7 +3,7 @@
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 # A prefix that is named like a route cannot be told from it, so the proxy must strip it.
-_ROUTE_NAMES = ("/docs", "/health", "/metrics", "/model", "/page", "/predict", "/v2")
+_ROUTE_NAMES = ("/docs", "/drift", "/health", "/metrics", "/model", "/page", "/predict", "/v2")
 
 
 def route_path(scope: Scope) -> str:

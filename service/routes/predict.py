@@ -1,8 +1,10 @@
 """POST /predict."""
 
+import codecs
 from collections.abc import Sequence
 from functools import partial
 
+import msgspec
 import numpy as np
 
 from lifebelt.model.json_text import extend_array, to_json
@@ -15,12 +17,16 @@ from lifebelt.service.capacity import Lane, choose_lane
 from lifebelt.service.gathering import FEWEST_GATHERED
 from lifebelt.service.http.connection import IN_FLIGHT
 from lifebelt.service.http.json_body import count, is_crowded, parse_json
+from lifebelt.service.http.observer import REQUEST_ID
 from lifebelt.service.http.refusal import Refusal, refuse_problems
 from lifebelt.service.http.replies import Reply
 from lifebelt.service.http.uniform_array import first_keys, parse_columns
+from lifebelt.service.recorder import Sent
 from lifebelt.service.routes.limits import check_size, parsing_limits
 from lifebelt.service.routes.query import read_options
 from lifebelt.service.routes.scoring import ScoringRequest
+
+_RAW_ITEMS = msgspec.json.Decoder(list[msgspec.Raw])
 
 
 async def predict(request: ScoringRequest) -> Reply:
@@ -52,7 +58,8 @@ def _answer(request: ScoringRequest, options: Options) -> Reply:
         reply, probabilities = _array_reply(predictions, settings.max_pending_bytes)
     else:
         reply, probabilities = Reply(to_json(predictions.answers()[0])), predictions.probability
-    request.worker.monitor.count_predictions(probabilities, batch.findings.warning_counts())
+    sent = partial(_as_sent, [request])
+    request.worker.recorder.record(predictor, batch, options, probabilities, sent)
     return reply
 
 
@@ -72,8 +79,21 @@ def _answer_together(requests: Sequence[ScoringRequest]) -> list[Reply] | None:
         return None
     predictions = predictor.predict(batch, options)
     replies = [Reply(to_json(answer)) for answer in predictions.answers()]
-    first.worker.monitor.count_predictions(predictions.probability, batch.findings.warning_counts())
+    sent = partial(_as_sent, requests)
+    first.worker.recorder.record(predictor, batch, options, predictions.probability, sent)
     return replies
+
+
+def _as_sent(requests: Sequence[ScoringRequest]) -> Sent:
+    """The records' own text, each on one line. In valid JSON a line break is only ever a space."""
+    request_ids: list[str] = []
+    records: list[msgspec.Raw] = []
+    for request in requests:
+        text = request.body.removeprefix(codecs.BOM_UTF8).translate(None, b"\r\n").strip()
+        its_records = _RAW_ITEMS.decode(text) if text.startswith(b"[") else [msgspec.Raw(text)]
+        request_ids += [request.scope[REQUEST_ID]] * len(its_records)
+        records += its_records
+    return Sent(request_ids, records)
 
 
 def _encode_uniform_array(request: ScoringRequest, options: Options) -> Batch | None:

@@ -21,6 +21,7 @@ def keyed(make_api):
         "POST /v2/models/titanic/infer",
         "GET /model",
         "GET /metrics",
+        "GET /drift",
         "GET /v2/models/titanic",
         "GET /v2/models/titanic/versions/ready",
         "GET /v2/models/ready",

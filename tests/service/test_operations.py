@@ -83,7 +83,7 @@ def test_twenty_swaps_fail_no_request_and_mix_no_models(model_path, other_path, 
             before = server.metric(series)
             (rename, served.write_bytes, relink)[swap % 3](data)
             eventually(lambda: server.metric(series) >= before + 2)  # noqa: B023
-        assert server.metric(LOADED) == 2 * 15
+        eventually(lambda: server.metric(LOADED) == 2 * 15)
         assert "is damaged" in server.log()
     assert seen == {
         json.dumps(make_api(path).post(f"/predict?{query}", json=MAN).json())
@@ -143,7 +143,8 @@ def test_counts_add_up_across_workers_and_start_from_zero(model_path, tmp_path):
             # A request is counted just after its answer is sent.
             refused = 'lifebelt_requests_total{route="/predict",status="422"}'
             eventually(lambda: server.metric(refused) == rounds)  # noqa: B023
-            assert server.metric("lifebelt_predictions_total") == 201 * rounds
+            eventually(lambda: server.metric("lifebelt_predictions_total") == 201 * rounds)  # noqa: B023
+            time.sleep(0.5)  # until both workers have shared their last counts
             assert server.metric('lifebelt_probability_bucket{le="0.3"}') == 201 * rounds
             assert server.metric('lifebelt_warnings_total{field="fare"}') == 200 * rounds
 

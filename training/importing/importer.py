@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 
 from lifebelt.model import file
+from lifebelt.model.drift.distributions import Distributions
 from lifebelt.model.errors import LifebeltError
 from lifebelt.model.file import ModelFile
 from lifebelt.model.metrics import Metrics
-from lifebelt.model.odds import cost_threshold
+from lifebelt.model.odds import cost_threshold, sigmoid
 from lifebelt.model.predictor import Predictor
 from lifebelt.model.records.fields import category_key
 from lifebelt.model.records.numbers import is_bare_number
@@ -84,7 +85,8 @@ def import_model(
     log_odds = contents.base_log_odds + totals
     metrics = _measure(rows, log_odds, options, reporter) if has_labels else None
     reporter.columns({name: verdict.description for name, verdict in verdicts.items()})
-    return contents.model_copy(update={"metrics": metrics})
+    distributions = Distributions.of(rows.schema, rows.matrix, sigmoid(log_odds))
+    return contents.model_copy(update={"metrics": metrics, "distributions": distributions})
 
 
 def _outcomes(source: Source, table: Table, options: TableOptions, reporter: Reporter) -> Schema:

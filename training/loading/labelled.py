@@ -9,8 +9,7 @@ from lifebelt.model.presets import encoder_for, preset_for
 from lifebelt.model.reporter import Reporter
 from lifebelt.model.schema import Floats, Schema
 from lifebelt.model.wording import excerpt
-from lifebelt.tables.reading import Data, read_table
-from lifebelt.tables.records import TableEncoder, report_warnings
+from lifebelt.tables.records import TableEncoder
 from lifebelt.tables.table import Table
 from lifebelt.training.columns.labels import read_labels
 from lifebelt.training.dataset import Dataset
@@ -18,21 +17,17 @@ from lifebelt.training.dataset import Dataset
 FEWEST_ROWS, FEWEST_OF_EACH = 20, 5
 
 
-def load_labelled(data: Data, schema: Schema, decimal: str | None, reporter: Reporter) -> Dataset:
-    """Rows for a finished model, with its warnings about them."""
-    table = read_table(data, encoder_for(schema).roles.meanings, reporter)
-    table, labels = keep_labelled(table, schema, reporter)
-    rows = encode_rows(table, labels, schema, decimal, reporter)
-    report_warnings(rows.warnings, reporter)
-    return rows
+def labels_for(table: Table, target: str, schema: Schema) -> Floats:
+    """The column `target` as 1 for the schema's positive outcome, 0 for the other, or NaN."""
+    preset = preset_for(schema)
+    positives = [*preset.positive_labels, schema.positive]
+    negatives = [*preset.negative_labels, schema.negative]
+    return read_labels(table, table.find_column(target), positives, negatives)
 
 
 def keep_labelled(table: Table, schema: Schema, reporter: Reporter) -> tuple[Table, Floats]:
-    preset = preset_for(schema)
     target = table.find_column(schema.target)
-    positives = [*preset.positive_labels, schema.positive]
-    negatives = [*preset.negative_labels, schema.negative]
-    labels = read_labels(table, target, positives, negatives)
+    labels = labels_for(table, target, schema)
     labelled = ~np.isnan(labels)
     if not labelled.any():
         raise LifebeltError(f"{table.name}: no row has a label in {excerpt(target)}.")
@@ -59,14 +54,21 @@ def encode_rows(
     reporter: Reporter,
 ) -> Dataset:
     """Stops at the first row that does not fit. A row with no feature at all is left out."""
-    encoder = TableEncoder(encoder_for(schema), decimal, reporter)
+    fields = encoder_for(schema)
+    encoder = TableEncoder(fields, decimal, reporter)
     batch = encoder.encode(table).batch
     keep = np.ones(len(labels), bool)
     for problem in batch.findings.problems():
         if problem.field is not None:
             raise table.error(problem.row, encoder.column_of(problem), problem.message)
         keep[problem.row] = False
-    data = Dataset(schema, batch.matrix, labels, warnings=batch.findings.warning_counts())
+    data = Dataset(
+        schema,
+        batch.matrix,
+        labels,
+        warnings=batch.findings.warning_counts(),
+        unfilled=fields.unfilled(batch),
+    )
     if keep.all():
         return data
     if not keep.any():

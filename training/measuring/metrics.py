@@ -22,8 +22,9 @@ class Scores:
     def __init__(self, labels: Floats, log_odds: Floats, threshold: float) -> None:
         self._labels = labels
         self._probability = sigmoid(log_odds)
+        self.flagged = self._probability >= threshold
         # Each row's cell of the confusion matrix: 0 for tn, 1 for fp, 2 for fn and 3 for tp.
-        self._cell = (2 * labels + (self._probability >= threshold)).astype(np.intp)
+        self._cell = (2 * labels + self.flagged).astype(np.intp)
         self._loss = np.logaddexp(0, log_odds) - labels * log_odds
         self._squared_error = (self._probability - labels) ** 2
         self._rank = np.unique(log_odds, return_inverse=True)[1]
@@ -59,21 +60,21 @@ class Scores:
             gains=gains,
         )
 
-    def intervals(self, seed: int = 0) -> dict[str, Interval | None]:
-        """Percentile bootstrap 95% intervals of the headline figures."""
+    def resamples(self, seed: int = 0) -> dict[str, Floats]:
+        """Each headline figure in many bootstrap resamples. NaN where it has no value."""
         random = np.random.default_rng(seed)
         rows = len(self._labels)
-        resamples = max(_FEWEST_RESAMPLES, min(RESAMPLES, _RESAMPLED_ROWS // rows))
         samples = [
             self.metrics(np.bincount(random.integers(rows, size=rows), minlength=rows))
-            for _ in range(resamples)
+            for _ in range(max(_FEWEST_RESAMPLES, min(RESAMPLES, _RESAMPLED_ROWS // rows)))
         ]
-        intervals: dict[str, Interval | None] = dict.fromkeys(HEADLINE)
-        for name in HEADLINE:
-            values = [getattr(each, name) for each in samples if getattr(each, name) is not None]
-            if values:
-                intervals[name] = np.percentile(values, (2.5, 97.5)).tolist()
-        return intervals
+        return {
+            name: np.array([getattr(each, name) for each in samples], np.float64)
+            for name in HEADLINE
+        }
+
+    def intervals(self, seed: int = 0) -> dict[str, Interval | None]:
+        return {name: interval_of(values) for name, values in self.resamples(seed).items()}
 
     def _gains(self) -> tuple[Gain, ...]:
         gains = {}
@@ -87,6 +88,12 @@ class Scores:
                 recall=float(flagged.sum() / max(self._labels.sum(), 1)),
             )
         return tuple(gains.values())
+
+
+def interval_of(resamples: Floats) -> Interval | None:
+    """The percentile bootstrap's 95% interval."""
+    values = resamples[~np.isnan(resamples)]
+    return np.percentile(values, (2.5, 97.5)).tolist() if len(values) else None
 
 
 def threshold_flagging(probabilities: Floats, share: float) -> float:

@@ -1,1 +1,1 @@
-"""The model's card: one self-contained HTML page."""
+"""The model's card and the drift report, each one self-contained HTML page."""

@@ -129,6 +129,17 @@ def importance(sizes: Mapping[str, float]) -> str:
     return plot.svg
 
 
+def then_and_now(names: Sequence[str], then: Floats, now: Floats) -> str:
+    places = np.arange(len(names))
+    with (plot := Plot()).draw("Share of rows, %", "", max(2.2, 1.1 + 0.26 * len(names))) as axes:
+        axes.barh(places - 0.2, 100 * then, 0.4, color=_GREY, label="training")
+        axes.barh(places + 0.2, 100 * now, 0.4, color=_ORANGE, label="now")
+        axes.set_yticks(places, distinct_labels(names))
+        axes.invert_yaxis()
+        axes.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=2, borderaxespad=0)
+    return plot.svg
+
+
 def distinct_labels(names: Sequence[str]) -> list[str]:
     """Names on two lines at most. A longer one keeps both its ends, and is numbered if need be."""
     labels = []

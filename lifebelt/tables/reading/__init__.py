@@ -3,10 +3,12 @@
 import os
 from collections.abc import Collection, Iterator
 from contextlib import closing
+from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
 from lifebelt.model.reporter import Reporter
 from lifebelt.tables.reading.files import read_file
+from lifebelt.tables.reading.prediction_log import is_log, read_log
 from lifebelt.tables.table import Table, concatenate
 
 if TYPE_CHECKING:
@@ -17,7 +19,9 @@ Data: TypeAlias = "str | os.PathLike[str] | pandas.DataFrame"
 
 def read_chunks(data: Data, expected: Collection[str], reporter: Reporter) -> Iterator[Table]:
     """`expected` holds column names that help to find a file's header, separator and sheet."""
-    if isinstance(data, str | os.PathLike):
+    if isinstance(data, str | os.PathLike) and is_log(Path(data)):
+        yield from read_log(Path(data), expected)
+    elif isinstance(data, str | os.PathLike):
         with closing(read_file(os.fspath(data), expected, reporter)) as chunks:
             yield from chunks
     else:

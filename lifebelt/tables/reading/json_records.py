@@ -27,8 +27,8 @@ def read_json(blocks: Iterator[str], head: str, name: str) -> Iterator[Table]:
     first_line = head.lstrip().splitlines()[0].rstrip()
     is_array = first_line.startswith("[")
     if not is_array and not first_line.endswith(("{", "[", ",")):
-        return _chunks(Origin(name, "line"), _line_values(blocks, name))
-    return _chunks(Origin(name, "record"), enumerate(stream_values(blocks, is_array, name), 1))
+        return chunks_of(Origin(name, "line"), _line_values(blocks, name))
+    return chunks_of(Origin(name, "record"), enumerate(stream_values(blocks, is_array, name), 1))
 
 
 def _line_values(blocks: Iterator[str], name: str) -> Iterator[tuple[int, Any]]:
@@ -65,7 +65,7 @@ def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return plain if len(plain) == len(pairs) else JsonObject(pairs)
 
 
-def _chunks(origin: Origin, values: Iterator[tuple[int, Any]]) -> Iterator[Table]:
+def chunks_of(origin: Origin, values: Iterator[tuple[int, Any]]) -> Iterator[Table]:
     keys = _Keys()
     records: dict[int, dict[str, Cell] | _Unreadable] = {}  # by line
     characters = 0

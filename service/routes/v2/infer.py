@@ -1,6 +1,7 @@
 """POST /v2/models/{name}/infer."""
 
 from functools import partial
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -9,14 +10,16 @@ from pydantic import TypeAdapter, ValidationError
 from lifebelt.model.json_text import to_json
 from lifebelt.model.options import Options
 from lifebelt.model.predictions import Predictions
-from lifebelt.model.records.columns import Column
+from lifebelt.model.records.columns import Column, as_values
 from lifebelt.model.records.encoder import ID, IGNORED, Batch, Encoder
 from lifebelt.model.records.findings import BatchFindings
 from lifebelt.model.wording import excerpt, listing, shorten
 from lifebelt.service.capacity import QUICK_BODY, Lane, choose_lane
 from lifebelt.service.http.json_body import parse_json
+from lifebelt.service.http.observer import REQUEST_ID
 from lifebelt.service.http.refusal import Refusal, refuse_problems
 from lifebelt.service.http.replies import Reply
+from lifebelt.service.recorder import Sent
 from lifebelt.service.routes.limits import check_size, parsing_limits
 from lifebelt.service.routes.scoring import ScoringRequest
 from lifebelt.service.routes.v2.metadata import check_model_named
@@ -28,13 +31,15 @@ _LONGEST_LENGTH = 18  # digits
 _DEFAULT_OUTPUTS = ("probability", "prediction", "log_odds")
 _MOST_ARRAYS = 500_000  # in JSON, the shape [records, 1] may nest an array per element
 _MESSAGE = TypeAdapter(InferRequest)
-_PLAIN, _WITH_TREES = Options(explain="none"), Options(explain="trees")
+_PLAIN = Options(explain="none")
 
 
 async def infer(request: ScoringRequest) -> Reply:
     check_model_named(request.scope["path_params"], request.predictor, request.worker.settings)
     if b"threshold=" in request.scope["query_string"]:
-        raise malformed("this route decides at the model's own threshold; use /predict")
+        raise malformed(
+            "the query cannot change the model's own threshold; use parameters.threshold"
+        )
     if len(request.body) > QUICK_BODY:
         return await request.claim.run(Lane.BATCH, lambda: _answer(request, *_parse(request)))
     # Compact tensors can hold many records, so a small body is parsed to count them.
@@ -65,17 +70,22 @@ def _answer(request: ScoringRequest, message: InferRequest, binary: bytes) -> Re
     predictor = request.predictor
     records = count_records(message["inputs"])
     wanted = _wanted_outputs(message)
-    options = _WITH_TREES if "tree_contributions" in wanted else _PLAIN
+    options = _options(request, message, "tree_contributions" in wanted)
     check_size(records, predictor, options, request.worker.settings)
 
-    batch = _encode(predictor.encoder, message, records, binary)
+    inputs = message["inputs"]
+    columns = list(
+        zip((each["name"] for each in inputs), read_tensors(inputs, records, binary), strict=True)
+    )
+    batch = _encode(predictor.encoder, columns, records)
     refuse_problems(batch.findings.problems(), indexed=True)
     predictions = predictor.predict(batch, options)
+    sent = partial(_as_sent, request, dict(columns))
+    request.worker.recorder.record(predictor, batch, options, predictions.probability, sent)
     warnings = batch.findings.warning_counts()
-    request.worker.monitor.count_predictions(predictions.probability, warnings)
 
     response: dict[str, Any] = {"model_name": predictor.file.name, "model_version": predictor.id}
-    if message.get("id"):
+    if message.get("id") is not None:
         response["id"] = message["id"]
     response["parameters"] = {"warnings": sum(warnings.values())}
     response["outputs"], blobs = _outputs(predictions, wanted, records, predictor.scorer.trees)
@@ -84,6 +94,16 @@ def _answer(request: ScoringRequest, message: InferRequest, binary: bytes) -> Re
         return Reply(text)
     headers = [(b"content-type", b"application/octet-stream"), (_HEADER_LENGTH, b"%d" % len(text))]
     return Reply(b"".join((text, *blobs)), headers)
+
+
+def _options(request: ScoringRequest, message: InferRequest, with_trees: bool) -> Options:
+    parameters = message.get("parameters") or {}
+    given = {name: parameters[name] for name in ("threshold", "what_if") if name in parameters}
+    if b"what_if=true" in request.scope["query_string"]:
+        given["what_if"] = True
+    if not given and not with_trees:
+        return _PLAIN
+    return Options(explain="trees" if with_trees else "none", **given)
 
 
 def _wanted_outputs(message: InferRequest) -> dict[str, bool]:
@@ -99,11 +119,9 @@ def _wanted_outputs(message: InferRequest) -> dict[str, bool]:
     return wanted or dict.fromkeys(_DEFAULT_OUTPUTS, all_binary)
 
 
-def _encode(encoder: Encoder, message: InferRequest, records: int, binary: bytes) -> Batch:
+def _encode(encoder: Encoder, tensors: list[tuple[str, Column]], records: int) -> Batch:
     columns: dict[str, Column] = {}
-    inputs = message["inputs"]
-    for tensor, column in zip(inputs, read_tensors(inputs, records, binary), strict=True):
-        name = tensor["name"]
+    for name, column in tensors:
         role = encoder.role_of(name)
         if role is None:
             reason = encoder.unknown_field_message(name)
@@ -113,6 +131,14 @@ def _encode(encoder: Encoder, message: InferRequest, records: int, binary: bytes
         if role not in (ID, IGNORED):
             columns[role] = column
     return encoder.encode_columns(columns, records, BatchFindings())
+
+
+def _as_sent(request: ScoringRequest, tensors: dict[str, Column]) -> Sent:
+    columns = {name: as_values(column) for name, column in tensors.items()}
+    records = [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+    role_of = request.predictor.encoder.role_of
+    ids = next((values for name, values in columns.items() if role_of(name) is ID), None)
+    return Sent(repeat(request.scope[REQUEST_ID]), records, ids)
 
 
 def _outputs(

@@ -3,18 +3,17 @@
 from collections.abc import Mapping
 from typing import Any
 
-import jinja2
 import numpy as np
 
 from lifebelt.model.metrics import HEADLINE, LOWER_IS_BETTER, Metrics
 from lifebelt.model.odds import cost_threshold, sigmoid
 from lifebelt.model.predictor import Predictor
 from lifebelt.model.schema import Floats
-from lifebelt.model.wording import as_text, figure, percent
 from lifebelt.training.columns.categories import MOST_ONE_HOT
 from lifebelt.training.dataset import Dataset
 from lifebelt.training.measuring.metrics import Interval, Scores
 from lifebelt.training.report import plots
+from lifebelt.training.report.templates import render
 from lifebelt.training.trainer import Trained
 
 _SHAP_ROWS = 1000
@@ -30,19 +29,8 @@ def render_report(model: Predictor, trained: Trained, data: Dataset) -> str:
     intervals = Scores(labels, log_odds, model.threshold).intervals()
     sizes = _importance(model, data)
     codes = schema.codes(data.matrix)
-    # Escaping is on for everything but the plots, whose text matplotlib escapes.
-    templates = jinja2.Environment(
-        loader=jinja2.PackageLoader("lifebelt.training.report", "."),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-    )
-    templates.filters |= {
-        "figure": figure,
-        "text": as_text,
-        "percent": percent,
-        "count": "{:,}".format,
-    }
-    return templates.get_template("template.html").render(
+    return render(
+        "card.html",
         model=model,
         file=file,
         schema=schema,

@@ -1,0 +1,46 @@
+"""What a new model would change for the callers of an old one."""
+
+from lifebelt.model.predictor import Predictor
+from lifebelt.model.records.fields import category_key
+from lifebelt.model.records.units import unit_key
+from lifebelt.model.schema import Feature
+from lifebelt.model.wording import excerpt, listing
+
+
+def breaking_changes(old: Predictor, new: Predictor) -> list[str]:
+    """Each way in which a request that worked would now be refused, or mean something else."""
+    found = []
+    accepted = old.encoder.roles.meanings
+    if refused := [name for name in accepted if new.encoder.role_of(name) is None]:
+        found.append(f"it does not know the fields {listing(refused)}")
+    before = {feature.name: feature for feature in old.schema.features_and_time}
+    required, retyped = [], []
+    for feature in new.schema.features_and_time:
+        earlier = before.get(old.encoder.role_of(feature.name) or "")
+        if feature.required and not (earlier and earlier.required):
+            required.append(feature.name)
+        if earlier and _meaning(earlier) != _meaning(feature):
+            retyped.append(feature.name)
+    if required:
+        found.append(f"it requires {listing(required)}")
+    if retyped:
+        found.append(f"it has another type, unit or date order for {listing(retyped)}")
+    if category_key(old.schema.positive) != category_key(new.schema.positive):
+        outcomes = f"{excerpt(new.schema.positive)}, and not {excerpt(old.schema.positive)}"
+        found.append(f"its positive outcome is {outcomes}")
+    if old.file.name != new.file.name:
+        found.append(
+            f"its name in /v2 is {excerpt(new.file.name)}, and not {excerpt(old.file.name)}"
+        )
+    return found
+
+
+def new_features(old: Predictor, new: Predictor) -> list[str]:
+    """The features that callers of the old model had no need to send."""
+    return [
+        name for name in new.schema.names if old.encoder.role_of(name) not in old.encoder.fields
+    ]
+
+
+def _meaning(feature: Feature) -> tuple[str | None, ...]:
+    return feature.type, unit_key(feature.spelling.unit), feature.spelling.day_order

@@ -1,0 +1,1 @@
+"""Whether records have moved away from the training rows."""

@@ -1,0 +1,89 @@
+"""How training's values were spread, kept as counts in a few bins."""
+
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lifebelt.model.schema import Floats, Frozen, Input, Schema
+
+_QUANTILES = np.arange(1, 10) / 10
+_LEAST_SHARE = 0.05  # of the rows in a bin of categories, so that chance does not empty it
+
+
+class Distribution(Frozen):
+    """The last two bins are for an unseen category, and for a missing value."""
+
+    edges: tuple[float, ...] = ()  # of a number: each bin's upper end, but the last one's
+    bins: tuple[int, ...] = ()  # of a category: each one's bin
+    counts: tuple[int, ...] = ()
+
+    @classmethod
+    def of_numbers(cls, codes: Floats) -> Self:
+        present = codes[~np.isnan(codes)]
+        edges = np.quantile(present, _QUANTILES, method="lower") if len(present) else present
+        # A value that fills the top quantiles, as a flag's 1 does, needs the edge below it.
+        below_top = present[present < present.max(initial=-np.inf)]
+        edges = np.minimum(edges, below_top.max()) if len(below_top) else edges
+        return cls(edges=tuple(np.unique(edges).tolist()))._counted(codes)
+
+    @classmethod
+    def of_categories(cls, codes: Floats, categories: int) -> Self:
+        counts = np.bincount(codes[codes >= 0].astype(np.intp), minlength=categories)
+        bins = [0] * categories
+        current, held = 0, 0
+        for code in np.argsort(-counts, kind="stable").tolist():
+            if held >= _LEAST_SHARE * len(codes):
+                current, held = current + 1, 0
+            bins[code] = current
+            held += counts[code]
+        return cls(bins=tuple(bins))._counted(codes)
+
+    def count(self, codes: Floats) -> NDArray[np.intp]:
+        """How many of `codes` are in each bin."""
+        present = codes[~np.isnan(codes)]
+        if self.bins:
+            unseen = max(self.bins) + 1
+            places = np.take([*self.bins, unseen], present.astype(np.intp))  # unknown is -1
+        else:
+            unseen = len(self.edges) + 1
+            places = np.searchsorted(self.edges, present)
+        return np.append(np.bincount(places, minlength=unseen + 1), len(codes) - len(present))
+
+    def _counted(self, codes: Floats) -> Self:
+        return self.model_copy(update={"counts": tuple(self.count(codes).tolist())})
+
+
+class Distributions(Frozen):
+    features: dict[str, Distribution]
+    probability: Distribution
+    mean_probability: float
+
+    @classmethod
+    def of(cls, schema: Schema, unfilled: Floats, probability: Floats) -> Self:
+        features = {}
+        for name, (place, watched) in watched_inputs(schema).items():
+            codes = unfilled[:, place]
+            if watched.categories:
+                features[name] = Distribution.of_categories(codes, len(watched.categories))
+            elif (
+                watched.feature.dates and watched.feature.dates.kind != "time" and not watched.part
+            ):
+                features[name] = Distribution()._counted(codes)  # only whether it is given
+            else:
+                features[name] = Distribution.of_numbers(codes)
+        return cls(
+            features=features,
+            probability=Distribution.of_numbers(probability),
+            mean_probability=float(probability.mean()),
+        )
+
+
+def watched_inputs(schema: Schema) -> dict[str, tuple[int, Input]]:
+    """By feature: the input that stands for it, and its place. A date's age is preferred."""
+    watched = {
+        each.feature.name: (place, each)
+        for place, each in enumerate(schema.inputs())
+        if each.part in (None, "age")
+    }
+    return {name: watched[name] for name in schema.names}

@@ -1,0 +1,143 @@
+"""Writes each scored record and its answer to a folder, without ever holding up a request."""
+
+import logging
+import os
+import secrets
+import threading
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from msgspec import Struct
+from msgspec.json import Encoder
+
+from lifebelt.model.errors import LifebeltError
+from lifebelt.service.monitor import Monitor
+
+_MOST_WAITING = 32 * 2**20  # bytes; past this, lines are dropped
+_LARGEST_FILE = 64 * 2**20
+_LONGEST_FILE_SECONDS = 86_400
+_WRITE_SECONDS = 0.2
+_LAST_WRITE_SECONDS = 5  # how long a stalled disk may delay shutdown
+_COMPLAINT_SECONDS = 60
+
+logger = logging.getLogger("lifebelt")
+
+
+class LogLine(Struct, gc=False):
+    time: str
+    request_id: str
+    model: str
+    id: Any
+    record: Any  # as it was sent
+    probability: float
+    threshold: float
+    prediction: str
+    what_if: bool
+
+
+class PredictionLog:
+    """Each worker has files of its own, so no two write to one."""
+
+    def __init__(self, folder: Path, monitor: Monitor) -> None:
+        check_folder(folder)
+        self._folder = folder
+        self._monitor = monitor
+        self._encoder = Encoder()
+        self._lock = threading.Lock()
+        self._waiting: list[bytes] = []
+        self._waiting_bytes = 0  # with those being written
+        self._file: int | None = None
+        self._opened_at = 0.0
+        self._complained_at = -float("inf")
+
+    def add(self, lines: Iterable[LogLine]) -> None:
+        text = self._encoder.encode_lines(lines)
+        with self._lock:
+            has_room = self._waiting_bytes + len(text) <= _MOST_WAITING
+            if has_room:
+                self._waiting.append(text)
+                self._waiting_bytes += len(text)
+        if not has_room:
+            self._drop(text, "the disk is too slow")
+
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        stop = threading.Event()
+
+        def write_until_stopped() -> None:
+            while not stop.wait(_WRITE_SECONDS):
+                self._write_waiting()
+            self._write_waiting()
+            self._close()
+
+        writer = threading.Thread(target=write_until_stopped, name="prediction log", daemon=True)
+        writer.start()
+        try:
+            yield
+        finally:
+            stop.set()
+            writer.join(_LAST_WRITE_SECONDS)
+            if writer.is_alive():
+                logger.error("The prediction log's disk has stalled, so its last lines are lost.")
+
+    def _write_waiting(self) -> None:
+        with self._lock:
+            waiting, self._waiting = self._waiting, []
+        text = b"".join(waiting)
+        if text:
+            try:
+                self._append(text)
+            except OSError as error:
+                self._drop(text, error.strerror or str(error))
+            with self._lock:
+                self._waiting_bytes -= len(text)
+
+    def _append(self, text: bytes) -> None:
+        """All of `text` or none of it, so that a full disk leaves no half line."""
+        file = self._current_file()
+        size = os.fstat(file).st_size
+        try:
+            unwritten = memoryview(text)
+            while unwritten:
+                unwritten = unwritten[os.write(file, unwritten) :]
+        except OSError:
+            os.ftruncate(file, size)
+            raise
+
+    def _current_file(self) -> int:
+        if self._file is not None:
+            status = os.fstat(self._file)
+            is_old = time.monotonic() - self._opened_at > _LONGEST_FILE_SECONDS
+            was_deleted = status.st_nlink == 0
+            if status.st_size >= _LARGEST_FILE or is_old or was_deleted:
+                self._close()
+        if self._file is None:
+            self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            name = f"{datetime.now(UTC):%Y%m%dT%H%M%S.%fZ}-{secrets.token_hex(4)}.jsonl"
+            flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL | os.O_APPEND
+            self._file = os.open(self._folder / name, flags, 0o600)
+            self._opened_at = time.monotonic()
+        return self._file
+
+    def _close(self) -> None:
+        if self._file is not None:
+            with suppress(OSError):
+                os.close(self._file)
+            self._file = None
+
+    def _drop(self, text: bytes, reason: str) -> None:
+        self._monitor.count_dropped_lines(text.count(b"\n"))
+        if time.monotonic() - self._complained_at > _COMPLAINT_SECONDS:
+            self._complained_at = time.monotonic()
+            logger.error("The prediction log is dropping lines: %s.", reason)
+
+
+def check_folder(folder: Path) -> None:
+    with suppress(OSError):
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    if not folder.is_dir() or not os.access(folder, os.W_OK | os.X_OK):
+        raise LifebeltError(f"LIFEBELT_PREDICTION_LOG is wrong: {folder} is no writable folder.")

@@ -1,0 +1,80 @@
+"""Lets several workers add up their counts. Each keeps a file of its own in one folder."""
+
+import json
+import logging
+import secrets
+import threading
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+Counts = dict[tuple[str | int, ...], float]  # by a metric's name and then its labels
+
+_PUBLISH_SECONDS = 0.25
+
+logger = logging.getLogger("lifebelt")
+
+
+class SharedCounts:
+    """If the folder is full or gone, the others' counts are only late."""
+
+    def __init__(self, folder: Path, own_counts: Callable[[], Counts]) -> None:
+        self._folder = folder
+        self._own_counts = own_counts
+        self._own_file = folder / f"{secrets.token_hex(8)}.counts"
+        self._published: Counts = {}
+        self._is_failing = False
+        self._lock = threading.Lock()
+        # As last read, by file. A total must never fall, or Prometheus would take it for a restart.
+        self._others: dict[Path, Counts] = {}
+
+    @contextmanager
+    def publishing(self) -> Iterator[None]:
+        stop = threading.Event()
+
+        def publish_until_stopped() -> None:
+            while not stop.wait(_PUBLISH_SECONDS):
+                self._publish()
+
+        threading.Thread(target=publish_until_stopped, name="counts", daemon=True).start()
+        try:
+            yield
+        finally:
+            stop.set()
+            self._publish()
+
+    def of_all_workers(self) -> Counts:
+        # Published first, so that no other worker can give a smaller total after this one.
+        own = self._publish()
+        with self._lock:
+            with suppress(OSError):
+                for file in self._folder.glob("*.counts"):
+                    if file != self._own_file:
+                        pairs = json.loads(file.read_bytes())
+                        self._others[file] = {tuple(key): count for key, count in pairs}
+            totals: Counts = defaultdict(float, own)
+            for counts in self._others.values():
+                for key, count in counts.items():
+                    totals[key] += count
+            return totals
+
+    def _publish(self) -> Counts:
+        with self._lock:
+            counts = self._own_counts()
+            try:
+                if counts != self._published or not self._own_file.exists():
+                    self._write(counts)
+                self._is_failing = False
+            except OSError as error:
+                if not self._is_failing:
+                    logger.warning("/metrics may lack this worker's counts: %s.", error.strerror)
+                self._is_failing = True
+            return counts
+
+    def _write(self, counts: Counts) -> None:
+        self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        draft = self._own_file.with_suffix(".draft")
+        draft.write_text(json.dumps(list(counts.items())))
+        draft.replace(self._own_file)
+        self._published = counts

@@ -1,0 +1,75 @@
+"""Joins outcomes that arrived later to the records that were scored, by id."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from lifebelt.model.errors import LifebeltError
+from lifebelt.model.presets import preset_for
+from lifebelt.model.records.fields import category_key
+from lifebelt.model.records.names import Names
+from lifebelt.model.reporter import Reporter
+from lifebelt.model.schema import Schema
+from lifebelt.model.wording import as_text, excerpt, listing
+from lifebelt.tables.cells import Cells, is_blank
+from lifebelt.tables.reading import Data, read_table
+from lifebelt.tables.reading.prediction_log import LOGGED_ID, LOGGED_TIME
+from lifebelt.tables.table import Table
+
+
+def join_labels(
+    records: Table, labels: Data, schema: Schema, reporter: Reporter
+) -> tuple[Table, dict[str, int]]:
+    """The records that have an outcome, with it as their target, and what was counted."""
+    id_names = [*filter(None, [schema.identifier]), *preset_for(schema).id_names]
+    outcomes = read_table(labels, [*id_names, schema.target], reporter)
+    target = outcomes.find_column(schema.target)
+    outcome_ids = _ids(outcomes, id_names)
+    cells = outcomes.columns[target].values()
+    row_of_outcome: dict[str, int] = {}
+    for row, key in enumerate(outcome_ids):
+        if key is not None:
+            first = row_of_outcome.setdefault(key, row)
+            if category_key(cells[first]) != category_key(cells[row]):
+                message = (
+                    f"the id {excerpt(key)} has another outcome in {outcomes.place(first, None)}"
+                )
+                raise outcomes.error(row, target, f"{message}. Keep one")
+
+    record_ids = _ids(records, [*id_names, LOGGED_ID])
+    order: Sequence[int] = range(len(records))
+    if LOGGED_TIME in records.columns:
+        times = records.columns[LOGGED_TIME].texts()
+        order = sorted(order, key=lambda row: times[row] or "")
+    last_row = {key: row for row in order if (key := record_ids[row]) in row_of_outcome}
+    if not last_row:
+        raise LifebeltError(f"No id in {outcomes.name} is that of a record in {records.name}.")
+    with_outcome = sum(key in row_of_outcome for key in record_ids)
+    counts = {
+        "matched": len(last_row),
+        "records_unmatched": len(records) - with_outcome,
+        "records_repeated": with_outcome - len(last_row),
+        "labels_unmatched": len(row_of_outcome) - len(last_row) + outcome_ids.count(None),
+        "labels_repeated": len(outcomes) - outcome_ids.count(None) - len(row_of_outcome),
+    }
+
+    keep = np.zeros(len(records), bool)
+    keep[list(last_row.values())] = True
+    joined = records.where(keep)
+    values = [cells[row_of_outcome[record_ids[row] or ""]] for row in np.flatnonzero(keep)]
+    as_sent = Names({name: name for name in joined.columns}).find(schema.target)
+    columns = {name: each for name, each in joined.columns.items() if name != as_sent}
+    return replace(joined, columns={**columns, schema.target: Cells.of_values(values)}), counts
+
+
+def _ids(table: Table, names: Sequence[str]) -> list[str | None]:
+    """Each row's id, from the first of the columns `names` in which it has one."""
+    present = Names({name: name for name in table.columns})
+    columns = [table.columns[found].values() for found in map(present.find, names) if found]
+    if not columns:
+        raise LifebeltError(f"{table.name} has no column of ids. Name it {listing(names[:1])}.")
+    return [
+        next((as_text(cell).strip() for cell in cells if not is_blank(cell)), None)
+        for cells in zip(*columns, strict=True)
+    ]

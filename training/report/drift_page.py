@@ -1,0 +1,37 @@
+"""The drift report: each feature in training, beside the same now."""
+
+import numpy as np
+
+from lifebelt.model.drift.distributions import Distribution
+from lifebelt.model.drift.tally import LARGE_PSI, Drift, Tally
+from lifebelt.model.drift.words import bin_names
+from lifebelt.model.predictor import Predictor
+from lifebelt.model.schema import Feature, Input
+from lifebelt.training.report import plots
+from lifebelt.training.report.templates import render
+
+_FEATURES_DRAWN = 12
+
+
+def render_drift(model: Predictor, tally: Tally, drift: Drift) -> str:
+    drawn = {
+        name: _plot(tally.watched[name][1], tally.training.features[name], tally.counts[name])
+        for name in list(drift.features)[:_FEATURES_DRAWN]
+    }
+    answers = Input(Feature(name="probability", type="number"))
+    return render(
+        "drift.html",
+        model=model,
+        drift=drift,
+        large_psi=LARGE_PSI,
+        drawn=drawn,
+        probability=_plot(answers, tally.training.probability, tally.probability_counts),
+    )
+
+
+def _plot(watched: Input, training: Distribution, now: np.ndarray) -> str:
+    then = np.array(training.counts)
+    shown = np.flatnonzero(then + now)
+    names = bin_names(watched, training)
+    shares = (counts[shown] / max(counts.sum(), 1) for counts in (then, now))
+    return plots.then_and_now([names[place] for place in shown], *shares)
