@@ -1,11 +1,29 @@
-// Shows one answer: the verdict, the waterfall, and the way through the trees.
+// Shows one answer: the verdict, its reasons and changes, and each feature's contribution.
 
-import { drawBars, drawCurve } from "./charts.js";
-import { byId, direction, html, percent, signed } from "./dom.js";
+import { drawBars } from "./bars.js";
+import { byId, direction, html, listItems } from "./dom.js";
+import { fillIn, nameOf, percent, signed, thresholdInWords, valueUsed } from "./words.js";
 
 const FEATURES_SHOWN = 10;
 
-const sigmoid = (logOdds) => 1 / (1 + Math.exp(-logOdds));
+export const sigmoid = (logOdds) => 1 / (1 + Math.exp(-logOdds));
+
+export function strongestFirst(features, answer) {
+  const strength = (feature) => Math.abs(answer.feature_contributions[feature.name]);
+  return features.toSorted((a, b) => strength(b) - strength(a));
+}
+
+export function showModel({ name, id, trees, beta, threshold, kind, target, positive }) {
+  byId("about").textContent = `${name} · model ${id} · ${trees} trees`;
+  byId("question").textContent =
+    kind === "table" ? `Probability that ${target} is ${positive}` : `Probability of “${positive}”`;
+  const origin =
+    Math.abs(threshold - 1 / (1 + beta)) < 1e-9 && beta !== 1
+      ? `It is not 50% because a missed “${positive}” is taken to cost ${beta} times as much as a false alarm.`
+      : "It was set when the model was made.";
+  byId("threshold-note").textContent =
+    `The threshold, ${thresholdInWords(threshold)}, is the least probability that predicts “${positive}”. ${origin}`;
+}
 
 export function showVerdict({ probability, threshold, prediction }) {
   const side = direction(probability - threshold);
@@ -13,62 +31,51 @@ export function showVerdict({ probability, threshold, prediction }) {
   byId("decision").replaceChildren(
     "Predicts ",
     html("strong", { class: side }, prediction),
-    `: ${side === "up" ? "at or above" : "below"} the threshold of ${percent(threshold)}.`,
+    `: ${side === "up" ? "at or above" : "below"} the threshold of ${thresholdInWords(threshold)}.`,
   );
   byId("meter-fill").className = side;
-  byId("meter-fill").style.width = percent(probability);
-  byId("meter-threshold").style.left = percent(threshold);
+  byId("meter-fill").style.width = `${100 * probability}%`;
+  byId("meter-threshold").style.left = `${100 * threshold}%`;
 }
 
-export function showWaterfall(answer, record) {
-  const steps = Object.entries(answer.feature_contributions)
-    .sort((a, b) => Math.abs(b[1]) - Math.abs(a[1]))
-    .map(([name, size]) => [Object.hasOwn(record, name) ? `${name}: ${record[name]}` : `${name} (not given)`, size]);
-  if (steps.length > FEATURES_SHOWN) {
-    const rest = steps.splice(FEATURES_SHOWN - 1);
-    steps.push([`${rest.length} others`, rest.reduce((sum, [, size]) => sum + size, 0)]);
-  }
-  let total = answer.expected_log_odds;
-  const dot = (label) => ({ label, from: total, to: total, figure: percent(sigmoid(total)) });
-  const rows = [{ ...dot("Average record"), joined: true }];
-  for (const [label, size] of steps) {
-    rows.push({ label, from: total, to: (total += size), figure: signed(size), kind: direction(size), joined: true });
-  }
-  rows.push(dot("This record"));
-  const ends = rows.map((row) => row.to);
-  drawBars(byId("waterfall"), rows, { range: [Math.min(...ends), Math.max(...ends)], title: "Feature contributions" });
+export function showSentences({ reasons, changes }) {
+  const show = (id, items, none) =>
+    byId(id).replaceChildren(...listItems(items.length ? items.map((item) => item.text) : [none]));
+  show("reasons", reasons, "No feature pushes this way: an average record gets the same prediction.");
+  show("changes", changes, "No one feature can flip it, within the range seen in training.");
 }
 
-export function showTrees(answer) {
-  const [slider, chart] = [byId("tree"), byId("running")];
-  slider.max = answer.paths.length - 1;
-  const path = answer.paths[slider.value];
-  // The point at n is the probability once n trees are added, so tree 0 leads to point 1.
-  const points = [sigmoid(answer.base_log_odds), ...answer.paths.map((each) => each.probability)].map((p, n) => [n, p]);
-  const locate = drawCurve(chart, {
-    points,
-    marked: points[path.tree + 1],
-    threshold: answer.threshold,
-    axis: "trees added",
-    height: 190,
-    description: `The probability goes from ${percent(points[0][1])} to ${percent(answer.probability)}.`,
-  });
-  slider.oninput = () => showTrees(answer);
-  chart.onclick = (event) => {
-    slider.value = Math.round(locate(event)) - 1;
-    showTrees(answer);
+function featureInWords(feature, record, answer) {
+  const [value, filled] = [valueUsed(feature, record, answer), fillIn(feature, answer)];
+  if (value === null) return `${nameOf(feature)} (not given)`;
+  return `${nameOf(feature)}: ${value}${filled ? ` (${filled.how})` : ""}`;
+}
+
+export function showWaterfall(features, record, answer) {
+  const steps = strongestFirst(features, answer).map((feature) => ({
+    label: featureInWords(feature, record, answer),
+    size: answer.feature_contributions[feature.name],
+  }));
+  const toggle = byId("all-features");
+  const showsAll = toggle.getAttribute("aria-expanded") === "true";
+  toggle.hidden = steps.length <= FEATURES_SHOWN;
+  toggle.textContent = showsAll ? "Show only the strongest" : `Show all ${steps.length} features`;
+  toggle.onclick = () => {
+    toggle.setAttribute("aria-expanded", !showsAll);
+    showWaterfall(features, record, answer);
   };
-  const conditions = path.conditions.map((condition) => condition.text);
-  slider.setAttribute("aria-valuetext", `Tree ${path.tree}, ${signed(path.contribution, 3)}: ${conditions.join(", ")}`);
-  byId("path").replaceChildren(
-    html(
-      "p",
-      {},
-      `Tree ${path.tree} adds `,
-      html("strong", { class: direction(path.contribution) }, signed(path.contribution, 3)),
-      ` to the log-odds, from ${percent(points[path.tree][1])} to ${percent(path.probability)}`,
-      conditions.length ? ", because:" : ", as it does for every record.",
-    ),
-    html("ul", {}, ...conditions.map((condition) => html("li", {}, condition))),
-  );
+  if (!toggle.hidden && !showsAll) {
+    const rest = steps.splice(FEATURES_SHOWN - 1);
+    steps.push({ label: `${rest.length} others`, size: rest.reduce((sum, { size }) => sum + size, 0) });
+  }
+
+  let total = answer.expected_log_odds;
+  const rows = [{ label: "Average record", from: total, to: total, figure: percent(sigmoid(total)) }];
+  for (const { label, size } of steps) {
+    rows.push({ label, from: total, to: total + size, figure: signed(size), kind: direction(size) });
+    total += size;
+  }
+  rows.push({ label: "This record", from: total, to: total, figure: percent(answer.probability) });
+  const ends = rows.map((row) => row.to);
+  drawBars(byId("waterfall"), rows, { low: Math.min(...ends), high: Math.max(...ends) });
 }

@@ -14,8 +14,10 @@ export const html = (tag, attributes = {}, ...children) =>
 export const svg = (tag, attributes = {}, ...children) =>
   fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 
-export const percent = (probability) => `${(100 * probability).toFixed(1)}%`;
-export const signed = (number, digits = 2) =>
-  number.toLocaleString("en", { signDisplay: "exceptZero", minimumFractionDigits: digits, maximumFractionDigits: digits });
+// Lets a long column name wrap after its underscores, rather than in the middle of a word.
+export const wrappable = (text) => text.split(/(?<=_)/).flatMap((part) => [part, html("wbr")]);
+
+export const listItems = (texts) => texts.map((text) => html("li", {}, ...wrappable(text)));
+
+// The class that colours a push towards the positive outcome, or away from it.
 export const direction = (number) => (number < 0 ? "down" : "up");
-export const shorten = (text, most) => (text.length > most ? `${text.slice(0, most - 1)}…` : text);

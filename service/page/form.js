@@ -1,12 +1,14 @@
-// The record's form, made from the model's features.
+// The record's form, made from the model's features. Its *texts* are a Map from name to text.
 
-import { html } from "./dom.js";
+import { html, wrappable } from "./dom.js";
+import { nameAndUnit, own, tidy, valueInWords } from "./words.js";
 
 const LONGEST_MENU = 200;
+const DATE_INPUTS = { date: "date", "date and time": "datetime-local", time: "time" };
 
 function control(feature, id) {
   const attributes = { id, "aria-describedby": `${id}-message` };
-  const options = feature.categories.map((value) => html("option", { value }, String(value)));
+  const options = feature.categories.map((value) => html("option", { value }, valueInWords(feature, value)));
   if (options.length > LONGEST_MENU) {
     return [html("input", { ...attributes, list: `${id}-list` }), html("datalist", { id: `${id}-list` }, ...options)];
   }
@@ -14,10 +16,7 @@ function control(feature, id) {
     const blank = feature.required ? [] : [html("option", { value: "" }, "(not given)")];
     return [html("select", attributes, ...blank, ...options)];
   }
-  if (feature.dates) {
-    const type = { date: "date", "date and time": "datetime-local", time: "time" }[feature.dates.kind];
-    return [html("input", { ...attributes, type, step: 1 })];
-  }
+  if (feature.dates) return [html("input", { ...attributes, type: DATE_INPUTS[feature.dates.kind], step: 1 })];
   // Text, not type="number", which would send a typing slip as "not given".
   const inputmode = feature.seen_minimum < 0 ? "text" : "decimal";
   return [html("input", { ...attributes, inputmode, autocomplete: "off", placeholder: "not given" })];
@@ -25,48 +24,79 @@ function control(feature, id) {
 
 function read(feature, text) {
   if (feature.categories.length) return feature.categories.find((value) => String(value) === text) ?? text;
-  return /^-?\d*\.?\d+$/.test(text) && Number.isFinite(Number(text)) ? Number(text) : text; // the service judges the rest
+  const isPlainNumber = !feature.dates && /^-?\d*\.?\d+(e[-+]?\d+)?$/.test(text) && Number.isFinite(Number(text));
+  return isPlainNumber ? Number(text) : text; // the service judges the rest
 }
 
-const labelOf = ({ name, spelling }) => (spelling.unit ? `${name} (${spelling.unit})` : name);
+// Writes `text` in a field, and tells whether it fits there.
+function write({ feature, input }, text) {
+  input.value = text;
+  if (!text) return !feature.required;
+  if (!feature.categories.length && !feature.dates) return /\d/.test(text);
+  return input.value !== ""; // a menu or a date input drops what it cannot hold
+}
 
-export function buildForm(form, features) {
+export function buildForm(form, model) {
+  const features = model.time ? [...model.features, model.time] : model.features;
   const fields = features.map((feature, index) => {
     const id = `field-${index}`;
     const [input, ...extras] = control(feature, id);
+    const label = html("label", { for: id }, ...wrappable(nameAndUnit(feature)));
     const message = html("p", { id: `${id}-message`, "aria-live": "polite" });
-    const box = html("div", {}, html("label", { for: id }, labelOf(feature)), input, ...extras, message);
-    return { feature, input, message, box };
+    return { feature, input, message, box: html("div", {}, label, input, ...extras, message) };
   });
   form.replaceChildren(...fields.map((field) => field.box));
   let edited = null;
   for (const { input } of fields) input.oninput = () => (edited = input);
 
+  const fieldNamed = (name) => fields.find(({ feature }) => feature.name === name);
+
+  function textsOf(record) {
+    const textOf = (value) => String(typeof value === "number" ? tidy(value) : (value ?? ""));
+    return new Map(features.map(({ name }) => [name, textOf(own(record, name))]));
+  }
+
   return {
-    fill(record) {
-      for (const { feature, input } of fields) input.value = record[feature.name] ?? "";
-    },
-    // Empties a field that another one's edit has contradicted, so that the service fills it in.
-    giveWay(name) {
-      const field = fields.find(({ feature }) => feature.name === name && !feature.required);
-      if (!field?.input.value || field.input === edited) return false;
-      field.input.value = "";
-      return true;
+    textsOf,
+    texts: () => new Map(fields.map(({ feature, input }) => [feature.name, input.value.trim()])),
+    // A field that `texts` lacks, or that its text does not fit, takes the first example's value.
+    // Returns the names whose text was `dropped`, and those that `texts` lacked, as `added`.
+    fill(texts) {
+      const example = textsOf(model.examples[0]?.record);
+      const dropped = [...texts.keys()].filter((name) => texts.get(name) && !fieldNamed(name));
+      const added = [];
+      for (const field of fields) {
+        const { name } = field.feature;
+        if (texts.has(name) && write(field, texts.get(name))) continue;
+        (texts.has(name) ? dropped : added).push(name);
+        write(field, example.get(name));
+      }
+      edited = null;
+      return { dropped, added };
     },
     record() {
       const given = fields.filter(({ input }) => input.value.trim());
       return Object.fromEntries(given.map(({ feature, input }) => [feature.name, read(feature, input.value.trim())]));
+    },
+    focused: () => fields.find(({ input }) => input === document.activeElement)?.feature.name,
+    focus: (name) => fieldNamed(name)?.input.focus(),
+    // Empties a field that another one's edit has contradicted, so that the service fills it in.
+    giveWay(name) {
+      const field = fieldNamed(name);
+      if (!edited || !field?.input.value || field.feature.required || field.input === edited) return false;
+      field.input.value = "";
+      return true;
     },
     // Shows each {field, message} beside its field, and returns those that have none.
     annotate(kind, notes) {
       const shown = new Set();
       for (const { feature, input, message } of fields) {
         // An error cuts a long name short.
-        const own = notes.filter(({ field }) => field === feature.name || field === `${feature.name.slice(0, 40)}...`);
-        own.forEach((note) => shown.add(note));
+        const its = notes.filter(({ field }) => field === feature.name || field === `${feature.name.slice(0, 40)}...`);
+        its.forEach((note) => shown.add(note));
         message.className = kind;
-        message.textContent = own.map((note) => note.message).join("; ");
-        input.setAttribute("aria-invalid", kind === "error" && own.length > 0);
+        message.textContent = its.map((note) => note.message).join("; ");
+        input.setAttribute("aria-invalid", kind === "error" && its.length > 0);
       }
       return notes.filter((note) => !shown.has(note));
     },

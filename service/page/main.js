@@ -1,86 +1,154 @@
 // Wires the page together: each change to the form asks the service again.
 
-import { showTrees, showVerdict, showWaterfall } from "./answer.js";
-import { curlCommand, describeModel, latestOnly, predict, useKey } from "./api.js";
+import { showModel, showSentences, showVerdict, showWaterfall, strongestFirst } from "./answer.js";
+import { KeyNeeded, Outage, Refused, curlCommand, describeModel, hasKey, predict, requireModel, useKey } from "./api.js";
+import { keepTrying } from "./attempts.js";
 import { byId, html } from "./dom.js";
 import { buildForm } from "./form.js";
+import { readLink, writeLink } from "./link.js";
+import { markCurrent, markPending, showNotice, showTrouble, showView, withhold } from "./status.js";
+import { showTrees } from "./trees.js";
 import { whatIf } from "./what-if.js";
+import { listing, nameOf } from "./words.js";
 
-const main = document.querySelector("main");
-let model, form;
-let drawings = []; // kept, to draw again when the window's size changes
+const EXPLANATIONS = ["features", "paths", "reasons", "changes"];
+const OWN_RECORD = 0; // its place in the menu, before the examples
 
-function trouble(message) {
-  byId("trouble").textContent = message;
-  main.classList.add("stale");
+let model = null;
+let form = null;
+let isMenuSorted = false;
+const drawings = new Map(); // kept, to draw again when the window's size changes
+
+function draw(name, drawing) {
+  drawings.set(name, drawing);
+  drawing();
 }
 
-const failed = (error) => trouble(`The service did not answer: ${error.message}`);
+function misfitsInWords({ dropped, added }) {
+  const sentences = [];
+  if (dropped.length) sentences.push(`Not kept, as they do not fit this model: ${listing(dropped)}.`);
+  if (added.length) sentences.push(`Taken from the first example: ${listing(added)}.`);
+  return sentences.join(" ");
+}
 
-// Fetches the model, and builds the form anew if its features are not the ones shown.
-async function loadModel() {
-  const { status, body } = await describeModel();
-  byId("key-form").hidden = status !== 401;
-  main.hidden = status !== 200;
-  if (status !== 200) return false;
-  const outline = (each) => JSON.stringify(each?.features.map(({ name, categories }) => [name, categories]));
-  const changed = outline(body) !== outline(model);
-  model = body;
-  byId("about").textContent = `${model.name} · model ${model.id} · ${model.trees} trees · beta ${model.beta}`;
-  byId("question").textContent =
-    model.kind === "table" ? `Probability that ${model.target} is ${model.positive}` : `Probability of “${model.positive}”`;
-  if (changed) {
-    byId("example").replaceChildren(...model.examples.map((example) => html("option", {}, example.label)));
-    form = buildForm(byId("fields"), model.features);
-    form.fill(model.examples[0].record);
-    byId("varied").replaceChildren(...model.features.map((feature) => html("option", {}, feature.name)));
-    byId("varied").selectedIndex = Math.max(0, model.features.findIndex((feature) => !feature.categories.length));
+function fillFromLink() {
+  const texts = readLink();
+  const misfits = misfitsInWords(form.fill(texts ?? new Map()));
+  showNotice(texts && misfits ? `The link's record was made for another model, or is incomplete. ${misfits}` : "");
+  byId("example").selectedIndex = texts ? OWN_RECORD : OWN_RECORD + 1;
+}
+
+// Fetches the model, and tells whether it is another than the one shown.
+async function loadModel(signal) {
+  const latest = await describeModel(signal);
+  showView("record");
+  if (latest.id === model?.id) return false;
+  const [typed, focused] = [form?.texts(), form?.focused()];
+  model = latest;
+  form = buildForm(byId("fields"), model);
+  isMenuSorted = false;
+  showModel(model);
+  const examples = model.examples.map((example) => html("option", {}, example.label));
+  byId("example").replaceChildren(html("option", { disabled: "" }, "(your own record)"), ...examples);
+  if (typed) {
+    const misfits = misfitsInWords(form.fill(typed));
+    showNotice(`The model was replaced by ${model.id}. ${misfits ? `The values that fit were kept. ${misfits}` : "Your values were kept."}`);
+    byId("example").selectedIndex = OWN_RECORD;
+    form.focus(focused);
+    writeLink(form.texts());
+  } else {
+    fillFromLink();
   }
   return true;
 }
 
-const update = latestOnly(async (signal) => {
+// Once for each model, so that the menu does not shuffle while someone types.
+function sortMenu(answer) {
+  const menu = byId("varied");
+  const chosen = menu.value;
+  const features = strongestFirst(model.features, answer);
+  menu.replaceChildren(...features.map((feature) => html("option", { value: feature.name }, nameOf(feature))));
+  menu.selectedIndex = Math.max(0, features.findIndex((feature) => feature.name === chosen));
+  isMenuSorted = true;
+}
+
+function showRefusal({ details }) {
+  const errors = details.map(({ loc, msg }) => ({ field: loc[1], message: msg }));
+  showTrouble(form.annotate("error", errors).map((error) => error.message).join("; "));
+  withhold("No answer until the record is put right.");
+}
+
+async function ask(signal) {
+  markPending();
+  if (byId("workspace").hidden) await loadModel(signal);
   const record = form.record();
   byId("curl").textContent = curlCommand(record);
   byId("copy").textContent = "Copy";
-  const { status, body } = await predict(record, "explain=features&explain=paths", signal);
-  if (body.model !== model.id) {
-    // The model, or the key, may have been replaced since the page was loaded.
-    const shown = model.id;
-    if (!(await loadModel()) || signal.aborted) return;
-    if (model.id !== shown) return update();
-  }
-  if (status !== 200) {
-    if (body.detail.some(({ type, loc }) => type === "contradiction" && form.giveWay(loc[1]))) return update();
-    const errors = body.detail.map(({ loc, msg }) => ({ field: loc[1], message: msg }));
-    byId("probability").value = "–";
-    byId("decision").textContent = "No answer until the record is put right.";
-    return trouble(form.annotate("error", errors).map((error) => error.message).join("; "));
-  }
-  byId("trouble").textContent = "";
-  main.classList.remove("stale");
-  form.annotate("warning", body.warnings);
-  showVerdict(body);
-  drawings = [() => showWaterfall(body, record), () => showTrees(body)];
-  drawings.forEach((draw) => draw());
-  const drawWhatIf = await whatIf(model.features[byId("varied").selectedIndex], record, model.limits.max_records, signal);
-  drawings.push(drawWhatIf);
-  drawWhatIf();
-}, failed);
 
-const start = () => loadModel().then((loaded) => loaded && update(), failed);
+  let answer;
+  try {
+    answer = await predict(record, EXPLANATIONS, signal);
+  } catch (error) {
+    if (!(error instanceof Refused)) throw error;
+    // A refusal does not say which model refused.
+    if (await loadModel(signal)) return ask(signal);
+    if (!error.details.some(({ type, loc }) => type === "contradiction" && form.giveWay(loc[1]))) return showRefusal(error);
+    writeLink(form.texts());
+    return ask(signal);
+  }
+  if (answer.model !== model.id && (await loadModel(signal))) return ask(signal);
+  requireModel(model, answer);
 
-byId("fields").oninput = byId("varied").onchange = update;
-byId("fields").onsubmit = (event) => event.preventDefault();
-byId("example").onchange = ({ target }) => {
-  form.fill(model.examples[target.selectedIndex].record);
+  showTrouble("");
+  form.annotate("warning", answer.warnings);
+  showVerdict(answer);
+  showSentences(answer);
+  showWaterfall(model.features, record, answer);
+  const shown = model;
+  draw("trees", () => showTrees(shown, answer));
+  markCurrent(...document.querySelectorAll(".result:not(#what-if)"));
+
+  if (!isMenuSorted) sortMenu(answer);
+  const varied = model.features.find((feature) => feature.name === byId("varied").value);
+  draw("what-if", await whatIf(model, varied, record, answer, signal));
+  markCurrent(byId("what-if"));
+}
+
+function showFailure(error) {
+  withhold("No answer for this record yet.");
+  if (error instanceof KeyNeeded) {
+    showView("key");
+    showTrouble(hasKey() ? "That key was refused." : "");
+    byId("key").focus();
+  } else if (error instanceof Outage) {
+    showTrouble(`No answer: ${error.message}. The page keeps trying.`);
+  } else {
+    showTrouble(`The page failed: ${error.message}`);
+    reportError(error);
+  }
+}
+
+const update = keepTrying(ask, { onSlow: () => withhold("Waiting for the service…"), onError: showFailure });
+
+byId("fields").oninput = () => {
+  byId("example").selectedIndex = OWN_RECORD;
+  writeLink(form.texts());
   update();
 };
-byId("key-form").onsubmit = async (event) => {
+byId("fields").onsubmit = (event) => event.preventDefault();
+byId("example").onchange = ({ target }) => {
+  form.fill(form.textsOf(model.examples[target.selectedIndex - 1].record));
+  writeLink(form.texts());
+  update();
+};
+byId("varied").onchange = update;
+byId("dismiss").onclick = () => showNotice("");
+byId("key-form").onsubmit = (event) => {
   event.preventDefault();
   useKey(byId("key").value.trim());
-  await start();
-  if (main.hidden) trouble("That key was refused.");
+  showTrouble("");
+  showView("loading");
+  update();
 };
 byId("copy").onclick = async ({ target }) => {
   getSelection().selectAllChildren(byId("curl"));
@@ -88,5 +156,9 @@ byId("copy").onclick = async ({ target }) => {
   const copied = await navigator.clipboard?.writeText(byId("curl").textContent).then(() => true, () => false);
   target.textContent = copied ? "Copied" : "Selected: copy it now";
 };
-addEventListener("resize", () => drawings.forEach((draw) => draw()));
-start();
+addEventListener("hashchange", () => {
+  if (form) fillFromLink();
+  update();
+});
+addEventListener("resize", () => drawings.forEach((drawing) => drawing()));
+update();

@@ -1,66 +1,97 @@
-// How the probability moves as one feature varies, from one batch request.
+// How the probability moves as one feature varies: bars for categories, and steps for numbers.
 
-import { predict } from "./api.js";
-import { drawBars, drawCurve } from "./charts.js";
-import { byId, direction, percent } from "./dom.js";
+import { probabilityRange } from "./axes.js";
+import { drawBars } from "./bars.js";
+import { drawCurve } from "./curve.js";
+import { byId, direction, wrappable } from "./dom.js";
+import { sweep } from "./sweep.js";
+import { planTrials } from "./trials.js";
+import { fillIn, nameAndUnit, nameOf, own, percent, roundPercent, thresholdInWords, valueInWords, valueUsed } from "./words.js";
 
-const STEPS = 100;
-const MOST_CATEGORIES = 12;
+const HEIGHT = 220;
 
-function valuesOf(feature, current, limit) {
-  const steps = Math.max(1, Math.min(STEPS, limit - 2));
-  if (feature.categories.length) {
-    const shown = feature.categories.slice(0, Math.min(MOST_CATEGORIES, limit - 1));
-    return feature.categories.includes(current) ? [...new Set([...shown, current])] : shown;
+const withOthers = (text, { others }) => (others ? `${text}, with ${others}` : text);
+
+function showBars(feature, results, now, { threshold }) {
+  const ordered = feature.categories.length ? results.toSorted((a, b) => b.probability - a.probability) : results;
+  const shown = probabilityRange(results.map((result) => result.probability), threshold);
+  const rows = ordered.map((result) => {
+    const value = valueInWords(feature, result.value);
+    return {
+      label: withOthers(value === now ? `${value} (now)` : value, result),
+      from: shown.low,
+      to: result.probability,
+      figure: percent(result.probability),
+      kind: direction(result.probability - threshold),
+      isCurrent: value === now,
+    };
+  });
+  const list = byId("what-if-bars");
+  drawBars(list, rows, { ...shown, threshold });
+  list.setAttribute("aria-label", `Probability by ${nameOf(feature)}`);
+  const isInView = threshold >= shown.low && threshold <= shown.high;
+  byId("what-if-caption").textContent =
+    `${rows.length} values, on a scale from ${roundPercent(shown.low)} to ${roundPercent(shown.high)}. ` +
+    `The threshold, ${thresholdInWords(threshold)}, is ${isInView ? "the dashed line" : "outside it"}.`;
+}
+
+// Neighbours with the same answer make one step, so that each key press shows something new.
+function stepsOf(results, plan) {
+  const steps = [];
+  for (const result of results) {
+    const step = steps.at(-1);
+    const isSame = step?.first.probability === result.probability && step.first.others === result.others;
+    if (isSame && !plan.isSampled) step.last = result;
+    else steps.push({ first: result, last: result });
   }
-  const own = typeof current === "number" ? [current] : [];
-  const low = Math.min(feature.seen_minimum ?? feature.minimum, ...own);
-  const high = Math.max(feature.seen_maximum ?? feature.maximum, ...own);
-  const spaced = Array.from({ length: steps + 1 }, (_, step) => Math.min(high, low + ((high - low) * step) / steps));
-  return [...new Set([...(feature.type === "integer" ? spaced.map(Math.round) : spaced), ...own])].sort((a, b) => a - b);
+  return steps.map(({ first, last }) => ({ ...first, to: last.to, text: plan.inWords(first, last) }));
+}
+
+function showSteps(feature, steps, { axis, current }, answer) {
+  const chart = byId("what-if-curve");
+  const { valueAt, highlight } = drawCurve(chart, {
+    points: steps.flatMap(({ from, to, probability }) => [[from, probability], [to, probability]]),
+    marked: current === undefined ? null : [current, answer.probability],
+    threshold: answer.threshold,
+    axis,
+    height: HEIGHT,
+  });
+  const dot = current === undefined ? "" : " The dot is this record.";
+  byId("what-if-caption").replaceChildren(...wrappable(`${nameAndUnit(feature)}${axis.isLog ? ", on a log scale" : ""}.${dot}`));
+  chart.setAttribute("aria-label", `Probability by ${nameOf(feature)}`);
+  chart.setAttribute("aria-valuemax", steps.length - 1);
+
+  let selected;
+  function select(index) {
+    selected = Math.max(0, Math.min(steps.length - 1, index));
+    const step = steps[selected];
+    const readout = `${withOthers(`At ${step.text}`, step)}: ${percent(step.probability)}`;
+    highlight(step.from, step.to);
+    byId("readout").textContent = readout;
+    chart.setAttribute("aria-valuenow", selected);
+    chart.setAttribute("aria-valuetext", readout);
+  }
+  const stepAt = (value) => steps.filter((step) => step.to < value).length;
+  select(stepAt(current ?? axis.low));
+
+  chart.onpointermove = chart.onpointerdown = (event) => select(stepAt(valueAt(event)));
+  chart.onkeydown = (event) => {
+    const moves = { ArrowLeft: -1, ArrowDown: -1, ArrowRight: 1, ArrowUp: 1, PageDown: -10, PageUp: 10, Home: -Infinity, End: Infinity };
+    if (!Object.hasOwn(moves, event.key) || event.altKey || event.metaKey) return;
+    event.preventDefault();
+    select(selected + moves[event.key]);
+  };
 }
 
 // Resolves to a function that draws the result.
-export async function whatIf(feature, record, limit, signal) {
-  const { name } = feature;
-  let records = valuesOf(feature, record[name], limit).map((value) => ({ ...record, [name]: value }));
-  let { status, body } = await predict(records, "explain=none", signal);
-  let note = "Everything else stays as it is in the form.";
-  if (status === 422) {
-    // A value may contradict another field. Let the service fill that one in, or skip the value.
-    const blamed = new Map(body.detail.map(({ loc: [, index, field] }) => [index, field]));
-    records = records.flatMap((each, index) => {
-      if (!blamed.has(index)) return [each];
-      return blamed.get(index) === name ? [] : [{ ...each, [blamed.get(index)]: null }];
-    });
-    const [field] = blamed.values();
-    note = field === name ? "Values that contradict the form are left out." : `Where it would contradict, ${field} is inferred.`;
-    ({ status, body } = await predict(records, "explain=none", signal));
-  }
-  if (status !== 200) throw new Error(body.detail[0].msg);
-  if (records.length < feature.categories.length && feature.categories.length > MOST_CATEGORIES) {
-    note += ` Showing ${records.length} of ${feature.categories.length} values.`;
-  }
-
-  const points = records.map((each, index) => [each[name], body[index].probability]);
-  const { threshold } = body[0];
-  const title = `Probability by ${name}`;
+export async function whatIf(model, feature, record, answer, signal) {
+  const plan = planTrials(feature, fillIn(feature, answer)?.text ?? own(record, feature.name));
+  const { results, note } = await sweep({ model, feature, record, answer, trials: plan.trials }, signal);
   return () => {
-    byId("what-if-note").textContent = note;
-    if (feature.categories.length) {
-      const rows = points.map(([value, probability]) => ({
-        label: value === record[name] ? `${value} (now)` : String(value),
-        from: 0,
-        to: probability,
-        figure: percent(probability),
-        kind: `${direction(probability - threshold)} ${value === record[name] ? "" : "other"}`,
-      }));
-      drawBars(byId("what-if"), rows, { range: [0, 1], threshold, title });
-    } else {
-      const marked = points.find(([value]) => value === record[name]);
-      const all = points.map(([, probability]) => probability);
-      const description = `${title}: between ${percent(Math.min(...all))} and ${percent(Math.max(...all))}.`;
-      drawCurve(byId("what-if"), { points, marked, threshold, axis: name, height: 235, description });
-    }
+    byId("what-if-note").textContent = plan.note ? `${note} ${plan.note}` : note;
+    byId("what-if-steps").hidden = !plan.axis;
+    byId("what-if-bars").hidden = Boolean(plan.axis);
+    if (plan.axis) showSteps(feature, stepsOf(results, plan), plan, answer);
+    else showBars(feature, results, valueUsed(feature, record, answer), answer);
   };
 }

@@ -1,0 +1,54 @@
+// A probability against a number, drawn at the size it has on screen so that text stays readable.
+
+import { probabilityRange } from "./axes.js";
+import { svg } from "./dom.js";
+import { roundPercent, thresholdInWords } from "./words.js";
+
+const CHARACTER = 7.5; // pixels, about
+const TOP = 20;
+
+const scale = (from, to, start, end) => (value) => start + ((value - from) / (to - from || 1)) * (end - start);
+const text = (x, y, anchor, content, kind) => svg("text", { x, y, "text-anchor": anchor, class: kind }, content);
+
+function ticksWithRoom(tickSets, x) {
+  const areApart = (a, b) => x(b.value) - x(a.value) >= (CHARACTER * (a.label.length + b.label.length)) / 2 + 12;
+  return tickSets.find((ticks) => ticks.slice(1).every((tick, index) => areApart(ticks[index], tick))) ?? [];
+}
+
+// `points` and `marked` are [value, probability]. Returns `valueAt`, which reads a pointer's
+// place, and `highlight`, which shades the values from one to another.
+export function drawCurve(chart, { points, marked, threshold, axis, height }) {
+  const shown = probabilityRange([...points, ...(marked ? [marked] : [])].map(([, p]) => p), threshold);
+  const levels = [shown.low, (shown.low + shown.high) / 2, shown.high];
+  const left = 10 + CHARACTER * Math.max(...levels.map((level) => roundPercent(level).length));
+  const [right, bottom] = [chart.clientWidth - 14, height - 22];
+  const ends = [axis.warp(axis.low), axis.warp(axis.high)];
+  const x = (value) => scale(...ends, left, right)(axis.warp(value));
+  const y = scale(shown.low, shown.high, bottom, TOP);
+  const across = (p, kind) => svg("line", { x1: left, x2: right, y1: y(p), y2: y(p), class: kind });
+
+  function thresholdParts() {
+    const name = `threshold ${thresholdInWords(threshold)}`;
+    if (threshold > shown.high) return [text(right, TOP - 6, "end", `${name} is above this chart`, "note")];
+    if (threshold < shown.low) return [text(right, TOP - 6, "end", `${name} is below this chart`, "note")];
+    return [across(threshold, "guide"), text(right, y(threshold) - 5, "end", name, "note")];
+  }
+
+  const band = svg("rect", { class: "band", y: TOP, height: bottom - TOP, width: 0 });
+  chart.setAttribute("height", height);
+  chart.replaceChildren(
+    band,
+    ...levels.flatMap((p) => [across(p, "grid"), text(left - 8, y(p) + 4, "end", roundPercent(p), "level")]),
+    ...ticksWithRoom(axis.tickSets, x).map(({ value, label }) => text(x(value), bottom + 17, "middle", label, "tick")),
+    svg("polyline", { class: "curve", points: points.map(([value, p]) => `${x(value)},${y(p)}`).join(" ") }),
+    ...thresholdParts(),
+    ...(marked ? [svg("circle", { class: "point", cx: x(marked[0]), cy: y(marked[1]), r: 6 })] : []),
+  );
+  return {
+    valueAt: (event) => axis.unwarp(scale(left, right, ...ends)(event.clientX - chart.getBoundingClientRect().left)),
+    highlight(from, to) {
+      band.setAttribute("x", x(from) - 1);
+      band.setAttribute("width", x(to) - x(from) + 2);
+    },
+  };
+}

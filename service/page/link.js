@@ -1,0 +1,16 @@
+// The record in the address's fragment, which a browser never sends to a server.
+
+// The form's texts by field, or null if the address holds none.
+export function readLink() {
+  return location.hash.includes("=") ? new Map(new URLSearchParams(location.hash.slice(1))) : null;
+}
+
+export function writeLink(texts) {
+  const address = new URL(location.href);
+  address.hash = new URLSearchParams([...texts]).toString();
+  try {
+    history.replaceState(null, "", address);
+  } catch {
+    // Safari refuses when a held key calls this too often. The next edit catches up.
+  }
+}

@@ -1,0 +1,110 @@
+// Which values of a feature the what-if tries. Each trial has the `value` to send.
+//
+// With an `axis`, the trials make a curve, and each holds from `from` to `to`. Without, they are bars.
+
+import { DAY, dateAxis, isoOf, numberAxis, range } from "./axes.js";
+import { numberInWords, tidy } from "./words.js";
+
+const MOST_DATES = 800;
+const MINUTES_APART = 5;
+
+// The trees write the edges of 0 as about ±1e-35, and other split points with float noise.
+const plain = (point) => (Math.abs(point) < 1e-30 ? 0 : tidy(point));
+
+// Training's range, widened to hold the record's own value.
+function span(feature, current) {
+  const points = feature.splitPoints.map(plain);
+  // A model that was imported without a sample may know no range.
+  const margin = (points.at(-1) - points[0]) / 10 || 1;
+  const low = feature.seen_minimum ?? (points[0] ?? 0) - margin;
+  const high = feature.seen_maximum ?? (points.at(-1) ?? 0) + margin;
+  return [Math.min(low, current ?? low), Math.max(high, current ?? high)];
+}
+
+// The answer cannot change between two split points, so one trial in each interval is exact.
+function intervals(feature, low, high) {
+  const points = feature.splitPoints.filter((point) => point >= low && point < high);
+  return [...points, high].map((to, index) => {
+    const from = index ? points[index - 1] : low;
+    const middle = from / 2 + to / 2;
+    // A split point belongs to the interval below it, but as written it may round into the next.
+    return {
+      from,
+      to,
+      value: middle > from ? middle : to,
+      holdsFrom: index === 0 || plain(from) > from,
+      holdsTo: to === high || plain(to) <= to,
+    };
+  });
+}
+
+const firstWhole = ({ from, holdsFrom }) => (holdsFrom ? Math.ceil(plain(from)) : Math.floor(plain(from)) + 1);
+const lastWhole = ({ to, holdsTo }) => (holdsTo ? Math.floor(plain(to)) : Math.ceil(plain(to)) - 1);
+const holdsWhole = (interval) => firstWhole(interval) <= lastWhole(interval);
+
+// Trees split midway between two values, so a column of whole numbers splits only at halves.
+function looksWhole(feature, all, low, high) {
+  const isHalf = (point) => Number.isInteger(2 * plain(point));
+  const hasWholeEnds = Number.isInteger(low) && Number.isInteger(high);
+  return hasWholeEnds && feature.splitPoints.every(isHalf) && all.every(holdsWhole);
+}
+
+function intervalInWords(first, last) {
+  const [from, to] = [numberInWords(plain(first.from)), numberInWords(plain(last.to))];
+  if (from === to) return from;
+  return `${first.holdsFrom ? "" : "over "}${from} to ${last.holdsTo ? "" : "under "}${to}`;
+}
+
+function wholesInWords(first, last) {
+  const [from, to] = [numberInWords(first.value), numberInWords(last.greatest)];
+  return from === to ? from : `${from} to ${to}`;
+}
+
+function numberTrials(feature, current) {
+  const [low, high] = span(feature, current);
+  const all = intervals(feature, low, high);
+  const whole = feature.type === "integer" || looksWhole(feature, all, low, high);
+  if (whole && high - low <= 1) return { trials: range(low, high).map((value) => ({ value })) };
+  const axis = numberAxis(low, high, { whole, splitPoints: feature.splitPoints });
+  if (!whole) return { axis, current, trials: all, inWords: intervalInWords };
+  const trials = all.filter(holdsWhole).map((interval) => {
+    const [value, greatest] = [firstWhole(interval), lastWhole(interval)];
+    return { value, greatest, from: Math.max(low, value - 0.5), to: Math.min(high, greatest + 0.5) };
+  });
+  return { axis, current, trials, inWords: wholesInWords };
+}
+
+function secondsOf(text, kind) {
+  const moment = kind === "time" ? `1970-01-01T${text}` : kind === "date" ? `${text}T00:00` : text;
+  return Date.parse(`${moment}Z`) / 1000;
+}
+
+// The trees also read a date's month, weekday and hour, which have no split points here. So a
+// date is sampled, and the readout names the very date that was tried.
+function dateTrials({ dates: { kind, earliest, latest } }, text) {
+  const known = [text, earliest, latest].map((each) => secondsOf(each, kind)).filter(Number.isFinite);
+  const start = known[0] ?? 0;
+  const [low, high] = kind === "time" ? [0, DAY - 1] : [Math.min(start, ...known), Math.max(start, ...known)];
+  const days = (high - low) / DAY;
+  const weeks = Math.ceil(days / 7 / MOST_DATES);
+  let [step, note] = [DAY, "Each day is tried."];
+  if (kind === "time") [step, note] = [60 * MINUTES_APART, `A time is tried every ${MINUTES_APART} minutes.`];
+  else if (days > MOST_DATES) [step, note] = [7 * DAY * weeks, `A date is tried every ${7 * weeks} days, on the same weekday.`];
+
+  const part = { date: [0, 10], "date and time": [0, 19], time: [11, 19] }[kind];
+  const trials = range(Math.ceil((low - start) / step), Math.floor((high - start) / step)).map((count) => {
+    const seconds = start + count * step;
+    const value = isoOf(seconds).slice(...part);
+    return { value, from: Math.max(low, seconds - step / 2), to: Math.min(high, seconds + step / 2) };
+  });
+  const current = Number.isFinite(secondsOf(text, kind)) ? start : undefined;
+  const inWords = ({ value }) => value.replace("T", " ");
+  return { axis: dateAxis(low, high, kind), current, trials, inWords, note, isSampled: true };
+}
+
+// `value` is the record's own, or what was filled in for it, if either is known.
+export function planTrials(feature, value) {
+  if (feature.categories.length) return { trials: feature.categories.map((each) => ({ value: each })) };
+  if (feature.dates) return dateTrials(feature, value);
+  return numberTrials(feature, Number.isFinite(Number(value)) ? Number(value) : undefined);
+}
