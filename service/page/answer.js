@@ -38,11 +38,12 @@ export function showVerdict({ probability, threshold, prediction }) {
   byId("meter-threshold").style.left = `${100 * threshold}%`;
 }
 
-export function showSentences({ reasons, changes }) {
+export function showSentences(features, answer) {
+  const changes = strongestFirst(features, answer).flatMap(({ name }) => answer.changes.filter((each) => each.feature === name));
   const show = (id, items, none) =>
     byId(id).replaceChildren(...listItems(items.length ? items.map((item) => item.text) : [none]));
-  show("reasons", reasons, "No feature pushes this way: an average record gets the same prediction.");
-  show("changes", changes, "No one feature can flip it, within the range seen in training.");
+  show("reasons", answer.reasons, "No feature pushes this way: an average record gets the same prediction.");
+  show("changes", changes, "No single feature can flip it, within the range seen in training.");
 }
 
 function featureInWords(feature, record, answer) {

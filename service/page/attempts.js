@@ -18,7 +18,10 @@ export function keepTrying(task, { onSlow, onError }) {
     const { signal } = controller;
     clearTimeout(retryTimer);
     // Not reset by a further edit, or steady typing would keep an old answer looking current.
-    slowTimer ??= setTimeout(onSlow, SLOW_MILLISECONDS);
+    slowTimer ??= setTimeout(() => {
+      slowTimer = null;
+      onSlow();
+    }, SLOW_MILLISECONDS);
     try {
       await task(signal);
       failures = 0;

@@ -21,17 +21,19 @@ export function drawCurve(chart, { points, marked, threshold, axis, height }) {
   const shown = probabilityRange([...points, ...(marked ? [marked] : [])].map(([, p]) => p), threshold);
   const levels = [shown.low, (shown.low + shown.high) / 2, shown.high];
   const left = 10 + CHARACTER * Math.max(...levels.map((level) => roundPercent(level).length));
-  const [right, bottom] = [chart.clientWidth - 14, height - 22];
+  const [right, bottom] = [Math.max(left + 1, chart.clientWidth - 14), height - 22];
   const ends = [axis.warp(axis.low), axis.warp(axis.high)];
   const x = (value) => scale(...ends, left, right)(axis.warp(value));
   const y = scale(shown.low, shown.high, bottom, TOP);
   const across = (p, kind) => svg("line", { x1: left, x2: right, y1: y(p), y2: y(p), class: kind });
 
+  // Named above the chart, where no curve can run through the words.
   function thresholdParts() {
     const name = `threshold ${thresholdInWords(threshold)}`;
-    if (threshold > shown.high) return [text(right, TOP - 6, "end", `${name} is above this chart`, "note")];
-    if (threshold < shown.low) return [text(right, TOP - 6, "end", `${name} is below this chart`, "note")];
-    return [across(threshold, "guide"), text(right, y(threshold) - 5, "end", name, "note")];
+    const legend = (words) => text(right, TOP - 7, "end", words, "legend");
+    if (threshold > shown.high) return [legend(`${name} is above this chart`)];
+    if (threshold < shown.low) return [legend(`${name} is below this chart`)];
+    return [across(threshold, "guide"), legend(`- - - ${name}`)];
   }
 
   const band = svg("rect", { class: "band", y: TOP, height: bottom - TOP, width: 0 });

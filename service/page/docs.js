@@ -2,14 +2,31 @@
 
 const url = new URL("openapi.json", document.baseURI).href;
 
+// The routes that take a body, each with its first example.
+function exampleBodies(spec) {
+  return Object.entries(spec.paths).flatMap(([path, { post }]) => {
+    const [example] = Object.values(post?.requestBody?.content["application/json"]?.examples ?? {});
+    return example ? [{ pathMethod: [path, "post"], value: JSON.stringify(example.value, null, 2) }] : [];
+  });
+}
+
+async function reloadSpec({ specActions, oas3Actions, oas3Selectors }, key) {
+  const response = await fetch(url, { headers: { Authorization: `Bearer ${key}` } });
+  if (!response.ok) return;
+  const text = await response.text();
+  // An open editor would keep the placeholder that it began with. What someone typed there stays.
+  const untouched = exampleBodies(JSON.parse(text)).filter(({ pathMethod }) => !oas3Selectors.hasUserEditedBody(...pathMethod));
+  specActions.updateSpec(text);
+  for (const body of untouched) oas3Actions.setRequestBodyValue(body);
+}
+
 const reloadWithKey = () => ({
   statePlugins: {
     auth: {
       wrapActions: {
-        authorize: (authorize, system) => async (schemes) => {
+        authorize: (authorize, system) => (schemes) => {
           authorize(schemes);
-          const headers = { Authorization: `Bearer ${schemes.key.value}` };
-          system.specActions.updateSpec(await (await fetch(url, { headers })).text());
+          return reloadSpec(system, schemes.key.value);
         },
       },
     },

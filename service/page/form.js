@@ -4,6 +4,7 @@ import { html, wrappable } from "./dom.js";
 import { nameAndUnit, own, tidy, valueInWords } from "./words.js";
 
 const LONGEST_MENU = 200;
+const LONGEST_IN_HALF = 16; // characters; with a longer name or value, a phone shows one field a row
 const DATE_INPUTS = { date: "date", "date and time": "datetime-local", time: "time" };
 
 function control(feature, id) {
@@ -46,6 +47,8 @@ export function buildForm(form, model) {
     return { feature, input, message, box: html("div", {}, label, input, ...extras, message) };
   });
   form.replaceChildren(...fields.map((field) => field.box));
+  const words = features.flatMap((feature) => [nameAndUnit(feature), ...feature.categories.map(String)]);
+  form.classList.toggle("long-words", words.some((word) => word.length > LONGEST_IN_HALF));
   let edited = null;
   for (const { input } of fields) input.oninput = () => (edited = input);
 

@@ -102,7 +102,7 @@ async function ask(signal) {
   showTrouble("");
   form.annotate("warning", answer.warnings);
   showVerdict(answer);
-  showSentences(answer);
+  showSentences(model.features, answer);
   showWaterfall(model.features, record, answer);
   const shown = model;
   draw("trees", () => showTrees(shown, answer));
@@ -121,7 +121,7 @@ function showFailure(error) {
     showTrouble(hasKey() ? "That key was refused." : "");
     byId("key").focus();
   } else if (error instanceof Outage) {
-    showTrouble(`No answer: ${error.message}. The page keeps trying.`);
+    showTrouble(`A request failed: ${error.message}. The page keeps trying.`);
   } else {
     showTrouble(`The page failed: ${error.message}`);
     reportError(error);

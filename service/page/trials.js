@@ -1,6 +1,7 @@
 // Which values of a feature the what-if tries. Each trial has the `value` to send.
 //
 // With an `axis`, the trials make a curve, and each holds from `from` to `to`. Without, they are bars.
+// `inWords(first, last)` names the values that a run of trials covers.
 
 import { DAY, dateAxis, isoOf, numberAxis, range } from "./axes.js";
 import { numberInWords, tidy } from "./words.js";
@@ -51,13 +52,13 @@ function looksWhole(feature, all, low, high) {
 
 function intervalInWords(first, last) {
   const [from, to] = [numberInWords(plain(first.from)), numberInWords(plain(last.to))];
-  if (from === to) return from;
-  return `${first.holdsFrom ? "" : "over "}${from} to ${last.holdsTo ? "" : "under "}${to}`;
+  if (from === to) return `At ${from}`;
+  return `${first.holdsFrom ? "From" : "Over"} ${from} ${last.holdsTo ? "up to" : "and under"} ${to}`;
 }
 
 function wholesInWords(first, last) {
   const [from, to] = [numberInWords(first.value), numberInWords(last.greatest)];
-  return from === to ? from : `${from} to ${to}`;
+  return from === to ? `At ${from}` : `From ${from} to ${to}`;
 }
 
 function numberTrials(feature, current) {
@@ -98,7 +99,7 @@ function dateTrials({ dates: { kind, earliest, latest } }, text) {
     return { value, from: Math.max(low, seconds - step / 2), to: Math.min(high, seconds + step / 2) };
   });
   const current = Number.isFinite(secondsOf(text, kind)) ? start : undefined;
-  const inWords = ({ value }) => value.replace("T", " ");
+  const inWords = ({ value }) => `At ${value.replace("T", " ")}`;
   return { axis: dateAxis(low, high, kind), current, trials, inWords, note, isSampled: true };
 }
 

@@ -65,7 +65,7 @@ function showSteps(feature, steps, { axis, current }, answer) {
   function select(index) {
     selected = Math.max(0, Math.min(steps.length - 1, index));
     const step = steps[selected];
-    const readout = `${withOthers(`At ${step.text}`, step)}: ${percent(step.probability)}`;
+    const readout = `${withOthers(step.text, step)}: ${percent(step.probability)}`;
     highlight(step.from, step.to);
     byId("readout").textContent = readout;
     chart.setAttribute("aria-valuenow", selected);
@@ -89,7 +89,7 @@ export async function whatIf(model, feature, record, answer, signal) {
   const { results, note } = await sweep({ model, feature, record, answer, trials: plan.trials }, signal);
   return () => {
     byId("what-if-note").textContent = plan.note ? `${note} ${plan.note}` : note;
-    byId("what-if-steps").hidden = !plan.axis;
+    for (const id of ["what-if-curve", "readout"]) byId(id).toggleAttribute("hidden", !plan.axis);
     byId("what-if-bars").hidden = Boolean(plan.axis);
     if (plan.axis) showSteps(feature, stepsOf(results, plan), plan, answer);
     else showBars(feature, results, valueUsed(feature, record, answer), answer);

@@ -1,6 +1,7 @@
 // Names, values and probabilities, as a person writes them.
 
 const GROUPED_FROM = 10_000; // so that a year has no comma
+const GROUPED = new Intl.NumberFormat("en", { maximumFractionDigits: 10 });
 const LEAST_PERCENT = 0.0001;
 const FILL_IN = /^not given; used (.+?)(?:, (the|which|inferred) [^,]*)?$/;
 
@@ -12,8 +13,7 @@ export const tidy = (number) => (Number.isInteger(number) ? number : Number(numb
 
 export function numberInWords(number) {
   const size = Math.abs(number);
-  if (size >= 1e15 || size < 1e-6) return String(tidy(number));
-  return number.toLocaleString("en", { useGrouping: size >= GROUPED_FROM, maximumSignificantDigits: 15 });
+  return size >= GROUPED_FROM && size < 1e21 ? GROUPED.format(tidy(number)) : String(tidy(number));
 }
 
 // One decimal, and more near either end, where 0.0% or 100.0% would claim certainty.
