@@ -2,6 +2,7 @@ services:
   lifebelt:
     build: .
     image: lifebelt
+    pull_policy: build  # or compose would first ask a registry for somebody else's image
     ports:
       - "127.0.0.1:8000:8000"
     read_only: true

@@ -1,11 +1,11 @@
-"""`make bench`: every speed comparison on the performance page."""
+"""`make bench`: every figure on the performance page."""
 
 import os
 import platform
 import shutil
 import sys
 
-from benchmarks import explanations, frames, scaling, scorers, servers
+from benchmarks import commands, explanations, frames, imported, scaling, scorers, servers
 
 if not shutil.which("wrk"):
     sys.exit("The benchmark needs wrk. On Debian: apt install wrk")
@@ -15,3 +15,5 @@ scorers.main()
 explanations.main()
 frames.main()
 scaling.main()
+imported.main()
+commands.main()

@@ -67,7 +67,11 @@ def results(folder):
     yield measure(folder, "`train`, 1,000,000 rows by 30 columns", "train in.csv --target outcome")
 
 
-if __name__ == "__main__":
+def main():
     with tempfile.TemporaryDirectory() as temporary:
         header = ("Command", "Seconds", "Rows/s", "Largest process, MB")
         print_table("Whole commands, with start-up", header, results(Path(temporary)))
+
+
+if __name__ == "__main__":
+    main()

@@ -19,7 +19,7 @@ def milliseconds(call, repeats):
     return f"{1e3 * statistics.median(timeit.repeat(call, number=1, repeat=repeats)):.1f}"
 
 
-def main(folder):
+def run(folder):
     random = np.random.default_rng(0)
     frame = pd.DataFrame(random.normal(size=(20_000, 20))).add_prefix("x")
     labels = random.logistic(size=len(frame)) < frame["x0"] * frame["x1"]
@@ -54,6 +54,10 @@ def main(folder):
     print_table("In process, one thread", ("Scorer", "One record, ms", "1,000 rows, ms"), rows)
 
 
-if __name__ == "__main__":
+def main():
     with tempfile.TemporaryDirectory() as temporary:
-        main(Path(temporary))
+        run(Path(temporary))
+
+
+if __name__ == "__main__":
+    main()

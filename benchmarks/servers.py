@@ -13,8 +13,8 @@ from benchmarks.contenders import contenders, sums_of_trees
 from benchmarks.harness import ONE_THREAD, print_table, sample, serving, write_model
 from benchmarks.load import drive
 
-ROUNDS, SECONDS, STARTS, ROWS = 11, 2, 3, 1000
-CONNECTIONS = {1: 32, ROWS: 4}
+ROUNDS, SECONDS, STARTS, ROWS = 11, 1, 3, 1000
+LOADS = ((1, 32), (1, 1), (ROWS, 4))  # records a request, and connections
 
 
 def start(contender, folder):
@@ -50,14 +50,15 @@ def measure(folder):
                 if contender.scores:
                     answered = sums_of_trees(response, model.file.base_log_odds)
                     np.testing.assert_allclose(answered, expected[:rows], rtol=0, atol=1e-9)
-                drive(server.url, request, CONNECTIONS[rows], 1)  # to warm up
-                loads.append((rows, contender.name, form, request))
+                drive(server.url, request, 4, 1)  # to warm up
+                loads += [
+                    (load, contender.name, form, request) for load in LOADS if load[0] == rows
+                ]
         loads.sort(key=lambda load: load[0])
         for number in range(ROUNDS):
             print(f"Round {number + 1} of {ROUNDS}", file=sys.stderr)
-            for rows, name, form, request in loads[:: -1 if number % 2 else 1]:
-                result = drive(servers[name].url, request, CONNECTIONS[rows], SECONDS)
-                speeds[rows, name, form].append(result)
+            for load, name, form, request in loads[:: -1 if number % 2 else 1]:
+                speeds[load, name, form].append(drive(servers[name].url, request, load[1], SECONDS))
         footprints = {name: (servers[name].megabytes(), wait) for name, wait in waits.items()}
     return {contender.name for contender in everyone if contender.is_peer}, speeds, footprints
 
@@ -65,11 +66,11 @@ def measure(folder):
 def main():
     with tempfile.TemporaryDirectory() as folder:
         peers, speeds, footprints = measure(Path(folder))
-    for size, connections in CONNECTIONS.items():
+    for size, connections in LOADS:
         runs = {
             (name, form): np.array(each) * (size, 1)
-            for (rows, name, form), each in speeds.items()
-            if rows == size
+            for (load, name, form), each in speeds.items()
+            if load == (size, connections)
         }
         best = max(np.median(each[:, 0]) for (name, _), each in runs.items() if name in peers)
         print_table(

@@ -2,13 +2,14 @@
 
 import json
 import os
-import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Self, overload
 
 import httpx
 
 from lifebelt.python_records import is_one_record, plain_record, plain_records
+from lifebelt.transport import ServiceError as ServiceError
+from lifebelt.transport import connect, send
 
 if TYPE_CHECKING:
     import pandas
@@ -16,26 +17,12 @@ if TYPE_CHECKING:
 _Json = dict[str, Any]
 _Several = str | Sequence[str]
 
-_LONGEST_WAIT = 30.0  # seconds between two tries
-
-
-class ServiceError(Exception):
-    """The service refused a request, or could not be reached.
-
-    `status` is the HTTP status, or None when there was no answer. `detail` is the service's list
-    of errors; an index in a `loc` counts from the start of the records that were passed in.
-    """
-
-    def __init__(
-        self, message: str, status: int | None = None, detail: Sequence[_Json] = ()
-    ) -> None:
-        super().__init__(message)
-        self.status = status
-        self.detail = list(detail)
-
 
 class Client:
-    """`api_key` defaults to LIFEBELT_API_KEY. `retries` is for connection errors and 503."""
+    """`api_key` defaults to LIFEBELT_API_KEY.
+
+    `retries` is for connection errors, 429, 502, 503 and 504. The default waits 25 s in all.
+    """
 
     def __init__(
         self,
@@ -43,18 +30,10 @@ class Client:
         *,
         api_key: str | None = None,
         timeout: float = 60.0,
-        retries: int = 5,
+        retries: int = 8,
     ) -> None:
         key = (api_key or os.environ.get("LIFEBELT_API_KEY", "")).strip()
-        if not key.isascii() or not key.isprintable():
-            raise ServiceError("The API key must be printable ASCII.")
-        headers = {"content-type": "application/json"}
-        if key:
-            headers["authorization"] = f"Bearer {key}"
-        try:
-            self._http = httpx.Client(base_url=url, headers=headers, timeout=timeout)
-        except httpx.InvalidURL as error:
-            raise ServiceError(f"{url!r} is not a URL such as http://127.0.0.1:8000.") from error
+        self._http = connect(url, key, timeout)
         self._retries = retries
 
     def __enter__(self) -> Self:
@@ -134,23 +113,8 @@ class Client:
     def _request(
         self, method: str, path: str, body: bytes = b"", query: _Json | None = None, first: int = 0
     ) -> Any:
-        attempt = 0
-        while True:
-            last, wait = attempt >= self._retries, 0.1 * 2**attempt
-            try:
-                response = self._http.request(method, path, content=body, params=query)
-            except httpx.RequestError as error:
-                passing = (httpx.NetworkError, httpx.ConnectTimeout, httpx.RemoteProtocolError)
-                if last or not isinstance(error, passing):
-                    place = self._http.base_url.copy_with(userinfo=b"")
-                    raise ServiceError(f"No answer from {place}: {error}") from error
-            else:
-                if last or response.status_code != 503:
-                    return _read(response, first)
-                after = response.headers.get("retry-after", "")
-                wait = max(wait, int(after) if after.isdecimal() else 0)
-            time.sleep(min(wait, _LONGEST_WAIT))
-            attempt += 1
+        request = self._http.build_request(method, path, content=body, params=query)
+        return _read(send(self._http, request, self._retries), first)
 
 
 def _encode(record: _Json) -> bytes:
@@ -178,6 +142,12 @@ def _split(records: Iterable[bytes], kinds: list[str], model: _Json) -> Iterator
 
 def _read(response: httpx.Response, first: int) -> Any:
     status = response.status_code
+    if response.next_request:
+        # It is not followed, since the records and the key would go where nobody sent them.
+        target = response.next_request.url.copy_with(userinfo=b"")
+        raise ServiceError(
+            f"HTTP {status}: redirected to {target}. Use that service's URL.", status
+        )
     try:
         body = response.json()
         if response.is_success:

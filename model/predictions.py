@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 _EXPLAINED = [kind for kind in EXPLANATIONS if kind != "none"]
 _BLOCK = 1000  # records whose answers are built at a time
+_BLOCK_VALUES = 50_000  # fewer of a wide model's, since each value may have a warning
 
 
 class Predictions:
@@ -143,7 +144,9 @@ class Predictions:
 
     def blocks(self) -> Iterator["Predictions"]:
         """The same predictions in parts, so that a caller never holds all their answers."""
-        size = 1 if "paths" in self._options.explain else _BLOCK
+        size = min(_BLOCK, 1 + _BLOCK_VALUES // self._matrix.shape[1])
+        if "paths" in self._options.explain:
+            size = 1
         if len(self._rows) <= size:
             yield self
             return

@@ -14,6 +14,7 @@ from starlette.types import ASGIApp
 
 from lifebelt.service.capacity import Capacity
 from lifebelt.service.http.errors import ErrorReplies, raise_as_refusal
+from lifebelt.service.http.head import HeadAsGet
 from lifebelt.service.http.key import require_key
 from lifebelt.service.http.observer import Observer
 from lifebelt.service.http.prefix import Prefix
@@ -51,7 +52,8 @@ def create_app(settings: Settings, shared: Path | None = None) -> ASGIApp:
     ]
 
     # A request meets these layers from the last to the first.
-    app: ASGIApp = Shortcut(scoring, require_key(_other_routes(worker, scoring), key))
+    app: ASGIApp = HeadAsGet(_other_routes(worker, scoring))
+    app = Shortcut(scoring, require_key(app, key))
     app = ErrorReplies(app, worker.capacity)
     if settings.root_path:
         app = Prefix(app, settings.root_path)

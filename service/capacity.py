@@ -15,20 +15,30 @@ from lifebelt.service.settings import Settings
 # Within these a batch takes some milliseconds, to which a thread would add half as much again.
 QUICK_BODY = 2**17  # bytes
 _QUICK_RECORDS = 1024
-_QUICK_CONTRIBUTIONS = 2**17
+_QUICK_CONTRIBUTIONS = 2**17  # records times trees
+_QUICK_VALUES = 2**14  # records times features, each of which may need a warning
+
+# Past these even one record takes about a millisecond, so many of them would delay /health.
+_QUICK_FEATURES = 200
+_QUICK_TREES = 1600
 
 _SHAP_EXPLANATIONS = frozenset(("features", "reasons"))
 _SLOW_EXPLANATIONS = frozenset(("paths", "changes"))
 
 
 class Lane(Enum):
-    """Where work runs. The last three have a thread each, so none waits for another kind."""
+    """Where work runs. All but the first two have a thread each, so none waits for another kind."""
 
     RECORD = auto()  # on the event loop, at once
     SMALL_BATCH = auto()  # on the event loop, in its turn
+    LARGE_MODEL_RECORD = auto()
     BATCH = auto()
     EXPLAINED_BATCH = auto()
     EXPLAINED_RECORD = auto()
+
+
+_THREADED = (Lane.LARGE_MODEL_RECORD, Lane.BATCH, Lane.EXPLAINED_BATCH, Lane.EXPLAINED_RECORD)
+_NEVER_REFUSED = (Lane.LARGE_MODEL_RECORD, Lane.EXPLAINED_RECORD)
 
 
 def choose_lane(body_size: int, records: int, predictor: Predictor, options: Options) -> Lane:
@@ -38,12 +48,16 @@ def choose_lane(body_size: int, records: int, predictor: Predictor, options: Opt
     )
     if has_slow_shap or options.explain & _SLOW_EXPLANATIONS:
         return Lane.EXPLAINED_RECORD if is_single else Lane.EXPLAINED_BATCH
+    features, trees = len(predictor.schema.features), predictor.scorer.trees
+    if features > _QUICK_FEATURES or trees > _QUICK_TREES:
+        return Lane.LARGE_MODEL_RECORD if is_single else Lane.BATCH
     if is_single:
         return Lane.RECORD
     is_quick = (
         body_size <= QUICK_BODY
         and records <= _QUICK_RECORDS
-        and records * predictor.scorer.trees <= _QUICK_CONTRIBUTIONS
+        and records * trees <= _QUICK_CONTRIBUTIONS
+        and records * features <= _QUICK_VALUES
     )
     return Lane.SMALL_BATCH if is_quick else Lane.BATCH
 
@@ -58,8 +72,7 @@ class Capacity:
         self.settings = settings
         self.bytes = 0  # of large bodies received, and of their replies until they are sent
         self._batches = 0  # running or waiting to
-        threaded = (Lane.BATCH, Lane.EXPLAINED_BATCH, Lane.EXPLAINED_RECORD)
-        self._threads = {lane: ThreadPoolExecutor(1, lane.name) for lane in threaded}
+        self._threads = {lane: ThreadPoolExecutor(1, lane.name) for lane in _THREADED}
         self._turn = asyncio.Lock()
 
     async def take_turn(self) -> None:
@@ -74,7 +87,7 @@ class Capacity:
         if lane is Lane.SMALL_BATCH:
             await self.take_turn()
             return work()
-        if lane is Lane.EXPLAINED_RECORD:
+        if lane in _NEVER_REFUSED:
             return await asyncio.wrap_future(self._threads[lane].submit(work))
         if self._batches >= self.settings.max_batches:
             return _busy()
@@ -121,7 +134,7 @@ class Claim:
     def _if_room(self, lane: Lane, work: Callable[[], Reply]) -> Reply | Refusal:
         # Replies that slow clients have yet to read may have used up the room meanwhile.
         others = self._capacity.bytes - self._bytes
-        if lane is not Lane.EXPLAINED_RECORD and others > self._capacity.settings.max_pending_bytes:
+        if lane not in _NEVER_REFUSED and others > self._capacity.settings.max_pending_bytes:
             return _busy()
         try:
             return work()

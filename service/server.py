@@ -1,6 +1,7 @@
 """Runs the application under uvicorn, in one process or several."""
 
 import gc
+import logging
 import os
 import signal
 import socket
@@ -13,6 +14,7 @@ from typing import Any
 
 import uvicorn
 from starlette.types import ASGIApp
+from uvicorn.supervisors import Multiprocess
 
 from lifebelt.model.atomic import write_atomically
 from lifebelt.model.errors import LifebeltError
@@ -24,6 +26,9 @@ from lifebelt.service.prediction_log import check_folder
 from lifebelt.service.settings import Settings, read_settings
 
 _SHARED = "LIFEBELT_WORKERS_FOLDER"  # how the workers learn of their temporary folder
+_WORKER_PATIENCE = 60  # seconds before a silent worker is killed; a busy machine starts them slowly
+
+logger = logging.getLogger("lifebelt")
 
 
 def serve(options: dict[str, Any]) -> None:
@@ -34,6 +39,8 @@ def serve(options: dict[str, Any]) -> None:
     # uvicorn raises SIGTERM again once it has shut down, which is no failure.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     if settings.workers == 1:
+        if sys.platform != "win32" and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
+            signal.signal(signal.SIGHUP, _stop_on_hangup)
         _run(worker_app(), settings)
         return
     # Checked here, because a worker's failure to start would not be a plain message.
@@ -55,6 +62,11 @@ def serve(options: dict[str, Any]) -> None:
         _run(f"{__name__}:worker_app", settings)
 
 
+def _stop_on_hangup(*_: object) -> None:
+    logger.warning("Stopping on SIGHUP. A changed model file is loaded without any signal.")
+    signal.raise_signal(signal.SIGTERM)
+
+
 def worker_app() -> ASGIApp:
     # If explanations come to load LightGBM, it would load these too, for nothing.
     for unused in ("pandas", "sklearn", "matplotlib", "pyarrow"):
@@ -73,7 +85,7 @@ def worker_app() -> ASGIApp:
 
 def _run(app: ASGIApp | str, settings: Settings) -> None:
     _check_address(settings.host, settings.port)
-    uvicorn.run(
+    config = uvicorn.Config(
         app,
         factory=isinstance(app, str),
         host=settings.host,
@@ -82,6 +94,7 @@ def _run(app: ASGIApp | str, settings: Settings) -> None:
         timeout_keep_alive=settings.keep_alive,
         timeout_lame_duck=settings.drain_seconds,
         timeout_graceful_shutdown=settings.shutdown_timeout,
+        timeout_worker_healthcheck=_WORKER_PATIENCE,
         log_config=log_config(settings.log_format == "json"),
         access_log=False,  # its lines hold the query string; the observer writes ours
         proxy_headers=False,
@@ -89,6 +102,19 @@ def _run(app: ASGIApp | str, settings: Settings) -> None:
         http=partial(Connection, patience=settings.body_timeout),  # type: ignore[arg-type]
         ws="none",
     )
+    with suppress(KeyboardInterrupt):
+        if settings.workers == 1:
+            uvicorn.Server(config).run()
+        else:
+            _Supervisor(config, [config.bind_socket()]).run()
+
+
+class _Supervisor(Multiprocess):
+    def keep_subprocess_alive(self) -> None:
+        # While we hold a worker's end of its pipe too, its death would look like a long silence.
+        for process in self.processes:
+            process.child_conn.close()
+        super().keep_subprocess_alive()
 
 
 def _check_address(host: str, port: int) -> None:

@@ -28,6 +28,8 @@ class Limits(Frozen):
     """With explain=changes."""
     max_contributions: PositiveInt = 3_000_000
     """Records times trees, with explain=trees or paths."""
+    max_values: PositiveInt = 3_000_000
+    """Records times features. With explain=changes, also times the features to vary."""
 
     @cached_property
     def max_records_by_explanation(self) -> dict[str, int]:

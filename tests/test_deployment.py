@@ -34,6 +34,11 @@ def test_probes_and_the_service_name_a_port_and_a_route_that_exist(api):
     assert pod["terminationGracePeriodSeconds"] > settings.drain_seconds + settings.shutdown_timeout
 
 
+def test_compose_builds_the_image_and_never_pulls_it():
+    service = yaml.safe_load((ROOT / "docker-compose.yml").read_text())["services"]["lifebelt"]
+    assert (service["build"], service["pull_policy"]) == (".", "build")
+
+
 def test_the_lock_files_hold_the_dependencies_at_the_same_versions():
     serve, dev = (
         set((ROOT / "requirements" / f"{n}.txt").read_text().splitlines()) for n in ("serve", "dev")

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import numpy as np
 from msgspec import Struct, field
+from numpy.typing import NDArray
 
 from lifebelt.model.answer_field import about
 from lifebelt.model.explanations.rounding import roundest_from
@@ -28,6 +29,8 @@ if TYPE_CHECKING:
 _DAYS_EITHER_WAY = 3660  # a date is tried on every day within so many of the record's own
 _MINUTE = 60
 _CODES_AT_A_TIME = 2**20
+
+_Varied = tuple[Floats, NDArray[np.bool_]]  # records with one feature changed, and which are valid
 
 
 class Change(Struct, frozen=True, gc=False, forbid_unknown_fields=True):
@@ -100,21 +103,23 @@ class Changes:
         self, batch: Batch, row: int, is_flagged: bool, threshold: float, vary: Collection[str]
     ) -> list[Change]:
         """`vary` names the features to try, or is empty for all."""
+        features = [f for f in self._predictor.schema.features if not vary or f.name in vary]
+        codes = batch.matrix[row].tolist()
+        now = {feature.name: codes[self._encoder.places[feature.name]] for feature in features}
+        tries = {each.name: self._codes_to_try(each, now[each.name]) for each in features}
+        ends = np.cumsum([len(its_tries) for its_tries in tries.values()])
+        scored = np.concatenate([[], *self._score(batch, row, tries)])
+
         changes = []
-        for feature in self._predictor.schema.features:
-            if vary and feature.name not in vary:
-                continue
-            now = float(batch.matrix[row, self._encoder.places[feature.name]])
-            codes = self._codes_to_try(feature, now)
-            probability = np.concatenate([[], *self._score(batch, row, feature.name, codes)])
+        for feature, probability in zip(features, np.split(scored, ends[:-1]), strict=True):
             flips = np.flatnonzero(
                 probability < threshold if is_flagged else probability >= threshold
             )
             if len(flips):
                 # Categories have no distance, so theirs is how far the probability moves.
                 best = np.abs(probability[flips] - threshold).argmin() if feature.categories else 0
-                to, then = float(codes[flips[best]]), float(probability[flips[best]])
-                changes.append(self._change(feature, now, to, then, is_flagged))
+                to, then = float(tries[feature.name][flips[best]]), float(probability[flips[best]])
+                changes.append(self._change(feature, now[feature.name], to, then, is_flagged))
         return changes
 
     def _codes_to_try(self, feature: Feature, now: float) -> Floats:
@@ -138,13 +143,26 @@ class Changes:
         moments = moments[(moments >= first) & (moments <= last)]
         return moments[np.argsort(np.abs(moments - now), kind="stable")]
 
-    def _score(self, batch: Batch, row: int, name: str, codes: Floats) -> Iterator[Floats]:
-        """The probability with each of `codes`, in parts. NaN where that record is refused."""
+    def _score(self, batch: Batch, row: int, tries: Mapping[str, Floats]) -> Iterator[Floats]:
+        """The probability with each code to try, in parts. NaN where that record is refused."""
         size = max(1, _CODES_AT_A_TIME // batch.matrix.shape[1])
-        for start in range(0, len(codes), size):
-            matrix, is_valid = self._encoder.vary(batch, row, name, codes[start : start + size])
-            totals = self._predictor.scorer.totals(matrix)
-            yield np.where(is_valid, sigmoid(self._predictor.file.base_log_odds + totals), np.nan)
+        # Features share a part, since each call of the scorer has a cost for every input.
+        part: list[_Varied] = []
+        rows = 0
+        for name, codes in tries.items():
+            for start in range(0, len(codes), size):
+                part.append(self._encoder.vary(batch, row, name, codes[start : start + size]))
+                rows += len(part[-1][0])
+                if rows >= size:
+                    yield self._probabilities(part)
+                    part, rows = [], 0
+        if part:
+            yield self._probabilities(part)
+
+    def _probabilities(self, part: Sequence[_Varied]) -> Floats:
+        matrix, is_valid = map(np.concatenate, zip(*part, strict=True))
+        totals = self._predictor.scorer.totals(matrix)
+        return np.where(is_valid, sigmoid(self._predictor.file.base_log_odds + totals), np.nan)
 
     def _change(
         self, feature: Feature, now: float, to: float, probability: float, was_flagged: bool

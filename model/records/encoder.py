@@ -24,7 +24,7 @@ from lifebelt.model.records.findings import (
     RecordFindings,
     Refused,
 )
-from lifebelt.model.records.names import Names, fold, nearest
+from lifebelt.model.records.names import Names, fold
 from lifebelt.model.records.preset import Preset
 from lifebelt.model.schema import Floats, Input, Schema
 from lifebelt.model.wording import excerpt
@@ -105,7 +105,7 @@ class Encoder:
         return by_role
 
     def unknown_field_message(self, name: str) -> str:
-        close = nearest(name, self.roles.meanings)
+        close = self.roles.nearest(name)
         return f"unknown field; the nearest known one is {excerpt(close)}"
 
     def encode_records(self, records: Sequence[Any]) -> Batch:

@@ -182,8 +182,9 @@ class BatchFindings:
         """Each record's warnings. The records that have none share one empty list."""
         by_row: dict[int, list[FieldWarning]] = defaultdict(list)
         for field, warning in self._warnings:
+            shared = isinstance(warning.message, str) and FieldWarning(field, warning.message)
             for row in warning.within(rows):
-                by_row[row].append(FieldWarning(field, warning.say(row)))
+                by_row[row].append(shared or FieldWarning(field, warning.say(row)))
         lists: list[list[FieldWarning]] = [[]] * len(rows)
         for row, found in by_row.items():
             lists[row - rows.start] = found

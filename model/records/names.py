@@ -1,13 +1,17 @@
 """How a name is matched, whether it is a field's, a tensor's or a column's."""
 
 import difflib
+import heapq
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Mapping
+from functools import cached_property
+from itertools import pairwise
 
 LIKELY_SLIP = 0.8  # how alike two names are, from 0 to 1, when one is probably a typo of the other
 
 _LONGEST_NAME = 128
+_SHORTLIST = 10  # names that difflib compares, since it is too slow for thousands
 _SEPARATORS = re.compile("[ _-]")
 
 
@@ -46,6 +50,23 @@ class Names:
             or self._folded.get(fold(name))
             or self._squashed.get(squash(name))
         )
+
+    def nearest(self, name: str) -> str | None:
+        """The known name most like `name`."""
+        wanted, pairs = _letter_pairs(name), self._pairs
+
+        def likeness(known: str) -> float:
+            return len(wanted & pairs[known]) / (len(wanted) + len(pairs[known]))
+
+        return nearest(name, heapq.nlargest(_SHORTLIST, pairs, key=likeness))
+
+    @cached_property
+    def _pairs(self) -> dict[str, set[str]]:
+        return {name: _letter_pairs(name) for name in self.meanings}
+
+
+def _letter_pairs(name: str) -> set[str]:
+    return set(map("".join, pairwise(f" {fold(name[:_LONGEST_NAME])} ")))
 
 
 def _index(meanings: Mapping[str, str], form: Callable[[str], str]) -> dict[str, str | None]:

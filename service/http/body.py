@@ -1,13 +1,13 @@
 """Receives a request's body within the limits on size and time."""
 
 import asyncio
-import zlib
 
 from starlette.requests import ClientDisconnect
 from starlette.types import Receive, Scope
 
 from lifebelt.model.wording import excerpt
 from lifebelt.service.capacity import Claim
+from lifebelt.service.http.inflater import ENCODINGS, Inflater
 from lifebelt.service.http.refusal import Refusal
 from lifebelt.service.http.replies import SMALL_BODY
 from lifebelt.service.settings import Settings
@@ -15,7 +15,6 @@ from lifebelt.service.settings import Settings
 CLOSE = (b"connection", b"close")
 
 _FINISHED = "lifebelt.body_finished"  # in the scope: nothing more of the body is worth waiting for
-_GZIP_OR_DEFLATE = zlib.MAX_WBITS | 32  # with this, zlib tells the two apart itself
 
 
 def is_still_arriving(scope: Scope) -> bool:
@@ -24,7 +23,7 @@ def is_still_arriving(scope: Scope) -> bool:
 
 async def read_body(scope: Scope, receive: Receive, settings: Settings, claim: Claim) -> bytes:
     limit = settings.max_body_bytes
-    inflater = zlib.decompressobj(_GZIP_OR_DEFLATE) if _check_headers(scope, limit) else None
+    inflater = Inflater() if _check_headers(scope, limit) else None
     parts = []
     size = 0
     try:
@@ -36,24 +35,19 @@ async def read_body(scope: Scope, receive: Receive, settings: Settings, claim: C
                 scope[_FINISHED] = not event.get("more_body")
                 part = event.get("body", b"")
                 if inflater:
-                    part = inflater.decompress(part, limit - size + 1)
-                    if inflater.unused_data:
-                        raise zlib.error
+                    part = inflater.inflate(part, limit - size + 1)
                 size += len(part)
                 if size > limit:
                     raise _too_large(limit)
                 if size > SMALL_BODY:
                     await claim.hold(size)
                 parts.append(part)
-        if inflater and not inflater.eof:
-            raise zlib.error
     except TimeoutError:
         scope[_FINISHED] = True
         message = f"the body did not arrive within {settings.body_timeout:g} s; send it faster"
         raise Refusal.of(408, "timeout", message, headers=[CLOSE]) from None
-    except zlib.error:
-        message = "the body is not one complete stream of its Content-Encoding"
-        raise Refusal.of(400, "encoding", message) from None
+    if inflater:
+        inflater.check_ended()
     return b"".join(parts)
 
 
@@ -64,7 +58,7 @@ def _check_headers(scope: Scope, limit: int) -> bool:
         if name == b"content-length" and int(value) > limit:
             raise _too_large(limit)
         if name == b"content-encoding" and value.lower() != b"identity":
-            if value.lower() not in (b"gzip", b"deflate"):
+            if value.lower() not in ENCODINGS:
                 message = f"must be gzip or deflate; got {excerpt(value.decode('latin-1'))}"
                 raise Refusal.of(415, "encoding", message, ("header", "content-encoding"))
             is_compressed = True

@@ -1,15 +1,34 @@
 """uvicorn's HTTP connection, with the limits that it lacks and no app can add."""
 
 import asyncio
+import heapq
+import logging
+import secrets
+import sys
 from typing import Any
 
 import httptools
-from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
+from uvicorn.protocols.http.httptools_impl import STATUS_LINE, HttpToolsProtocol
 
 from lifebelt.service.http.refusal import Refusal
 
 MOST_HEAD_BYTES = 2**16
 IN_FLIGHT = "lifebelt.in_flight"  # in the scope: the tasks of all requests under way
+
+_SPARE_FILES = 64  # descriptors kept for reloads, logs and the next connection
+_CLOSED_AT_ONCE = 0.1  # of all connections, so that the search for idle ones is rare
+
+logger = logging.getLogger("lifebelt")
+
+
+def most_connections() -> int:
+    """As many as this process may open files for."""
+    if sys.platform == "win32":
+        return sys.maxsize
+    import resource
+
+    limit = resource.getrlimit(resource.RLIMIT_NOFILE)[0]
+    return sys.maxsize if limit == resource.RLIM_INFINITY else max(limit - _SPARE_FILES, limit // 2)
 
 
 class Connection(HttpToolsProtocol):
@@ -18,6 +37,7 @@ class Connection(HttpToolsProtocol):
     def __init__(self, *args: Any, patience: float, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self._patience = patience
+        self._heard_at = self.loop.time()
         self._head_bytes: int | None = None  # None unless headers have begun and not ended
         self._head_timer: asyncio.TimerHandle | None = None
         self._write_timer: asyncio.TimerHandle | None = None
@@ -26,8 +46,25 @@ class Connection(HttpToolsProtocol):
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
         self._head_timer = self.loop.call_later(self._patience, transport.close)
+        if len(self.connections) > most_connections():
+            self._make_room()
+
+    def _make_room(self) -> None:
+        """Closes the connections whose clients have kept us waiting longest."""
+        idle = [each for each in self.connections if isinstance(each, Connection) and each._is_idle]
+        count = 1 + int(_CLOSED_AT_ONCE * len(self.connections))
+        for each in heapq.nsmallest(count, idle, key=lambda each: each._heard_at):
+            if each is not self:
+                each.transport.close()
+
+    @property
+    def _is_idle(self) -> bool:
+        cycle = self.cycle
+        is_clients_turn = cycle is None or cycle.response_complete or cycle.more_body
+        return is_clients_turn and not self.transport.is_closing()
 
     def connection_lost(self, exc: Exception | None) -> None:
+        self._unset_keepalive_if_required()  # which uvicorn skips after a reset
         for timer in (self._head_timer, self._write_timer):
             if timer:
                 timer.cancel()
@@ -35,6 +72,7 @@ class Connection(HttpToolsProtocol):
 
     def data_received(self, data: bytes) -> None:
         self._unset_keepalive_if_required()
+        self._heard_at = self.loop.time()
         if self._head_bytes is not None:
             self._head_bytes += len(data)
         try:
@@ -87,7 +125,16 @@ class Connection(HttpToolsProtocol):
         super().resume_writing()
 
     def _refuse(self, status: int, message: str) -> None:
-        body = Refusal.of(status, "http_invalid", message, ("header",)).reply("").body
-        head = b"HTTP/1.1 %d \r\ncontent-type: application/json\r\ncontent-length: %d\r\n"
-        self.transport.write(head % (status, len(body)) + b"connection: close\r\n\r\n" + body)
+        request_id = secrets.token_hex(8)
+        logger.info(message, extra={"fields": {"status": status, "request_id": request_id}})
+        reply = Refusal.of(status, "http_invalid", message, ("header",)).reply("")
+        headers = [
+            *self.server_state.default_headers,  # the date
+            *reply.headers,
+            (b"content-length", b"%d" % len(reply.body)),
+            (b"x-request-id", request_id.encode()),
+            (b"connection", b"close"),
+        ]
+        lines = b"".join(b"%s: %s\r\n" % header for header in headers)
+        self.transport.write(STATUS_LINE[status] + lines + b"\r\n" + reply.body)
         self.transport.close()

@@ -41,7 +41,6 @@ def describing_routes(worker: Worker) -> APIRouter:
         limits = Limits(**worker.settings.model_dump(include=set(Limits.model_fields)))
         return ModelDescription(**dict(worker.store.predictor.describe()), limits=limits)
 
-    @router.head("/health", include_in_schema=False)
     @router.get("/health", operation_id="health")
     async def health() -> Health:
         return Health(status="ok", model=worker.store.predictor.id)

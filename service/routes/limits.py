@@ -31,3 +31,16 @@ def check_size(records: int, predictor: Predictor, options: Options, settings: S
             "time, or ask for none with explain=none"
         )
         raise Refusal.of(413, "too_many_contributions", message)
+
+    features = len(predictor.schema.features)
+    # Each feature that is varied makes the record be scored afresh.
+    varied = (len(options.vary) or features) if "changes" in options.explain else 1
+    limit = max(1, settings.max_values // (features * varied))
+    if records > limit:
+        message = (
+            f"{records:,} records of {features:,} features are too many; "
+            f"send at most {limit:,} at a time"
+        )
+        if varied > 1:
+            message += ", or name fewer features with vary"
+        raise Refusal.of(413, "too_many_values", message)

@@ -9,16 +9,19 @@ from lifebelt.model.options import Options
 from lifebelt.model.records.names import nearest
 
 _LIKELY_SLIP = 0.7  # how alike a short, unknown name is to the one that was meant
+_MOST_COMPARED = 20  # names, since comparing thousands would hold up the event loop
 
 
 @lru_cache(256)
 def read_options(query: bytes) -> Options:
     given: dict[str, str | list[str]] = {}
-    for name, values in parse_qs(query.decode("latin-1"), keep_blank_values=True).items():
+    parameters = parse_qs(query.decode("latin-1"), keep_blank_values=True)
+    for place, (name, values) in enumerate(parameters.items()):
         field = Options.model_fields.get(name)
         if field is None:
             # Gateways add parameters of their own, so only a likely slip is refused.
-            if close := nearest(name, Options.model_fields, _LIKELY_SLIP):
+            close = place < _MOST_COMPARED and nearest(name, Options.model_fields, _LIKELY_SLIP)
+            if close:
                 raise OptionError(name, f"unknown parameter; did you mean '{close}'?")
         elif get_origin(field.annotation) is frozenset:
             given[name] = values

@@ -1,11 +1,15 @@
+import os
 import threading
+from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
 import pytest
 
-from lifebelt import Client, ServiceError
+from lifebelt import Client, ServiceError, transport
+from lifebelt.service.settings import Settings
 from lifebelt.training.loading.passengers import BUNDLED
 from tests.samples import MAN
 from tests.servers import free_port, running
@@ -51,21 +55,111 @@ def test_an_error_carries_the_services_message_and_the_callers_index(client, str
         keyless.model()
 
 
-def test_a_dropped_connection_and_503_are_retried():
-    statuses = [None, 503, 200]
+@contextmanager
+def scripted(*replies):
+    """A server that sends each reply in turn, or for None hangs up. Yields its URL and requests."""
+    waiting, requests = list(replies), []
 
-    class Flaky(BaseHTTPRequestHandler):
+    class Scripted(BaseHTTPRequestHandler):
         def do_GET(self):
-            if status := statuses.pop(0):
-                self.wfile.write(b'HTTP/1.0 %d X\r\n\r\n{"id": "m"}' % status)
+            requests.append((self.path, self.headers["authorization"]))
+            if reply := waiting.pop(0):
+                self.wfile.write(f'HTTP/1.0 {reply}\r\n\r\n{{"id": "m"}}'.encode())
 
-    with HTTPServer(("127.0.0.1", 0), Flaky) as flaky:
-        threading.Thread(target=flaky.serve_forever).start()
+    with HTTPServer(("127.0.0.1", 0), Scripted) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01]).start()
         try:
-            with Client(f"http://127.0.0.1:{flaky.server_port}", retries=2) as client:
-                assert (client.model(), statuses) == ({"id": "m"}, [])
+            yield f"http://127.0.0.1:{server.server_port}", requests
         finally:
-            flaky.shutdown()
+            server.shutdown()
+
+
+@pytest.fixture
+def waits(monkeypatch):
+    asked = []
+    monkeypatch.setattr(transport, "time", SimpleNamespace(sleep=asked.append, time=lambda: 0))
+    return asked
+
+
+@pytest.fixture
+def no_proxies(monkeypatch):
+    for name in list(os.environ):
+        if name.lower().endswith("_proxy"):
+            monkeypatch.delenv(name)
+
+
+def test_what_may_pass_is_retried_as_late_as_the_service_asks(waits):
+    replies = (
+        None,
+        "502 X",
+        "504 X\r\nRetry-After: soon",
+        "429 X\r\nRetry-After: 3",
+        "503 X\r\nRetry-After: Thu, 01 Jan 1970 00:00:07 GMT",
+        "503 X\r\nRetry-After: 86400",
+    )
+    with scripted(*replies, "200 OK") as (url, _), Client(url) as client:
+        assert client.model() == {"id": "m"}
+    assert waits == [0.1, 0.2, 0.4, 3, 7, 30]
+
+
+def test_the_default_patience_outlasts_a_restart(waits):
+    with Client(f"http://127.0.0.1:{free_port()}") as client, pytest.raises(ServiceError):
+        client.model()
+    assert sum(waits) > 2 * Settings().shutdown_timeout
+
+
+def test_a_redirect_is_named_and_not_followed():
+    with scripted("308 X\r\nLocation: /ml/model") as (url, requests), Client(url) as client:
+        with pytest.raises(ServiceError, match=f"308: redirected to {url}/ml/model"):
+            client.model()
+        assert len(requests) == 1
+
+
+@pytest.mark.usefixtures("no_proxies")
+@pytest.mark.parametrize("host", ["127.0.0.1", "localhost"])
+def test_loopback_never_goes_through_a_proxy(monkeypatch, host):
+    with scripted("200 OK") as (proxy, proxied), scripted("200 OK") as (url, requests):
+        monkeypatch.setenv("HTTP_PROXY", proxy)
+        monkeypatch.setenv("ALL_PROXY", "socks://odd")
+        monkeypatch.setenv("NO_PROXY", "fe80::/10,[::1]")
+        with Client(url.replace("127.0.0.1", host), api_key="k") as client:
+            client.model()
+    assert (proxied, requests) == ([], [("/model", "Bearer k")])
+
+
+@pytest.mark.usefixtures("no_proxies")
+def test_another_host_goes_through_its_own_proxy_whatever_else_is_set(monkeypatch):
+    with scripted("200 OK") as (proxy, proxied):
+        monkeypatch.setenv("HTTP_PROXY", proxy.removeprefix("http://"))
+        monkeypatch.setenv("HTTPS_PROXY", "socks://odd")
+        monkeypatch.setenv("NO_PROXY", "fe80::/10,[::1]")
+        with Client("http://models.invalid/ml") as client:
+            client.model()
+    assert proxied == [("http://models.invalid/ml/model", None)]
+    with pytest.raises(ServiceError, match="HTTPS_PROXY"):
+        Client("https://models.invalid")
+    monkeypatch.setenv("NO_PROXY", ".invalid")
+    Client("https://models.invalid").close()
+
+
+def test_a_password_in_the_url_is_sent_unless_it_would_replace_the_key():
+    with scripted("200 OK") as (url, requests):
+        with_password = url.replace("//", "//me:secret@")
+        with Client(with_password) as client:
+            client.model()
+    assert requests == [("/model", "Basic bWU6c2VjcmV0")]
+    with pytest.raises(ServiceError, match="would replace the API key"):
+        Client(with_password, api_key="k")
+
+
+@pytest.mark.parametrize(
+    ("url", "said"),
+    [("http://127.0.0.1/?key=secret", "no query"), ("me:secret@127.0.0.1:8000", "not a URL")],
+)
+def test_an_unusable_url_is_refused_without_its_secrets(url, said):
+    with pytest.raises(ServiceError, match=said) as caught:
+        Client(url)
+    assert "secret" not in str(caught.value)
 
 
 def test_retries_end():

@@ -1,8 +1,9 @@
 """What clients do below the level of a request, against a real server."""
 
+import http.client
 import json
 import socket
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 
 import httpx
 import psutil
@@ -42,8 +43,43 @@ def test_an_offer_of_http2_is_declined_and_the_body_kept(server, cut):
 def test_what_is_not_a_request_gets_the_error_shape(server, head):
     with server.connect() as connection:
         connection.sendall(head)
-        status, answer = read_response(connection)
-    assert (status, answer["detail"][0]["type"]) == (400, "http_invalid")
+        with http.client.HTTPResponse(connection) as response:
+            response.begin()
+            kind = json.loads(response.read())["detail"][0]["type"]
+    assert (response.status, kind) == (400, "http_invalid")
+    assert response.headers["date"].endswith(" GMT")
+    assert response.headers["x-request-id"] in server.log()
+
+
+def test_head_gives_the_headers_of_get_on_every_route(server):
+    with httpx.Client(base_url=server.url) as client:  # one connection, which a body would spoil
+        documented = client.get("/openapi.json").json()["paths"]
+        paths = [path.format(name="titanic") for path, does in documented.items() if "get" in does]
+        for path in [*paths, "/", "/docs", "/openapi.json", "/page/style.css"]:
+            head, get = client.head(path), client.get(path)
+            assert (head.status_code, head.content) == (200, b""), path
+            assert head.headers["content-type"] == get.headers["content-type"]
+        assert client.head("/predict").status_code == 405
+    assert "method=HEAD route=/model status=200" in server.log()
+
+
+@pytest.mark.parametrize(
+    "sent",
+    [b"", b"GET /health HTTP/1.1\r\n\r\n", b"POST /predict HTTP/1.1\r\nContent-Length: 9\r\n\r\n"],
+    ids=["silent", "kept alive", "stalled upload"],
+)
+def test_idle_connections_give_way_before_descriptors_run_out(model_path, sent):
+    with running(model_path) as server, ExitStack() as stack:
+        process = psutil.Process(server.process.pid)
+        process.rlimit(psutil.RLIMIT_NOFILE, (200, 200))
+        busy = stack.enter_context(server.connect())
+        for _ in range(400):
+            stack.enter_context(server.connect()).sendall(sent)
+            busy.sendall(b"GET /health HTTP/1.1\r\n\r\n")
+            assert read_response(busy)[0] == 200
+        assert httpx.get(f"{server.url}/health").status_code == 200
+        assert process.num_fds() < 170
+        assert "ERROR" not in server.log()
 
 
 def test_endless_headers_are_cut_off(server):

@@ -1,3 +1,5 @@
+import mimetypes
+
 import pytest
 
 from lifebelt.model.errors import LifebeltError
@@ -86,6 +88,11 @@ def test_a_fault_of_ours_keeps_the_error_shape_and_logs_no_value(api, monkeypatc
     line = Formatter(as_json=False).format(caplog.records[-1])
     assert "ValueError" in line and response.headers["x-request-id"] in line
     assert "age 54.321" not in line
+
+
+def test_scripts_keep_their_type_whatever_the_system_says(make_api):
+    mimetypes.add_type("text/plain", ".js")  # as Windows' registry may
+    assert make_api().get("/page/main.js").headers["content-type"].startswith("text/javascript")
 
 
 def test_kubernetes_service_link_is_no_port(monkeypatch):

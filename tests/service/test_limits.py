@@ -52,6 +52,16 @@ def test_too_many_contributions_suggests_asking_for_none(make_api, model):
     assert api.post("/predict?explain=none", json=[MAN] * 3).status_code == 200
 
 
+def test_records_times_features_are_limited(make_api):
+    api = make_api(max_values=7 * 14)
+    for query, most in (("none", 14), ("changes", 2), ("changes&vary=age&vary=sex", 7)):
+        assert api.post(f"/predict?explain={query}", json=[MAN] * most).status_code == 200
+        response = api.post(f"/predict?explain={query}", json=[MAN] * (most + 1))
+        assert refusal(response) == (413, "too_many_values")
+        assert f"at most {most} at a time" in response.text
+    assert make_api(max_values=1).post("/predict?explain=changes", json=MAN).status_code == 200
+
+
 def test_an_answer_that_would_not_fit_in_memory_is_refused(make_api):
     response = make_api(max_pending_bytes=100_000).post("/predict?explain=paths", json=[MAN] * 20)
     assert refusal(response) == (413, "answer_too_large")
@@ -75,16 +85,28 @@ def test_brackets_and_commas_in_text_do_not_count(api):
     [
         (gzip.compress(b" " * (9 * MIB)), "gzip", (413, "too_large")),
         (gzip.compress(b"[]")[:-4], "gzip", (400, "encoding")),
-        (gzip.compress(b"[]") * 2, "gzip", (400, "encoding")),
+        (gzip.compress(b"[]") + b"more", "gzip", (400, "encoding")),
+        (gzip.compress(b"") * 1000 + gzip.compress(b"[]"), "gzip", (400, "encoding")),
+        (gzip.compress(b" " * (5 * MIB)) * 2, "gzip", (413, "too_large")),
         (b"[]", "br", (415, "encoding")),
     ],
-    ids=["bomb", "cut", "two streams", "unknown"],
+    ids=["bomb", "cut", "trailing", "endless members", "bomb in two", "unknown"],
 )
 def test_compressed_bodies_are_checked(api, body, coding, expected):
     assert (
         refusal(api.post("/predict", content=body, headers={"content-encoding": coding}))
         == expected
     )
+
+
+@pytest.mark.parametrize("coding", ["gzip", "x-gzip"])
+def test_gzip_may_have_several_members(server, coding):
+    text = json.dumps([MAN] * 50).encode()
+    body = b"".join(gzip.compress(text[start : start + 999]) for start in range(0, len(text), 999))
+    url, headers = f"{server.url}/predict", {"content-encoding": coding}
+    expected = httpx.post(url, content=text).json()
+    for content in (body, (body[at : at + 7] for at in range(0, len(body), 7))):
+        assert httpx.post(url, content=content, headers=headers).json() == expected
 
 
 def test_a_large_body_gets_413_however_it_is_sent(server):

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import signal
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -107,6 +108,44 @@ def test_a_killed_worker_is_replaced_even_while_the_file_is_damaged(model, model
             worker.kill()
         eventually(lambda: server.log().count("startup complete") == 4)
         assert httpx.post(f"{server.url}/predict", json=MAN).json()["model"] == model.id
+
+
+def test_a_starved_worker_is_left_alive_and_replaced_if_it_dies(model_path):
+    with running(model_path, "--workers", "2") as server:
+        workers = workers_of(server)
+        workers[0].suspend()
+        time.sleep(6.5)  # uvicorn's own patience is 5 s
+        assert workers_of(server) == workers
+        workers[0].kill()
+        eventually(lambda: server.log().count("startup complete") == 3, seconds=45)
+
+
+@pytest.mark.parametrize("fault", ["deleted", "full"])
+def test_the_temporary_folder_cannot_take_workers_down(model_path, tmp_path, fault):
+    with running(model_path, "--workers", "2", TMPDIR=str(tmp_path)) as server:
+        [folder] = tmp_path.glob("lifebelt-*")
+        if fault == "deleted":
+            shutil.rmtree(folder)
+        else:
+            for process in (psutil.Process(server.process.pid), *workers_of(server)):
+                process.rlimit(psutil.RLIMIT_FSIZE, (0, psutil.RLIM_INFINITY))
+        with steady_load(server.url):
+            eventually(lambda: server.metric("lifebelt_predictions_total") > 2000)
+        workers = workers_of(server)
+        for worker in workers:
+            worker.kill()
+        eventually(lambda: not any(worker.is_running() for worker in workers))
+        eventually(lambda: answers(f"{server.url}/health"))
+        assert httpx.post(f"{server.url}/predict", json=MAN).status_code == 200
+        assert httpx.get(f"{server.url}/metrics").status_code == 200
+
+
+def test_sighup_stops_one_worker_cleanly_and_says_so(model_path):
+    with running(model_path) as server:
+        server.process.send_signal(signal.SIGHUP)
+        assert server.process.wait(60) == 0
+        assert "Stopping on SIGHUP" in server.log()
+        assert "shutdown complete" in server.log()
 
 
 def test_two_replicas_behind_nginx_restart_without_a_failed_request(model_path, tmp_path):

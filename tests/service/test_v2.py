@@ -160,3 +160,21 @@ def test_what_would_be_ignored_in_silence_is_refused(api):
     body += '"data": ["f"]}]}'
     assert "data: is given twice" in api.post(INFER, content=body).json()["error"]
     assert "own threshold" in api.post(f"{INFER}?threshold=0.1", content=body).json()["error"]
+
+
+def test_the_server_metadata_takes_a_closing_slash(api):
+    assert api.get("/v2/").json() == api.get("/v2").json()
+
+
+def test_an_empty_id_is_echoed_and_a_threshold_is_used(api):
+    inputs = [
+        {"name": "sex", "datatype": "BYTES", "shape": [1], "data": ["male"]},
+        {"name": "pclass", "datatype": "INT64", "shape": [1], "data": [3]},
+    ]
+    message = {"id": "", "inputs": inputs, "outputs": [{"name": "prediction"}]}
+    plain = api.post(INFER, json=message).json()
+    assert (plain["id"], plain["outputs"][0]["data"]) == ("", ["died"])
+    eager = api.post(INFER, json={**message, "parameters": {"threshold": 0.01}}).json()
+    assert eager["outputs"][0]["data"] == ["survived"]
+    wrong = api.post(INFER, json={**message, "parameters": {"threshold": 7}})
+    assert (wrong.status_code, "threshold" in wrong.json()["error"]) == (422, True)

@@ -1,5 +1,6 @@
 """A saved model, measured on a labelled table, alone or against another."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 

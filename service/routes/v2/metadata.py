@@ -36,6 +36,7 @@ def metadata_routes(worker: Worker) -> APIRouter:
         check_model_named(request.path_params, predictor, worker.settings)
         return predictor
 
+    @router.get("/", include_in_schema=False)
     @router.get("", operation_id="server_metadata")
     async def server_metadata() -> shapes.ServerMetadata:
         extensions = ["binary_tensor_data"]
