@@ -168,6 +168,13 @@ class Cells:
 
         return self._rows_whose_text(starts_with_a_sign)
 
+    def rows_longer_than(self, characters: int) -> NDArray[np.intp]:
+        """The rows whose cell is longer text, or more bytes."""
+        if not self._is_mixed and self._held.type in (pa.binary(), pa.large_binary()):
+            lengths = pc.binary_length(self._held).fill_null(0)
+            return np.flatnonzero(pc.greater(lengths, characters))
+        return self._rows_whose_text(lambda texts: pc.greater(pc.utf8_length(texts), characters))
+
     def _rows_whose_text(self, passes: Callable[[Any], Any]) -> NDArray[np.intp]:
         texts = self._held
         if self._is_mixed:

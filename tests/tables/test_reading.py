@@ -6,6 +6,7 @@ import io
 import json
 import re
 import unicodedata
+import zipfile
 
 import openpyxl
 import pandas as pd
@@ -215,6 +216,7 @@ def test_what_a_lone_number_means(scored, cell, separator, decimal, means):
         (b"PAR1 cut", "not a complete Parquet"),
         ('[{"months": 1},\n{"months": 2}\n{"months": 3}]', "line 3 is not valid JSON"),
         ('[{"months": 1},\n{"months"', "line 2 is not valid JSON"),
+        ('{"months": {"0": 1}, "plan": {"0": "plus"}}', "line 1: holds a whole table"),
     ],
     ids=lambda value: ascii(value[:20]),
 )
@@ -234,7 +236,7 @@ def test_what_cannot_be_settled_stops_with_its_cause(scored, tmp_path, content, 
         ("café,3", b'plus,"1,250"', "ambiguous.*--decimal"),
         ('{"months": 3}', b'{"months": {"0": 1}}', "whole table"),
         ("café,3.5", b"plus,1e999", "finite"),
-        ("café,3.5", b"plus", "has 1 cells where the header has 2"),
+        ("café,3.5", b"plus", "has 1 cell where the header has 2"),
         ("café,3.5", b"plus,3,5", "has 3 cells"),
         ("café,3.5", b'"plus,3', "opens a quote"),
         ("café,3.5", b"caf\xe9,3", "encoding"),
@@ -258,6 +260,20 @@ def test_a_later_row_that_does_not_fit_spoils_no_other(scored, tmp_path, good, b
     }
 
 
+def parquet_of(plans):
+    return pd.DataFrame({"plan": plans}).to_parquet()
+
+
+def workbook_with_a_cell_of(length):
+    """Edits the saved file, since openpyxl cuts text to Excel's limit."""
+    stream = io.BytesIO()
+    short = zipfile.ZipFile(io.BytesIO(text_in_a_workbook("stand-in")))
+    with short, zipfile.ZipFile(stream, "w") as long:
+        for name in short.namelist():
+            long.writestr(name, short.read(name).replace(b"stand-in", b"a" * length))
+    return stream.getvalue()
+
+
 @pytest.mark.parametrize(
     ("content", "message"),
     [
@@ -271,12 +287,25 @@ def test_a_later_row_that_does_not_fit_spoils_no_other(scored, tmp_path, good, b
         (lambda: '{"months": 1}\n{"a": 1, "b":' + "[" * 150 + "]" * 150 + "}", "line 2: is nested"),
         (lambda: '[{"months": 1},\n' + "[" * 100_000, "line 2: a record is nested"),
         (lambda: '[{"plan": "' + "a" * (2**24 + 1), "line 1: a record is longer"),
+        (lambda: '{"a":' * 1000 + "1" + "}" * 1000, "line 1: is nested"),
+        (lambda: '{"months": 1}\n' + json.dumps(dict.fromkeys(range(20_001))), "line 2: has more"),
+        (lambda: 'months\n1\n"' + ("a" * 2**20 + "\n") * 17, "line 3: a cell is longer"),
+        (lambda: parquet_of(["a", "a" * (2**24 + 1)]), "row 2, column 'plan': is longer"),
+        (lambda: parquet_of([None, b"a" * (2**24 + 1)]), "row 2, column 'plan': is longer"),
+        (lambda: workbook_with_a_cell_of(2**24 + 1), "row 2, column 'months': is longer"),
     ],
 )
 def test_input_past_a_limit_is_refused_with_its_line(scored, monkeypatch, content, message):
     monkeypatch.setattr(decoding, "_BLOCK", 2**20)
     with pytest.raises(LifebeltError, match=message):
         scored(content())
+
+
+@pytest.mark.parametrize("size", [1, 2, 3, 5])
+def test_lines_do_not_depend_on_where_blocks_end(size):
+    whole = "first\r\nsecond\rthird\n\nlast"
+    blocks = (whole[start : start + size] for start in range(0, len(whole), size))
+    assert list(decoding.split_lines(blocks, "t.csv")) == whole.splitlines(keepends=True)
 
 
 def test_pythons_nan_in_a_json_array_is_missing(scored, clean):

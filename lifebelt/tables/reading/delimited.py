@@ -15,7 +15,13 @@ from lifebelt.model.errors import LifebeltError
 from lifebelt.model.reporter import Reporter
 from lifebelt.tables.cells import Cells
 from lifebelt.tables.reading.header import SAMPLE_ROWS, column_names, find_header, misfit
-from lifebelt.tables.reading.limits import LONGEST_LINE, MOST_COLUMNS, TOO_WIDE, take_lines
+from lifebelt.tables.reading.limits import (
+    LONGEST_LINE,
+    MOST_COLUMNS,
+    TOO_LONG,
+    TOO_WIDE,
+    take_lines,
+)
 from lifebelt.tables.reading.text import BAD_BYTES, UNDECODED, split_lines
 from lifebelt.tables.table import Origin, Table, chunk_rows
 
@@ -59,6 +65,20 @@ def _rows(lines: Iterable[str], separator: str, strict: bool = False) -> Any:
     return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
 
 
+def _sample_rows(lines: Iterable[str], separator: str, name: str) -> list[list[str]]:
+    """The rows in a file's first lines."""
+    reader = _rows(lines, separator)
+    rows = []
+    line = 1  # where the next row starts
+    try:
+        for row in reader:
+            rows.append(row)
+            line = reader.line_num + 1
+    except csv.Error as error:
+        raise LifebeltError(f"{name}, line {line}: a cell {TOO_LONG}.") from error
+    return rows
+
+
 def _regular_columns(lines: list[str], separator: str, width: int) -> list[Cells] | None:
     """The cells by column, if each line is one whole, filled row. Arrow splits most chunks so."""
     cells_in_a_row = len(next(_rows(lines[:1], separator)))
@@ -100,7 +120,7 @@ class _Reader:
         self.first_short_line = 0
         self._taken = 0  # the number of the last line taken
         headers = {
-            separator: find_header(list(_rows(self._ahead, separator)), expected)
+            separator: find_header(_sample_rows(self._ahead, separator, name), expected)
             for separator in _SEPARATORS
         }
         self._separator = max(headers, key=lambda separator: headers[separator].likeness)

@@ -15,6 +15,7 @@ from lifebelt.model.errors import LifebeltError
 from lifebelt.model.reporter import Reporter
 from lifebelt.tables.reading.delimited import read_delimited
 from lifebelt.tables.reading.json_records import read_json
+from lifebelt.tables.reading.limits import LONGEST_LINE, TOO_LONG
 from lifebelt.tables.reading.parquet import read_parquet
 from lifebelt.tables.reading.text import decode
 from lifebelt.tables.table import Table
@@ -67,8 +68,19 @@ def _read_bytes(
     if is_workbook:
         from lifebelt.tables.reading.workbook import read_workbook  # slow to load
 
-        return read_workbook(stream, name, expected, reporter)
-    return read_parquet(stream, name)
+        chunks = read_workbook(stream, name, expected, reporter)
+    else:
+        chunks = read_parquet(stream, name)
+    return map(_check_cell_lengths, chunks)
+
+
+def _check_cell_lengths(chunk: Table) -> Table:
+    """For the formats that have no lines. In the others, a line's limit is also a cell's."""
+    for name, cells in chunk.columns.items():
+        too_long = cells.rows_longer_than(LONGEST_LINE)
+        if len(too_long):
+            raise chunk.error(too_long[0], name, TOO_LONG)
+    return chunk
 
 
 def _starts_with(stream: IO[bytes], signature: bytes) -> bool:

@@ -77,7 +77,8 @@ def misfit(row: Sequence[Cell], width: int, may_end_early: bool = True) -> str |
     is_long_enough = len(row) >= width or (may_end_early and len(row) > 1)
     if is_long_enough and all(map(is_blank, row[width:])):
         return None
+    cells = "1 cell" if len(row) == 1 else f"{len(row)} cells"
     return (
-        f"has {len(row)} cells where the header has {width}; look for a missing cell, "
+        f"has {cells} where the header has {width}; look for a missing cell, "
         "a column with no name, or a separator in a value that is not quoted"
     )

@@ -70,6 +70,8 @@ def chunks_of(origin: Origin, values: Iterator[tuple[int, Any]]) -> Iterator[Tab
     records: dict[int, dict[str, Cell] | _Unreadable] = {}  # by line
     characters = 0
     for line, value in values:
+        if isinstance(value, dict) and len(value) > MOST_COLUMNS:
+            raise origin.error(line, TOO_WIDE)
         record = records[line] = _record(value, keys)
         if len(keys.columns) > MOST_COLUMNS:
             raise origin.error(line, f"the table {TOO_WIDE}")
@@ -89,7 +91,11 @@ def _table(
     faults = {row: each.reason for row, each in enumerate(rows) if isinstance(each, _Unreadable)}
     cells = [{} if isinstance(each, _Unreadable) else each for each in rows]
     columns = {name: Cells.of_values([each.get(name) for each in cells]) for name in names}
-    return Table(origin, columns, list(records), faults)
+    table = Table(origin, columns, list(records), faults)
+    if faults and not columns:  # no record was readable, so there is nothing to go on with
+        row = min(faults)
+        raise table.error(row, None, faults[row])
+    return table
 
 
 class _Keys:

@@ -15,6 +15,7 @@ from lifebelt.model.reporter import Reporter
 from lifebelt.tables.reading.limits import LONGEST_LINE, TOO_LONG
 
 _BLOCK = 2**18
+_LINE_END = re.compile("[\r\n]")
 _ONE_BYTE_UNITS = ["utf_8", "cp1252"]
 _WIDER_UNITS = ["utf_16", "utf_16_le", "utf_16_be", "utf_32"]
 _MOST_CHAOS = 1.0  # charset-normalizer's measure, past which bytes are no text in any encoding
@@ -63,7 +64,10 @@ def split_lines(blocks: Iterator[str], name: str) -> Iterator[str]:
     unfinished = ""
     number = 1  # of the unfinished line
     for block in blocks:
-        lines = io.StringIO(unfinished + block, newline="").readlines()
+        if _LINE_END.search(unfinished[-1:] + block):
+            lines = io.StringIO(unfinished + block, newline="").readlines()
+        else:  # splitting a long line anew for each block would take seconds
+            lines = [unfinished + block]
         if lines and len(lines[0]) > LONGEST_LINE:
             raise LifebeltError(f"{name}, line {number}: {TOO_LONG}.")
         unfinished = lines.pop() if lines else ""
