@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+import numpy as np
+
 from lifebelt.model.errors import LifebeltError
 from lifebelt.model.records.columns import Column
 from lifebelt.model.records.date_field import DateField
@@ -10,6 +12,7 @@ from lifebelt.model.records.encoder import ID, IGNORED, Batch, Encoder
 from lifebelt.model.records.findings import BatchFindings, Problem
 from lifebelt.model.records.names import LIKELY_SLIP, nearest
 from lifebelt.model.records.number_field import NumberField
+from lifebelt.model.records.numbers import POINT
 from lifebelt.model.reporter import Reporter
 from lifebelt.model.wording import excerpt, listing
 from lifebelt.tables.cells import Cells
@@ -54,6 +57,8 @@ class TableEncoder:
             if name in self._column_of and isinstance(field, NumberField)
         }
         self._decimal_mark.settle(chunk, spellings, stop_on_doubt and self._is_first_chunk)
+        if self._is_first_chunk:
+            self._warn_of_fractions(chunk)
         self._is_first_chunk = False
 
         findings = BatchFindings()
@@ -79,6 +84,19 @@ class TableEncoder:
         if name in self._dates:
             return self._dates[name].read(cells.factored())
         return cells.factored(), {}
+
+    def _warn_of_fractions(self, chunk: Table) -> None:
+        """A sheet's 10.65% becomes 0.1065 in pandas, or when it loses its format."""
+        for feature in self._encoder.schema.features:
+            name = self._column_of.get(feature.name)
+            if name is None or feature.spelling.unit != "%" or (feature.seen_maximum or 0) <= 1:
+                continue
+            numbers = chunk.columns[name].bare_numbers(self._decimal_mark.mark or POINT)
+            if numbers is not None and 0 < np.nanmax(np.abs(numbers), initial=0) <= 1:
+                self._reporter.warn(
+                    f"The column {excerpt(name)} looks like fractions, but training had it in %, "
+                    "so 0.25 is read as 0.25%. If it means 25%, multiply the column by 100."
+                )
 
     def _match_new_columns(self, chunk: Table) -> None:
         unknown = []

@@ -32,6 +32,9 @@ _DATE_FORMS = (
     rf"{_NAME}[- ]{_DAY}[-, ]+{_YEAR}",  # January 31, 2024
     rf"(?P<year>\d{{4}})[- ]{_NAME}[- ]{_DAY}",
     rf"{_NAME}[-, /]+{_YEAR}",  # Jan-2024
+    rf"(?P<year>\d{{4}})[- ]{_NAME}",  # 2024 Jan
+    r"(?P<year>(?:19|20)\d\d)[- ]?q(?P<quarter>[1-4])",
+    r"q(?P<quarter>[1-4])[- /](?P<year>(?:19|20)\d\d)",
     r"(?P<year>(?:19|20)\d\d)[-/](?P<month>\d\d)",
     r"(?P<month>\d\d?)/(?P<year>(?:19|20)\d\d)",
 )
@@ -83,7 +86,10 @@ def _seconds(parts: dict[str, Any], order: DayOrder) -> float | None:
     if "one" in parts:
         pair = (parts["one"], parts["other"])
         day, month = pair if order == "day first" else reversed(pair)
-    month = int(month) if month.isdigit() else _MONTH_NUMBERS.get(month, 0)
+    if "quarter" in parts:
+        month = 3 * int(parts["quarter"]) - 2  # its first
+    else:
+        month = int(month) if month.isdigit() else _MONTH_NUMBERS.get(month, 0)
     year = int(parts["year"])
     if len(parts["year"]) == 2:
         year += 1900 if year >= _FIRST_OF_THE_1900S else 2000

@@ -16,10 +16,12 @@ _CURRENCY_CODES = (
 _CURRENCY = rf"[A-Z]{{0,2}}[{_SYMBOLS}]|{_CURRENCY_CODES.replace(' ', '|')}|(?:kr|rs|rp|fr)\.?"
 _WORD = r"[^\W\d_]+[23]?\.?"
 _BEFORE = re.compile(_CURRENCY, re.IGNORECASE)
+_NO_UNIT = r"(?:st|nd|rd|th|xx+)$"  # 4th is a rank, and 860xx a masked code
 _AFTER = re.compile(
-    rf"{_CURRENCY}|[%\u2030\u00b0]|(?!(?:st|nd|rd|th)$)\u00b0?{_WORD}(?:[ /]{_WORD})?",
-    re.IGNORECASE,
+    rf"{_CURRENCY}|[%\u2030\u00b0]|(?!{_NO_UNIT})\u00b0?{_WORD}(?:[ /]{_WORD})?", re.IGNORECASE
 )
+# A spreadsheet's accounting format writes zero as a dash beside the currency.
+_ACCOUNTING_ZERO = re.compile(rf"({_CURRENCY}) *-|- *({_CURRENCY})", re.IGNORECASE)
 _PARTS = re.compile(
     r"(?P<head>\D*?)(?P<digits>(?:(?<![^\W\d])[.,])?\d(?:[\d.,'\u2019 ]*\d)?)(?P<tail>\D.*)?"
 )
@@ -42,10 +44,16 @@ def split_unit(text: str) -> Amount:
     whole = Amount(text, None)
     if len(text) > _LONGEST:
         return whole
-    parts = _PARTS.fullmatch(normalise(text).replace(MINUS_SIGN, "-").strip())
+    plain = normalise(text).replace(MINUS_SIGN, "-").strip()
+    parts = _PARTS.fullmatch(plain)
     if not parts:
-        return whole
+        zero = _ACCOUNTING_ZERO.fullmatch(plain)
+        return Amount("0", zero[1] or zero[2]) if zero else whole
     head, tail = parts["head"], parts["tail"] or ""
+    # Ledgers put the sign last, as in 45.00-. Without a mark, 65- is as likely a band of ages.
+    has_mark = POINT in parts["digits"] or COMMA in parts["digits"]
+    if has_mark and tail.partition(" ")[0] == "-":
+        head, tail = f"-{head}", tail.removeprefix("-")
     before, after = head.strip(" +-("), tail.strip(" )")
     signs = "".join(character for character in head + tail if character in "+-()")
     is_unit = _BEFORE.fullmatch(before) if before else not after or _AFTER.fullmatch(after)

@@ -44,6 +44,9 @@ def cycle(*values):
         (("EUR 123", "eur 4.5"), [123, 4.5]),
         (("Rs.5", "Rs. 1,20,000"), [5, 120_000]),
         (("(45.00)", "12.50"), [-45, 12.5]),
+        ((" $1,618.50 ", " $-   ", " $(4,533.75)"), [1618.5, 0, -4533.75]),
+        (("2,50 €", "-   €", "1.200,50- €"), [2.5, 0, -1200.5]),
+        (("653.88-", "12.50"), [-653.88, 12.5]),
         (("10.65%", ".5 %", "?"), [10.65, 0.5, np.nan]),
         (("36 months", "1 Month"), [36, 1]),
     ],
@@ -59,6 +62,7 @@ def test_an_amount_is_its_number(texts, numbers):
         "%Y-%m-%d", "%Y/%m/%d", "%Y%m%d", "%d/%m/%Y", "%m/%d/%y", "%d.%m.%Y %H:%M", "%d-%b-%y",
         "%d%b%Y", "%B %d, %Y", "%A, %d %B %Y", "%m/%d/%Y %I:%M:%S %p", "%Y-%m-%dT%H:%M:%SZ",
         "%a, %d %b %Y %H:%M:%S +0530", "%Y-%m-%d %H:%M:%S UTC", "%b-%Y", "%Y-%m",
+        "%Y %b",
     ],
 )  # fmt: skip
 def test_dates_and_their_parts_agree_with_the_standard_library(form):
@@ -71,6 +75,13 @@ def test_dates_and_their_parts_agree_with_the_standard_library(form):
         assert seconds == parsed.timestamp()
         parts = [date_part(seconds, part) for part in ("month", "weekday", "hour")]
         assert parts == [parsed.month - 1, parsed.weekday(), parsed.hour]
+
+
+@pytest.mark.parametrize(
+    ("text", "month"), [("2024 Q1", 1), ("2024Q2", 4), ("2024-Q3", 7), ("Q4 2024", 10)]
+)
+def test_a_quarter_is_its_first_day(text, month):
+    assert read_date(text, None) == datetime(2024, month, 1, tzinfo=UTC).timestamp()
 
 
 def test_a_dates_parts_are_learnt_and_explained_under_its_name():
@@ -149,6 +160,21 @@ def test_a_guess_is_warned_of_and_the_flag_that_it_names_undoes_it(tmp_path):
     assert "types={'rank no1': 'number'}" in str(caught[0].message)
 
 
+@pytest.mark.parametrize(
+    ("name", "values", "is_warned_of"),
+    [
+        ("area_id", (12, 28, 65), True),
+        ("StoreCode", (12, 28, 65), True),
+        ("area_id", (12, 28), False),
+        ("paid", (12, 28, 65), False),
+    ],
+)
+def test_integers_that_are_named_like_codes_get_a_warning(name, values, is_warned_of):
+    data = load({name: cycle(*values, values[0])}, messages := Messages())
+    assert data.descriptions[name] == "number"
+    assert any(f"--type {name}=category" in each for each in messages.warnings) == is_warned_of
+
+
 def test_a_table_with_no_header_is_noticed(tmp_path):
     lines = [
         f"{row / 7:.1f},{['red', 'green'][row % 2]},{['no', 'yes'][y]}\n"
@@ -204,6 +230,18 @@ def test_spellings_of_one_value_are_encoded_alike(loans, field, values):
 def test_a_refusal_uses_trainings_spellings(loans, record, message):
     with pytest.raises(LifebeltError, match=message):
         loans.predict(record)
+
+
+@pytest.mark.parametrize(
+    ("rates", "is_warned_of"),
+    [(["0.105", "", "0.07"], True), (["0.5%", "0.7%"], False), (["0.5", "7"], False)],
+)
+def test_fractions_for_a_percent_get_a_warning(loans, tmp_path, rates, is_warned_of):
+    table = write_csv(tmp_path / "t.csv", [{"rate": rate, "member": 0} for rate in rates])
+    loans.save(tmp_path / "model.json")
+    predictor = Predictor.load(tmp_path / "model.json")
+    score_file(predictor, table, tmp_path / "out.csv", reporter=(messages := Messages()))
+    assert any("looks like fractions" in each for each in messages.warnings) == is_warned_of
 
 
 def test_a_number_that_fits_two_codes_is_neither(loans):

@@ -10,7 +10,7 @@ from lifebelt.model.records.fields import category_key
 from lifebelt.model.records.numbers import is_bare_number
 from lifebelt.model.reporter import Reporter
 from lifebelt.model.schema import Feature, Floats, Spelling
-from lifebelt.model.wording import as_text, excerpt, listing
+from lifebelt.model.wording import as_text, excerpt
 from lifebelt.tables.cells import is_blank
 from lifebelt.training.columns.column import TrainingColumn, Verdict
 
@@ -37,7 +37,8 @@ def as_category(column: TrainingColumn) -> Verdict:
         spelling=Spelling(missing=words, numeric_codes=any(map(is_bare_number, categories))),
     )
     how = "one-hot" if is_short else "categorical splits"
-    return Verdict(f"category ({len(categories):,} values, {how})", feature)
+    values = "1 value" if len(categories) == 1 else f"{len(categories):,} values"
+    return Verdict(f"category ({values}, {how})", feature)
 
 
 def _find_categories(
@@ -60,9 +61,10 @@ def _find_categories(
             categories += sorted(group)
         else:
             categories.append(usual)
-            merged += [f"'{text}' as '{usual}'" for text in others]
+            merged += [f"{excerpt(text)} as {excerpt(usual)}" for text in others]
     if merged:
-        reporter.note(f"The column {excerpt(name)} reads {listing(merged, 3)}.")
+        rest = f", and merges {len(merged) - 1:,} more in this way" if len(merged) > 1 else ""
+        reporter.note(f"The column {excerpt(name)} reads {merged[0]}{rest}.")
     return tuple(categories)
 
 

@@ -12,8 +12,10 @@ from lifebelt.training.columns.column import NEARLY_ALL, TrainingColumn
 
 _ID_NAME = re.compile(
     r"(?i:(^|[\W_])(id|uuid|key|no|nr|number)$|^(index|idx|row)$|^id[\W_]|^unnamed|^__index|^row.?n)"
-    r"|[a-z]I[Dd]$"
+    r"|[a-z]I[Dd]$|#$"
 )
+_POSTCODE_NAME = re.compile(r"zip(?!p)|post.?code|postal|pin.?code|(^|[\W_])plz", re.IGNORECASE)
+_KEY_NAME = re.compile(r"(?i:[\W_](id|code)$)|[a-z](I[Dd]|Code)$")  # store_id, areaCode
 _PADDED = r"^\s*0\d+\s*$"
 _LEAST_PADDED_SHARE = 0.05  # of the rows; fewer may be slips
 _SHORTEST_CODE = 3  # digits; 01 to 12 are as likely months
@@ -33,6 +35,10 @@ _PHRASE_WORDS, _SENTENCE_WORDS, _MANY_SENTENCES = 3, 8, 50
 
 def is_named_like_an_id(name: str) -> bool:
     return bool(_ID_NAME.search(name))
+
+
+def is_named_like_a_code(name: str) -> bool:
+    return bool(_POSTCODE_NAME.search(name) or _KEY_NAME.search(name))
 
 
 def holds_codes(column: TrainingColumn, numbers: Floats | None) -> bool:

@@ -21,7 +21,6 @@ _MOST_SLIPS = 3  # distinct words that may all be slips, however many rows they 
 
 _LETTER_CODE = re.compile(r"[^\W\d]+-?\d[\w.]*")
 _INFINITE = re.compile(r"\s*[+-]?(inf|infinity|\u221e)\s*", re.IGNORECASE)
-_POSTCODE_NAME = re.compile(r"zip(?!p)|post.?code|postal|pin.?code|(^|[\W_])plz", re.IGNORECASE)
 
 Reading = tuple[float, str | None]  # a cell's number and unit
 
@@ -42,12 +41,14 @@ def judge_numbers(column: TrainingColumn, numbers: Floats, unit: str | None = No
     if len(present) == len(numbers) and present.min() == present.max():
         return column.leave_out("constant")
     if not unit and np.isfinite(present).all() and (present == np.floor(present)).all():
-        if reason := identifiers.kind_of_integers(column.name, np.unique(present), len(numbers)):
+        distinct = np.unique(present)
+        if reason := identifiers.kind_of_integers(column.name, distinct, len(numbers)):
             is_sure = identifiers.is_named_like_an_id(column.name)
             return column.leave_out(reason, if_wrong=None if is_sure else "number")
-        if _POSTCODE_NAME.search(column.name):
+        # Two values split alike as numbers and as categories.
+        if len(distinct) > 2 and identifiers.is_named_like_a_code(column.name):
             fix = column.type_option("category")
-            column.warn(f"is read as a number. If it holds postcodes, give {fix}")
+            column.warn(f"is read as a number. If its values are codes, give {fix}")
     return _feature(column, numbers, unit)
 
 
@@ -122,13 +123,13 @@ def _check_words(column: TrainingColumn, words: Mapping[Cell, int], unit: str | 
         if _INFINITE.fullmatch(as_text(word)):
             raise infinite_error(column, word)
 
-    # A scale (0, 1, 2, 3+) or a set of codes (401, V57) has words too common to be slips.
-    rarest = min(words.values())
+    # A scale (0, 1, 2, 3+) or a set of codes (401, V57) has a word too common to be a slip.
+    commonest = max(words.values())
     if figures <= _LONGEST_SCALE:
-        are_meant = rarest >= max(_FEWEST_MEANT_ROWS, _LEAST_SCALE_SHARE * rows)
+        are_meant = commonest >= max(_FEWEST_MEANT_ROWS, _LEAST_SCALE_SHARE * rows)
     else:
         are_codes = all(_LETTER_CODE.fullmatch(as_text(word).strip()) for word in words)
-        are_meant = are_codes and rarest >= _FEWEST_MEANT_ROWS
+        are_meant = are_codes and commonest >= _FEWEST_MEANT_ROWS
     if not are_meant and (numeric_rows >= NEARLY_ALL * rows or len(words) <= _MOST_SLIPS):
         word = next(iter(words))
         kind = f"number in {excerpt(unit)}" if unit else "number"
