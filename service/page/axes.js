@@ -48,7 +48,7 @@ function logAxis(low, high, knee, whole) {
 export function numberAxis(low, high, { whole, splitPoints = [] }) {
   const linear = linearAxis(low, high, whole);
   const inside = splitPoints.filter((point) => point > low && point < high && Math.abs(point) > 1e-30);
-  if (inside.length < 3) return linear;
+  if (inside.length < 2) return linear;
   const quartile = (sorted, which) => sorted[Math.round((which * (sorted.length - 1)) / 4)];
   const sizes = inside.map(Math.abs).sort((a, b) => a - b);
   const log = logAxis(low, high, roundUp(quartile(sizes, 1) / 5), whole);

@@ -12,6 +12,7 @@ import { whatIf } from "./what-if.js";
 import { listing, nameOf } from "./words.js";
 
 const EXPLANATIONS = ["features", "paths", "reasons", "changes"];
+const MOST_NAMED = 5; // fields, in a notice
 const OWN_RECORD = 0; // its place in the menu, before the examples
 
 let model = null;
@@ -25,9 +26,11 @@ function draw(name, drawing) {
 }
 
 function misfitsInWords({ dropped, added }) {
+  const some = (names) =>
+    listing(names.length > MOST_NAMED + 1 ? [...names.slice(0, MOST_NAMED), `${names.length - MOST_NAMED} others`] : names);
   const sentences = [];
-  if (dropped.length) sentences.push(`Not kept, as they do not fit this model: ${listing(dropped)}.`);
-  if (added.length) sentences.push(`Taken from the first example: ${listing(added)}.`);
+  if (dropped.length) sentences.push(`Not kept, as they do not fit this model: ${some(dropped)}.`);
+  if (added.length) sentences.push(`Taken from the first example: ${some(added)}.`);
   return sentences.join(" ");
 }
 
@@ -141,7 +144,10 @@ byId("example").onchange = ({ target }) => {
   writeLink(form.texts());
   update();
 };
-byId("varied").onchange = update;
+byId("varied").onchange = () => {
+  byId("what-if-bars").scrollTop = 0;
+  update();
+};
 byId("dismiss").onclick = () => showNotice("");
 byId("key-form").onsubmit = (event) => {
   event.preventDefault();
@@ -160,5 +166,9 @@ addEventListener("hashchange", () => {
   if (form) fillFromLink();
   update();
 });
+// The pinned answer grows with a notice, and must not cover the form or what has the focus.
+new ResizeObserver(([{ target }]) => {
+  document.documentElement.style.setProperty("--pinned", `${target.offsetHeight}px`);
+}).observe(byId("pinned"));
 addEventListener("resize", () => drawings.forEach((drawing) => drawing()));
 update();

@@ -6,6 +6,7 @@
 import { DAY, dateAxis, isoOf, numberAxis, range } from "./axes.js";
 import { numberInWords, tidy } from "./words.js";
 
+const DIGITS = 8; // of an interval's ends, which is enough for a longitude
 const MOST_DATES = 800;
 const MINUTES_APART = 5;
 
@@ -51,7 +52,9 @@ function looksWhole(feature, all, low, high) {
 }
 
 function intervalInWords(first, last) {
-  const [from, to] = [numberInWords(plain(first.from)), numberInWords(plain(last.to))];
+  const ends = [plain(first.from), plain(last.to)];
+  const short = ends.map((end) => Number(end.toPrecision(DIGITS)));
+  const [from, to] = (short[0] === short[1] ? ends : short).map(numberInWords);
   if (from === to) return `At ${from}`;
   return `${first.holdsFrom ? "From" : "Over"} ${from} ${last.holdsTo ? "up to" : "and under"} ${to}`;
 }

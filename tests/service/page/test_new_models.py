@@ -80,7 +80,7 @@ def test_html_in_a_table_stays_text(browser, served, tmp_path):
             "months": row["months"],
             "<i>y</i>": f"<u>{row['churned']}",
         }
-        for row in churn_rows()
+        for row in churn_rows(300)
     ]
     table, report = write_csv(tmp_path / "t.csv", rows), tmp_path / "r.html"
     lifebelt.train(table, target="<i>y</i>", out=tmp_path / "model.json", report=report)

@@ -3,7 +3,6 @@
 import re
 from itertools import pairwise
 
-import pytest
 from playwright.sync_api import expect
 
 from tests.service.page.tables import COUNTRIES, SPIKE
@@ -119,17 +118,15 @@ def test_a_date_is_read_out_by_the_day(browser, wide):
             assert_shows(text, probability_at(wide, record, joined=day))
 
 
-@pytest.mark.parametrize(("title", "age"), [("Master", 60), ("Mr", 4)])
-def test_an_odd_title_is_warned_of(browser, server, title, age):
-    link = f"sex=male&age={age}&fare=8&pclass=3&family=0&title={title}&embarked=S"
-    with visiting(browser, f"{server.url}/#{link}") as page:
-        warning = re.compile(f"no {title} aboard was {age}")
-        expect(field(page, "Title")).to_have_accessible_description(warning)
-
-
-def test_the_age_curve_lets_the_title_follow(browser, server):
+def test_an_odd_title_is_warned_of_and_the_age_curve_lets_it_follow(browser, server):
     with visiting(browser, f"{server.url}/") as page:
         page.get_by_label("Start from an example").select_option("Man alone, third class")
+        for title, age in (("Master", "60"), ("Mr", "4")):
+            field(page, "Title").select_option(title)
+            field(page, "Age").fill(age)
+            warning = re.compile(f"no {title} aboard was {age}")
+            expect(field(page, "Title")).to_have_accessible_description(warning)
+
         man = {**WOMAN, "sex": "male", "fare": 8.05, "embarked": "S"}
         vary(page, "Age")
         expect(page.locator("#what-if-note")).to_contain_text("Title follows Age")

@@ -49,7 +49,8 @@ def visiting(browser, url, refusals=(422,), width=1280, clock=False):
 
 def ask(server, records, query="explain=none", key=None):
     headers = {"Authorization": f"Bearer {key}"} if key else {}
-    response = httpx.post(f"{server.url}/predict?{query}", json=records, headers=headers)
+    url = f"{server.url}/predict?{query}"
+    response = httpx.post(url, json=records, headers=headers)
     return response.raise_for_status().json()
 
 
@@ -100,11 +101,12 @@ def readouts(page):
     """What the keyboard reads from each step of the curve."""
     curve = page.locator("#what-if-curve")
     curve.press("Home")
-    texts = []
-    for _ in range(int(curve.get_attribute("aria-valuemax")) + 1):
-        texts.append(page.evaluate("document.getElementById('readout').innerText"))
-        page.keyboard.press("ArrowRight")
-    return texts
+    # In one call, since a real key press for each of many steps is slow.
+    return curve.evaluate("""(curve) => Array.from({ length: +curve.ariaValueMax + 1 }, () => {
+        const text = document.getElementById("readout").innerText;
+        curve.dispatchEvent(new KeyboardEvent("keydown", { key: "ArrowRight" }));
+        return text;
+    })""")
 
 
 def ticks(page, kind="tick"):
