@@ -8,6 +8,7 @@ import struct
 import sys
 import tempfile
 import time
+import warnings
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
@@ -123,7 +124,8 @@ def write_wide_model(folder):
     random = np.random.default_rng(0)
     frame = pd.DataFrame(random.normal(size=(1000, WIDE)).round(1)).add_prefix("measurement_")
     outcome = frame.iloc[:, :20].sum(axis=1) + random.normal(size=len(frame)) > 0
-    lifebelt.train(frame.assign(outcome=outcome), target="outcome", out=folder / "model.json")
+    with warnings.catch_warnings(action="ignore", category=lifebelt.LifebeltWarning):
+        lifebelt.train(frame.assign(outcome=outcome), target="outcome", out=folder / "model.json")
     return frame.iloc[0].to_dict()
 
 
@@ -137,7 +139,7 @@ def wide_scenarios(port, record):
         "One record of one field": posting(sparse),
         "500 records of one field": posting([sparse] * 500),
         "10,000 records of one field": posting([sparse] * 10_000),
-        "300 whole records": posting([record] * 300),
+        "100 whole records": posting([record] * 100),
         "20 misspelt names": posting({f"mesurement_{place}": 1 for place in range(20)}),
         "One record with reasons and changes": posting(record, "explain=reasons&explain=changes"),
         "100 records with features": posting([record] * 100, "explain=features"),

@@ -73,7 +73,12 @@ class Capacity:
         self.bytes = 0  # of large bodies received, and of their replies until they are sent
         self._batches = 0  # running or waiting to
         self._threads = {lane: ThreadPoolExecutor(1, lane.name) for lane in _THREADED}
+        self._reports = ThreadPoolExecutor(1, "REPORT")
         self._turn = asyncio.Lock()
+
+    async def report(self, write: Callable[[], bytes]) -> bytes:
+        """For a document that grows with the model, such as its description or its drift."""
+        return await asyncio.wrap_future(self._reports.submit(write))
 
     async def take_turn(self) -> None:
         """Lets one caller go on per pass of the event loop, which accepts one connection a pass.

@@ -23,6 +23,7 @@ class Window:
         self._probability = np.empty(self._size)
         self._added = 0
         self._lock = threading.Lock()
+        self._measured: tuple[int, Drift] | None = None  # and how many had been added by then
 
     def add(self, unfilled: Floats, probability: Floats) -> None:
         with self._lock:
@@ -36,9 +37,12 @@ class Window:
                 done += count
 
     def drift(self) -> Drift:
-        tally = Tally(self.predictor)
         with self._lock:
-            matrix = self._matrix[: self._added].copy()
-            probability = self._probability[: self._added].copy()
+            added = self._added
+            if self._measured and self._measured[0] == added:
+                return self._measured[1]
+            matrix, probability = self._matrix[:added].copy("F"), self._probability[:added].copy()
+        tally = Tally(self.predictor)
         tally.add(matrix, probability)
-        return tally.drift()
+        self._measured = added, tally.drift()
+        return self._measured[1]

@@ -1,5 +1,6 @@
 """The routes that describe the service: the model, its health, its metrics and drift."""
 
+from functools import lru_cache
 from typing import Any, Literal
 
 from fastapi import APIRouter, Response
@@ -9,6 +10,7 @@ from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 from lifebelt.model.description import Description
 from lifebelt.model.drift.tally import Drift
 from lifebelt.model.errors import LifebeltError
+from lifebelt.model.predictor import Predictor
 from lifebelt.model.schema import Frozen
 from lifebelt.service.http.refusal import Refusal
 from lifebelt.service.settings import Limits
@@ -36,29 +38,44 @@ class ModelDescription(Description):
 def describing_routes(worker: Worker) -> APIRouter:
     router = APIRouter(tags=[SERVICE_TAG])
 
-    @router.get("/model", operation_id="model", summary="Describe the model")
-    async def describe() -> ModelDescription:
+    @lru_cache(1)
+    def description(predictor: Predictor) -> bytes:
         limits = Limits(**worker.settings.model_dump(include=set(Limits.model_fields)))
-        return ModelDescription(**dict(worker.store.predictor.describe()), limits=limits)
+        described = ModelDescription(**dict(predictor.describe()), limits=limits)
+        return described.model_dump_json(by_alias=True).encode()
+
+    def scrape() -> bytes:
+        window = worker.recorder.window
+        drift = window.drift() if window.predictor.file.distributions else None
+        return worker.monitor.text(window.predictor, drift)
+
+    def recent_drift() -> bytes:
+        try:
+            return worker.recorder.window.drift().model_dump_json().encode()
+        except LifebeltError as error:
+            raise Refusal.of(409, "old_format", str(error), ()) from None
+
+    @router.get(
+        "/model",
+        operation_id="model",
+        summary="Describe the model",
+        response_model=ModelDescription,
+    )
+    async def describe() -> Response:
+        body = await worker.capacity.report(lambda: description(worker.store.predictor))
+        return Response(body, media_type="application/json")
 
     @router.get("/health", operation_id="health")
     async def health() -> Health:
         return Health(status="ok", model=worker.store.predictor.id)
 
-    # These two count the window's records, so they run in a thread.
     @router.get("/metrics", operation_id="metrics", response_class=PlainTextResponse)
-    def metrics() -> Response:
-        window = worker.recorder.window
-        drift = window.drift() if window.predictor.file.distributions else None
-        text = worker.monitor.text(window.predictor, drift)
-        return Response(text, media_type=CONTENT_TYPE_PLAIN_0_0_4)
+    async def metrics() -> Response:
+        return Response(await worker.capacity.report(scrape), media_type=CONTENT_TYPE_PLAIN_0_0_4)
 
-    @router.get("/drift", operation_id="drift", responses={409: _OLD_FORMAT})
-    def drift() -> Drift:
+    @router.get("/drift", operation_id="drift", response_model=Drift, responses={409: _OLD_FORMAT})
+    async def drift() -> Response:
         """This worker's recent records, set against the training rows."""
-        try:
-            return worker.recorder.window.drift()
-        except LifebeltError as error:
-            raise Refusal.of(409, "old_format", str(error), ()) from None
+        return Response(await worker.capacity.report(recent_drift), media_type="application/json")
 
     return router

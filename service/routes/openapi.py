@@ -50,8 +50,8 @@ def add_openapi_route(app: FastAPI, worker: Worker) -> None:
     @app.get("/openapi.json", include_in_schema=False)
     async def openapi(request: Request) -> Response:
         model_id = worker.store.predictor.id if has_key(request.scope, settings.api_key) else None
-        headers = {"cache-control": "no-store"}
-        return Response(document(model_id), media_type="application/json", headers=headers)
+        body = await worker.capacity.report(lambda: document(model_id))
+        return Response(body, media_type="application/json", headers={"cache-control": "no-store"})
 
 
 def _build(app: FastAPI, model: Predictor | None, keyed: bool, prefix: str) -> Json:
