@@ -1,12 +1,14 @@
 """Receives a request's body within the limits on size and time."""
 
 import asyncio
+from contextlib import nullcontext
 
 from starlette.requests import ClientDisconnect
 from starlette.types import Receive, Scope
 
 from lifebelt.model.wording import excerpt
 from lifebelt.service.capacity import Claim
+from lifebelt.service.http.connection import ARRIVED
 from lifebelt.service.http.inflater import ENCODINGS, Inflater
 from lifebelt.service.http.refusal import Refusal
 from lifebelt.service.http.replies import SMALL_BODY
@@ -27,7 +29,8 @@ async def read_body(scope: Scope, receive: Receive, settings: Settings, claim: C
     parts = []
     size = 0
     try:
-        async with asyncio.timeout(settings.body_timeout):
+        # Most bodies come with their headers, and a timer would only slow them down.
+        async with nullcontext() if ARRIVED in scope else asyncio.timeout(settings.body_timeout):
             while not scope.get(_FINISHED):
                 event = await receive()
                 if event["type"] == "http.disconnect":

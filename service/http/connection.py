@@ -14,6 +14,7 @@ from lifebelt.service.http.refusal import Refusal
 
 MOST_HEAD_BYTES = 2**16
 IN_FLIGHT = "lifebelt.in_flight"  # in the scope: the tasks of all requests under way
+ARRIVED = "lifebelt.arrived"  # in the scope, once the whole body is here
 
 _SPARE_FILES = 64  # descriptors kept for reloads, logs and the next connection
 _CLOSED_AT_ONCE = 0.1  # of all connections, so that the search for idle ones is rare
@@ -112,6 +113,7 @@ class Connection(HttpToolsProtocol):
 
     def on_message_complete(self) -> None:
         if not self._offered_upgrade:
+            self.scope[ARRIVED] = True  # type: ignore[literal-required]
             super().on_message_complete()
 
     def pause_writing(self) -> None:

@@ -28,6 +28,6 @@ class Reply:
         if len(self.body) <= SMALL_BODY:
             return await send({"type": "http.response.body", "body": bytes(self.body)})
         for start in range(0, len(self.body), _PART):
-            part = bytes(self.body[start : start + _PART])
+            part = bytes(memoryview(self.body)[start : start + _PART])
             await send({"type": "http.response.body", "body": part, "more_body": True})
         return await send({"type": "http.response.body"})
