@@ -5,12 +5,13 @@ import platform
 import shutil
 import sys
 
-from benchmarks import commands, explanations, frames, imported, scaling, scorers, servers
+from benchmarks import commands, explanations, frames, imported, scaling, scorers, servers, watching
 
 if not shutil.which("wrk"):
     sys.exit("The benchmark needs wrk. On Debian: apt install wrk")
 print(f"{platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}")
 servers.main()
+watching.main()
 scorers.main()
 explanations.main()
 frames.main()

@@ -63,6 +63,7 @@ def results(folder):
         yield measure(
             folder, f"`predict`, {rows:,} passengers", "predict in.csv --out out.csv", rows
         )
+        yield measure(folder, f"`drift`, {rows:,} passengers", "drift in.csv", rows)
     write_wide(folder / "in.csv", 1_000_000)
     yield measure(folder, "`train`, 1,000,000 rows by 30 columns", "train in.csv --target outcome")
 

@@ -21,14 +21,14 @@ def add_browser_routes(app: FastAPI, prefix: str) -> None:
         # Every link is relative, so one tag serves a proxy's prefix.
         html = html.replace("<head>", f'<head><base href="{prefix}/">') if prefix else html
 
-        @app.api_route(path, methods=["GET", "HEAD"], include_in_schema=False)
+        @app.get(path, include_in_schema=False)
         async def page() -> HTMLResponse:
             return HTMLResponse(html, headers=_HEADERS)
 
     add("/", "index.html")
     add("/docs", "docs.html")
 
-    @app.api_route("/docs/", methods=["GET", "HEAD"], include_in_schema=False)
+    @app.get("/docs/", include_in_schema=False)
     async def to_docs() -> RedirectResponse:
         return RedirectResponse("../docs")  # relative, so that a proxy's prefix is kept
 
