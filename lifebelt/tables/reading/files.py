@@ -24,6 +24,7 @@ STDIN = "-"
 
 _GZIP, _XLSX, _PARQUET, _OLD_EXCEL = b"\x1f\x8b", b"PK\x03\x04", b"PAR1", b"\xd0\xcf\x11\xe0"
 _JSON_START = re.compile(r'\s*(\[\s*[{\[\]]|\{\s*["}])')
+_TOTAL = re.compile(r"\s*(grand )?(totals?|sum):?\s*", re.IGNORECASE)
 _COMMENTS = re.compile(r"(\s*+(```|//|#).*+)++")
 
 
@@ -39,15 +40,25 @@ def read_file(
         size = Path(path).stat().st_size if has_size else None
         advance = stack.enter_context(reporter.progress("Reading", size))
         position = 0
-        is_empty = True
+        chunk = None
         for chunk in _read_bytes(file, name, expected, reporter):
-            is_empty = False
             yield chunk
             if size and file.tell() > position:
                 advance(file.tell() - position)
                 position = file.tell()
-        if is_empty:
+        if chunk is None:
             raise LifebeltError(f"{name} has no rows of data.")
+        if _ends_with_totals(chunk):
+            place = chunk.place(len(chunk) - 1, None)
+            reporter.warn(f"{name}, {place}: this row looks like totals. If it is, remove it.")
+
+
+def _ends_with_totals(chunk: Table) -> bool:
+    if not chunk.columns:
+        return False
+    labels = next(iter(chunk.columns.values())).values()
+    rows = [row for row, label in enumerate(labels) if _TOTAL.fullmatch(str(label))]
+    return rows == [len(chunk) - 1]
 
 
 def _read_bytes(
