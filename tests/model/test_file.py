@@ -53,11 +53,12 @@ def test_what_is_not_json_is_refused(data):
         Predictor(data, Path("m.json"))
 
 
-@pytest.mark.parametrize("kind", ["passengers", "table"])
-@pytest.mark.parametrize("version", [1])
-def test_a_file_of_every_released_format_gives_the_answers_it_gave(make_api, version, kind):
-    api = make_api(FORMATS / f"{version}-{kind}.json")
-    kept = json.loads((FORMATS / f"{version}-{kind}.answers.json").read_bytes())
+@pytest.mark.parametrize(
+    "name", ["1-passengers", "1-table", "2-passengers", "2-table", "2-imported"]
+)
+def test_a_file_of_every_released_format_gives_the_answers_it_gave(make_api, name):
+    api = make_api(FORMATS / f"{name}.json")
+    kept = json.loads((FORMATS / f"{name}.answers.json").read_bytes())
     answers = api.post("/predict?explain=features", json=kept["records"]).json()
     for answer, expected in zip(answers, kept["answers"], strict=True):
         for key in (
