@@ -140,7 +140,10 @@ def test_the_temporary_folder_cannot_take_workers_down(model_path, tmp_path, fau
         assert httpx.get(f"{server.url}/metrics").status_code == 200
 
 
-def test_sighup_stops_one_worker_cleanly_and_says_so(model_path):
+def test_sighup_stops_one_worker_cleanly_and_says_so(model_path, request):
+    # Under nohup the server would inherit an ignored SIGHUP, and rightly keep it so.
+    inherited = signal.signal(signal.SIGHUP, signal.SIG_DFL)
+    request.addfinalizer(lambda: signal.signal(signal.SIGHUP, inherited))
     with running(model_path) as server:
         server.process.send_signal(signal.SIGHUP)
         assert server.process.wait(60) == 0

@@ -72,9 +72,9 @@ FORMS = {
     "title": lambda: "Churn; final, really\nExported,today\n\n" + text(),
     "sep line": lambda: "sep=;\n" + text(delimiter=";"),
     "blank rows": lambda: text().replace("\nC-001", "\n\n  \n,,,,,,,,,\nC-001") + ",,,\n\n",
-    "trailing separators": lambda: text(lineterminator=",\n"),
-    "trailing separators below the header": lambda: text(lineterminator=",,\n").replace(
-        ",,\n", "\n", 1
+    "trailing separators": lambda: text().replace("\n", ",\n"),
+    "trailing separators below the header": lambda: (
+        text().replace("\n", ",,\n").replace(",,", "", 1)
     ),
     "upper case": lambda: text().upper(),
     "stray spaces": lambda: text(

@@ -294,7 +294,8 @@ def test_each_row_of_a_generated_table_gets_one_answer_at_every_door(model_path,
     with running(served) as server, Client(server.url) as client:
         for seed in range(6):
             rows, separator = generated_table(seed)
-            write_csv(table, rows, delimiter=separator, lineterminator=f"{separator}\n")
+            write_csv(table, rows, delimiter=separator)
+            table.write_bytes(table.read_bytes().replace(b"\r\n", f"{separator}\n".encode()))
             model = lifebelt.train(table, target="y", out=served)
             assert len(model.describe()["features"]) == len(rows[0]) - 1
             eventually(lambda: client.model()["id"] == model.id)  # noqa: B023

@@ -100,7 +100,7 @@ def test_metrics_agree_with_scikit_learns(seed):
     assert ours.brier == pytest.approx(sk.brier_score_loss(labels, probability))
     np.testing.assert_allclose(
         [list(figures.values()) for figures in per_class(ours.confusion)],
-        np.transpose(sk.precision_recall_fscore_support(labels, predicted)),
+        np.transpose(sk.precision_recall_fscore_support(labels, predicted, average=None)),
     )
 
 

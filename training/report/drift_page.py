@@ -19,13 +19,16 @@ def render_drift(model: Predictor, tally: Tally, drift: Drift) -> str:
         for name in list(drift.features)[:_FEATURES_DRAWN]
     }
     answers = Input(Feature(name="probability", type="number"))
+    spread = tally.training.probability
+    short_edges = [float(f"{edge:.3g}") for edge in spread.edges]
+    spread = spread.model_copy(update={"edges": short_edges})
     return render(
         "drift.html",
         model=model,
         drift=drift,
         large_psi=LARGE_PSI,
         drawn=drawn,
-        probability=_plot(answers, tally.training.probability, tally.probability_counts),
+        probability=_plot(answers, spread, tally.probability_counts),
     )
 
 
