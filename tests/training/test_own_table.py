@@ -34,6 +34,7 @@ def load(tmp_path):
         ("c", lambda i: i % 50 if i < 299 else 0.5, "number"),
         ("c", lambda i: ["1", "NA", "2", "?"][i % 4], "number"),
         ("c", lambda i: i * i, "number"),
+        ("c", lambda i: f"{2 + i % 4}G", "category (4 values, one-hot)"),
         ("id", lambda i: i % 7, "number"),
         ("c", lambda i: ["Yes", "no", "", "TRUE"][i % 4], "boolean"),
         ("c", lambda i: ["NA", "None", "EU", "null"][i % 4], "category (4 values, one-hot)"),
@@ -122,11 +123,18 @@ def test_the_positive_outcome_is_chosen_and_said(load, rarer, commoner, option, 
         ({"c": lambda i: "x" if i == 5 else i % 2}, {}, "line 7, column 'c': 'x' is no number"),
         ({"c": lambda i: "inf" if i == 5 else i / 7}, {}, "line 7, column 'c'.* is infinite"),
         ({"c": lambda i: "1e999" if i == 5 else i / 7}, {}, "line 7, column 'c'.* is infinite"),
-        ({"c": lambda i: "€5" if i == 5 else f"${i}"}, {}, "line 7.*no number in '\\$'"),
-        ({"c": lambda i: "0.1" if i == 5 else f"{i}%"}, {}, "line 7.*no number in '%'"),
+        (
+            {"c": lambda i: "€5" if i == 5 else f"${i}"},
+            {"types": {"c": "number"}},
+            "line 7.*in '\\$'",
+        ),
         ({"c": lambda i: f"0{i % 9 + 1}/02/2024"}, {}, "line 2.*day first or month first"),
         ({"c": lambda i: "2/13/2024" if i == 5 else "13/2/2024"}, {}, "line 7.*is month first"),
-        ({"c": lambda i: f"2024-02-{30 if i == 5 else 10}"}, {}, "line 7.*is no date.*--type c="),
+        (
+            {"c": lambda i: f"2024-02-{30 if i == 5 else 10}"},
+            {"types": {"c": "date"}},
+            "line 7.*is no date",
+        ),
         ({"c": lambda i: "ab"[i % 2]}, {"types": {"c": "number"}}, "line 2, column 'c'"),
         ({"c": lambda i: i % 3}, {"types": {"c": "boolean"}}, "line 4.*neither yes nor no"),
         ({}, {"types": {"x": "text"}}, "one of number, category"),
@@ -262,3 +270,21 @@ def test_passengers_with_no_missing_age_fill_it_in(make_api, kaggle_rows, tmp_pa
     assert answer["warnings"] == [
         {"field": "age", "message": "not given; used 28, the median in training"}
     ]
+
+
+@pytest.mark.parametrize(
+    ("stray", "usual", "kind"),
+    [
+        ("€5", "${}", "number in '$'"),
+        ("free", "${}", "number in '$'"),
+        ("0.1", "{}%", "number in '%'"),
+        ("2024-02-30", "2024-02-{}", "date"),
+        ("0000-00-00", "2024-02-{}", "date"),
+        ("noon", "10:{}", "time"),
+    ],
+)
+def test_a_stray_among_amounts_or_dates_is_named_and_training_goes_on(load, stray, usual, kind):
+    messages = Messages()
+    data = load({"c": lambda i: stray if i == 5 else usual.format(10 + i % 19)}, messages)
+    assert data.schema.ignored == ("c",)
+    assert f"'c' is left out, since '{stray}' in line 7 is no {kind}." in messages.warnings[0]

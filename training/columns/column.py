@@ -66,6 +66,15 @@ class TrainingColumn:
     def warn(self, message: str) -> None:
         self.reporter.warn(f"The column {excerpt(self.name)} {message}.")
 
+    def leave_out_for(self, stray: Cell, kind: str) -> Verdict:
+        """For a column that would be of `kind`, but for a few cells such as `stray`."""
+        place = self.table.place(self.factored.first_row(stray), None)
+        self.warn(
+            f"is left out, since {excerpt(stray)} in {place} is no {kind}. Correct it, or blank it "
+            f"if it is missing. If the values are all codes, give {self.type_option('category')}"
+        )
+        return self.leave_out("a stray value")
+
     def type_option(self, kind: str) -> str:
         """How the user would say that this column is of `kind`."""
         return self.reporter.option("types", {self.name: kind})

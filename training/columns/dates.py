@@ -38,15 +38,22 @@ def holds_dates(column: TrainingColumn) -> bool:
 
 
 def _is_date(text: str) -> bool:
-    is_readable = any(read_date(text, order) is not None for order in DAY_ORDERS)
-    return is_readable and not _LOOKALIKE.fullmatch(text)
+    return _is_date_in_some_order(text) and not _LOOKALIKE.fullmatch(text)
+
+
+def _is_date_in_some_order(text: str) -> bool:
+    return any(read_date(text, order) is not None for order in DAY_ORDERS)
+
+
+def _is_time(text: str) -> bool:
+    return read_time(text) is not None
 
 
 def _holds_times(column: TrainingColumn) -> bool:
     is_short_list = len(column.present) < _FEWEST_UNPADDED_TIMES
     if is_short_list and any(_UNPADDED_TIME.fullmatch(as_text(cell)) for cell in column.present):
         return False
-    return _nearly_all(column, lambda text: read_time(text) is not None)
+    return _nearly_all(column, _is_time)
 
 
 def _nearly_all(column: TrainingColumn, fits: Callable[[str], bool]) -> bool:
@@ -62,11 +69,16 @@ def _nearly_all(column: TrainingColumn, fits: Callable[[str], bool]) -> bool:
 def judge_dates(column: TrainingColumn) -> Verdict:
     if list(column.present.values()) == [len(column.cells)]:
         return column.leave_out("constant")
+    kind = "time" if _nearly_all(column, _is_time) else "date"
+    is_readable = _is_time if kind == "time" else _is_date_in_some_order
+    for cell in column.present:
+        if not is_readable(as_text(cell)):
+            return column.leave_out_for(cell, kind)
     return as_date(column)
 
 
 def as_date(column: TrainingColumn) -> Verdict:
-    is_time = _nearly_all(column, lambda text: read_time(text) is not None)
+    is_time = _nearly_all(column, _is_time)
     order = None if is_time else _day_order(column)
     readings = []
     for cell in column.present:

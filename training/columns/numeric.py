@@ -20,6 +20,7 @@ _LEAST_SCALE_SHARE = 0.01  # and in a scale, so is one in a smaller share of the
 _MOST_SLIPS = 3  # distinct words that may all be slips, however many rows they fill
 
 _LETTER_CODE = re.compile(r"[^\W\d]+-?\d[\w.]*")
+_CAPITAL = re.compile("[A-Z]")  # in a short list, 4G or 3A is more likely a name than an amount
 _INFINITE = re.compile(r"\s*[+-]?(inf|infinity|\u221e)\s*", re.IGNORECASE)
 
 Reading = tuple[float, str | None]  # a cell's number and unit
@@ -56,12 +57,15 @@ def judge_written_numbers(column: TrainingColumn) -> Verdict | None:
     """For a column that is not bare numbers. None if it is text."""
     readings = _readings(column)
     unit = _main_unit(column, readings)
+    if unit and _CAPITAL.fullmatch(unit) and len(column.present) <= SHORT_LIST:
+        return None
     words = {
         cell: rows for cell, rows in column.present.items() if not _fits(readings.get(cell), unit)
     }
     if not words:
         return judge_numbers(column, _numbers(column, readings), unit)
-    _check_words(column, words, unit)
+    if verdict := _judge_words(column, words, unit):
+        return verdict
     if len(column.present) > SHORT_LIST and len(readings) == len(column.present):
         units = listing(dict.fromkeys(each or "none" for _, each in readings.values()), 3)
         column.warn(
@@ -112,13 +116,15 @@ def _fits(reading: Reading | None, unit: str | None) -> bool:
     return unit_key(own_unit) == unit_key(unit)
 
 
-def _check_words(column: TrainingColumn, words: Mapping[Cell, int], unit: str | None) -> None:
-    """Stops at a stray word. Warns when a column of mostly numbers is to be read as text."""
+def _judge_words(
+    column: TrainingColumn, words: Mapping[Cell, int], unit: str | None
+) -> Verdict | None:
+    """None if the column is text. A stray word leaves amounts out, and stops at bare numbers."""
     rows = sum(column.present.values())
     numeric_rows = rows - sum(words.values())
     figures = len(column.present) - len(words)  # distinct numbers
     if numeric_rows <= rows / 2 and figures <= max(SHORT_LIST, 2 * len(words)):
-        return
+        return None
     for word in words:
         if _INFINITE.fullmatch(as_text(word)):
             raise infinite_error(column, word)
@@ -132,15 +138,17 @@ def _check_words(column: TrainingColumn, words: Mapping[Cell, int], unit: str | 
         are_meant = are_codes and commonest >= _FEWEST_MEANT_ROWS
     if not are_meant and (numeric_rows >= NEARLY_ALL * rows or len(words) <= _MOST_SLIPS):
         word = next(iter(words))
-        kind = f"number in {excerpt(unit)}" if unit else "number"
+        if unit:
+            return column.leave_out_for(word, f"number in {excerpt(unit)}")
         raise column.error(
             word,
-            f"{excerpt(word)} is no {kind}, though {numeric_rows:,} of the column's {rows:,} "
+            f"{excerpt(word)} is no number, though {numeric_rows:,} of the column's {rows:,} "
             "values are. Correct it, blank it if it is missing, or leave the column out with "
             f"{column.reporter.option('drop')}. If they are all codes, give "
             f"{column.type_option('category')}",
         )
     column.warn(f"is read as text, because beside its numbers it holds {listing(words, 3)}")
+    return None
 
 
 def infinite_error(column: TrainingColumn, cell: Cell) -> Exception:
