@@ -39,6 +39,8 @@ def to_cell(value: object) -> Cell:
         return value
     if isinstance(value, bytes):
         return value.decode(errors="backslashreplace")
+    if isinstance(value, Decimal) and value.as_tuple().exponent == 0:
+        return int(value)  # as a warehouse holds its ids, which a float would round
     if isinstance(value, float | Decimal):
         return None if math.isnan(value) else float(value)
     if value is None or isinstance(value, str | int):
@@ -87,6 +89,8 @@ class Cells:
 
     @classmethod
     def of_arrow(cls, array: Any) -> Self:
+        if isinstance(array.type, pa.BaseExtensionType):  # with which Arrow cannot compute
+            return cls.of_values(array.to_pylist())
         if pa.types.is_nested(array.type):
             return cls(cls.of_values(array.to_pylist()).to_arrow().cast(pa.string()))
         if pa.types.is_dictionary(array.type):
@@ -121,10 +125,12 @@ class Cells:
         if self._is_mixed:
             return list(self._held)
         try:
-            cells: list[Cell] = self._held.to_pylist()
+            cells: list[Any] = self._held.to_pylist()
         except (OverflowError, ValueError):  # Python's dates end at the year 9999
             moments = self._held.to_numpy(zero_copy_only=False)
             return [None if np.isnat(moment) else str(moment) for moment in moments]
+        if pa.types.is_duration(self._held.type):
+            return list(map(_duration_text, cells))
         return cells if self.is_text else list(map(to_cell, cells))
 
     def texts(self) -> list[str | None]:
@@ -193,6 +199,8 @@ class Cells:
             return np.array(self._held, np.float64) if is_numeric else None
         if pa.types.is_integer(self._held.type) or pa.types.is_floating(self._held.type):
             return _floats(self._held)
+        if pa.types.is_decimal(self._held.type):
+            return _floats(self._held.cast(pa.string()))  # a direct cast is off in the last digit
         if not self.is_text:
             return None
         texts = pc.if_else(pc.is_in(self._held, pa.array(_USUAL_BLANKS)), None, self._held)
@@ -210,6 +218,14 @@ class Cells:
     @property
     def _is_mixed(self) -> bool:
         return isinstance(self._held, list)
+
+
+def _duration_text(duration: datetime.timedelta | None) -> str | None:
+    """As pandas writes it to a file, and as `Client` sends it."""
+    if duration is None:
+        return None
+    clock = datetime.datetime.min + duration % datetime.timedelta(days=1)
+    return f"{duration.days} days {clock.time()}"
 
 
 def _floats(array: Any) -> Floats:

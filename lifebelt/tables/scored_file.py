@@ -5,6 +5,7 @@ from pathlib import Path
 from lifebelt.model.errors import LifebeltError
 from lifebelt.model.records.encoder import Encoder
 from lifebelt.model.reporter import Reporter
+from lifebelt.model.wording import excerpt
 from lifebelt.tables.cells import Cells
 from lifebelt.tables.reading import read_chunks
 from lifebelt.tables.results import Results
@@ -45,7 +46,13 @@ def _submission(chunk: Table, rows: slice, results: Results, encoder: Encoder) -
     try:
         ids = chunk.columns[chunk.find_column(id_name)][rows]
     except LifebeltError as error:
-        raise LifebeltError(f"A submission needs each row's id. {error}") from None
+        message = f"A submission needs each row's id. {error}"
+        if schema.kind == "table" and not schema.identifier:
+            message += (
+                " The model knows no id column: train it again on a table that has one, and do "
+                f"not drop it. Or name that column {excerpt(id_name)}."
+            )
+        raise LifebeltError(message) from None
     labels = {
         schema.positive: next(iter(preset.positive_labels), schema.positive),
         schema.negative: next(iter(preset.negative_labels), schema.negative),

@@ -22,6 +22,7 @@ _AFTER = re.compile(
 )
 # A spreadsheet's accounting format writes zero as a dash beside the currency.
 _ACCOUNTING_ZERO = re.compile(rf"({_CURRENCY}) *-|- *({_CURRENCY})", re.IGNORECASE)
+_DURATION = re.compile(r"(-?\d+) days \+?(\d\d):(\d\d):(\d\d(?:\.\d+)?)")  # as pandas writes one
 _PARTS = re.compile(
     r"(?P<head>\D*?)(?P<digits>(?:(?<![^\W\d])[.,])?\d(?:[\d.,'\u2019 ]*\d)?)(?P<tail>\D.*)?"
 )
@@ -45,6 +46,10 @@ def split_unit(text: str) -> Amount:
     if len(text) > _LONGEST:
         return whole
     plain = normalise(text).replace(MINUS_SIGN, "-").strip()
+    if duration := _DURATION.fullmatch(plain):
+        days, hours, minutes, seconds = map(float, duration.groups())
+        days += (hours + (minutes + seconds / 60) / 60) / 24
+        return Amount(f"{days * 1e12:.0f}e-12", "days")  # no decimal mark, so it fits any table
     parts = _PARTS.fullmatch(plain)
     if not parts:
         zero = _ACCOUNTING_ZERO.fullmatch(plain)

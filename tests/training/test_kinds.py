@@ -4,6 +4,7 @@ import csv
 import io
 import random
 from datetime import UTC, date, datetime, timedelta
+from decimal import Decimal
 
 import numpy as np
 import openpyxl
@@ -340,3 +341,36 @@ def test_the_widely_used_titanic_tables(name, api, model, tmp_path):
     assert api.post("/predict", json=TITANICS[name]).json()["log_odds"] == expected["log_odds"]
     score_file(model, write_csv(tmp_path / "t.csv", [TITANICS[name]]), tmp_path / "out.csv")
     assert float(read_csv(tmp_path / "out.csv")[0]["probability"]) == expected["probability"]
+
+
+def test_durations_periods_and_intervals_mean_the_same_at_every_door(tmp_path):
+    hours = np.arange(ROWS) - 30 + 200 * np.array(LABELS)
+    frame = pd.DataFrame(
+        {
+            "wait": pd.to_timedelta(hours, "h"),
+            "month": pd.period_range("2015-01", periods=ROWS, freq="M"),
+            "band": pd.cut(hours, 3),
+            "y": LABELS,
+        }
+    )
+    model = lifebelt.train(frame, target="y")
+    wait, month, band = model.describe()["features"]
+    assert (wait["type"], month["type"], band["type"]) == ("number", "date", "category")
+    assert wait["seen_minimum"] == pytest.approx(-29 / 24)
+    frame.to_csv(tmp_path / "t.csv", index=False)
+    frame.astype({"month": str, "band": str}).to_parquet(tmp_path / "t.parquet")
+    expected = [answer["probability"] for answer in model.predict(frame)]
+    for table in (frame, pd.read_csv(tmp_path / "t.csv"), pd.read_parquet(tmp_path / "t.parquet")):
+        assert model.predict_frame(table)["probability"].tolist() == expected
+
+
+def test_parquets_decimals_keep_their_digits(churn, tmp_path):
+    ids = [Decimal(12345678901234567891), Decimal(12345678901234567892)]
+    table = pa.table({"customer": ids, "monthly spend (€)": [Decimal("7.925")] * 2})
+    pq.write_table(table, tmp_path / "in.parquet")
+    for out in ("out.parquet", "out.csv"):
+        score_file(churn, tmp_path / "in.parquet", tmp_path / out)
+    assert pq.read_table(tmp_path / "out.parquet").select([0, 1]) == table
+    first = read_csv(tmp_path / "out.csv")[0]
+    assert list(first.values())[:2] == ["12345678901234567891", "7.925"]
+    assert first["error"] == ""
