@@ -23,6 +23,7 @@ from lifebelt.training.fitting.parameters import grid
 from lifebelt.training.fitting.validation import HeldOut, Validation
 from lifebelt.training.measuring.baseline import cross_validate_baseline
 from lifebelt.training.measuring.doubts import doubts_about
+from lifebelt.training.measuring.flag_rate import threshold_for_rate
 from lifebelt.training.measuring.metrics import Scores, threshold_flagging
 from lifebelt.training.measuring.overlap import sketch_of
 from lifebelt.training.options import FitOptions
@@ -52,11 +53,16 @@ def train(data: Dataset, options: FitOptions, reporter: Reporter) -> Trained:
     with reporter.progress("Fitting the baseline", None), threadpool_limits(1):
         baseline = cross_validate_baseline(data, seed)
 
+    threshold = options.threshold
+    doubts: list[str] = []
+    if options.flag_rate is not None:
+        threshold, doubts = threshold_for_rate(options.flag_rate, data, boosting, held_out)
+
     unfilled = data.matrix if data.unfilled is None else data.unfilled
     file = ModelFile(
         name=options.name or default_name(data.schema),
         beta=beta,
-        threshold=_threshold(held_out, options),
+        threshold=threshold,
         base_log_odds=boosting.base_log_odds,
         booster=boosting.text(),
         schema=data.schema,
@@ -72,7 +78,7 @@ def train(data: Dataset, options: FitOptions, reporter: Reporter) -> Trained:
         distributions=Distributions.of(data.schema, unfilled, sigmoid(held_out.log_odds)),
         sketch=sketch_of(data),
     )
-    doubts = doubts_about(file, reporter)
+    doubts += doubts_about(file, reporter)
     for doubt in doubts:
         reporter.warn(doubt)
     return Trained(file, doubts, chosen, held_out)
@@ -90,16 +96,12 @@ def _tune(
         return chosen, fit(data, chosen.parameters, chosen.rounds, beta, seed), held_out
 
 
-def _threshold(held_out: HeldOut, options: FitOptions) -> float | None:
-    """The threshold that the user chose, if any."""
-    if options.flag_rate is not None:
-        return threshold_flagging(sigmoid(held_out.log_odds), options.flag_rate)
-    return options.threshold
-
-
 def _metrics(data: Dataset, held_out: HeldOut, options: FitOptions) -> Metrics:
-    threshold = _threshold(held_out, options)
-    if threshold is None:
+    if options.flag_rate is not None:
+        threshold = threshold_flagging(sigmoid(held_out.log_odds), options.flag_rate)
+    elif options.threshold is not None:
+        threshold = options.threshold
+    else:
         threshold = cost_threshold(options.beta)
     return Scores(data.labels[held_out.rows], held_out.log_odds, threshold).metrics()
 

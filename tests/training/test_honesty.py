@@ -1,6 +1,7 @@
 """Validation that matches use, rules of the domain, and decisions."""
 
 import json
+from warnings import catch_warnings
 
 import numpy as np
 import pandas as pd
@@ -217,3 +218,15 @@ def test_categories_of_a_few_rows_are_learnt():
 def test_long_names_stay_apart_in_the_report():
     names = [f"{'a' * 40}{middle}{'z' * 40}{end}" for middle in "12" for end in "xy"]
     assert len(set(distinct_labels(names))) == 4
+
+
+@pytest.mark.parametrize(("rate", "warnings"), [(0.25, 0), (0.1, 1)])
+def test_a_flag_rate_among_tied_probabilities_flags_a_whole_group(rate, warnings):
+    plan = np.arange(2000) % 4
+    churned = np.random.default_rng(0).random(2000) < 0.1 + 0.15 * plan
+    frame = pd.DataFrame({"plan": np.take(list("abcd"), plan), "churned": churned})
+    with catch_warnings(record=True, action="always") as caught:
+        model = lifebelt.train(frame, target="churned", flag_rate=rate)
+    assert sum("flags 25% of records, and not 10%" in str(w.message) for w in caught) == warnings
+    flagged = model.predict_frame(frame)["prediction"] == model.describe()["positive"]
+    assert flagged.tolist() == (plan == 3).tolist()
