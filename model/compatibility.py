@@ -1,7 +1,7 @@
 """What a new model would change for the callers of an old one."""
 
 from lifebelt.model.predictor import Predictor
-from lifebelt.model.records.fields import category_key
+from lifebelt.model.records.numbers import POINT
 from lifebelt.model.records.units import unit_key
 from lifebelt.model.schema import Feature
 from lifebelt.model.wording import excerpt, listing
@@ -14,20 +14,26 @@ def breaking_changes(old: Predictor, new: Predictor) -> list[str]:
     if refused := [name for name in accepted if new.encoder.role_of(name) is None]:
         found.append(f"it does not know the fields {listing(refused)}")
     before = {feature.name: feature for feature in old.schema.features_and_time}
-    required, retyped = [], []
+    required, retyped, stricter = [], [], []
     for feature in new.schema.features_and_time:
         earlier = before.get(old.encoder.role_of(feature.name) or "")
         if feature.required and not (earlier and earlier.required):
             required.append(feature.name)
         if earlier and _meaning(earlier) != _meaning(feature):
             retyped.append(feature.name)
+        if earlier and earlier.spelling.takes_nan and not feature.spelling.takes_nan:
+            stricter.append(feature.name)
     if required:
         found.append(f"it requires {listing(required)}")
     if retyped:
-        found.append(f"it has another type, unit or date order for {listing(retyped)}")
-    if category_key(old.schema.positive) != category_key(new.schema.positive):
-        outcomes = f"{excerpt(new.schema.positive)}, and not {excerpt(old.schema.positive)}"
-        found.append(f"its positive outcome is {outcomes}")
+        found.append(
+            f"it has another type, unit, decimal mark or date order for {listing(retyped)}"
+        )
+    if stricter:
+        found.append(f"it refuses the text 'NaN' for {listing(stricter)}")
+    for side, was, now in zip(("negative", "positive"), old.outcomes, new.outcomes, strict=True):
+        if was != now:
+            found.append(f"its {side} outcome is {excerpt(now)}, and not {excerpt(was)}")
     if old.file.name != new.file.name:
         found.append(
             f"its name in /v2 is {excerpt(new.file.name)}, and not {excerpt(old.file.name)}"
@@ -43,4 +49,5 @@ def new_features(old: Predictor, new: Predictor) -> list[str]:
 
 
 def _meaning(feature: Feature) -> tuple[str | None, ...]:
-    return feature.type, unit_key(feature.spelling.unit), feature.spelling.day_order
+    spelling = feature.spelling
+    return feature.type, unit_key(spelling.unit), spelling.decimal or POINT, spelling.day_order

@@ -61,6 +61,10 @@ class Spelling(Frozen):
     day_order: DayOrder | None = None
     """How a date such as 01/02/2024 is read."""
 
+    @property
+    def takes_nan(self) -> bool:
+        return "nan" in map(str.lower, self.missing)
+
 
 class Dates(Frozen):
     """What a date feature holds."""

@@ -1,5 +1,6 @@
 """How training's values were spread, kept as counts in a few bins."""
 
+import sys
 from typing import Self
 
 import numpy as np
@@ -8,14 +9,16 @@ from numpy.typing import NDArray
 from lifebelt.model.schema import Floats, Frozen, Input, Schema
 
 _QUANTILES = np.arange(1, 10) / 10
+_LARGEST = sys.float_info.max
 _LEAST_SHARE = 0.05  # of the rows in a bin of categories, so that chance does not empty it
 
 
 class Distribution(Frozen):
-    """The last two bins are for an unseen category, and for a missing value."""
+    """The last two bins are for a value unlike any in training, and for a missing value."""
 
     edges: tuple[float, ...] = ()  # of a number: each bin's upper end, but the last one's
     bins: tuple[int, ...] = ()  # of a category: each one's bin
+    limits: tuple[float, float] | None = None  # of a number: beyond these it is unseen
     counts: tuple[int, ...] = ()
 
     @classmethod
@@ -25,7 +28,11 @@ class Distribution(Frozen):
         # A value that fills the top quantiles, as a flag's 1 does, needs the edge below it.
         below_top = present[present < present.max(initial=-np.inf)]
         edges = np.minimum(edges, below_top.max()) if len(below_top) else edges
-        return cls(edges=tuple(np.unique(edges).tolist()))._counted(codes)
+        limits = None
+        if len(present):
+            low, high = float(present.min()), float(present.max())
+            limits = (max(low - (high - low), -_LARGEST), min(high + (high - low), _LARGEST))
+        return cls(edges=tuple(np.unique(edges).tolist()), limits=limits)._counted(codes)
 
     @classmethod
     def of_categories(cls, codes: Floats, categories: int) -> Self:
@@ -48,6 +55,8 @@ class Distribution(Frozen):
         else:
             unseen = len(self.edges) + 1
             places = np.searchsorted(self.edges, present)
+            if self.limits:
+                places[(present < self.limits[0]) | (present > self.limits[1])] = unseen
         return np.append(np.bincount(places, minlength=unseen + 1), len(codes) - len(present))
 
     def _counted(self, codes: Floats) -> Self:

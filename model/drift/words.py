@@ -24,7 +24,8 @@ def bin_names(watched: Input, distribution: Distribution) -> list[str]:
         names = [f"up to {edges[0]}", *between, f"over {edges[-1]}"]
     else:
         names = ["given"]
-    return [*names, "unseen in training", "missing"]
+    unseen = "unseen in training" if distribution.bins else "far outside training's range"
+    return [*names, unseen, "missing"]
 
 
 def edge_name(watched: Input, edge: float) -> str:

@@ -71,7 +71,7 @@ class NumberField(Field):
     def _means_missing(self, value: Any) -> bool:
         # A program that sends the text "NaN" has more likely failed to compute a value.
         if isinstance(value, str) and value.strip().lower() == "nan":
-            return "nan" in map(str.lower, self.spelling.missing)
+            return self.spelling.takes_nan
         return is_missing(value)
 
     def _mark_of(self, amount: Amount, value: str) -> str:

@@ -174,3 +174,34 @@ def test_late_outcomes_are_joined_by_id_and_the_rest_is_counted(model):
     assert result == model.evaluate(NEW[:100].drop(index=50))
     with pytest.raises(LifebeltError, match="has another outcome"):
         model.evaluate(records, labels=pd.concat([outcomes, outcomes.assign(churned="yes")]))
+
+
+def test_a_rescaled_flag_has_drifted():
+    flagged = TRAINING.assign(paperless=(TRAINING["paperless"] == "yes").astype(int))
+    model = lifebelt.train(flagged[["paperless", "months", "churned"]], target="churned")
+    drift = model.drift(flagged.assign(paperless=flagged["paperless"] * 100))
+    assert drift["drifted"] == ["paperless"]
+    assert "far outside training's range" in drift["features"]["paperless"]["text"]
+
+
+@pytest.mark.parametrize(
+    ("record_ids", "label_ids"),
+    [
+        ({"customer": range(400)}, {"customer": [f"{i:06}" for i in range(400)]}),
+        ({"customer": [f"{i}.0" for i in range(400)]}, {"id": range(400)}),
+        ({"customer": ["C1", "C2"] * 200, "id": range(400)}, {"id": range(400)}),
+        ({"customer": ["C1", "C2"] * 200, "id": range(400)},) * 2,
+        ({"customer": [f"{i // 2:0{3 + i % 2}}" for i in range(400)]},) * 2,
+    ],
+)
+def test_late_outcomes_find_their_records_however_the_ids_are_held(model, record_ids, label_ids):
+    records = NEW[:400].drop(columns="churned").assign(**record_ids)
+    labels = NEW[:400][["churned"]].assign(**label_ids)[::-1]
+    assert (
+        model.evaluate(records, labels=labels)["log_loss"] == model.evaluate(NEW[:400])["log_loss"]
+    )
+
+
+def test_a_join_that_misses_most_of_both_sides_is_warned_of(model):
+    with pytest.warns(LifebeltWarning, match="Only 100 of the 400 records"):
+        model.evaluate(NEW[:400].drop(columns="churned"), labels=NEW[300:700])

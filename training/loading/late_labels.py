@@ -1,5 +1,6 @@
 """Joins outcomes that arrived later to the records that were scored, by id."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -17,6 +18,10 @@ from lifebelt.tables.reading import Data, read_table
 from lifebelt.tables.reading.prediction_log import LOGGED_ID, LOGGED_TIME
 from lifebelt.tables.table import Table
 
+Ids = list[str | None]  # by row
+
+_WHOLE_NUMBER = re.compile(r"\A0*(\d+?)(?:\.0+)?\Z")
+
 
 def join_labels(
     records: Table, labels: Data, schema: Schema, reporter: Reporter
@@ -25,7 +30,7 @@ def join_labels(
     id_names = [*filter(None, [schema.identifier]), *preset_for(schema).id_names]
     outcomes = read_table(labels, [*id_names, schema.target], reporter)
     target = outcomes.find_column(schema.target)
-    outcome_ids = _ids(outcomes, id_names)
+    record_ids, outcome_ids = _ids_to_join(records, outcomes, id_names)
     cells = outcomes.columns[target].values()
     row_of_outcome: dict[str, int] = {}
     for row, key in enumerate(outcome_ids):
@@ -37,7 +42,6 @@ def join_labels(
                 )
                 raise outcomes.error(row, target, f"{message}. Keep one")
 
-    record_ids = _ids(records, [*id_names, LOGGED_ID])
     order: Sequence[int] = range(len(records))
     if LOGGED_TIME in records.columns:
         times = records.columns[LOGGED_TIME].texts()
@@ -45,6 +49,11 @@ def join_labels(
     last_row = {key: row for row in order if (key := record_ids[row]) in row_of_outcome}
     if not last_row:
         raise LifebeltError(f"No id in {outcomes.name} is that of a record in {records.name}.")
+    if 2 * len(last_row) < min(len(set(record_ids)), len(row_of_outcome)):
+        reporter.warn(
+            f"Only {len(last_row):,} of the {len(records):,} records have one of the "
+            f"{len(row_of_outcome):,} outcomes. Check that both sides write their ids alike."
+        )
     with_outcome = sum(key in row_of_outcome for key in record_ids)
     counts = {
         "matched": len(last_row),
@@ -63,10 +72,33 @@ def join_labels(
     return replace(joined, columns={**columns, schema.target: Cells.of_values(values)}), counts
 
 
-def _ids(table: Table, names: Sequence[str]) -> list[str | None]:
-    """Each row's id, from the first of the columns `names` in which it has one."""
+def _ids_to_join(records: Table, outcomes: Table, names: Sequence[str]) -> tuple[Ids, Ids]:
+    """Of the columns that both have, the one that matches most: a group's may repeat."""
+    pairs = [
+        (_ids(records, [name, LOGGED_ID]), _ids(outcomes, [name]))
+        for name in names
+        if _found(outcomes, [name])
+        and _found(records, [name, LOGGED_ID] if name == "id" else [name])
+    ]
+    pairs = pairs or [(_ids(records, [*names, LOGGED_ID]), _ids(outcomes, names))]
+    pairs += [(_as_numbers(ours), _as_numbers(theirs)) for ours, theirs in pairs]
+    return max(pairs, key=lambda pair: len(set(pair[0]) & set(pair[1]) - {None}))
+
+
+def _as_numbers(ids: Ids) -> Ids:
+    """With 007 and 7.0 as 7, as pandas may have read them, unless that would merge two ids."""
+    plain = [each and _WHOLE_NUMBER.sub(r"\1", each) for each in ids]
+    return plain if len(set(plain)) == len(set(ids)) else ids
+
+
+def _found(table: Table, names: Sequence[str]) -> list[str]:
     present = Names({name: name for name in table.columns})
-    columns = [table.columns[found].values() for found in map(present.find, names) if found]
+    return [found for found in map(present.find, names) if found]
+
+
+def _ids(table: Table, names: Sequence[str]) -> Ids:
+    """Each row's id, from the first of the columns `names` in which it has one."""
+    columns = [table.columns[found].values() for found in _found(table, names)]
     if not columns:
         raise LifebeltError(f"{table.name} has no column of ids. Name it {listing(names[:1])}.")
     return [
