@@ -146,6 +146,8 @@ def _derive(codes: Codes, findings: Findings) -> None:
 
 
 def _family(family: Elements, sibsp: Elements, parch: Elements, findings: Findings) -> Elements:
+    if not findings.any(missing(family) | given(sibsp) | given(parch)):
+        return family
     total = findings.where(given(sibsp), sibsp, 0.0) + findings.where(given(parch), parch, 0.0)
     findings.refuse(
         (family < total) | ((family > total) & given(sibsp + parch)),
@@ -167,8 +169,9 @@ def _family(family: Elements, sibsp: Elements, parch: Elements, findings: Findin
 def _title(codes: Codes, findings: Findings) -> Elements:
     sex, age = codes["sex"], codes["age"]
     title = codes["title"]
-    for source in ("name", *_ROW_NAMES):
-        title = findings.where(given(title), title, codes[source])
+    if findings.any(missing(title)):
+        for source in ("name", *_ROW_NAMES):
+            title = findings.where(given(title), title, codes[source])
     findings.refuse(
         ((sex == _MALE) & ((title == _MRS) | (title == _MISS)))
         | ((sex == _FEMALE) & ((title == _MR) | (title == _MASTER))),
@@ -179,9 +182,6 @@ def _title(codes: Codes, findings: Findings) -> Elements:
         sex,
         codes["title"],
     )
-    if_male = findings.where(age < _MR_FROM, _MASTER, _MR)
-    if_female = findings.where(age >= _MRS_FROM, _MRS, _MISS)
-    inferred = findings.where(sex == _MALE, if_male, if_female)
     is_odd = ((title == _MASTER) & (age >= _MR_FROM)) | (
         ((title == _MR) | (title == _MRS)) & (age < _YOUNGEST_ADULT)
     )
@@ -192,6 +192,11 @@ def _title(codes: Codes, findings: Findings) -> Elements:
         title,
         age,
     )
+    if not findings.any(missing(title)):
+        return title
+    if_male = findings.where(age < _MR_FROM, _MASTER, _MR)
+    if_female = findings.where(age >= _MRS_FROM, _MRS, _MISS)
+    inferred = findings.where(sex == _MALE, if_male, if_female)
     findings.fill(
         missing(title),
         "title",

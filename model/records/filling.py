@@ -34,13 +34,15 @@ class Filler:
     def complete(self, codes: Codes, findings: Findings) -> Elements:
         name = self.name
         code = codes[name]
-        if self._required:
-            findings.refuse(missing(code), name, "missing", "is required")
         if self._seen:
             low, high, warning = self._seen
             findings.warn((code < low) | (code > high), name, warning)
         if self._is_category:
             findings.warn(code == UNKNOWN, name, "not seen in training; scored as unknown")
+        if not findings.any(missing(code)):
+            return code
+        if self._required:
+            findings.refuse(missing(code), name, "missing", "is required")
         if self._zero_warning:
             findings.warn(missing(code), name, self._zero_warning)
         for fill in self._fills:

@@ -47,6 +47,8 @@ class Problem:
 
 class Findings(Protocol):
     # For rules to call. Each condition is a bool, or an array of them.
+    def any(self, condition: Elements) -> bool: ...
+
     def where(self, condition: Elements, then: Elements, otherwise: Elements) -> Elements: ...
 
     def warn(self, when: Elements, field: str, message: Message, *values: Elements) -> None: ...
@@ -79,6 +81,9 @@ class RecordFindings:
     def __init__(self) -> None:
         self._warnings: list[FieldWarning] = []
         self._filled: dict[str, Sequence[int]] = {}
+
+    def any(self, condition: bool) -> bool:
+        return condition
 
     def where(self, condition: bool, then: float, otherwise: float) -> float:
         return then if condition else otherwise
@@ -133,6 +138,9 @@ class BatchFindings:
         self._warnings: list[tuple[str, _Finding]] = []
         self._errors: list[tuple[str | None, str, _Finding]] = []
         self._filled: dict[str, NDArray[np.intp]] = {}
+
+    def any(self, condition: Elements) -> bool:
+        return bool(np.count_nonzero(condition))  # which is quicker than `any`
 
     def where(self, condition: Elements, then: Elements, otherwise: Elements) -> Elements:
         return np.where(condition, then, otherwise)

@@ -10,6 +10,7 @@ from typing import Any
 import httptools
 from uvicorn.protocols.http.httptools_impl import STATUS_LINE, HttpToolsProtocol
 
+from lifebelt.service.http.joined_writes import JoinedWrites
 from lifebelt.service.http.refusal import Refusal
 
 MOST_HEAD_BYTES = 2**16
@@ -18,6 +19,7 @@ ARRIVED = "lifebelt.arrived"  # in the scope, once the whole body is here
 
 _SPARE_FILES = 64  # descriptors kept for reloads, logs and the next connection
 _CLOSED_AT_ONCE = 0.1  # of all connections, so that the search for idle ones is rare
+_LONE_CLIENTS_TASKS = 2  # its request, and the one before, which may not be cleared away yet
 
 logger = logging.getLogger("lifebelt")
 
@@ -108,8 +110,12 @@ class Connection(HttpToolsProtocol):
             self._head_timer.cancel()
             self._head_timer = None
         self._offered_upgrade = self.parser.should_upgrade()
-        if not self._offered_upgrade:
-            super().on_headers_complete()
+        if self._offered_upgrade:
+            return
+        super().on_headers_complete()
+        # A lone client does better to get the headers early, and wake while the body is sent.
+        if len(self.tasks) > _LONE_CLIENTS_TASKS:
+            self.cycle.transport = JoinedWrites(self.transport, self.loop)  # type: ignore[assignment]
 
     def on_message_complete(self) -> None:
         if not self._offered_upgrade:

@@ -4,7 +4,6 @@ Decoding into structs takes a third of the time that dicts take.
 """
 
 from functools import lru_cache
-from operator import attrgetter
 from typing import Any
 
 import msgspec
@@ -22,7 +21,7 @@ def first_keys(body: bytes) -> tuple[str, ...]:
     return keys if body.startswith(b"[") and first.count(b":") == len(keys) else ()
 
 
-def parse_columns(body: bytes, keys: tuple[str, ...]) -> list[list[Any]] | None:
+def parse_columns(body: bytes, keys: tuple[str, ...]) -> list[tuple[Any, ...]] | None:
     """A column for each key. None unless every object has exactly those keys, once each."""
     try:
         rows = _decoder(keys).decode(body)
@@ -31,7 +30,7 @@ def parse_columns(body: bytes, keys: tuple[str, ...]) -> list[list[Any]] | None:
     # Each key has one colon, so any more may belong to a doubled key.
     if count(body, b":") != len(rows) * len(keys):
         return None
-    return [list(map(attrgetter(f"key_{place}"), rows)) for place in range(len(keys))]
+    return list(zip(*map(msgspec.structs.astuple, rows), strict=True))
 
 
 @lru_cache(16)
