@@ -1,6 +1,7 @@
 """Counts records into training's bins, and says which features have drifted."""
 
 import math
+import time
 from statistics import NormalDist
 from typing import TYPE_CHECKING, Any
 
@@ -88,7 +89,11 @@ class Tally:
         self._probability_sum += float(probability.sum())
 
     def drift(self) -> Drift:
-        features = {name: self._feature(name) for name in self.watched}
+        features = {}
+        for name in self.watched:
+            features[name] = self._feature(name)
+            # NumPy lets go of the GIL so often, and so briefly, that a server's loop never gets it.
+            time.sleep(0)
         features = dict(sorted(features.items(), key=lambda pair: -pair[1].psi))
         drifted = [name for name, feature in features.items() if feature.text]
         if self.rows < FEWEST_ROWS:
