@@ -20,7 +20,7 @@ from lifebelt.service.monitor import Monitor
 _MOST_WAITING = 32 * 2**20  # bytes; past this, lines are dropped
 _LARGEST_FILE = 64 * 2**20
 _LONGEST_FILE_SECONDS = 86_400
-_WRITE_SECONDS = 0.2
+_WRITE_SECONDS = 0.05  # often enough that the largest batches do not fill the room meanwhile
 _LAST_WRITE_SECONDS = 5  # how long a stalled disk may delay shutdown
 _COMPLAINT_SECONDS = 60
 

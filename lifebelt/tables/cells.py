@@ -165,15 +165,6 @@ class Cells:
         """The rows whose cell is text in which the regular expression is found."""
         return self._rows_whose_text(lambda texts: pc.match_substring_regex(texts, pattern))
 
-    def rows_starting_with_a_sign(self) -> NDArray[np.intp]:
-        """The rows whose cell is text that starts with anything but an ASCII letter or digit."""
-
-        def starts_with_a_sign(texts: Any) -> Any:
-            first = pc.utf8_slice_codeunits(texts, 0, 1)
-            return pc.and_not(pc.not_equal(first, ""), pc.ascii_is_alnum(first))
-
-        return self._rows_whose_text(starts_with_a_sign)
-
     def rows_longer_than(self, characters: int) -> NDArray[np.intp]:
         """The rows whose cell is longer text, or more bytes."""
         if not self._is_mixed and self._held.type in (pa.binary(), pa.large_binary()):

@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from types import SimpleNamespace
 from typing import Any, BinaryIO
 
@@ -47,39 +47,48 @@ class DelimitedWriter:
     def write(self, rows: Rows) -> None:
         inputs, added = self._columns.of(rows)
         if not self._has_header:
-            self._write_rows([_harmless(Cells.of_text([*inputs, *added]))])
+            names = self._fields(Cells.of_text([*inputs, *added]))
+            self._write_lines([self._separator.join(names.to_pylist())])
             self._has_header = True
-        columns = [*map(_harmless, inputs.values()), *map(_result_texts, added.values())]
-        self._write_rows(zip(*columns, strict=True))
+        columns = [*map(self._fields, inputs.values()), *map(self._result_fields, added.values())]
+        lines = pc.binary_join_element_wise(*columns, self._separator, null_handling="replace")
+        self._write_lines(lines.to_pylist())
 
     def finish(self) -> None:
         pass
 
-    def _write_rows(self, rows: Iterable[Sequence[Any]]) -> None:
-        # Before Python 3.13, csv quotes a cell for a "\r" only if its own lines end in one.
+    def _write_lines(self, lines: list[str]) -> None:
+        self._stream.write("\n".join([*lines, ""]).encode())
+
+    def _result_fields(self, array: Any) -> Any:
+        if array.type == pa.string():
+            return self._fields(Cells.of_arrow(array))
+        # A whole number keeps its ".0", so that a reader sees a column of floats.
+        return pc.replace_substring_regex(array.cast(pa.string()), r"^-?\d+$", r"\0.0")
+
+    def _fields(self, cells: Cells) -> Any:
+        """The cells as the file has them. Most are plain, and never leave Arrow."""
+        texts = cells.to_arrow() if cells.is_text else pa.array(cells.texts(), pa.string())
+        texts = texts.cast(pa.string())
+        may_need_care = f'^[^0-9A-Za-z]|["\r\n{self._separator}]'
+        rows = pc.match_substring_regex(texts, may_need_care).fill_null(False)
+        if not rows.true_count:
+            return texts
+        quoted = self._quoted(map(_harmless, texts.filter(rows).to_pylist()))
+        return pc.replace_with_mask(texts, rows, pa.array(quoted, pa.string()))
+
+    def _quoted(self, texts: Iterable[str]) -> list[str]:
+        """Each text as csv writes it in a row of its own."""
         lines: list[str] = []
         collector = SimpleNamespace(write=lines.append)
-        csv.writer(collector, delimiter=self._separator, lineterminator="\r\n").writerows(rows)
-        self._stream.write("\n".join([line[:-2] for line in lines]).encode() + b"\n")
+        csv.writer(collector, delimiter=self._separator).writerows(zip(texts, strict=True))
+        return [line.removesuffix("\r\n") for line in lines]
 
 
-def _result_texts(array: Any) -> Sequence[str | None]:
-    if array.type == pa.string():
-        return _harmless(Cells.of_arrow(array))
-    # A whole number keeps its ".0", so that a reader sees a column of floats.
-    texts = pc.replace_substring_regex(array.cast(pa.string()), r"^-?\d+$", r"\0.0")
-    figures: list[str | None] = texts.to_pylist()
-    return figures
-
-
-def _harmless(cells: Cells) -> Sequence[str | None]:
-    """Cells as text. An apostrophe goes before any that a spreadsheet would run as a formula."""
-    texts: list[Any] = cells.texts()
-    for row in cells.rows_starting_with_a_sign().tolist():
-        if not _FORMULA.match(texts[row]):
-            continue
-        amount = split_unit(texts[row])
-        is_number = amount.marks_that_fit() and not any(map(str.isalpha, amount.unit or ""))
-        if not is_number:
-            texts[row] = f"'{texts[row]}"
-    return texts
+def _harmless(text: str) -> str:
+    """With an apostrophe before it, if a spreadsheet would run it as a formula."""
+    if not _FORMULA.match(text):
+        return text
+    amount = split_unit(text)
+    is_number = amount.marks_that_fit() and not any(map(str.isalpha, amount.unit or ""))
+    return text if is_number else f"'{text}"
