@@ -50,7 +50,7 @@ def measure(data, rounds, folder):
 
     results = []
     command = [environment("explainers") / "python", PEERS / "explainers.py"]
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     with subprocess.Popen(
         command, cwd=folder, env=os.environ | ONE_THREAD, text=True, **pipes
     ) as peers:

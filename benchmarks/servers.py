@@ -13,7 +13,7 @@ from benchmarks.contenders import contenders, sums_of_trees
 from benchmarks.harness import ONE_THREAD, print_table, sample, serving, write_model
 from benchmarks.load import drive
 
-ROUNDS, SECONDS, STARTS, ROWS = 11, 1, 3, 1000
+ROUNDS, SECONDS, STARTS, ROWS = 21, 1, 3, 1000
 LOADS = ((1, 32), (1, 1), (ROWS, 4))  # records a request, and connections
 
 

@@ -157,9 +157,10 @@ class Predictions:
     def answers(self) -> list[Struct]:
         """One `Answer` per record."""
         columns: list[Iterable[Any]] = []
+        explain, left_out = self._options.explain, repeat(UNSET)
         for field in FIELDS:
-            if field.explain and field.explain not in self._options.explain:
-                columns.append(repeat(UNSET))
+            if field.explain and field.explain not in explain:
+                columns.append(left_out)
                 continue
             column = getattr(self, field.name)
             is_flat_array = type(column) is np.ndarray and column.ndim == 1

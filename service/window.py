@@ -1,6 +1,7 @@
 """The records that a worker scored most recently, for measuring drift."""
 
 import threading
+from collections import deque
 
 import numpy as np
 
@@ -13,36 +14,44 @@ _MOST_CODES = 2_000_000  # 16 MB, which a very wide model reaches with fewer rec
 
 
 class Window:
-    """A ring of one model's encoded records. They are only counted when somebody asks."""
+    """One model's latest encoded records. They are only counted when somebody asks."""
 
     def __init__(self, predictor: Predictor) -> None:
         self.predictor = predictor
         inputs = len(predictor.schema.inputs())
         self._size = min(_MOST_RECORDS, _MOST_CODES // inputs)
-        self._matrix = np.empty((self._size, inputs))
-        self._probability = np.empty(self._size)
-        self._added = 0
+        # Starts with no rows, so that there is always something to concatenate.
+        self._batches = deque([(np.empty((0, inputs)), np.empty(0))])
+        self._rows = 0
         self._lock = threading.Lock()
-        self._measured: tuple[int, Drift] | None = None  # and how many had been added by then
+        self._drift: Drift | None = None
+        self._has_changed = True
 
     def add(self, unfilled: Floats, probability: Floats) -> None:
+        if not len(probability):
+            return
+        if len(probability) > self._size:  # copied, so that the rest can be freed
+            unfilled, probability = (
+                unfilled[-self._size :].copy(),
+                probability[-self._size :].copy(),
+            )
         with self._lock:
-            done = max(0, len(probability) - self._size)  # any before these would be overwritten
-            while done < len(probability):
-                start = self._added % self._size
-                count = min(len(probability) - done, self._size - start)
-                self._matrix[start : start + count] = unfilled[done : done + count]
-                self._probability[start : start + count] = probability[done : done + count]
-                self._added += count
-                done += count
+            self._batches.append((unfilled, probability))
+            self._rows += len(probability)
+            while self._rows - len(self._batches[0][1]) >= self._size:
+                self._rows -= len(self._batches.popleft()[1])
+            self._has_changed = True
 
     def drift(self) -> Drift:
         with self._lock:
-            added = self._added
-            if self._measured and self._measured[0] == added:
-                return self._measured[1]
-            matrix, probability = self._matrix[:added].copy("F"), self._probability[:added].copy()
+            if self._drift and not self._has_changed:
+                return self._drift
+            self._has_changed = False
+            batches = list(self._batches)
+        matrix, probability = (
+            np.concatenate(each)[-self._size :] for each in zip(*batches, strict=True)
+        )
         tally = Tally(self.predictor)
-        tally.add(matrix, probability)
-        self._measured = added, tally.drift()
-        return self._measured[1]
+        tally.add(np.asfortranarray(matrix), probability)
+        self._drift = tally.drift()
+        return self._drift

@@ -89,7 +89,8 @@ def _as_sent(requests: Sequence[ScoringRequest]) -> Sent:
     request_ids: list[str] = []
     records: list[msgspec.Raw] = []
     for request in requests:
-        text = request.body.removeprefix(codecs.BOM_UTF8).translate(None, b"\r\n").strip()
+        text = request.body.removeprefix(codecs.BOM_UTF8).strip()
+        text = text.replace(b"\r", b"").replace(b"\n", b"")
         its_records = _RAW_ITEMS.decode(text) if text.startswith(b"[") else [msgspec.Raw(text)]
         request_ids += [request.scope[REQUEST_ID]] * len(its_records)
         records += its_records
