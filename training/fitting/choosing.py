@@ -2,6 +2,7 @@
 
 from concurrent.futures import Future
 from functools import partial
+from threading import Event
 
 from lifebelt.model.reporter import Advance, Reporter
 from lifebelt.training.dataset import Dataset
@@ -34,14 +35,21 @@ def _validate_while_fitting(
 ) -> tuple[Validation, Boosting]:
     """With nothing to choose but the number of trees, a second core grows the final ones."""
     decided: Future[Validation] = Future()
+    under_way = Event()
 
     def validate(step: Advance) -> None:
+        def step_and_tell(amount: float) -> None:
+            under_way.set()
+            step(amount)
+
         try:
-            decided.set_result(cross_validate(data, parameters, beta, seed, step))
+            decided.set_result(cross_validate(data, parameters, beta, seed, step_and_tell))
         except BaseException as error:
             decided.set_exception(error)
+        under_way.set()
 
     def grow_ahead(step: Advance) -> Boosting:
+        under_way.wait()  # each copies the table while it sets up, so they take turns
         # Made and grown in one thread, since LightGBM is silenced only in the one that made it.
         final = Boosting(data, None, parameters, beta, seed)
         while not decided.done() and final.rounds < most_trees(parameters):
