@@ -176,7 +176,7 @@ def apply(server, title, loads):
     peak = max(row[2] for row in rows)
     with suppress(OSError):  # Linux knows the peak between samples too
         status = Path(f"/proc/{server.process.pid}/status").read_text()
-        peak = int(status.split("VmHWM:")[1].split()[0]) * 1024 / 1e6
+        peak = max(peak, int(status.split("VmHWM:")[1].split()[0]) * 1024 / 1e6)
     header = ("Load", "Answers", "Memory, MB", "Slowest /health, ms")
     print_table(f"{title}. Peak memory: {peak:.0f} MB", header, rows)
     return peak <= MOST_MEGABYTES and max(row[3] for row in rows) <= MOST_HEALTH_MS
