@@ -218,7 +218,8 @@ def test_what_a_lone_number_means(scored, cell, separator, decimal, means):
         ('[{"months": 1},\n{"months"', "line 2 is not valid JSON"),
         ('{"months": {"0": 1}, "plan": {"0": "plus"}}', "line 1: holds a whole table"),
     ],
-    ids=lambda value: ascii(value[:20]),
+    # Gzip and workbook bytes hold the time, and every worker must collect the same ids.
+    ids=lambda value: "bytes" if isinstance(value, bytes) else ascii(value[:20]),
 )
 def test_what_cannot_be_settled_stops_with_its_cause(scored, tmp_path, content, message):
     (tmp_path / "out").write_text("kept")
