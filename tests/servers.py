@@ -15,6 +15,8 @@ import httpx
 import pytest
 
 LIFEBELT = str(Path(sys.executable).with_name("lifebelt"))
+# `httpx.get` loads every certificate on each call, which would keep a core busy while polling.
+POLLER = httpx.Client(headers={"connection": "close"})
 
 
 def lifebelt(*arguments, cwd=None, stdin=None, **environment):
@@ -52,7 +54,7 @@ def eventually(check, seconds=60):
 
 def answers(url):
     try:
-        return httpx.get(url).is_success
+        return POLLER.get(url).is_success
     except httpx.TransportError:
         return False
 
@@ -71,7 +73,7 @@ class Server:
         return self.log_path.read_text()
 
     def metric(self, series):
-        lines = httpx.get(f"{self.url}/metrics").text.splitlines()
+        lines = POLLER.get(f"{self.url}/metrics").text.splitlines()
         return sum(float(line.split()[-1]) for line in lines if line.startswith(f"{series} "))
 
     def connect(self):
