@@ -124,6 +124,13 @@ def test_evaluate_warns_of_the_training_file_however_it_was_saved(model_path):
     assert all(word in result.stdout for word in ("Really survived", "Recall", "Brier", "0.384"))
 
 
+def test_compare_takes_a_users_table(tmp_path):
+    result = lifebelt(
+        "compare", write_csv(tmp_path / "t.csv", churn_rows(40)), "--target", "churned"
+    )
+    assert all(text in result.stdout for text in ("Logistic regression", "beta 2.5", "tested on 8"))
+
+
 @pytest.mark.parametrize("out", ["out.csv", "out.jsonl"])
 def test_predict_gives_the_same_file_locally_and_through_a_service(
     model_path, kaggle_rows, api, tmp_path, out

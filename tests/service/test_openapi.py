@@ -44,7 +44,7 @@ def test_schemathesis_finds_no_500_and_no_undocumented_answer(request, which, tm
             [
                 Path(sys.executable).with_name("schemathesis"),
                 *("run", f"{server.url}/openapi.json", "--checks", checks),
-                *("--seed", "1", "--max-examples", "50", "--phases", "examples,coverage,fuzzing"),
+                *("--seed", "1", "--max-examples", "100", "--phases", "examples,coverage,fuzzing"),
             ],
             cwd=tmp_path,
             capture_output=True,

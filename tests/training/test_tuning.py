@@ -2,16 +2,14 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from typer.testing import CliRunner
 
-from lifebelt.cli.commands import app
 from lifebelt.training import trainer
 from lifebelt.training.fitting import tuning
 from lifebelt.training.fitting.folds import folds
 from lifebelt.training.fitting.parameters import grid
 from lifebelt.training.measuring import comparison
 from lifebelt.training.options import FitOptions
-from tests.samples import Messages, churn_rows, write_csv
+from tests.samples import Messages
 
 
 @pytest.fixture(autouse=True)
@@ -35,13 +33,6 @@ def test_the_baseline_is_the_published_one_and_test_labels_choose_nothing(passen
             other["cross_validation"],
         )
         assert one["confusion"]["tp"] == other["confusion"]["fp"]
-
-
-def test_compare_takes_a_users_table(tmp_path):
-    table = write_csv(tmp_path / "t.csv", churn_rows(40))
-    result = CliRunner().invoke(app, ["compare", str(table), "--target", "churned"])
-    assert result.exit_code == 0
-    assert all(text in result.stdout for text in ("Logistic regression", "beta 2.5", "tested on 8"))
 
 
 def test_other_data_holds_out_a_seeded_stratified_fifth(passengers):
