@@ -64,6 +64,15 @@ class Batch:
         return cls(matrix, BatchFindings())
 
 
+class WrongName(Exception):
+    """A column's name is unknown, or means the same as an earlier one."""
+
+    def __init__(self, name: str, kind: str, message: str) -> None:
+        super().__init__(message)
+        self.name = name
+        self.kind = kind
+
+
 class Encoder:
     def __init__(self, schema: Schema, preset: Preset) -> None:
         self.schema = schema
@@ -93,13 +102,15 @@ class Encoder:
         """The field that `name` gives, `ID`, `IGNORED`, or None when it is unknown."""
         return self.roles.find(name) or (IGNORED if _NAMELESS.fullmatch(name) else None)
 
-    def names_by_role(self, names: Iterable[str]) -> dict[str, str] | None:
-        """The names that are not ignored. None if one is unknown, or two have the same role."""
+    def names_by_role(self, names: Iterable[str]) -> dict[str, str]:
+        """The names that are not ignored. Raises `WrongName` for an unknown or doubled one."""
         by_role = {}
         for name in names:
             role = self.role_of(name)
-            if role is None or role in by_role:
-                return None
+            if role is None:
+                raise WrongName(name, "unknown_field", self.unknown_field_message(name))
+            if role in by_role:
+                raise WrongName(name, "duplicate_field", "is given twice; keep one")
             if role is not IGNORED:
                 by_role[role] = name
         return by_role
@@ -123,6 +134,13 @@ class Encoder:
         if columns is None:
             columns = self._irregular_columns(records, findings)
         return self.encode_columns(columns, len(records), findings)
+
+    def encode_named_columns(self, columns: Sequence[tuple[str, Column]], rows: int) -> Batch:
+        """Columns under the names that a user gave them. May raise `WrongName`."""
+        names = self.names_by_role(name for name, _ in columns)
+        by_name = dict(columns)
+        by_role = {role: by_name[name] for role, name in names.items()}
+        return self.encode_columns(by_role, rows, BatchFindings())
 
     def encode_columns(
         self,
@@ -213,8 +231,9 @@ class Encoder:
         if set(map(type, records)) != {dict}:
             return None
         by_name = _transpose(records)
-        names = self.names_by_role(by_name or set().union(*records))
-        if names is None:
+        try:
+            names = self.names_by_role(by_name or set().union(*records))
+        except WrongName:
             return None
         return {
             role: by_name.get(name) or [record.get(name) for record in records]

@@ -10,8 +10,7 @@ import numpy as np
 from lifebelt.model.json_text import extend_array, to_json
 from lifebelt.model.options import Options
 from lifebelt.model.predictions import Predictions
-from lifebelt.model.records.encoder import Batch
-from lifebelt.model.records.findings import BatchFindings
+from lifebelt.model.records.encoder import Batch, WrongName
 from lifebelt.model.schema import Floats
 from lifebelt.service.capacity import Lane, choose_lane
 from lifebelt.service.gathering import FEWEST_GATHERED
@@ -103,15 +102,16 @@ def _encode_uniform_array(request: ScoringRequest, options: Options) -> Batch | 
     if not body.startswith(b"[") or is_crowded(body, *parsing_limits(predictor, settings)):
         return None
     keys = first_keys(body)
-    names = predictor.encoder.names_by_role(keys)
+    try:
+        names = predictor.encoder.names_by_role(keys)
+    except WrongName:
+        return None
     columns = parse_columns(body, keys) if names else None
     if not names or not columns:
         return None
     records = len(columns[0])
     check_size(records, predictor, options, settings)
-    by_key = dict(zip(keys, columns, strict=True))
-    by_role = {role: by_key[name] for role, name in names.items()}
-    return predictor.encoder.encode_columns(by_role, records, BatchFindings())
+    return predictor.encoder.encode_named_columns(list(zip(keys, columns, strict=True)), records)
 
 
 def _array_reply(predictions: Predictions, most_bytes: int) -> tuple[Reply, Floats]:

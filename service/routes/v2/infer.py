@@ -11,8 +11,7 @@ from lifebelt.model.json_text import to_json
 from lifebelt.model.options import Options
 from lifebelt.model.predictions import Predictions
 from lifebelt.model.records.columns import Column, as_values
-from lifebelt.model.records.encoder import ID, IGNORED, Batch, Encoder
-from lifebelt.model.records.findings import BatchFindings
+from lifebelt.model.records.encoder import ID, Batch, Encoder, WrongName
 from lifebelt.model.wording import excerpt, listing, shorten
 from lifebelt.service.capacity import QUICK_BODY, Lane, choose_lane
 from lifebelt.service.http.json_body import parse_json
@@ -120,17 +119,11 @@ def _wanted_outputs(message: InferRequest) -> dict[str, bool]:
 
 
 def _encode(encoder: Encoder, tensors: list[tuple[str, Column]], records: int) -> Batch:
-    columns: dict[str, Column] = {}
-    for name, column in tensors:
-        role = encoder.role_of(name)
-        if role is None:
-            reason = encoder.unknown_field_message(name)
-            raise Refusal.of(422, "unknown_field", reason, ("body", name))
-        if role in columns:
-            raise Refusal.of(422, "duplicate_field", "is given twice; keep one", ("body", name))
-        if role not in (ID, IGNORED):
-            columns[role] = column
-    return encoder.encode_columns(columns, records, BatchFindings())
+    fields = [(name, column) for name, column in tensors if encoder.role_of(name) is not ID]
+    try:
+        return encoder.encode_named_columns(fields, records)
+    except WrongName as wrong:
+        raise Refusal.of(422, wrong.kind, str(wrong), ("body", wrong.name)) from None
 
 
 def _as_sent(request: ScoringRequest, tensors: dict[str, Column]) -> Sent:
