@@ -19,9 +19,9 @@ _Several = str | Sequence[str]
 
 
 class Client:
-    """`api_key` defaults to LIFEBELT_API_KEY.
+    """Calls a running service. `api_key` defaults to LIFEBELT_API_KEY.
 
-    `retries` is for connection errors, 429, 502, 503 and 504. The default waits 25 s in all.
+    Connection errors, 429, 502, 503 and 504 are retried `retries` times: for 25 s by default.
     """
 
     def __init__(
@@ -143,7 +143,7 @@ def _split(records: Iterable[bytes], kinds: list[str], model: _Json) -> Iterator
 def _read(response: httpx.Response, first: int) -> Any:
     status = response.status_code
     if response.next_request:
-        # It is not followed, since the records and the key would go where nobody sent them.
+        # Following a redirect would send the records and the key to a URL the caller never chose.
         target = response.next_request.url.copy_with(userinfo=b"")
         raise ServiceError(
             f"HTTP {status}: redirected to {target}. Use that service's URL.", status

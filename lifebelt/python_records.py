@@ -1,4 +1,4 @@
-"""Records as Python and pandas hold them, made into what JSON can carry."""
+"""Converts records that hold Python, NumPy or pandas values to plain JSON values."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
@@ -26,10 +26,10 @@ def plain_record(record: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _plain(value: Any) -> Any:
-    """NumPy's scalars become Python's, NaN and pandas' NA and NaT null, and other objects text."""
+    """Unwraps NumPy values, turns NaN, NA and NaT into None, and other objects into text."""
     if type(value).__name__ in ("NAType", "NaTType"):
         return None
-    if type(value).__name__ == "datetime64":  # whose `tolist` may give nanoseconds
+    if type(value).__name__ == "datetime64":  # its `tolist` may give an integer of nanoseconds
         value = None if value != value else str(value)
     if isinstance(value, bytes):
         value = value.decode(errors="backslashreplace")

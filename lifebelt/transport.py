@@ -1,4 +1,4 @@
-"""How the client reaches a service: its URL, any proxy, and trying again."""
+"""The client's HTTP layer: URL checks, proxies and retries."""
 
 import ipaddress
 import time
@@ -46,7 +46,7 @@ def connect(url: str, key: str, timeout: float) -> httpx.Client:
 
 
 def send(http: httpx.Client, request: httpx.Request, retries: int) -> httpx.Response:
-    """The first answer that trying again would not mend, or else the last."""
+    """Sends a request, retrying temporary failures with backoff. Returns the last response."""
     attempt = 0
     while True:
         is_last = attempt >= retries
@@ -79,7 +79,7 @@ def _read_url(url: str) -> httpx.URL:
 
 
 def _transport(address: httpx.URL) -> httpx.HTTPTransport:
-    """With the one proxy that applies. httpx would fail on any odd variable, needed or not."""
+    """Uses only the proxy for `address`. httpx fails on any bad proxy variable, even unused."""
     proxies = urllib.request.getproxies()
     scheme = address.scheme if address.scheme in proxies else "all"
     proxy = proxies.get(scheme)
@@ -105,7 +105,7 @@ def _is_this_machine(host: str) -> bool:
 
 
 def _asked_wait(headers: Mapping[str, str]) -> float:
-    """Retry-After, which is either seconds or a date."""
+    """The seconds to wait according to Retry-After, which holds either seconds or a date."""
     after = headers.get("retry-after", "")
     try:
         if after.isdecimal():

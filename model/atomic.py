@@ -24,7 +24,7 @@ def check_distinct(outputs: Mapping[str, object], inputs: Mapping[str, object]) 
 
 
 def _identity(path: object) -> object:
-    """Equal for two names of one file. None for a pipe, a device, or what is no path."""
+    """A key that is equal for two paths to one file. None for a pipe, a device or a non-path."""
     if not isinstance(path, str | os.PathLike):
         return None
     try:
@@ -49,7 +49,7 @@ def write_atomically(path: Path) -> Iterator[BinaryIO]:
     if path.is_dir():
         raise LifebeltError(f"Cannot write {path}: it is a folder. Name a file.")
     if _is_stream(path):
-        # Neither replaced nor emptied: `--out /dev/stdout >> all.csv` must keep what is there.
+        # Append, because `--out /dev/stdout >> all.csv` must keep what the file already holds.
         with path.open("ab") as stream:
             yield stream
         return

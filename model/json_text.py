@@ -1,4 +1,4 @@
-"""Answers, and anything else that Lifebelt sends or saves, as JSON."""
+"""Encodes answers, and anything else that Lifebelt sends or saves, as JSON."""
 
 from typing import Any
 
@@ -7,7 +7,7 @@ import orjson
 
 
 def _array_to_json(array: Any) -> msgspec.Raw | float:
-    if isinstance(array, float):  # of a subclass
+    if isinstance(array, float):  # a subclass of float, which msgspec does not encode itself
         return float(array)
     # orjson reads NumPy's memory directly, in half the time that going through a list takes.
     return msgspec.Raw(orjson.dumps(array, option=orjson.OPT_SERIALIZE_NUMPY))
@@ -21,7 +21,7 @@ def to_json(value: Any) -> bytes:
 
 
 def extend_array(array: bytearray, items: list[Any]) -> None:
-    """Adds items to a JSON array, which may be yet to begin."""
+    """Appends items to an encoded JSON array in place. An empty buffer starts a new array."""
     end = len(array) - 1
     _ENCODER.encode_into(items, array, max(end, 0))
     if end > 0:
@@ -29,5 +29,5 @@ def extend_array(array: bytearray, items: list[Any]) -> None:
 
 
 def to_plain(value: Any) -> Any:
-    """What a reader of `to_json(value)` would get."""
+    """Converts to the dicts, lists and scalars that parsing `to_json(value)` would give."""
     return msgspec.to_builtins(value, enc_hook=lambda array: array.tolist())

@@ -1,1 +1,1 @@
-"""Files and DataFrames, in and out. Internal."""
+"""Reads, scores and writes tables, whether files or DataFrames. Internal."""

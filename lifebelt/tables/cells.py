@@ -23,24 +23,24 @@ Cell = str | int | float | bool | None  # always text in CSV; other formats have
 
 _ARROW_TYPES = {str: pa.string(), int: pa.int64(), float: pa.float64(), bool: pa.bool_()}
 _ROWS_AT_A_TIME = 4096
-_USUAL_BLANKS = ("", "NA")  # the missing words that are worth finding without Python
+_USUAL_BLANKS = ("", "NA")  # so common that `bare_numbers` handles them in Arrow
 
 
 class Percent(float):
-    """A sheet's 0.1065 that is shown as 10.65%. Which of them it means depends on the feature."""
+    """A sheet's 0.1065, shown as 10.65%. The feature decides which of the two is meant."""
 
     def as_shown(self) -> float:
         return float(Decimal(repr(float(self))) * 100)
 
 
 def to_cell(value: object) -> Cell:
-    """A value from a typed format as a cell."""
+    """Converts a value from a format that has types, such as Parquet or xlsx, to a cell."""
     if isinstance(value, Percent):
         return value
     if isinstance(value, bytes):
         return value.decode(errors="backslashreplace")
     if isinstance(value, Decimal) and value.as_tuple().exponent == 0:
-        return int(value)  # as a warehouse holds its ids, which a float would round
+        return int(value)  # warehouses store ids as decimals, which a float would round
     if isinstance(value, float | Decimal):
         return None if math.isnan(value) else float(value)
     if value is None or isinstance(value, str | int):
@@ -57,7 +57,7 @@ def is_blank(cell: Cell) -> bool:
 
 
 def filled_counts(column: Factored) -> Counter[Cell]:
-    """How many rows hold each cell that is not blank, in the order of their first rows."""
+    """Counts each non-blank value, in order of first appearance."""
     counts: Counter[Cell] = Counter()
     for cell, count in zip(column.distinct, column.counts(), strict=True):
         if not is_blank(cell):
@@ -66,7 +66,7 @@ def filled_counts(column: Factored) -> Counter[Cell]:
 
 
 class Cells:
-    """Held by Arrow. Only a column that mixes types, as JSON's and a sheet's may, is a list."""
+    """A column as an Arrow array, or as a list if it mixes types, as JSON and sheets may."""
 
     def __init__(self, held: Any, is_declared_category: bool = False) -> None:
         self._held = held
@@ -84,12 +84,12 @@ class Cells:
             return cls(cells)
         try:
             return cls(pa.array(cells, _ARROW_TYPES.get(types.pop()) if types else pa.null()))
-        except (OverflowError, UnicodeError):  # past 64 bits, or half a surrogate pair
+        except (OverflowError, UnicodeError):  # an integer over 64 bits, or a lone surrogate
             return cls(cells)
 
     @classmethod
     def of_arrow(cls, array: Any) -> Self:
-        if isinstance(array.type, pa.BaseExtensionType):  # with which Arrow cannot compute
+        if isinstance(array.type, pa.BaseExtensionType):  # Arrow cannot compute on these
             return cls.of_values(array.to_pylist())
         if pa.types.is_nested(array.type):
             return cls(cls.of_values(array.to_pylist()).to_arrow().cast(pa.string()))
@@ -141,7 +141,7 @@ class Cells:
         return pa.array(self.texts(), pa.string()) if self._is_mixed else self._held
 
     def at(self, rows: NDArray[np.intp]) -> Iterator[tuple[int, Cell]]:
-        """Each of `rows` with its cell. A caller that stops early pays only for what it saw."""
+        """Yields (row, cell) for each of `rows`, converting lazily so that stopping is cheap."""
         for start in range(0, len(rows), _ROWS_AT_A_TIME):
             some = rows[start : start + _ROWS_AT_A_TIME]
             first, last = some[0], some[-1]
@@ -149,7 +149,7 @@ class Cells:
             yield from zip(some.tolist(), cells, strict=True)
 
     def factored(self) -> Factored:
-        """Its distinct cells, in the order of their first rows."""
+        """The column as its distinct cells, in order of first appearance."""
         if self._is_mixed or self._held.type == pa.null():
             return factor(self.values())
         encoded = self._held.dictionary_encode(null_encoding="encode")
@@ -162,11 +162,11 @@ class Cells:
         return not self._is_mixed and self._held.type in (pa.string(), pa.large_string())
 
     def rows_matching(self, pattern: str) -> NDArray[np.intp]:
-        """The rows whose cell is text in which the regular expression is found."""
+        """The rows whose cell is text that contains a match for the regular expression."""
         return self._rows_whose_text(lambda texts: pc.match_substring_regex(texts, pattern))
 
     def rows_longer_than(self, characters: int) -> NDArray[np.intp]:
-        """The rows whose cell is longer text, or more bytes."""
+        """The rows whose text is longer than `characters`. Binary cells are measured in bytes."""
         if not self._is_mixed and self._held.type in (pa.binary(), pa.large_binary()):
             lengths = pc.binary_length(self._held).fill_null(0)
             return np.flatnonzero(pc.greater(lengths, characters))
@@ -181,7 +181,7 @@ class Cells:
         return np.flatnonzero(passes(texts).fill_null(False))
 
     def bare_numbers(self, mark: str) -> Floats | None:
-        """The column as floats, if it holds nothing but typed or plainly written numbers and gaps.
+        """The column as floats. None unless each cell is a number, plain digits or blank.
 
         This is a shortcut that runs in Arrow. It accepts no text that `read_number` would not.
         """
@@ -212,7 +212,7 @@ class Cells:
 
 
 def _duration_text(duration: datetime.timedelta | None) -> str | None:
-    """As pandas writes it to a file, and as `Client` sends it."""
+    """Formats a duration the way pandas writes it to a file and `Client` sends it."""
     if duration is None:
         return None
     clock = datetime.datetime.min + duration % datetime.timedelta(days=1)

@@ -21,7 +21,7 @@ def result_fields(options: Options) -> list[AnswerField[Any]]:
 
 @dataclass(frozen=True)
 class Results:
-    """For some rows of a table: an answer for each valid one, and an error for each other."""
+    """The results for a run of rows: an answer for each valid row, an error for each other."""
 
     answers: Mapping[AnswerField[Any], Any]  # each a column, with a value per valid row
     valid: NDArray[np.bool_]
@@ -30,7 +30,7 @@ class Results:
     trees: int
 
     def nested(self) -> dict[str, Sequence[Any]]:
-        """A column per field, as JSON would hold it."""
+        """One column per field, with lists and objects left nested, for JSON output."""
         columns = {
             field.name: _with_nones(values, self.valid) for field, values in self.answers.items()
         }
@@ -74,7 +74,7 @@ def _with_nulls(array: Any, present: NDArray[np.bool_]) -> Any:
 
 
 def free_names(wanted: Iterable[str], taken: Iterable[str]) -> list[str]:
-    """Names for added columns. One that the table already has gets a prefix."""
+    """Names for the added columns, prefixed with "lifebelt_" where the table has that name."""
     used = set(map(fold, taken))
     names = []
     for name in wanted:

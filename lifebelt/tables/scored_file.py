@@ -1,4 +1,4 @@
-"""Scores a file into a file, in memory that does not grow with either."""
+"""Scores a file chunk by chunk into another file, in constant memory."""
 
 from pathlib import Path
 
@@ -18,7 +18,7 @@ from lifebelt.tables.writing.rows import Rows
 def score_file(
     scorer: TableScorer, data: str, out: Path | None, reporter: Reporter, submission: bool = False
 ) -> None:
-    """Writes every row, and then raises if any of them did not fit."""
+    """Writes every row, and then raises if any row could not be scored."""
     encoder = scorer.backend.encoder
     with open_writer(out, reporter) as writer:
         for chunk in read_chunks(data, encoder.roles.meanings, reporter):

@@ -10,7 +10,8 @@ from lifebelt.tables.scoring import TableScorer
 
 def score_frame(scorer: TableScorer, frame: pd.DataFrame) -> pd.DataFrame:
     table = read_frame(frame)
-    # One odd number must not stop a whole frame, which may be a partition of a larger one.
+    # A number with a doubtful decimal mark fails only its own row, not the whole frame,
+    # which may be one partition of a larger job.
     parts = [pa.table(results.flat()) for _, results in scorer.score(table, stop_on_doubt=False)]
     scorer.report_warnings()
     added = pa.concat_tables(parts)

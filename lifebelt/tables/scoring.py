@@ -16,12 +16,12 @@ from lifebelt.tables.records import EncodedChunk, TableEncoder, report_warnings
 from lifebelt.tables.results import Results, result_fields
 from lifebelt.tables.table import Table
 
-# Records x trees scored at a time, since these explanations are far larger than their rows.
+# The most records x trees to score at once with these explanations, which take much memory.
 _TREES_AT_A_TIME = {"trees": 250_000, "paths": 20_000}
 
 
 class Backend(Protocol):
-    """What answers the valid rows: a model in this process, or a running service."""
+    """Scores the valid rows: either a model in this process, or a running service."""
 
     id: str  # the model's
     encoder: Encoder
@@ -49,7 +49,7 @@ class LocalBackend:
 
 
 class TableScorer:
-    """Scores one table, chunk after chunk, and keeps count."""
+    """Scores one table chunk by chunk, and counts its rows, failures and warnings."""
 
     def __init__(
         self,
@@ -69,7 +69,7 @@ class TableScorer:
         self.first_error = ""
 
     def score(self, chunk: Table, stop_on_doubt: bool = True) -> Iterator[tuple[slice, Results]]:
-        """The results, in parts. Each comes with the rows of `chunk` that it is for."""
+        """Yields the results in parts, each with the slice of `chunk` that it covers."""
         encoded = self._encoder.encode(chunk, stop_on_doubt)
         errors = self._errors(chunk, encoded)
         valid = np.ones(len(chunk), bool)
@@ -108,7 +108,7 @@ class TableScorer:
         return errors
 
     def _parts(self, rows: int) -> list[slice]:
-        """At least one, so that an empty table still gets its columns."""
+        """Slices to score in turn. There is always one, so an empty table gets its columns."""
         size = rows
         for kind, most in _TREES_AT_A_TIME.items():
             if kind in self._options.explain:

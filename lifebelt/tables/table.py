@@ -1,4 +1,4 @@
-"""What every file format and every DataFrame is read into."""
+"""`Table`, the common form into which every file format and DataFrame is read."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -12,7 +12,7 @@ from lifebelt.model.records.names import Names, nearest
 from lifebelt.model.wording import excerpt, listing
 from lifebelt.tables.cells import Cells
 
-CHUNK_CELLS = 96_000  # read at a time, which bounds memory whatever the table's width
+CHUNK_CELLS = 96_000  # cells per chunk, so that memory is bounded however wide the table is
 _MOST_CHUNK_ROWS, _FEWEST_CHUNK_ROWS = 4000, 100
 _WORTH_SUGGESTING = 0.6  # how alike a column's name must be to the one that was asked for
 COLUMNS_LISTED = 20
@@ -28,7 +28,7 @@ class Origin:
 
     name: str
     unit: str  # what `Table.lines` counts: "line", "row" or "record"
-    point_is_usual: bool = True  # whether 1.234 may be read as a decimal without further evidence
+    point_is_usual: bool = True  # whether to assume that the point in 1.234 is a decimal mark
     is_typed: bool = False  # whether each column has a declared type, as in Parquet or a DataFrame
 
     def error(self, line: object, message: str) -> LifebeltError:
@@ -59,7 +59,7 @@ class Table:
         return LifebeltError(f"{self.name}, {self.place(row, column)}: {message}.")
 
     def find_column(self, wanted: str) -> str:
-        """The name of the column that `wanted` spells."""
+        """The column that `wanted` names, ignoring case and separators. Raises if none does."""
         if found := Names({name: name for name in self.columns}).find(wanted.strip()):
             return found
         if close := nearest(wanted, self.columns, _WORTH_SUGGESTING):

@@ -14,7 +14,7 @@ _Note = TypeVar("_Note")
 
 @dataclass(frozen=True)
 class Factored:
-    """A column as its distinct values, so that each is read once, and each row's place in them."""
+    """A dictionary-encoded column: each distinct value once, and each row's index into them."""
 
     distinct: Sequence[Any]
     places: NDArray[np.integer[Any]]
@@ -31,7 +31,7 @@ class Factored:
         return counts
 
     def by_row(self, by_place: Mapping[int, _Note], most: int | None = None) -> dict[int, _Note]:
-        """Spreads notes on some distinct values over the first `most` rows that hold them."""
+        """Turns notes keyed by distinct value into notes keyed by row, for at most `most` rows."""
         if not by_place:
             return {}
         rows = np.flatnonzero(np.isin(self.places, list(by_place)))[:most]
@@ -63,7 +63,7 @@ def factor(values: Column) -> Factored:
         places = _as_array(list(map(place_of.__getitem__, values)), len(place_of))
     except TypeError:  # it holds an array or an object, which cannot be a key
         return Factored(values, np.arange(len(values)))
-    # In a dict True is 1 and False is 0, but to a field they differ.
+    # As dict keys True equals 1 and False equals 0, but a field must tell them apart.
     if (0 in place_of or 1 in place_of) and _mixes_booleans_and_numbers(values):
         return Factored(values, np.arange(len(values)))
     return Factored(list(place_of), places)

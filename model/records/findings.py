@@ -17,7 +17,7 @@ from lifebelt.model.answer_field import about
 
 Elements = Any  # a float or bool for one record, an array for a batch
 Codes = dict[str, Elements]  # by field
-Message = str | Callable[..., str]  # a function is given the record's own `values`
+Message = str | Callable[..., str]  # a function is called with one record's `values`
 
 
 def missing(codes: Elements) -> Elements:
@@ -72,11 +72,11 @@ class Findings(Protocol):
 
 
 class Refused(Exception):
-    """One record breaks a rule. Encoding it as a batch gives all the reasons."""
+    """The record breaks a rule. To learn the reasons, encode it again as a batch of one."""
 
 
 class RecordFindings:
-    """Findings for one record, which must be valid."""
+    """Findings for one record. The first error raises `Refused`."""
 
     def __init__(self) -> None:
         self._warnings: list[FieldWarning] = []
@@ -132,7 +132,7 @@ class _Finding:
 
 
 class BatchFindings:
-    """Findings for many records. Messages are only worded when somebody asks for them."""
+    """Findings for many records. A message's text is only built when it is asked for."""
 
     def __init__(self) -> None:
         self._warnings: list[tuple[str, _Finding]] = []
@@ -174,7 +174,10 @@ class BatchFindings:
         self._errors.append((field, kind, _Finding(np.array([row]), lambda: str(reason), ())))
 
     def problems(self) -> Iterator[Problem]:
-        """In row order: one per field, or one for the record. Any more would follow from those."""
+        """The first error of each field, or else one for the whole record, in row order.
+
+        Later errors are left out, since they are only consequences of the first.
+        """
         by_row: dict[int, dict[str | None, tuple[str, _Finding]]] = defaultdict(dict)
         for field, kind, error in self._errors:
             for row in error.rows.tolist():

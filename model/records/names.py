@@ -16,14 +16,14 @@ _SEPARATORS = re.compile("[ _-]")
 
 
 def normalise(text: str) -> str:
-    """One Unicode form for each letter and digit. Long text is left, as the cost is quadratic."""
+    """Applies NFKC, except to long text, on which it can take quadratic time."""
     if text.isascii() or len(text) > _LONGEST_NAME:
         return text
     return unicodedata.normalize("NFKC", text)
 
 
 def fold(text: str) -> str:
-    """The form in which spellings that differ in case, spacing or Unicode form are equal."""
+    """A key under which spellings that differ in case, spacing or Unicode form are equal."""
     text = text.strip()
     if len(text) > _LONGEST_NAME:
         return text.lower()
@@ -36,7 +36,7 @@ def squash(name: str) -> str:
 
 
 class Names:
-    """Known names, each with what it stands for. The most exact match wins."""
+    """Looks up what a name stands for: by exact match, then by `fold`, then by `squash`."""
 
     def __init__(self, meanings: Mapping[str, str]) -> None:
         self.meanings = meanings

@@ -2,7 +2,8 @@
 
 Each tree's leaves are numbered from left to right, one bit each. A split that sends a value right
 rules out the leaves on its left. So for every interval of every input there is a row with one
-mask per tree: the leaves still reachable. AND a record's rows, and each lowest bit is its leaf.
+mask per tree: the leaves still reachable. To score a record, AND the rows of its values. The
+lowest bit left in each tree's mask is the leaf that the record reaches.
 """
 
 from collections.abc import Sequence
@@ -22,7 +23,7 @@ MAX_BYTES = 64 * 2**20
 
 @dataclass(frozen=True)
 class Bitmasks:
-    # Per input: each interval's upper end. The input has a row for each, then one for missing.
+    # Per input: each interval's upper end. `masks` has a row per interval, then one for missing.
     edges: list[Floats]
     masks: list[NDArray[Any]]  # per input: (rows, trees) of unsigned integers
     leaves: NDArray[np.intp]  # (trees, bits): LightGBM's index of the leaf at each bit

@@ -24,11 +24,11 @@ class Split:
     members: tuple[int, ...]  # of a categorical split: the codes that go left
     left: int  # a split's index, or ~leaf
     right: int
-    rows: int  # of training, that reached it
+    rows: int  # how many training rows reached this split
 
     @property
     def limit(self) -> float:
-        """The largest number that goes left, given what LightGBM reads as 0."""
+        """The largest number that goes left. LightGBM rounds values near 0 to 0, which moves it."""
         if abs(self.threshold) > ZERO:
             return self.threshold
         return BELOW_ZERO if self.threshold < 0 else ZERO
@@ -67,7 +67,7 @@ class Tree:
         return self.leaf_rows[~node] if node < 0 else self.splits[node].rows
 
     def routes(self) -> Iterator[tuple[int, Route]]:
-        """Each leaf's index and the way to it, from left to right."""
+        """Yields each leaf's index and its route from the root, from left to right."""
         pending: list[tuple[int, Route]] = [(0 if self.splits else ~0, ())]
         while pending:
             node, route = pending.pop()

@@ -19,10 +19,12 @@ _BLOCK = 24_576  # records x trees scored at a time, so that the work stays in c
 
 
 class Scorer:
-    """A subclass finds a *slot* for each record and tree: a place in the flattened `leaves`."""
+    """Looks up leaf values. For each record and tree, a subclass finds the *slot*: the index
+    of the record's leaf in the flattened `leaves`.
+    """
 
     def __init__(self, trees: Sequence[Tree], leaves: Indices) -> None:
-        """`leaves` is (trees, slots per tree) of LightGBM's leaf indices."""
+        """`leaves` holds LightGBM's leaf index for each slot, shaped (trees, slots per tree)."""
         self.trees = len(trees)
         self._leaves = leaves.ravel()
         self._values = np.concatenate(
@@ -33,17 +35,17 @@ class Scorer:
         self._offsets = np.tile(np.arange(self.trees) * leaves.shape[1], (block, 1))
 
     def leaves(self, matrix: Floats) -> Indices:
-        """(records, trees) of LightGBM's leaf indices."""
+        """LightGBM's index of the leaf that each record reaches, shaped (records, trees)."""
         return self._gather(self._leaves, matrix)
 
     def contributions(self, matrix: Floats) -> Floats:
-        """(records, trees)"""
+        """Each tree's contribution to each record, shaped (records, trees)."""
         if len(matrix) == 1:
             return self.record(matrix[0].tolist())[None]
         return self._gather(self._values, matrix)
 
     def totals(self, matrix: Floats) -> Floats:
-        """(records,) of the sum over trees, without holding every contribution at once."""
+        """Each record's sum over the trees, without holding every contribution at once."""
         totals = np.empty(len(matrix))
         if len(matrix) == 1:
             return np.add.reduce(self.contributions(matrix), axis=1, out=totals)
@@ -52,14 +54,14 @@ class Scorer:
         return totals
 
     def record(self, codes: list[float]) -> Floats:
-        """(trees,) of one record's contributions."""
+        """Each tree's contribution to one record."""
         contributions: Floats = self._gather(self._values, np.array([codes]))[0]
         return contributions
 
     def _gather(self, table: NDArray[Any], matrix: Floats) -> NDArray[Any]:
         result = np.empty((len(matrix), self.trees), table.dtype)
         for rows, slots in self._slots(matrix):
-            # Slots are always in range, and in its default mode `take` would fill a copy of `out`.
+            # Nothing ever wraps. The mode only stops `take` from buffering a copy of `out`.
             table.take(slots, mode="wrap", out=result[rows])
         return result
 
@@ -73,14 +75,14 @@ class Scorer:
 
 class BitmaskScorer(Scorer):
     def __init__(self, trees: Sequence[Tree], bitmasks: Bitmasks) -> None:
-        # One array serves a record in one gather; a batch goes through each feature's part of it.
+        # All masks share one array, so that one record needs one `take`. Batches use views of it.
         self._all_masks = np.concatenate(bitmasks.masks)
         starts = np.cumsum([0, *map(len, bitmasks.masks[:-1])]).tolist()
         self._edges = bitmasks.edges
         self._masks = np.split(self._all_masks, starts[1:])
         self._lookups = list(zip(starts, (edges.tolist() for edges in bitmasks.edges), strict=True))
-        # The leaf is a mask's lowest set bit. With one byte, all 256 masks get a slot of their
-        # own, which saves finding that bit. With more, the slot is the bit's place, from 1.
+        # A record's leaf is the lowest set bit of its mask. A one-byte mask is used as the slot
+        # itself, which saves finding that bit. For wider masks the slot is the bit's position + 1.
         self._mask_is_slot = bitmasks.masks[0].itemsize == 1
         if self._mask_is_slot:
             bits = [_lowest_bit(mask) for mask in range(256)]
@@ -89,7 +91,7 @@ class BitmaskScorer(Scorer):
         super().__init__(trees, bitmasks.leaves[:, bits])
 
     def record(self, codes: list[float]) -> Floats:
-        # Only NaN differs from itself, and its row comes after the last edge.
+        # `code == code` is false for NaN, which uses the row after the last interval.
         rows = [
             start + (bisect_left(edges, code) if code == code else len(edges))
             for code, (start, edges) in zip(codes, self._lookups, strict=True)
@@ -119,7 +121,7 @@ def _lowest_bit(mask: int) -> int:
 
 
 class LightGBMScorer(Scorer):
-    """For models that the bitmasks do not suit."""
+    """Asks LightGBM for the leaves, for models that are too large for bitmasks."""
 
     def __init__(self, trees: Sequence[Tree], booster: Booster) -> None:
         counts = np.array([len(tree.values) for tree in trees])

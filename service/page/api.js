@@ -9,7 +9,7 @@ const PROXY_CAUSES = {
   504: "the proxy gave up waiting for the service",
 };
 
-// The service gave no answer, and may give one later. The message is the cause.
+// The service did not answer, and a retry may succeed. The message gives the cause.
 export class Outage extends Error {}
 
 export class KeyNeeded extends Error {}
@@ -34,7 +34,7 @@ function headers() {
   try {
     return new Headers(hasKey() ? { Authorization: `Bearer ${key}` } : {});
   } catch {
-    throw new KeyNeeded(); // no header can carry this key, so it is not the service's
+    throw new KeyNeeded(); // a header cannot hold these characters, so the key must be wrong
   }
 }
 
@@ -61,7 +61,7 @@ function parsed(text) {
   try {
     return JSON.parse(text);
   } catch {
-    return null; // a proxy's own page
+    return null; // not JSON: probably a proxy's error page
   }
 }
 
@@ -93,7 +93,7 @@ export function predict(records, explanations, signal) {
   return call(`predict?${query}`, { method: "POST", body: JSON.stringify(records) }, signal);
 }
 
-// Workers take up a new model one by one, so for a moment their answers disagree.
+// Workers load a new model one by one, so an answer may briefly come from another model.
 export function requireModel(model, answer) {
   if (answer.model !== model.id) throw new Outage("the service is changing its model");
 }

@@ -17,7 +17,7 @@ export function keepTrying(task, { onSlow, onError }) {
     controller = new AbortController();
     const { signal } = controller;
     clearTimeout(retryTimer);
-    // Not reset by a further edit, or steady typing would keep an old answer looking current.
+    // Further edits do not reset this timer. If they did, a stale answer would look current while someone types.
     slowTimer ??= setTimeout(() => {
       slowTimer = null;
       onSlow();

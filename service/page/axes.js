@@ -1,5 +1,5 @@
-// Axes. One has `low` and `high`, a `warp` and its inverse, and `tickSets`: lists of
-// {value, label}, the densest first, of which a chart takes the first that has room.
+// Chart axes. Each has `low` and `high`, a scale (`warp`, `unwarp`) and `tickSets`: lists of
+// {value, label}, densest first. A chart uses the first set that fits.
 
 import { numberInWords, tidy } from "./words.js";
 
@@ -25,7 +25,7 @@ function linearAxis(low, high, whole) {
   return { low, high, ...LINEAR, tickSets: steps.map((step) => labelled(multiples(low, high, step))) };
 }
 
-// Logarithmic beyond `knee` and straight within it, so that 0 and negative numbers have a place.
+// Logarithmic beyond ±`knee` and linear in between, so that it can show 0 and negative numbers.
 function logAxis(low, high, knee, whole) {
   const exponents = range(Math.floor(Math.log10(knee)), Math.floor(Math.log10(Math.max(-low, high))));
   function ticks(factors, stride) {
@@ -44,7 +44,7 @@ function logAxis(low, high, knee, whole) {
   };
 }
 
-// Takes a log scale when a straight one would crowd the `splitPoints`, where the curve moves.
+// Uses a log scale if a linear one would bunch up the `splitPoints`, which is where the curve changes.
 export function numberAxis(low, high, { whole, splitPoints = [] }) {
   const linear = linearAxis(low, high, whole);
   const inside = splitPoints.filter((point) => point > low && point < high && Math.abs(point) > 1e-30);
@@ -73,12 +73,12 @@ export function dateAxis(low, high, kind) {
   return { low, high, ...LINEAR, tickSets };
 }
 
-// The part of 0 to 1 to show. Probabilities close to either end would otherwise lie flat along it.
+// The range of probabilities to show. It zooms in near 0 or 1, where the curve would otherwise look flat.
 export function probabilityRange(probabilities, threshold) {
   const most = probabilities.reduce((a, b) => Math.max(a, b));
   const least = probabilities.reduce((a, b) => Math.min(a, b));
   const room = (size) => roundUp(Math.max(size, 1e-6));
   if (least > 0.95) return { low: 1 - room(1 - least), high: 1 };
-  // The threshold is worth its room, unless it is far above the curve.
+  // Include the threshold, unless it is far above the curve.
   return { low: 0, high: room(threshold > 4 * most ? most : Math.max(most, threshold)) };
 }

@@ -4,7 +4,7 @@ import { probabilityRange } from "./axes.js";
 import { svg } from "./dom.js";
 import { roundPercent, thresholdInWords } from "./words.js";
 
-const CHARACTER = 7.5; // pixels, about
+const CHARACTER = 7.5; // a character's rough width, in pixels
 const TOP = 20;
 
 const scale = (from, to, start, end) => (value) => start + ((value - from) / (to - from || 1)) * (end - start);
@@ -15,8 +15,8 @@ function ticksWithRoom(tickSets, x) {
   return tickSets.find((ticks) => ticks.slice(1).every((tick, index) => areApart(ticks[index], tick))) ?? [];
 }
 
-// `points` and `marked` are [value, probability]. Returns `valueAt`, which reads a pointer's
-// place, and `highlight`, which shades the values from one to another.
+// `points` and `marked` are [value, probability]. Returns `valueAt`, which gives the value under
+// the pointer, and `highlight`, which shades a range of values.
 export function drawCurve(chart, { points, marked, threshold, axis, height }) {
   const shown = probabilityRange([...points, ...(marked ? [marked] : [])].map(([, p]) => p), threshold);
   const levels = [shown.low, (shown.low + shown.high) / 2, shown.high];
@@ -27,7 +27,7 @@ export function drawCurve(chart, { points, marked, threshold, axis, height }) {
   const y = scale(shown.low, shown.high, bottom, TOP);
   const across = (p, kind) => svg("line", { x1: left, x2: right, y1: y(p), y2: y(p), class: kind });
 
-  // Named above the chart, where no curve can run through the words.
+  // The threshold's label goes above the chart, where the curve cannot cross it.
   function thresholdParts() {
     const name = `threshold ${thresholdInWords(threshold)}`;
     const legend = (words) => text(right, TOP - 7, "end", words, "legend");

@@ -14,7 +14,7 @@ async function reloadSpec({ specActions, oas3Actions, oas3Selectors }, key) {
   const response = await fetch(url, { headers: { Authorization: `Bearer ${key}` } });
   if (!response.ok) return;
   const text = await response.text();
-  // An open editor would keep the placeholder that it began with. What someone typed there stays.
+  // An editor that is already open keeps its placeholder body, so replace that, unless the user has edited it.
   const untouched = exampleBodies(JSON.parse(text)).filter(({ pathMethod }) => !oas3Selectors.hasUserEditedBody(...pathMethod));
   specActions.updateSpec(text);
   for (const body of untouched) oas3Actions.setRequestBodyValue(body);

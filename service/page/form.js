@@ -26,10 +26,10 @@ function control(feature, id) {
 function read(feature, text) {
   if (feature.categories.length) return feature.categories.find((value) => String(value) === text) ?? text;
   const isPlainNumber = !feature.dates && /^-?\d*\.?\d+(e[-+]?\d+)?$/.test(text) && Number.isFinite(Number(text));
-  return isPlainNumber ? Number(text) : text; // the service judges the rest
+  return isPlainNumber ? Number(text) : text; // any other text is sent as it is, for the service to validate
 }
 
-// Writes `text` in a field, and tells whether it fits there.
+// Puts `text` in a field, and returns whether the field can hold it.
 function write({ feature, input }, text) {
   input.value = text;
   if (!text) return !feature.required;
@@ -62,7 +62,7 @@ export function buildForm(form, model) {
   return {
     textsOf,
     texts: () => new Map(fields.map(({ feature, input }) => [feature.name, input.value.trim()])),
-    // A field that `texts` lacks, or that its text does not fit, takes the first example's value.
+    // A field whose text is absent or invalid gets the first example's value.
     // Returns the names whose text was `dropped`, and those that `texts` lacked, as `added`.
     fill(texts) {
       const example = textsOf(model.examples[0]?.record);
@@ -83,18 +83,18 @@ export function buildForm(form, model) {
     },
     focused: () => fields.find(({ input }) => input === document.activeElement)?.feature.name,
     focus: (name) => fieldNamed(name)?.input.focus(),
-    // Empties a field that another one's edit has contradicted, so that the service fills it in.
+    // Clears a field that contradicts the one just edited, so that the service fills it in.
     giveWay(name) {
       const field = fieldNamed(name);
       if (!edited || !field?.input.value || field.feature.required || field.input === edited) return false;
       field.input.value = "";
       return true;
     },
-    // Shows each {field, message} beside its field, and returns those that have none.
+    // Shows each {field, message} beside its field, and returns the notes that match no field.
     annotate(kind, notes) {
       const shown = new Set();
       for (const { feature, input, message } of fields) {
-        // An error cuts a long name short.
+        // The service's errors truncate a field's name to 40 characters.
         const its = notes.filter(({ field }) => field === feature.name || field === `${feature.name.slice(0, 40)}...`);
         its.forEach((note) => shown.add(note));
         message.className = kind;

@@ -1,4 +1,4 @@
-// The record in the address's fragment, which a browser never sends to a server.
+// Keeps the record in the URL's fragment, which a browser never sends to a server.
 
 // The form's texts by field, or null if the address holds none.
 export function readLink() {
@@ -11,6 +11,6 @@ export function writeLink(texts) {
   try {
     history.replaceState(null, "", address);
   } catch {
-    // Safari refuses when a held key calls this too often. The next edit catches up.
+    // Safari throws if this is called too often, as when a key is held down. The next edit updates the URL.
   }
 }

@@ -12,7 +12,7 @@ import { whatIf } from "./what-if.js";
 import { listing, nameOf } from "./words.js";
 
 const EXPLANATIONS = ["features", "paths", "reasons", "changes"];
-const MOST_NAMED = 5; // fields, in a notice
+const MOST_NAMED = 5; // the most fields that a notice lists
 const OWN_RECORD = 0; // its place in the menu, before the examples
 
 let model = null;
@@ -41,7 +41,7 @@ function fillFromLink() {
   byId("example").selectedIndex = texts ? OWN_RECORD : OWN_RECORD + 1;
 }
 
-// Fetches the model, and tells whether it is another than the one shown.
+// Fetches the model, and returns whether it differs from the one shown.
 async function loadModel(signal) {
   const latest = await describeModel(signal);
   showView("record");
@@ -65,7 +65,7 @@ async function loadModel(signal) {
   return true;
 }
 
-// Once for each model, so that the menu does not shuffle while someone types.
+// Called once per model, so that the menu does not reorder while someone types.
 function sortMenu(answer) {
   const menu = byId("varied");
   const chosen = menu.value;
@@ -93,7 +93,7 @@ async function ask(signal) {
     answer = await predict(record, EXPLANATIONS, signal);
   } catch (error) {
     if (!(error instanceof Refused)) throw error;
-    // A refusal does not say which model refused.
+    // An error does not name the model, which may have changed since the form was built.
     if (await loadModel(signal)) return ask(signal);
     if (!error.details.some(({ type, loc }) => type === "contradiction" && form.giveWay(loc[1]))) return showRefusal(error);
     writeLink(form.texts());

@@ -14,7 +14,7 @@ export function markCurrent(...cards) {
   }
 }
 
-// The number goes, as it belongs to another record. The charts only fade, so that nothing jumps.
+// Hides the probability, which belongs to an earlier record. Charts only fade, so that the layout stays put.
 export function withhold(reason) {
   for (const card of document.querySelectorAll(".result[aria-busy]")) card.classList.add("stale");
   if (!byId("verdict").hasAttribute("aria-busy")) return;

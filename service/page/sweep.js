@@ -20,7 +20,8 @@ async function score(trials, signal) {
   return trials.map((trial, index) => ({ ...trial, answer: answers[index] }));
 }
 
-// A value may contradict another field. Then that one is left to the service, or the value is skipped.
+// If a trial value contradicts another field, retries with that field blank, for the service to fill in.
+// If the service refuses the value itself, skips it.
 async function scoreWhatFits(trials, name, signal) {
   try {
     return await score(trials, signal);

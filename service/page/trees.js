@@ -8,7 +8,7 @@ import { own, percent, signed } from "./words.js";
 
 const HEIGHT = 170;
 
-// The service words a condition with the names that a record has. The page uses the labels.
+// The service's conditions use field names. The page shows labels instead.
 function conditionInWords({ feature, text }, labels) {
   const label = own(labels, feature);
   if (!label) return text;

@@ -1,16 +1,16 @@
 // Which values of a feature the what-if tries. Each trial has the `value` to send.
 //
-// With an `axis`, the trials make a curve, and each holds from `from` to `to`. Without, they are bars.
+// With an `axis`, the trials form a curve, and each covers `from` to `to`. Without one, they are bars.
 // `inWords(first, last)` names the values that a run of trials covers.
 
 import { DAY, dateAxis, isoOf, numberAxis, range } from "./axes.js";
 import { numberInWords, tidy } from "./words.js";
 
-const DIGITS = 8; // of an interval's ends, which is enough for a longitude
+const DIGITS = 8; // significant digits shown for an interval's ends: enough for a longitude
 const MOST_DATES = 800;
 const MINUTES_APART = 5;
 
-// The trees write the edges of 0 as about ±1e-35, and other split points with float noise.
+// LightGBM stores a split at 0 as about ±1e-35, and other split points with floating-point noise.
 const plain = (point) => (Math.abs(point) < 1e-30 ? 0 : tidy(point));
 
 // Training's range, widened to hold the record's own value.
@@ -29,7 +29,7 @@ function intervals(feature, low, high) {
   return [...points, high].map((to, index) => {
     const from = index ? points[index - 1] : low;
     const middle = from / 2 + to / 2;
-    // A split point belongs to the interval below it, but as written it may round into the next.
+    // A split point belongs to the interval below it, but its rounded form may fall in the one above.
     return {
       from,
       to,
@@ -83,8 +83,8 @@ function secondsOf(text, kind) {
   return Date.parse(`${moment}Z`) / 1000;
 }
 
-// The trees also read a date's month, weekday and hour, which have no split points here. So a
-// date is sampled, and the readout names the very date that was tried.
+// The trees also split on a date's month, weekday and hour, and those split points are not known here.
+// So dates are sampled at regular steps, and the readout names the exact date that was tried.
 function dateTrials({ dates: { kind, earliest, latest } }, text) {
   const known = [text, earliest, latest].map((each) => secondsOf(each, kind)).filter(Number.isFinite);
   const start = known[0] ?? 0;

@@ -35,7 +35,7 @@ function showBars(feature, results, now, { threshold }) {
     `The threshold, ${thresholdInWords(threshold)}, is ${isInView ? "the dashed line" : "outside it"}.`;
 }
 
-// Neighbours with the same answer make one step, so that each key press shows something new.
+// Merges adjacent trials with the same answer, so that each key press moves to a different probability.
 function stepsOf(results, plan) {
   const steps = [];
   for (const result of results) {

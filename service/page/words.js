@@ -16,7 +16,7 @@ export function numberInWords(number) {
   return size >= GROUPED_FROM && size < 1e21 ? GROUPED.format(tidy(number)) : String(tidy(number));
 }
 
-// One decimal, and more near either end, where 0.0% or 100.0% would claim certainty.
+// One decimal place, or more near 0 and 1, where 0.0% or 100.0% would suggest certainty.
 export function percent(probability) {
   const gap = 100 * Math.min(probability, 1 - probability);
   if (gap < LEAST_PERCENT) return probability < 0.5 ? `<${LEAST_PERCENT}%` : `>${100 - LEAST_PERCENT}%`;

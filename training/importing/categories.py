@@ -1,7 +1,7 @@
 """Works out which column each of pandas' lists of categories belongs to.
 
-LightGBM saves the lists in column order, but without names. An ordered one is split as a number,
-so only the sample's values and the range of its codes can tell it from a column of numbers.
+LightGBM saves the lists in column order, but without names. It treats an ordered categorical as
+numeric, so only the sample's values and the range of its codes tell it from a column of numbers.
 """
 
 import math
@@ -22,7 +22,7 @@ _ADVICE = "Give the sample as Parquet or a DataFrame, with the dtypes that the m
 def assign_categories(
     columns: Sequence[BoosterColumn], lists: list[list[Any]]
 ) -> list[list[Any] | None]:
-    """For each column, its list or None."""
+    """Returns each column's list of categories, or None for a column that has none."""
     if not lists:
         return [None] * len(columns)
     # How much better each list explains each column than no list does.
@@ -68,7 +68,7 @@ def _fits_as_is(column: BoosterColumn, cell: object) -> bool:
 
 
 def _best_places(gains: np.ndarray) -> list[int] | None:
-    """A rising column for each list, with the greatest total gain. Of equals, the earliest."""
+    """Assigns the lists to columns, in order, for the greatest total gain. Ties go leftmost."""
     lists, columns = gains.shape
     # best[i, j]: the most that lists i onwards can gain from columns j onwards.
     best = np.full((lists + 1, columns + 1), -math.inf)

@@ -1,4 +1,4 @@
-"""What a user hands over as their model: a text file, a `Booster` or an estimator."""
+"""Reads the model to import, given as a text file, a `Booster` or an estimator."""
 
 import os
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""A user's LightGBM text model: checked line by line, since damaged text kills the process."""
+"""Reads a user's LightGBM text model, checking every line: damaged text crashes LightGBM."""
 
 import json
 import re
@@ -29,10 +29,10 @@ _DECISION_TYPES = 12  # two bits of flags, and three ways to treat a missing val
 
 @dataclass(frozen=True)
 class BoosterText:
-    text: str  # only what was checked, under a neutral header
+    text: str  # the checked trees, under a header of our own with generic column names
     trees: tuple[Tree, ...]
     names: list[str]
-    infos: list[str]  # by column: "[least:most]", the codes "0:2:1" of a categorical one, or "none"
+    infos: list[str]  # by column: a range "[min:max]", category codes "0:2:1", or "none"
     objective: str
     parameters: dict[str, str]
     pandas_categories: list[list[Any]]  # of each `category` column, in order, without names
@@ -136,7 +136,7 @@ def _check_tree(block: str, number: int, columns: int) -> None:
     _require(_are_below(values["decision_type"], _DECISION_TYPES))
     _require(not np.isnan(values["threshold"]).any())
 
-    # Every node but the root is a child once, and a split comes after its parent.
+    # Each node except the root has exactly one parent, and a split comes after its parent.
     children = np.stack([values["left_child"], values["right_child"]])
     every_child = [*range(-leaves, 0), *range(1, leaves - 1)]
     _require(np.array_equal(np.sort(children, axis=None), every_child))

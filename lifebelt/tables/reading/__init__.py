@@ -1,4 +1,4 @@
-"""Any file or DataFrame into a `Table`, as its author meant it."""
+"""Reads any supported file or DataFrame into a `Table`."""
 
 import os
 from collections.abc import Collection, Iterator

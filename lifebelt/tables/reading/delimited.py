@@ -1,4 +1,4 @@
-"""CSV and TSV. Arrow and the csv module split the cells, and this keeps track of the lines."""
+"""Reads CSV and TSV. Arrow or the csv module splits cells; this tracks line numbers."""
 
 import csv
 from collections import deque
@@ -27,7 +27,7 @@ from lifebelt.tables.table import Origin, Table, chunk_rows
 
 _SEPARATORS = ",;\t|"
 _MOST_LINES_IN_A_ROW = 1000
-_MOST_LINES_ALIKE_BY_CHANCE = 4  # lines of prose that all happen to have a row's separators
+_MOST_LINES_ALIKE_BY_CHANCE = 4  # prose may have a row's number of separators on this many lines
 
 
 def read_delimited(
@@ -51,7 +51,7 @@ def read_delimited(
 
 @contextmanager
 def _long_cells_allowed(name: str) -> Iterator[None]:
-    """The limit belongs to the whole process, so it is put back before a caller runs again."""
+    """Raises csv's limit on a cell's size. It is process-wide, so it is restored afterwards."""
     usual = csv.field_size_limit(LONGEST_LINE)
     try:
         yield
@@ -80,7 +80,7 @@ def _sample_rows(lines: Iterable[str], separator: str, name: str) -> list[list[s
 
 
 def _regular_columns(lines: list[str], separator: str, width: int) -> list[Cells] | None:
-    """The cells by column, if each line is one whole, filled row. Arrow splits most chunks so."""
+    """The fast path, in Arrow. Returns None unless each line is one complete, non-blank row."""
     cells_in_a_row = len(next(_rows(lines[:1], separator)))
     if not width <= cells_in_a_row <= MOST_COLUMNS:
         return None
@@ -184,14 +184,14 @@ class _Reader:
         return self._table(map(Cells.of_text, zip(*rows, strict=True)), lines, faults)
 
     def _next_row(self) -> tuple[list[str], str | None]:
-        """A row, and why it is unreadable if it is."""
+        """The next row, and the reason why it is unreadable, or None if it is fine."""
         [line] = self._take(1)
         row, *added = _rows([line, "\n"], self._separator)
         if added:
             was_cut_off = not line.endswith(("\n", "\r"))
             return row, misfit(row, len(self._names), may_end_early=not was_cut_off)
-        # A quote runs on. That is a cell with a line break only if it closes properly: a stray
-        # quote must not swallow the rows after it.
+        # The line ends inside quotes. Read it as a multi-line cell only if the quote closes
+        # properly, so that a stray quote does not swallow the rows after it.
         if sum(map(len, self._ahead)) < LONGEST_LINE:
             self._ahead += take_lines(self._unread, _MOST_LINES_IN_A_ROW - len(self._ahead))
         following = islice(self._ahead, _MOST_LINES_IN_A_ROW)

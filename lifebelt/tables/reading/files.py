@@ -1,4 +1,4 @@
-"""Opens a file and tells its format from its contents, since names and pipes do not."""
+"""Opens a file and detects its format by content: a name may be wrong, and a pipe has none."""
 
 import gzip
 import io
@@ -34,7 +34,7 @@ def read_file(
     name = "Standard input" if path == STDIN else path
     with _explained(name), ExitStack() as stack:
         file = sys.stdin.buffer if path == STDIN else stack.enter_context(Path(path).open("rb"))
-        # The two formats that are read out of order give no measure of progress.
+        # xlsx and Parquet are read by seeking, so the file position does not show progress.
         is_in_order = not _starts_with(file, _XLSX) and not _starts_with(file, _PARQUET)
         has_size = path != STDIN and file.seekable() and is_in_order
         size = Path(path).stat().st_size if has_size else None
@@ -73,7 +73,7 @@ def _read_bytes(
     if not is_workbook and not _starts_with(stream, _PARQUET):
         return _read_text(decode(stream, name, reporter), name, expected, reporter)
 
-    # These two are read out of order, so a pipe or a gzip stream is held in memory.
+    # xlsx and Parquet need to seek, so a pipe or a gzip stream is first read into memory.
     if stream is not file or not file.seekable():
         stream = io.BytesIO(stream.read())
     if is_workbook:
@@ -86,7 +86,7 @@ def _read_bytes(
 
 
 def _check_cell_lengths(chunk: Table) -> Table:
-    """For the formats that have no lines. In the others, a line's limit is also a cell's."""
+    """Limits a cell's length in xlsx and Parquet. In text formats the line limit does that."""
     for name, cells in chunk.columns.items():
         too_long = cells.rows_longer_than(LONGEST_LINE)
         if len(too_long):

@@ -24,7 +24,7 @@ def read_frame(frame: object) -> Table:
 def _cells(series: "pd.Series[Any]") -> Cells:
     # Arrow would guess one type for an object column, and so might turn True into 1.0.
     is_mixed = series.dtype == object and pd.api.types.infer_dtype(series) != "string"
-    # And it would hold a period or an interval as bare numbers, where a file has their text.
+    # Arrow would store periods and intervals as numbers, but a file would have them as text.
     kind = series.cat.categories.dtype if series.dtype == "category" else series.dtype
     if not is_mixed and not isinstance(kind, pd.PeriodDtype | pd.IntervalDtype):
         try:

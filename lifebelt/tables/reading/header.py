@@ -15,7 +15,7 @@ SAMPLE_ROWS = 50  # the header is looked for in this many
 
 
 class Likeness(NamedTuple):
-    """How much a row looks like the header. The greater, the likelier."""
+    """How much a row looks like the header. Compared as a tuple: the greatest wins."""
 
     expected_names: int
     filled_cells: int
@@ -29,7 +29,7 @@ class Header:
 
 
 def find_header(rows: Sequence[Sequence[Cell]], expected: Collection[str]) -> Header:
-    """The first full row among those that hold the most `expected` names."""
+    """Picks the row with the most `expected` names, and then with the most filled cells."""
     if not rows:
         return Header(0, (), Likeness(0, 0))
     keys = set(map(squash, expected))
@@ -38,7 +38,8 @@ def find_header(rows: Sequence[Sequence[Cell]], expected: Collection[str]) -> He
         names = [squash(as_text(cell)) for cell in row[:MOST_COLUMNS] if not is_blank(cell)]
         candidates.append(Header(index, row, Likeness(len(keys.intersection(names)), len(names))))
     best = max(candidates, key=lambda header: header.likeness)
-    # A header may lack names, as above a row index, but it reaches further than a title does.
+    # A header can have blank cells, as above a row index, and so lose to a fuller row below it.
+    # Prefer an earlier row with as many expected names, unless it is as short as a title.
     least_reach = max(2, len(without_trailing_blanks(best.cells)) - 1)
     for header in candidates[: best.row]:
         has_the_names = header.likeness.expected_names == best.likeness.expected_names > 0
@@ -73,7 +74,7 @@ def column_names(cells: Sequence[Cell], place: str) -> list[str]:
 
 def misfit(row: Sequence[Cell], width: int, may_end_early: bool = True) -> str | None:
     """Why a row does not line up with a header of `width` names, if it does not."""
-    # Some programs leave off a row's empty last cells. But a lone cell is a note, and no row.
+    # Some programs omit a row's empty last cells. A single cell, though, is a note and not a row.
     is_long_enough = len(row) >= width or (may_end_early and len(row) > 1)
     if is_long_enough and all(map(is_blank, row[width:])):
         return None

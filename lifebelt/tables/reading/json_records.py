@@ -14,7 +14,7 @@ from lifebelt.tables.reading.limits import DEEPEST, LONGEST_LINE, MOST_COLUMNS, 
 from lifebelt.tables.reading.text import UNDECODED, split_lines
 from lifebelt.tables.table import Origin, Table, chunk_rows
 
-_LONGEST_INTEGER = 18  # digits that surely fit 64 bits. A longer one is kept whole, as text
+_LONGEST_INTEGER = 18  # digits that always fit in 64 bits; a longer integer is kept as text
 
 
 @dataclass(frozen=True)
@@ -108,7 +108,7 @@ class _Keys:
 
     def column(self, key: str, record: dict[str, Any]) -> str:
         if key not in self._by_key:
-            # A key that is respelt in a later record is the same column.
+            # Keys that differ only in case or spacing are one column, unless a record has both.
             twin = self._by_folded.setdefault(fold(key), key.strip())
             self._by_key[key] = key.strip() if twin in record else twin
             self.columns[self._by_key[key]] = None

@@ -31,11 +31,11 @@ class JsonObject(dict[str, Any]):
 
 
 def stream_values(blocks: Iterator[str], is_array: bool, name: str) -> Iterator[Any]:
-    """The items of an array, or else values that follow one another."""
+    """Yields the items of a top-level array, or else each of several top-level values."""
     events = ijson.sendable_list()
     parser = ijson.basic_parse_coro(events, multiple_values=not is_array)
     builder = ijson.ObjectBuilder(JsonObject)
-    depth = -1 if is_array else 0  # at which records stand
+    depth = -1 if is_array else 0  # so that records are at depth 0
     line = 1
     size = 0  # of the record so far
     try:
@@ -67,7 +67,7 @@ def stream_values(blocks: Iterator[str], is_array: bool, name: str) -> Iterator[
 
 
 def _pieces(blocks: Iterator[str]) -> Iterator[str]:
-    """Lines, or parts of a long one that end after a comma, and so never inside a NaN."""
+    """Yields lines. A long line is cut only after a comma, so that a `NaN` is never split."""
     rest = ""
     for block in blocks:
         text, comma, after = block.rpartition(",")

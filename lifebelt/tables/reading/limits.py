@@ -12,7 +12,7 @@ TOO_DEEP = f"is nested more than {DEEPEST} levels deep; give each record plain v
 
 
 def take_lines(lines: Iterator[str], count: int) -> list[str]:
-    """The next `count` lines, or fewer if they are so long that memory needs it."""
+    """The next `count` lines. Stops early once they total over LONGEST_LINE characters."""
     taken: list[str] = []
     room = LONGEST_LINE
     if count > 0:

@@ -30,6 +30,6 @@ def read_parquet(file: IO[bytes], name: str) -> Iterator[Table]:
 
 def _cells(array: Any) -> Cells:
     if pa.types.is_float32(array.type):
-        # Through text, so that a stored 7.925 is not 7.925000190734863.
+        # Convert via text, so that a float32 7.925 does not become 7.925000190734863.
         array = array.cast(pa.string()).cast(pa.float64())
     return Cells.of_arrow(array)

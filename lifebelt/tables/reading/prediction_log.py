@@ -23,7 +23,7 @@ _ENOUGH_TO_TELL = 80  # bytes
 
 
 def is_log(path: Path) -> bool:
-    """True of a folder, and of one of the log's own files."""
+    """Whether to read `path` as a log: any folder, or a file that starts like a log's line."""
     if not path.is_file() or path.suffix != ".jsonl":
         return path.is_dir()
     try:
@@ -35,7 +35,7 @@ def is_log(path: Path) -> bool:
 
 
 def read_log(path: Path, expected: Collection[str]) -> Iterator[Table]:
-    # Callers spell a field in many ways, all of which are one column.
+    # The service's clients may spell a field in several ways. Merge those into one column.
     roles = expected if isinstance(expected, Mapping) else {}
     names = Names({name: roles[name] if roles.get(name) in expected else name for name in expected})
     column_of = cache(lambda key: names.find(key) or key)

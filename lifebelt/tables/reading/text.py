@@ -18,15 +18,15 @@ _BLOCK = 2**18
 _LINE_END = re.compile("[\r\n]")
 _ONE_BYTE_UNITS = ["utf_8", "cp1252"]
 _WIDER_UNITS = ["utf_16", "utf_16_le", "utf_16_be", "utf_32"]
-_MOST_CHAOS = 1.0  # charset-normalizer's measure, past which bytes are no text in any encoding
+_MOST_CHAOS = 1.0  # bytes with this "chaos" score from charset-normalizer are not text
 
-# Bytes that do not fit the encoding are decoded to these, so that one bad line spoils no other.
+# Undecodable bytes become lone surrogates, so that a bad line fails without stopping the rest.
 UNDECODED = re.compile("[\ud800-\udfff]")
 BAD_BYTES = "holds bytes that are not in the encoding of the other lines; save it all as UTF-8"
 
 
 def decode(stream: IO[bytes], name: str, reporter: Reporter) -> Iterator[str]:
-    """ASCII reads alike in UTF-8 and Windows-1252, so the first other bytes settle the encoding."""
+    """Yields the text in blocks. The first block that is not plain ASCII decides the encoding."""
     blocks = iter(partial(stream.read, _BLOCK), b"")
     for block in blocks:
         if block.isascii() and b"\0" not in block:
@@ -60,7 +60,7 @@ def _encoding_of(block: bytes, name: str) -> str:
 
 
 def split_lines(blocks: Iterator[str], name: str) -> Iterator[str]:
-    """Lines with their ends, of any kind."""
+    """Yields lines with their endings kept, whether those are LF, CRLF or CR."""
     unfinished = ""
     number = 1  # of the unfinished line
     for block in blocks:

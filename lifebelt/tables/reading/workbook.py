@@ -35,7 +35,7 @@ _CALCULATE_ON_OPENING = re.compile(rb"""fullCalcOnLoad=["'](1|true)""")
 def read_workbook(
     file: IO[bytes], name: str, expected: Collection[str], reporter: Reporter
 ) -> Iterator[Table]:
-    # In a workbook, text such as 1.234 was typed by a person, in any convention.
+    # Text such as 1.234 in a workbook was typed by hand, so its point may group thousands.
     origin = Origin(name, "row", point_is_usual=False)
     with _explained(name):
         sheet, header = _find_sheet(file, expected, reporter)
@@ -87,7 +87,7 @@ def _find_sheet(
 
 
 def _uncalculated_formulas(file: IO[bytes], sheet: Any) -> dict[Place, str]:
-    """Libraries that write xlsx do not calculate. They save no result, or 0 for every formula."""
+    """Formulas with no true result. Libraries that write xlsx often save none, or 0 for all."""
     as_written: Any = load_workbook(file, read_only=True)[sheet.title]
     formulas = {
         (cell.row, cell.column): str(getattr(cell.value, "text", cell.value))
@@ -107,7 +107,7 @@ def _uncalculated_formulas(file: IO[bytes], sheet: Any) -> dict[Place, str]:
             unsaved[place] = formulas[place]
         else:
             saved.add(cell.value)
-    # The request to calculate proves nothing alone: some libraries save true results as well.
+    # The recalculate-on-opening flag is not enough: some libraries set it beside true results.
     if saved == {0} and _asks_to_be_calculated(file):
         return formulas
     return unsaved
@@ -151,7 +151,7 @@ def _table(origin: Origin, names: list[str], rows: Mapping[int, Sequence[Cell]])
     for index, row in enumerate(rows.values()):
         if len(row) > width and (fault := misfit(row, width)):
             faults[index] = fault
-    # The names lead, so that there is a column for each even if every row ends early.
+    # Zipping the names in first gives each one a column, even if every row ends early.
     by_column = zip(names, zip_longest(names, *rows.values()), strict=False)
     columns = {name: Cells.of_values(cells[1:]) for name, cells in by_column}
     return Table(origin, columns, list(rows), faults)

@@ -1,4 +1,4 @@
-"""Scored rows into a file. Its name's ending decides the format."""
+"""Writes scored rows to a file, in the format that its extension names."""
 
 import gzip
 import sys
@@ -24,7 +24,7 @@ class Writer(Protocol):
 
 @contextmanager
 def open_writer(out: Path | None, reporter: Reporter) -> Iterator[Writer]:
-    """With no `out`, CSV on standard output. A file is written whole or not at all."""
+    """Writes to `out` atomically or, if `out` is None, as CSV to standard output."""
     name = out.name.lower() if out else ""
     ending = Path(name.removesuffix(".gz")).suffix
     is_gzipped = name.endswith(".gz")

@@ -19,7 +19,7 @@ class ParquetWriter:
 
     def write(self, rows: Rows) -> None:
         inputs, added = self._columns.of(rows)
-        # Any other input is kept as text, since a later row might not fit a guessed type.
+        # Columns with no declared type are written as text: a later row might not fit a guess.
         arrays = {
             name: cells.to_arrow() if rows.has_fixed_types else pa.array(cells.texts(), pa.string())
             for name, cells in inputs.items()

@@ -26,7 +26,7 @@ class Rows:
 
 
 class FixedColumns:
-    """For a format whose columns are fixed by its first rows. JSON may bring a new key later."""
+    """Keeps the first chunk's columns, for formats that cannot add one later, as JSON can."""
 
     def __init__(self, reporter: Reporter) -> None:
         self._reporter = reporter

@@ -19,7 +19,7 @@ _FORMULA = re.compile(r"[\t\r]|\s*[=+\-@]")
 
 
 class JsonWriter:
-    """An object a line, with or without an array around them."""
+    """Writes one object per line, with or without an array around them."""
 
     def __init__(self, stream: BinaryIO, as_array: bool) -> None:
         self._stream = stream
@@ -67,7 +67,7 @@ class DelimitedWriter:
         return pc.replace_substring_regex(array.cast(pa.string()), r"^-?\d+$", r"\0.0")
 
     def _fields(self, cells: Cells) -> Any:
-        """The cells as the file has them. Most are plain, and never leave Arrow."""
+        """The cells, quoted and escaped. Most need neither, and are never converted to Python."""
         texts = cells.to_arrow() if cells.is_text else pa.array(cells.texts(), pa.string())
         texts = texts.cast(pa.string())
         may_need_care = f'^[^0-9A-Za-z]|["\r\n{self._separator}]'
@@ -78,7 +78,7 @@ class DelimitedWriter:
         return pc.replace_with_mask(texts, rows, pa.array(quoted, pa.string()))
 
     def _quoted(self, texts: Iterable[str]) -> list[str]:
-        """Each text as csv writes it in a row of its own."""
+        """Quotes each text by having the csv module write it as a one-cell row."""
         lines: list[str] = []
         collector = SimpleNamespace(write=lines.append)
         csv.writer(collector, delimiter=self._separator).writerows(zip(texts, strict=True))
@@ -86,7 +86,7 @@ class DelimitedWriter:
 
 
 def _harmless(text: str) -> str:
-    """With an apostrophe before it, if a spreadsheet would run it as a formula."""
+    """Prefixes an apostrophe to text that a spreadsheet would run as a formula."""
     if not _FORMULA.match(text):
         return text
     amount = split_unit(text)

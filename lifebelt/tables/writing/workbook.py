@@ -60,7 +60,7 @@ class WorkbookWriter:
 
 
 def _typed(cell: Cell) -> Cell:
-    """A number wherever Excel would show it as it was written, and otherwise text."""
+    """Converts text to a number if Excel would then show the same digits. Otherwise keeps it."""
     if cell is None or isinstance(cell, bool):
         return cell
     if isinstance(cell, float) and math.isfinite(cell):
