@@ -3,7 +3,7 @@
 import logging
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 
 from lifebelt.model.atomic import write_atomically
@@ -12,7 +12,9 @@ from lifebelt.model.errors import LifebeltError
 from lifebelt.model.file import read_bytes
 from lifebelt.model.predictor import Predictor
 from lifebelt.model.wording import listing
+from lifebelt.service.data_plane import DataPlane
 from lifebelt.service.monitor import Monitor
+from lifebelt.service.prediction_log import PredictionLog
 from lifebelt.service.settings import Settings
 
 POLL_SECONDS = 1.0
@@ -25,8 +27,8 @@ _Stamp = tuple[int, ...]  # differs whenever the file has been replaced or writt
 class ModelStore:
     def __init__(self, settings: Settings, monitor: Monitor, spare: Path | None = None) -> None:
         """`spare` keeps the file being served, so that a restarted worker matches the others."""
+        self.settings = settings
         self._path = settings.model
-        self._must_be_compatible = settings.reload == "compatible"
         self._monitor = monitor
         self._spare = spare
         self._settled: _Stamp | None = None  # of the file that needs no further try
@@ -35,7 +37,10 @@ class ModelStore:
             self._data = read_bytes(spare or self._path)
         except LifebeltError:  # the temporary folder may have been cleared
             self._data = read_bytes(self._path)
-        self.predictor = Predictor(self._data, self._path, may_wait=False)
+        predictor = Predictor(self._data, self._path, may_wait=False)
+        folder = settings.prediction_log
+        self._log = PredictionLog(folder, monitor) if folder else None
+        self.plane = DataPlane(predictor, settings, monitor, self._log)
         self.refresh()
 
     def refresh(self) -> None:
@@ -50,7 +55,7 @@ class ModelStore:
         except Exception as error:  # whatever is wrong, the old model goes on serving
             if stamp != self._reported:
                 self._reported = stamp
-                logger.error("Still serving model %s. %s", self.predictor.id, error)
+                logger.error("Still serving model %s. %s", self.plane.predictor.id, error)
                 self._monitor.count_reload(loaded=False)
             # A fault in the file stays. One of the system's, such as too many open files, may pass.
             if not isinstance(error, LifebeltError) or isinstance(error.__cause__, OSError):
@@ -58,8 +63,11 @@ class ModelStore:
         self._settled = stamp
 
     @contextmanager
-    def watching(self) -> Iterator[None]:
-        """Polls, because file events miss symlink swaps and many mounted volumes."""
+    def running(self) -> Iterator[None]:
+        """Watches the model file and writes the prediction log, each in a thread.
+
+        The file is polled, because file events miss symlink swaps and many mounted volumes.
+        """
         stop = threading.Event()
 
         def watch() -> None:
@@ -68,7 +76,8 @@ class ModelStore:
 
         threading.Thread(target=watch, name="reload", daemon=True).start()
         try:
-            yield
+            with self._log.writing() if self._log else nullcontext():
+                yield
         finally:
             stop.set()
 
@@ -80,19 +89,19 @@ class ModelStore:
         return status.st_dev, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
     def _switch(self, data: bytes) -> None:
-        old, new = self.predictor, Predictor(data, self._path, may_wait=False)
+        old, new = self.plane.predictor, Predictor(data, self._path, may_wait=False)
         if new.id == old.id:
             return
         changes = breaking_changes(old, new)
         is_breaking = bool(changes)
         if added := new_features(old, new):
             changes.append(f"it has the new features {listing(added)}")
-        if is_breaking and self._must_be_compatible:
+        if is_breaking and self.settings.reload == "compatible":
             raise LifebeltError(
                 f"Model {new.id} is not compatible: {'; '.join(changes)}. "
                 "To serve it all the same, restart the service."
             )
-        self.predictor, self._data = new, data
+        self.plane, self._data = DataPlane(new, self.settings, self._monitor, self._log), data
         switched = f"Switched from model {old.id} to model {new.id}"
         if changes:
             logger.warning("%s, which callers may not expect: %s.", switched, "; ".join(changes))

@@ -17,7 +17,7 @@ class Window:
     """One model's latest encoded records. They are only counted when somebody asks."""
 
     def __init__(self, predictor: Predictor) -> None:
-        self.predictor = predictor
+        self._predictor = predictor
         inputs = len(predictor.schema.inputs())
         self._size = min(_MOST_RECORDS, _MOST_CODES // inputs)
         # Starts with no rows, so that there is always something to concatenate.
@@ -51,7 +51,7 @@ class Window:
         matrix, probability = (
             np.concatenate(each)[-self._size :] for each in zip(*batches, strict=True)
         )
-        tally = Tally(self.predictor)
+        tally = Tally(self._predictor)
         tally.add(np.asfortranarray(matrix), probability)
         self._drift = tally.drift()
         return self._drift

@@ -1,6 +1,6 @@
-"""An array whose objects all have the same keys, as a table's rows do, parsed into columns.
+"""A fast path for the usual batch: a JSON array whose objects all have the same keys.
 
-Decoding into structs takes a third of the time that dicts take.
+Decoding it into structs and then columns avoids making a dict for each record.
 """
 
 from functools import lru_cache
@@ -8,29 +8,28 @@ from typing import Any
 
 import msgspec
 
+from lifebelt.model.records.columns import Column
+from lifebelt.model.records.encoder import Encoder, WrongName
 from lifebelt.service.http.json_body import count
 
 
-def first_keys(body: bytes) -> tuple[str, ...]:
-    """The keys of the array's first object, or none if they are not plain to see."""
+def parse_columns(body: bytes, encoder: Encoder) -> list[tuple[str, Column]] | None:
+    """Each key with its values, if every object has the same known keys, once each.
+
+    Returns None for any other array. The general parser then reads it, and reports any errors.
+    """
     first = body[1 : body.find(b"}") + 1]
     try:
         keys = tuple(msgspec.json.decode(first, type=dict[str, msgspec.Raw]))
-    except (ValueError, RecursionError):
-        return ()
-    return keys if body.startswith(b"[") and first.count(b":") == len(keys) else ()
-
-
-def parse_columns(body: bytes, keys: tuple[str, ...]) -> list[tuple[Any, ...]] | None:
-    """A column for each key. None unless every object has exactly those keys, once each."""
-    try:
+        # Every key is followed by a colon, so an extra colon may mean that a key is repeated.
+        if first.count(b":") != len(keys) or not encoder.names_by_role(keys):
+            return None
         rows = _decoder(keys).decode(body)
-    except (ValueError, RecursionError):
+    except (ValueError, RecursionError, WrongName):
         return None
-    # Each key has one colon, so any more may belong to a doubled key.
     if count(body, b":") != len(rows) * len(keys):
         return None
-    return list(zip(*map(msgspec.structs.astuple, rows), strict=True))
+    return list(zip(keys, zip(*map(msgspec.structs.astuple, rows), strict=True), strict=True))
 
 
 @lru_cache(16)

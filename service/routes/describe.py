@@ -12,9 +12,11 @@ from lifebelt.model.drift.tally import Drift
 from lifebelt.model.errors import LifebeltError
 from lifebelt.model.predictor import Predictor
 from lifebelt.model.schema import Frozen
+from lifebelt.service.capacity import Capacity
 from lifebelt.service.http.refusal import Refusal
+from lifebelt.service.monitor import Monitor
 from lifebelt.service.settings import Limits
-from lifebelt.service.worker import Worker
+from lifebelt.service.store import ModelStore
 
 SERVICE_TAG = "Service"
 _OLD_FORMAT: dict[str, Any] = {
@@ -35,23 +37,23 @@ class ModelDescription(Description):
     """How much one request may hold."""
 
 
-def describing_routes(worker: Worker) -> APIRouter:
+def describing_routes(store: ModelStore, monitor: Monitor, capacity: Capacity) -> APIRouter:
     router = APIRouter(tags=[SERVICE_TAG])
 
     @lru_cache(1)
     def description(predictor: Predictor) -> bytes:
-        limits = Limits(**worker.settings.model_dump(include=set(Limits.model_fields)))
+        limits = Limits(**store.settings.model_dump(include=set(Limits.model_fields)))
         described = ModelDescription(**dict(predictor.describe()), limits=limits)
         return described.model_dump_json(by_alias=True).encode()
 
     def scrape() -> bytes:
-        window = worker.recorder.window
-        drift = window.drift() if window.predictor.file.distributions else None
-        return worker.monitor.text(window.predictor, drift)
+        plane = store.plane
+        drift = plane.window.drift() if plane.predictor.file.distributions else None
+        return monitor.text(plane.predictor, drift)
 
     def recent_drift() -> bytes:
         try:
-            return worker.recorder.window.drift().model_dump_json().encode()
+            return store.plane.window.drift().model_dump_json().encode()
         except LifebeltError as error:
             raise Refusal.of(409, "old_format", str(error), ()) from None
 
@@ -62,20 +64,20 @@ def describing_routes(worker: Worker) -> APIRouter:
         response_model=ModelDescription,
     )
     async def describe() -> Response:
-        body = await worker.capacity.report(lambda: description(worker.store.predictor))
+        body = await capacity.report(lambda: description(store.plane.predictor))
         return Response(body, media_type="application/json")
 
     @router.get("/health", operation_id="health")
     async def health() -> Health:
-        return Health(status="ok", model=worker.store.predictor.id)
+        return Health(status="ok", model=store.plane.predictor.id)
 
     @router.get("/metrics", operation_id="metrics", response_class=PlainTextResponse)
     async def metrics() -> Response:
-        return Response(await worker.capacity.report(scrape), media_type=CONTENT_TYPE_PLAIN_0_0_4)
+        return Response(await capacity.report(scrape), media_type=CONTENT_TYPE_PLAIN_0_0_4)
 
     @router.get("/drift", operation_id="drift", response_model=Drift, responses={409: _OLD_FORMAT})
     async def drift() -> Response:
         """This worker's recent records, set against the training rows."""
-        return Response(await worker.capacity.report(recent_drift), media_type="application/json")
+        return Response(await capacity.report(recent_drift), media_type="application/json")
 
     return router

@@ -16,11 +16,12 @@ from lifebelt.model.predictor import Predictor
 from lifebelt.model.records.encoder import ID, IGNORED
 from lifebelt.model.schema import Feature
 from lifebelt.model.wording import as_text, printable
+from lifebelt.service.capacity import Capacity
 from lifebelt.service.http.key import has_key, is_open
 from lifebelt.service.http.refusal import Errors, V2Error
 from lifebelt.service.routes.describe import SERVICE_TAG
 from lifebelt.service.routes.v2 import shapes as v2_shapes
-from lifebelt.service.worker import Worker
+from lifebelt.service.store import ModelStore
 
 Json = dict[str, Any]
 
@@ -36,21 +37,21 @@ _REFUSALS = {
 }
 
 
-def add_openapi_route(app: FastAPI, worker: Worker) -> None:
+def add_openapi_route(app: FastAPI, store: ModelStore, capacity: Capacity) -> None:
     """Replaces FastAPI's own, which would keep the first model's document and show it to anyone."""
-    settings = worker.settings
+    settings = store.settings
     routes = app.router.routes
     routes[:] = [route for route in routes if getattr(route, "path", None) != app.openapi_url]
 
     @lru_cache(2)
     def document(model_id: str | None) -> bytes:
-        model = worker.store.predictor if model_id else None
+        model = store.plane.predictor if model_id else None
         return to_json(_build(app, model, bool(settings.api_key), settings.root_path))
 
     @app.get("/openapi.json", include_in_schema=False)
     async def openapi(request: Request) -> Response:
-        model_id = worker.store.predictor.id if has_key(request.scope, settings.api_key) else None
-        body = await worker.capacity.report(lambda: document(model_id))
+        model_id = store.plane.predictor.id if has_key(request.scope, settings.api_key) else None
+        body = await capacity.report(lambda: document(model_id))
         return Response(body, media_type="application/json", headers={"cache-control": "no-store"})
 
 

@@ -9,37 +9,35 @@ from dataclasses import dataclass
 from starlette.routing import Route
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from lifebelt.model.predictor import Predictor
-from lifebelt.service.capacity import Claim
+from lifebelt.service.capacity import Capacity, Claim
+from lifebelt.service.data_plane import DataPlane
 from lifebelt.service.http.body import read_body
 from lifebelt.service.http.prefix import route_path
 from lifebelt.service.http.replies import Reply
-from lifebelt.service.worker import Worker
+from lifebelt.service.store import ModelStore
 
 
 @dataclass(slots=True)
 class ScoringRequest:
     scope: Scope
     body: bytes
-    worker: Worker
-    predictor: Predictor  # taken once, so that a reload cannot change it halfway
+    plane: DataPlane  # looked up once, so that a reload cannot change the model mid-request
     claim: Claim
 
 
 Handler = Callable[[ScoringRequest], Awaitable[Reply]]
 
 
+@dataclass(frozen=True)
 class ScoringEndpoint:
-    def __init__(self, handler: Handler, worker: Worker) -> None:
-        self._handler = handler
-        self._worker = worker
+    handler: Handler
+    store: ModelStore
+    capacity: Capacity
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        worker = self._worker
-        with Claim(worker.capacity) as claim:
-            body = await read_body(scope, receive, worker.settings, claim)
-            request = ScoringRequest(scope, body, worker, worker.store.predictor, claim)
-            reply = await self._handler(request)
+        with Claim(self.capacity) as claim:
+            body = await read_body(scope, receive, self.capacity.settings, claim)
+            reply = await self.handler(ScoringRequest(scope, body, self.store.plane, claim))
             await reply.send(send)
 
 

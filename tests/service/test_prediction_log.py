@@ -128,7 +128,11 @@ def swap(churn_path, tmp_path, caplog):
         new = lifebelt.train(frame, target="churned", out=served, **options)
         with caplog.at_level(logging.INFO, "lifebelt"):
             models.refresh()
-        return models.predictor.id == new.id, caplog.records[-1].levelname, caplog.messages[-1]
+        return (
+            models.plane.predictor.id == new.id,
+            caplog.records[-1].levelname,
+            caplog.messages[-1],
+        )
 
     return swapped
 

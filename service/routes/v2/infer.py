@@ -10,16 +10,16 @@ from pydantic import TypeAdapter, ValidationError
 from lifebelt.model.json_text import to_json
 from lifebelt.model.options import Options
 from lifebelt.model.predictions import Predictions
+from lifebelt.model.predictor import Predictor
 from lifebelt.model.records.columns import Column, as_values
-from lifebelt.model.records.encoder import ID, Batch, Encoder, WrongName
+from lifebelt.model.records.encoder import ID
+from lifebelt.model.schema import Floats
 from lifebelt.model.wording import excerpt, listing, shorten
 from lifebelt.service.capacity import QUICK_BODY, Lane, choose_lane
+from lifebelt.service.data_plane import Sent
 from lifebelt.service.http.json_body import parse_json
 from lifebelt.service.http.observer import REQUEST_ID
-from lifebelt.service.http.refusal import Refusal, refuse_problems
 from lifebelt.service.http.replies import Reply
-from lifebelt.service.recorder import Sent
-from lifebelt.service.routes.limits import check_size, parsing_limits
 from lifebelt.service.routes.scoring import ScoringRequest
 from lifebelt.service.routes.v2.metadata import check_model_named
 from lifebelt.service.routes.v2.shapes import InferRequest, output_tensors
@@ -34,7 +34,7 @@ _PLAIN = Options(explain="none")
 
 
 async def infer(request: ScoringRequest) -> Reply:
-    check_model_named(request.scope["path_params"], request.predictor, request.worker.settings)
+    check_model_named(request.scope["path_params"], request.plane)
     if b"threshold=" in request.scope["query_string"]:
         raise malformed(
             "the query cannot change the model's own threshold; use parameters.threshold"
@@ -44,7 +44,7 @@ async def infer(request: ScoringRequest) -> Reply:
     # Compact tensors can hold many records, so a small body is parsed to count them.
     message, binary = _parse(request)
     records = count_records(message["inputs"])
-    lane = choose_lane(len(request.body), records, request.predictor, _PLAIN)
+    lane = choose_lane(len(request.body), records, request.plane.predictor, _PLAIN)
     return await request.claim.run(lane, partial(_answer, request, message, binary))
 
 
@@ -55,7 +55,7 @@ def _parse(request: ScoringRequest) -> tuple[InferRequest, bytes]:
     if not stated.isdigit() or len(stated) > _LONGEST_LENGTH or int(stated) > len(body):
         raise malformed("Inference-Header-Content-Length must be the length of the JSON part")
     length = int(stated)
-    _, values = parsing_limits(request.predictor, request.worker.settings)
+    _, values = request.plane.parsing_limits
     document = parse_json(body[:length], min(values, _MOST_ARRAYS), values, nan_allowed=True)
     try:
         return _MESSAGE.validate_python(document), body[length:]
@@ -66,33 +66,38 @@ def _parse(request: ScoringRequest) -> tuple[InferRequest, bytes]:
 
 
 def _answer(request: ScoringRequest, message: InferRequest, binary: bytes) -> Reply:
-    predictor = request.predictor
-    records = count_records(message["inputs"])
+    plane, inputs = request.plane, message["inputs"]
+    records = count_records(inputs)
     wanted = _wanted_outputs(message)
     options = _options(request, message, "tree_contributions" in wanted)
-    check_size(records, predictor, options, request.worker.settings)
+    plane.check_size(records, options)  # early, so that oversized tensors are never read
+    names = [tensor["name"] for tensor in inputs]
+    tensors = list(zip(names, read_tensors(inputs, records, binary), strict=True))
+    # V2 does not echo a record's id, so an id tensor is logged but not validated.
+    role_of = plane.predictor.encoder.role_of
+    fields = [(name, column) for name, column in tensors if role_of(name) is not ID]
+    write = partial(_write, plane.predictor, message, wanted)
+    return plane.score_columns(fields, records, options, write, partial(_as_sent, request, tensors))
 
-    inputs = message["inputs"]
-    columns = list(
-        zip((each["name"] for each in inputs), read_tensors(inputs, records, binary), strict=True)
-    )
-    batch = _encode(predictor.encoder, columns, records)
-    refuse_problems(batch.findings.problems(), indexed=True)
-    predictions = predictor.predict(batch, options)
-    sent = partial(_as_sent, request, dict(columns))
-    request.worker.recorder.record(predictor, batch, options, predictions.probability, sent)
-    warnings = batch.findings.warning_counts()
 
+def _write(
+    predictor: Predictor,
+    message: InferRequest,
+    wanted: dict[str, bool],
+    predictions: Predictions,
+    warnings: int,
+) -> tuple[Reply, Floats]:
+    probability = predictions.probability
     response: dict[str, Any] = {"model_name": predictor.file.name, "model_version": predictor.id}
     if message.get("id") is not None:
         response["id"] = message["id"]
-    response["parameters"] = {"warnings": sum(warnings.values())}
-    response["outputs"], blobs = _outputs(predictions, wanted, records, predictor.scorer.trees)
+    response["parameters"] = {"warnings": warnings}
+    response["outputs"], blobs = _outputs(predictions, wanted, predictor.scorer.trees)
     text = to_json(response)
     if not blobs:
-        return Reply(text)
+        return Reply(text), probability
     headers = [(b"content-type", b"application/octet-stream"), (_HEADER_LENGTH, b"%d" % len(text))]
-    return Reply(b"".join((text, *blobs)), headers)
+    return Reply(b"".join((text, *blobs)), headers), probability
 
 
 def _options(request: ScoringRequest, message: InferRequest, with_trees: bool) -> Options:
@@ -118,27 +123,19 @@ def _wanted_outputs(message: InferRequest) -> dict[str, bool]:
     return wanted or dict.fromkeys(_DEFAULT_OUTPUTS, all_binary)
 
 
-def _encode(encoder: Encoder, tensors: list[tuple[str, Column]], records: int) -> Batch:
-    fields = [(name, column) for name, column in tensors if encoder.role_of(name) is not ID]
-    try:
-        return encoder.encode_named_columns(fields, records)
-    except WrongName as wrong:
-        raise Refusal.of(422, wrong.kind, str(wrong), ("body", wrong.name)) from None
-
-
-def _as_sent(request: ScoringRequest, tensors: dict[str, Column]) -> Sent:
-    columns = {name: as_values(column) for name, column in tensors.items()}
+def _as_sent(request: ScoringRequest, tensors: list[tuple[str, Column]]) -> Sent:
+    columns = {name: as_values(column) for name, column in tensors}
     records = [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
-    role_of = request.predictor.encoder.role_of
+    role_of = request.plane.predictor.encoder.role_of
     ids = next((values for name, values in columns.items() if role_of(name) is ID), None)
     return Sent(repeat(request.scope[REQUEST_ID]), records, ids)
 
 
 def _outputs(
-    predictions: Predictions, wanted: dict[str, bool], records: int, trees: int
+    predictions: Predictions, wanted: dict[str, bool], trees: int
 ) -> tuple[list[dict[str, Any]], list[bytes]]:
     """The output tensors, and the data of those that are binary."""
-    tensors = output_tensors(records, trees)
+    tensors = output_tensors(len(predictions.probability), trees)
     outputs = []
     blobs = []
     for name, as_binary in wanted.items():

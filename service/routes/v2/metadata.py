@@ -8,23 +8,23 @@ from fastapi import APIRouter, Request
 
 from lifebelt.model.predictor import Predictor
 from lifebelt.model.wording import excerpt
+from lifebelt.service.data_plane import DataPlane
 from lifebelt.service.http.refusal import Refusal
 from lifebelt.service.routes.v2 import shapes
-from lifebelt.service.settings import Settings
-from lifebelt.service.worker import Worker
+from lifebelt.service.store import ModelStore
 
 
-def check_model_named(path: Mapping[str, str], predictor: Predictor, settings: Settings) -> None:
+def check_model_named(path: Mapping[str, str], plane: DataPlane) -> None:
     """Refuses a path that names another model. A model's one version is its id."""
-    for part, actual in (("name", predictor.file.name), ("version", predictor.id)):
+    for part, actual in (("name", plane.predictor.file.name), ("version", plane.predictor.id)):
         if path.get(part, actual) != actual:
             # The ready route needs no key, so with one set it must not tell the name.
-            hint = "" if settings.api_key else f"; this server has {excerpt(actual)}"
+            hint = "" if plane.settings.api_key else f"; this server has {excerpt(actual)}"
             message = f"no model has the {part} {excerpt(path[part])}{hint}"
             raise Refusal.of(404, "not_found", message, ("path",))
 
 
-def metadata_routes(worker: Worker) -> APIRouter:
+def metadata_routes(store: ModelStore) -> APIRouter:
     router = APIRouter(prefix="/v2", tags=[shapes.TAG])
     by_name: dict[str, Any] = {
         "responses": {404: shapes.NO_SUCH_MODEL},
@@ -32,9 +32,9 @@ def metadata_routes(worker: Worker) -> APIRouter:
     }
 
     def named_model(request: Request) -> Predictor:
-        predictor = worker.store.predictor
-        check_model_named(request.path_params, predictor, worker.settings)
-        return predictor
+        plane = store.plane
+        check_model_named(request.path_params, plane)
+        return plane.predictor
 
     @router.get("/", include_in_schema=False)
     @router.get("", operation_id="server_metadata")
