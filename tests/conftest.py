@@ -1,18 +1,13 @@
-import csv
 import os
 
 import pytest
 from hypothesis import HealthCheck, settings
 from starlette.testclient import TestClient
 
-from lifebelt.model.predictor import Predictor
-from lifebelt.model.reporter import Reporter
+import lifebelt
 from lifebelt.service.app import create_app
 from lifebelt.service.settings import Settings
-from lifebelt.training.loading import load_training
-from lifebelt.training.loading.passengers import BUNDLED
-from lifebelt.training.options import TableOptions
-from tests.samples import churn_rows, train_file, write_csv
+from tests.samples import PASSENGERS, churn_rows, read_csv, train_file, write_csv
 from tests.servers import running
 
 settings.register_profile(
@@ -32,13 +27,7 @@ for name in list(os.environ):
 
 @pytest.fixture(scope="session")
 def kaggle_rows():
-    with open(BUNDLED, newline="") as file:  # noqa: PTH123
-        return list(csv.DictReader(file))
-
-
-@pytest.fixture(scope="session")
-def passengers():
-    return load_training(None, TableOptions(), Reporter())
+    return read_csv(PASSENGERS)
 
 
 @pytest.fixture(scope="session")
@@ -48,7 +37,7 @@ def model_path(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def model(model_path):
-    return Predictor.load(model_path)
+    return lifebelt.load(model_path)
 
 
 @pytest.fixture(scope="session")
@@ -63,7 +52,7 @@ def churn_path(churn_csv):
 
 @pytest.fixture(scope="session")
 def churn(churn_path):
-    return Predictor.load(churn_path)
+    return lifebelt.load(churn_path)
 
 
 @pytest.fixture(scope="session")

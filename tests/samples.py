@@ -1,18 +1,22 @@
 """Tables and models that several tests share."""
 
 import csv
+import hashlib
+import json
 import math
 import random
+import re
+import tempfile
+import warnings
+from dataclasses import dataclass
+from pathlib import Path
 
-from lifebelt.cli.terminal import TerminalReporter
-from lifebelt.model import file
-from lifebelt.model.options import Options
-from lifebelt.model.reporter import Reporter
-from lifebelt.tables import scored_file
-from lifebelt.tables.scoring import LocalBackend, TableScorer
-from lifebelt.training.loading import load_training
-from lifebelt.training.options import FitOptions, TableOptions
-from lifebelt.training.trainer import train
+import lifebelt
+from tests import commands, internals
+
+PASSENGERS = Path(__file__).parent.parent / "training/data/passengers.csv"
+# Three trees earn these doubts whatever the table holds.
+_ABOUT_THE_FIT = re.compile("No tree has a split|Out of fold,|baseline wins|catches almost nothing")
 
 MAN = {
     "pclass": 3,
@@ -23,22 +27,6 @@ MAN = {
     "title": "Mr",
     "embarked": "S",
 }
-
-
-class Messages(Reporter):
-    """Keeps what a user would be told."""
-
-    def __init__(self):
-        self.notes, self.warnings = [], []
-
-    def note(self, message):
-        self.notes.append(message)
-
-    def option(self, name, value=None):
-        return TerminalReporter().option(name, value)
-
-    def warn(self, message):
-        self.warnings.append(message)
 
 
 def churn_rows(count=600, seed=0):
@@ -90,13 +78,58 @@ def read_csv(path):
 
 
 def train_file(data, out, target=None, **options):
-    dataset = load_training(data and str(data), TableOptions(target), Reporter())
-    out.write_bytes(file.dump(train(dataset, FitOptions(**options), Reporter()).file))
+    lifebelt.train(data, target=target, out=out, **options)
     return out
 
 
-def score_file(predictor, data, out, decimal=None, reporter=None):
-    options = Options(explain="none")
-    reporter = reporter or Messages()
-    scorer = TableScorer(LocalBackend(predictor), options, decimal, reporter)
-    scored_file.score_file(scorer, str(data), out, reporter)
+def with_warnings(call, *arguments, **options):
+    """What a call of the Python API returns, and the text of each warning that it gives."""
+    with warnings.catch_warnings(
+        record=True, action="always", category=lifebelt.LifebeltWarning
+    ) as caught:
+        result = call(*arguments, **options)
+    return result, [str(each.message) for each in caught]
+
+
+def train_briefly(data, target="y", **options):
+    """A model of a few trees, and the warnings about its table."""
+    with internals.few_trees():
+        model, said = with_warnings(lifebelt.train, data, target=target, **options)
+    return model, [each for each in said if not _ABOUT_THE_FIT.search(each)]
+
+
+def rows_digest(data, target="y", **options):
+    """Equal for two tables that training reads as the same rows and labels."""
+    return train_briefly(data, target, **options)[0].describe()["provenance"]["data_sha256"]
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What `lifebelt train` made of a file."""
+
+    columns: dict  # what it took each to be
+    warnings: list
+    stderr: str
+    described: dict
+
+
+def read_for_training(path, *flags, target="y"):
+    with internals.few_trees(), tempfile.TemporaryDirectory() as folder:
+        command = ("train", path, "--target", target, *flags)
+        result = commands.run(*command, cwd=folder).check()
+        described = lifebelt.load(Path(folder) / "model.json").describe()
+    said = [each for each in result.warnings if not _ABOUT_THE_FIT.search(each)]
+    table = re.search(r"(?s)─\n(.*?)\n\s*\n", result.stdout)[1]  # the first that is printed
+    columns = dict(re.split(" {2,}", line.strip()) for line in table.splitlines())
+    return Reading(columns, said, result.stderr, described)
+
+
+def model_document(path):
+    return json.loads(path.read_bytes())
+
+
+def sealed(document):
+    """A model file's document with its checksum, as docs/model-file.md defines it."""
+    covered = {key: value for key, value in document.items() if key != "checksum"}
+    text = json.dumps(covered, sort_keys=True, separators=(",", ":"), allow_nan=False)
+    return {**covered, "checksum": hashlib.sha256(text.encode()).hexdigest()}

@@ -2,16 +2,14 @@
 
 import json
 import re
-from contextlib import suppress
 
 import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-import lifebelt
-from lifebelt import LifebeltError
-from tests.samples import read_csv, score_file, write_csv
+from tests.commands import score_file
+from tests.samples import read_csv, write_csv
 
 ODD = [None, "", " ", "NA", "?", True, False, 0, 1, 2, 3.0, 31, -1, 2.5, 1e6, "1", " 2e0 ", "x"]
 PASSENGER = {
@@ -80,11 +78,15 @@ def as_tensors(api, records):
     return None, set(map(int, re.findall(r"(?:^|; )(\d+)[.:]", body["error"])))
 
 
-def in_file(predictor, path):
-    with suppress(LifebeltError):
-        score_file(predictor, path, path.with_name("out.csv"))
+def in_file(model, path):
+    result = score_file(model, path, path.with_name("out.csv"))
     written = read_csv(path.with_name("out.csv"))
     path.with_name("out.csv").unlink()
+    errors = [row["error"] for row in written if row["error"]]
+    assert result.returncode == bool(errors)
+    if errors:
+        assert f"Error: {len(errors)} of {len(written)} rows were not scored" in result.stderr
+        assert errors[0] in result.stderr
     return [None if row["error"] else float(row["probability"]) for row in written]
 
 
@@ -95,22 +97,22 @@ def in_frame(model, frame):
 
 @pytest.mark.parametrize(
     ("fixtures", "likely"),
-    [(("api", "model", "model_path"), PASSENGER), (("churn_api", "churn", "churn_path"), CUSTOMER)],
+    [(("api", "model"), PASSENGER), (("churn_api", "churn"), CUSTOMER)],
     ids=["passengers", "table"],
 )
 @settings(max_examples=80)
 @given(data=st.data())
 def test_every_door_gives_the_same_answers_and_refusals(request, tmp_path, fixtures, likely, data):
-    api, predictor, path = map(request.getfixturevalue, fixtures)
+    api, model = map(request.getfixturevalue, fixtures)
     records = data.draw(batches(likely))
     expected = alone(api, records)
     assert all_or_nothing(lambda some: as_batch(api, some), records) == expected
     assert all_or_nothing(lambda some: as_tensors(api, some), records) == expected
-    assert in_frame(lifebelt.load(path), pd.DataFrame(records, dtype=object)) == expected
+    assert in_frame(model, pd.DataFrame(records, dtype=object)) == expected
     (tmp_path / "in.json").write_text(json.dumps(records))
-    assert in_file(predictor, tmp_path / "in.json") == expected
+    assert in_file(model, tmp_path / "in.json") == expected
 
     # A CSV has only text, so it is held to a request that gives the same text.
     texts = [{k: "" if v is None else str(v) for k, v in record.items()} for record in records]
     numbered = [{"id": row, **record} for row, record in enumerate(texts)]
-    assert in_file(predictor, write_csv(tmp_path / "in.csv", numbered)) == alone(api, texts)
+    assert in_file(model, write_csv(tmp_path / "in.csv", numbered)) == alone(api, texts)

@@ -14,8 +14,8 @@ import pytest
 
 import lifebelt
 from lifebelt import Client, LifebeltError
-from lifebelt.model.predictor import Predictor
-from tests.samples import Messages, read_csv, score_file, write_csv
+from tests.commands import score_file
+from tests.samples import read_csv, write_csv
 from tests.servers import eventually, running
 from tests.training.test_kinds import LABELS, ROWS, cycle
 
@@ -73,20 +73,18 @@ def test_a_refusal_uses_trainings_spellings(loans, record, message):
 )
 def test_fractions_for_a_percent_get_a_warning(loans, tmp_path, rates, is_warned_of):
     table = write_csv(tmp_path / "t.csv", [{"rate": rate, "member": 0} for rate in rates])
-    loans.save(tmp_path / "model.json")
-    predictor = Predictor.load(tmp_path / "model.json")
-    score_file(predictor, table, tmp_path / "out.csv", reporter=(messages := Messages()))
-    assert any("looks like fractions" in each for each in messages.warnings) == is_warned_of
+    warnings = score_file(loans, table, tmp_path / "out.csv").check().warnings
+    assert any("looks like fractions" in each for each in warnings) == is_warned_of
 
 
 def test_a_number_that_fits_two_codes_is_neither(loans):
     assert "unknown" in loans.predict({"code": 7})["warnings"][0]["message"]
 
 
-def test_a_files_dates_are_never_read_the_wrong_way_round(loans, churn_path):
+def test_a_files_dates_are_never_read_the_wrong_way_round(loans, churn):
     american = pd.DataFrame({"opened": ["01/02/2024", "01/13/2024", "2024-01-05"]})
     assert loans.predict_frame(american)["error"].notna().tolist() == [True, True, False]
-    churn = lifebelt.load(churn_path)  # which saw ISO dates
+    # This model saw ISO dates.
     pd.testing.assert_frame_equal(
         churn.predict_frame(pd.DataFrame({"joined": ["11/03/2015", "03/15/2015"]})),
         churn.predict_frame(pd.DataFrame({"joined": ["2015-11-03", "2015-03-15"]})),
@@ -135,7 +133,7 @@ def test_each_row_of_a_generated_table_gets_one_answer_at_every_door(model_path,
             assert len(model.describe()["features"]) == len(rows[0]) - 1
             eventually(lambda: client.model()["id"] == model.id)  # noqa: B023
 
-            score_file(Predictor.load(served), table, out)
+            score_file(model, table, out).check()
             expected = [float(row["probability"]) for row in read_csv(out)]
             frame = pd.read_csv(table, sep=separator)
             texts = list(csv.DictReader(io.StringIO(table.read_text("utf-8")), delimiter=separator))
@@ -173,7 +171,7 @@ def test_the_widely_used_titanic_tables(name, api, model, tmp_path):
     plain = {"pclass": 1, "sex": "female", "age": 19, "family": 3, "title": "Mrs"}
     expected = api.post("/predict", json=plain).json()
     assert api.post("/predict", json=TITANICS[name]).json()["log_odds"] == expected["log_odds"]
-    score_file(model, write_csv(tmp_path / "t.csv", [TITANICS[name]]), tmp_path / "out.csv")
+    score_file(model, write_csv(tmp_path / "t.csv", [TITANICS[name]]), tmp_path / "out.csv").check()
     assert float(read_csv(tmp_path / "out.csv")[0]["probability"]) == expected["probability"]
 
 
@@ -203,7 +201,7 @@ def test_parquets_decimals_keep_their_digits(churn, tmp_path):
     table = pa.table({"customer": ids, "monthly spend (€)": [Decimal("7.925")] * 2})
     pq.write_table(table, tmp_path / "in.parquet")
     for out in ("out.parquet", "out.csv"):
-        score_file(churn, tmp_path / "in.parquet", tmp_path / out)
+        score_file(churn, tmp_path / "in.parquet", tmp_path / out).check()
     assert pq.read_table(tmp_path / "out.parquet").select([0, 1]) == table
     first = read_csv(tmp_path / "out.csv")[0]
     assert list(first.values())[:2] == ["12345678901234567891", "7.925"]

@@ -16,26 +16,20 @@ from distributed import LocalCluster
 
 import lifebelt
 from lifebelt import Client, LifebeltError, LifebeltWarning
-from lifebelt.training.loading.passengers import BUNDLED
-from tests import servers
-from tests.samples import MAN, churn_rows
+from tests.commands import run
+from tests.samples import MAN, PASSENGERS, churn_rows
 
 EXPLAIN = ["trees", "features", "paths", "reasons", "changes"]
 
 
 @pytest.fixture(scope="module")
-def titanic(model_path):
-    return lifebelt.load(model_path)
-
-
-@pytest.fixture(scope="module")
 def frame():
-    return pd.read_csv(BUNDLED).set_index("PassengerId")
+    return pd.read_csv(PASSENGERS).set_index("PassengerId")
 
 
 def test_training_gives_the_commands_file_and_prints_nothing(model_path, frame, tmp_path, capfd):
     limit, filters = csv.field_size_limit(), list(warnings.filters)
-    for data in (None, frame, BUNDLED):
+    for data in (None, frame, PASSENGERS):
         lifebelt.train(data).save(tmp_path / "model.json")
         assert (tmp_path / "model.json").read_bytes() == model_path.read_bytes()
     assert capfd.readouterr() == ("", "")
@@ -49,26 +43,24 @@ def test_a_frame_trains_the_model_that_its_file_does(churn, tmp_path):
     assert model.id in report.read_text("utf-8")
 
 
-def test_predict_and_describe_give_what_the_client_gets(titanic, server, frame):
+def test_predict_and_describe_give_what_the_client_gets(model, server, frame):
     with Client(server.url) as client:
         for records in (MAN, [], [MAN, {**MAN, "id": np.int64(7)}], frame[:20], frame.iloc[5]):
             for options in ({}, {"explain": EXPLAIN, "threshold": 0.9}, {"explain": []}):
-                assert titanic.predict(records, **options) == client.predict(records, **options)
+                assert model.predict(records, **options) == client.predict(records, **options)
         described = client.model()
     del described["limits"]
-    assert titanic.describe() == described
+    assert model.describe() == described
 
 
-def test_predict_frame_adds_the_commands_columns(titanic, model_path, frame, tmp_path):
+def test_predict_frame_adds_the_commands_columns(model, model_path, frame, tmp_path):
     rows = frame[:40].copy()
     rows.loc[3, "Age"] = -5
     rows.to_csv(tmp_path / "in.csv", index=False)
     flags = [f"--explain={kind}" for kind in EXPLAIN]
-    servers.lifebelt(
-        "predict", "in.csv", "--model", model_path, "--out=o.csv", *flags, cwd=tmp_path
-    )
+    run("predict", "in.csv", "--model", model_path, "--out=o.csv", *flags, cwd=tmp_path)
     written = pd.read_csv(tmp_path / "o.csv", engine="pyarrow").set_index(rows.index)
-    scored = titanic.predict_frame(rows, explain=EXPLAIN)
+    scored = model.predict_frame(rows, explain=EXPLAIN)
     pd.testing.assert_frame_equal(
         scored.drop(columns="error"), written.drop(columns=[*rows, "error"]), check_exact=True
     )
@@ -78,9 +70,9 @@ def test_predict_frame_adds_the_commands_columns(titanic, model_path, frame, tmp
 
 
 @pytest.mark.parametrize("rows", [[], [{**MAN, "age": "x"}]], ids=["none", "only bad"])
-def test_the_columns_and_their_types_do_not_depend_on_the_rows(titanic, rows):
-    scored = titanic.predict_frame(pd.DataFrame(rows, columns=list(MAN)), explain=EXPLAIN)
-    usual = titanic.predict_frame(pd.DataFrame([MAN]), explain=EXPLAIN)
+def test_the_columns_and_their_types_do_not_depend_on_the_rows(model, rows):
+    scored = model.predict_frame(pd.DataFrame(rows, columns=list(MAN)), explain=EXPLAIN)
+    usual = model.predict_frame(pd.DataFrame([MAN]), explain=EXPLAIN)
     pd.testing.assert_series_equal(scored.dtypes, usual.dtypes)
 
 
@@ -95,16 +87,14 @@ def test_the_columns_and_their_types_do_not_depend_on_the_rows(titanic, rows):
         lambda frame: frame.astype(str),
     ],
 )
-def test_a_columns_dtype_makes_no_difference(titanic, frame, change):
-    pd.testing.assert_frame_equal(
-        titanic.predict_frame(change(frame)), titanic.predict_frame(frame)
-    )
+def test_a_columns_dtype_makes_no_difference(model, frame, change):
+    pd.testing.assert_frame_equal(model.predict_frame(change(frame)), model.predict_frame(frame))
 
 
-def test_evaluate_gives_what_the_command_prints(titanic, model_path, frame):
-    printed = servers.lifebelt("evaluate", BUNDLED, "--model", model_path, "--json").stdout
+def test_evaluate_gives_what_the_command_prints(model, model_path, frame):
+    printed = run("evaluate", PASSENGERS, "--model", model_path, "--json").stdout
     with pytest.warns(LifebeltWarning) as caught:
-        assert titanic.evaluate(frame) == json.loads(printed)
+        assert model.evaluate(frame) == json.loads(printed)
     assert "own training file" in str(caught[-1].message)
     assert caught[-1].filename == __file__
 
@@ -120,36 +110,34 @@ def test_evaluate_gives_what_the_command_prints(titanic, model_path, frame):
         (lambda m: m.predict_frame(pd.DataFrame([[1, 2]], columns=["a", "a"])), "2 columns 'a'"),
         (lambda _: lifebelt.train(beta=0), "beta must be from"),
         (lambda _: lifebelt.train(drop=["x"]), "drop is for your own table; add target="),
-        (lambda _: lifebelt.train(BUNDLED, target="Sex", positive="x"), "positive='x' is not"),
+        (lambda _: lifebelt.train(PASSENGERS, target="Sex", positive="x"), "positive='x' is not"),
         (lambda _: lifebelt.load("nowhere.json"), "no model file"),
     ],
 )
-def test_a_mistake_is_named_as_python_spells_it(titanic, call, message):
+def test_a_mistake_is_named_as_python_spells_it(model, call, message):
     with pytest.raises(LifebeltError, match=message) as caught:
-        call(titanic)
+        call(model)
     assert "--" not in str(caught.value)
     assert str(pickle.loads(pickle.dumps(caught.value))) == str(caught.value)
 
 
-def test_threads_share_a_model_and_a_pickle_is_the_same_model(titanic, frame):
-    copy = pickle.loads(pickle.dumps(titanic))
+def test_threads_share_a_model_and_a_pickle_is_the_same_model(model, frame):
+    copy = pickle.loads(pickle.dumps(model))
     parts = [frame[start : start + 30] for start in range(0, 240, 30)]
     with ThreadPoolExecutor(8) as pool:
         together = list(pool.map(lambda part: copy.predict(part, explain=EXPLAIN), parts))
-    assert together == [titanic.predict(part, explain=EXPLAIN) for part in parts]
+    assert together == [model.predict(part, explain=EXPLAIN) for part in parts]
 
 
-def test_dask_scores_partitions_in_two_processes(titanic, frame):
+def test_dask_scores_partitions_in_two_processes(model, frame):
     frame = frame.assign(Age=frame["Age"].mask(frame.index == 500, -5))
     options = {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
     with LocalCluster(n_workers=2, processes=True, **options) as cluster, DaskClient(cluster):
-        scored = (
-            dd.from_pandas(frame, npartitions=6).map_partitions(titanic.predict_frame).compute()
-        )
-    expected = titanic.predict_frame(frame)
+        scored = dd.from_pandas(frame, npartitions=6).map_partitions(model.predict_frame).compute()
+    expected = model.predict_frame(frame)
     pd.testing.assert_frame_equal(scored.astype(expected.dtypes), expected)
     assert scored["error"].count() == 1
 
 
 def test_the_version():
-    assert servers.lifebelt("--version").stdout == f"lifebelt {version('lifebelt')}\n"
+    assert run("--version").stdout == f"lifebelt {version('lifebelt')}\n"

@@ -3,14 +3,14 @@ import os
 import signal
 import subprocess
 import sys
-from pathlib import Path
 
 import httpx
 import pytest
 from sklearn import metrics as sk
 
-from lifebelt.training.loading.passengers import BUNDLED
-from tests.samples import MAN, churn_rows, read_csv, write_csv
+from tests import internals
+from tests.commands import run
+from tests.samples import MAN, PASSENGERS, churn_rows, read_csv, write_csv
 from tests.servers import LIFEBELT, lifebelt, running
 
 
@@ -67,7 +67,9 @@ def test_only_what_is_needed_is_imported(code, unwanted, tmp_path):
 def test_a_mistake_gets_one_plain_message(tmp_path, arguments, status, said):
     (tmp_path / "t.csv").write_text("x,y\n1,2\n")
     (tmp_path / "newer.json").write_text('{"format": 99}')
-    result = lifebelt(*arguments.split(), cwd=tmp_path)
+    # `serve` sets up logging and the environment for its whole process.
+    command = lifebelt if arguments.startswith("serve") else run
+    result = command(*arguments.split(), cwd=tmp_path)
     assert (result.returncode, result.stdout) == (status, "")
     assert said in result.stderr and "Traceback" not in result.stderr
     assert len(list(tmp_path.iterdir())) == 2
@@ -98,9 +100,7 @@ def test_ctrl_c_while_tuning_leaves_the_model_file_alone(tmp_path):
 
 def test_evaluate_agrees_with_scikit_learn_on_the_services_answers(churn_path, churn_api, tmp_path):
     rows = churn_rows(300, seed=1)
-    result = lifebelt(
-        "evaluate", write_csv(tmp_path / "t.csv", rows), "--model", churn_path, "--json"
-    )
+    result = run("evaluate", write_csv(tmp_path / "t.csv", rows), "--model", churn_path, "--json")
     figures, answers = json.loads(result.stdout), churn_api.post("/predict", json=rows).json()
     labels = [row["churned"] for row in rows]
     predicted, probability = (
@@ -117,17 +117,16 @@ def test_evaluate_agrees_with_scikit_learn_on_the_services_answers(churn_path, c
 
 
 def test_evaluate_warns_of_the_training_file_however_it_was_saved(model_path):
-    result = lifebelt(
-        "evaluate", "-", "--model", model_path, stdin=Path(BUNDLED).read_text().upper()
-    )
+    result = run("evaluate", "-", "--model", model_path, stdin=PASSENGERS.read_text().upper())
     assert "own training file" in result.stderr
     assert all(word in result.stdout for word in ("Really survived", "Recall", "Brier", "0.384"))
 
 
 def test_compare_takes_a_users_table(tmp_path):
-    result = lifebelt(
-        "compare", write_csv(tmp_path / "t.csv", churn_rows(40)), "--target", "churned"
-    )
+    with internals.tuning_among(internals.small_grid):
+        result = run(
+            "compare", write_csv(tmp_path / "t.csv", churn_rows(40)), "--target", "churned"
+        )
     assert all(text in result.stdout for text in ("Logistic regression", "beta 2.5", "tested on 8"))
 
 
@@ -142,8 +141,8 @@ def test_predict_gives_the_same_file_locally_and_through_a_service(
         {"LIFEBELT_API_KEY": "k"},
     )
     with running(model_path, **key) as server:
-        remote = lifebelt(*command, "--url", server.url, "--out", tmp_path / f"remote-{out}", **key)
-    local = lifebelt(*command, "--model", model_path, "--out", tmp_path / out)
+        remote = run(*command, "--url", server.url, "--out", tmp_path / f"remote-{out}", **key)
+    local = run(*command, "--model", model_path, "--out", tmp_path / out)
     assert (local.returncode, remote.returncode, local.stderr) == (1, 1, remote.stderr)
     assert (tmp_path / out).read_bytes() == (tmp_path / f"remote-{out}").read_bytes()
 
@@ -166,7 +165,7 @@ def test_predict_gives_the_same_file_locally_and_through_a_service(
 def test_predict_keeps_text_as_text_and_taken_names_as_they_are(model_path, tmp_path):
     notes = ["=1+1", "+cmd", "@SUM(A1)", " -2+3", "\t=1", "-5.5", "007"]
     rows = [{**MAN, "Probability": note, "=x": "a\rb"} for note in notes]
-    lifebelt(
+    run(
         "predict",
         write_csv(tmp_path / "t.csv", rows),
         "--model",

@@ -10,8 +10,7 @@ import pytest
 
 from lifebelt import Client, ServiceError, transport
 from lifebelt.service.settings import Settings
-from lifebelt.training.loading.passengers import BUNDLED
-from tests.samples import MAN
+from tests.samples import MAN, PASSENGERS
 from tests.servers import free_port, running
 
 
@@ -30,7 +29,7 @@ def client(strict):
 
 @pytest.mark.parametrize("options", [{}, {"dtype_backend": "numpy_nullable"}])
 def test_a_dataframe_is_split_to_fit_and_nan_is_null(client, strict, api, kaggle_rows, options):
-    answers = client.predict(pd.read_csv(BUNDLED, **options))
+    answers = client.predict(pd.read_csv(PASSENGERS, **options))
     expected = api.post("/predict", json=kaggle_rows).json()
     assert answers == [{**answer, "id": int(answer["id"])} for answer in expected]
     assert "status=413" not in strict.log()

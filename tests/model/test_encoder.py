@@ -1,26 +1,29 @@
 import math
-from dataclasses import replace
 
-import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from lifebelt import LifebeltError
 from lifebelt.model.records.names import fold
 from tests.samples import MAN
 
 
-def encode(model, **changes):
-    """The features after fill-in, and the fields warned about."""
+def answer(model, **changes):
+    """The answer for MAN with `changes`, and the fields warned about. `...` leaves a field out."""
     record = {k: v for k, v in {**MAN, **changes}.items() if v is not ...}
-    batch = model.encoder.encode_records([record])
-    assert not list(batch.findings.problems())
-    [codes], [warnings] = batch.matrix.tolist(), batch.findings.warnings(range(1))
-    features = {
-        f.name: f.categories[int(code)] if f.categories else code
-        for f, code in zip(model.schema.features, codes, strict=True)
-    }
-    return features, [warning.field for warning in warnings]
+    answered = model.predict(record, explain=["trees", "features"])
+    return answered, [warning["field"] for warning in answered.pop("warnings")]
+
+
+def title_used(model, sex, **changes):
+    """The only title that gives the same answer, and the fields warned about."""
+    answered, warned = answer(model, sex=sex, title=..., **changes)
+    titles = ("Mr", "Master", "Other") if sex == "male" else ("Mrs", "Miss", "Other")
+    [title] = [
+        each for each in titles if answer(model, sex=sex, title=each, **changes)[0] == answered
+    ]
+    return title, warned
 
 
 @pytest.mark.parametrize(
@@ -46,7 +49,7 @@ def encode(model, **changes):
     ids=str,
 )
 def test_other_spellings_mean_the_same_man(model, changes):
-    assert encode(model, **changes) == (MAN, [])
+    assert answer(model, **changes) == (answer(model)[0], [])
 
 
 @pytest.mark.parametrize(
@@ -64,8 +67,7 @@ def test_other_spellings_mean_the_same_man(model, changes):
     ],
 )
 def test_the_title_comes_from_the_name(model, name, title):
-    features, warned = encode(model, sex="female", title=..., name=name)
-    assert (features["title"], warned) == (title, [])
+    assert title_used(model, sex="female", name=name) == (title, [])
 
 
 @pytest.mark.parametrize(
@@ -83,8 +85,7 @@ def test_the_title_comes_from_the_name(model, name, title):
     ],
 )
 def test_a_title_is_inferred_with_a_warning(model, name, sex, age, title):
-    features, warned = encode(model, sex=sex, age=age, title=..., name=name)
-    assert (features["title"], warned) == (title, ["title"])
+    assert title_used(model, sex=sex, age=age, name=name) == (title, ["title"])
 
 
 @pytest.mark.parametrize(
@@ -96,14 +97,19 @@ def test_a_title_is_inferred_with_a_warning(model, name, sex, age, title):
         ({"embarked": None}, "embarked", "S", ["embarked"]),
         ({"family": ...}, "family", 0, ["family"]),
         ({"family": ..., "sibsp": 2}, "family", 2, ["parch"]),
-        ({"age": None}, "age", math.nan, []),
+        ({"age": None}, "age", ..., []),
         ({"age": 100}, "age", 100, ["age"]),
     ],
     ids=str,
 )
 def test_fill_in_and_range_warnings(model, changes, feature, value, warned):
-    features, fields = encode(model, **changes)
-    assert (features[feature], fields) == (pytest.approx(value, nan_ok=True), warned)
+    given, _ = answer(model, **{**changes, feature: value})
+    assert answer(model, **changes) == (given, warned)
+
+
+def test_a_missing_age_is_not_filled_in(model):
+    paths = model.predict({**MAN, "age": None}, explain="paths")["paths"]
+    assert "age is missing" in {each["text"] for path in paths for each in path["conditions"]}
 
 
 def test_only_short_text_gets_the_costly_unicode_matching():
@@ -154,30 +160,39 @@ RECORDS = st.builds(
 )
 
 
+def problems(model, records):
+    """The refusal's lines, or none."""
+    try:
+        model.predict(records, explain="none")
+    except LifebeltError as error:
+        return str(error).splitlines()
+    return []
+
+
 @settings(max_examples=300)
 @given(st.lists(RECORDS, min_size=1, max_size=6))
 def test_a_record_is_encoded_alike_alone_and_in_a_batch(model, records):
-    batch = model.encoder.encode_records(records)
-    for row, record in enumerate(records):
-        alone = model.encoder.encode_records([record])
-        problems = [replace(each, row=0) for each in batch.findings.problems() if each.row == row]
-        assert problems == list(alone.findings.problems())
-        if not problems:
-            np.testing.assert_array_equal(batch.matrix[row], alone.matrix[0])
-            assert batch.ids[row] == alone.ids[0] if batch.ids and alone.ids else not record["id"]
-            assert batch.findings.warnings(range(row, row + 1)) == alone.findings.warnings(range(1))
+    alone = [problems(model, record) for record in records]
+    assert problems(model, records) == [
+        line.replace("The record", f"Record {row}", 1)
+        for row, lines in enumerate(alone)
+        for line in lines
+    ]
+    valid = [record for record, lines in zip(records, alone, strict=True) if not lines]
+    assert model.predict(valid) == [model.predict(record) for record in valid]
 
 
 def test_records_may_give_their_fields_in_any_order(model):
     first, second = {**MAN, "age": 5, "fare": 50}, {"fare": 5, "age": 50}
     second |= {name: value for name, value in MAN.items() if name not in second}
-    matrix = model.encoder.encode_records([first, second]).matrix
-    assert matrix[:, 1:3].tolist() == [[5, 50], [50, 5]]
+    together = model.predict([first, second])
+    assert together == [model.predict(first), model.predict(second)]
+    assert together[0] != together[1]
 
 
 @pytest.mark.parametrize("replaced", ["age", "Cabin"])
 def test_an_unknown_field_cannot_hide_in_a_record_of_the_usual_length(model, replaced):
     first = {**MAN, "age": 5, "Cabin": "B5"}
     second = {"agee" if name == replaced else name: value for name, value in first.items()}
-    problems = model.encoder.encode_records([first, second]).findings.problems()
-    assert [(problem.row, problem.field) for problem in problems] == [(1, "agee")]
+    [problem] = problems(model, [first, second])
+    assert problem.startswith("Record 1, field 'agee'")

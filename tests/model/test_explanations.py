@@ -4,12 +4,12 @@ import re
 
 import lightgbm
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from lifebelt.model.schema import Feature, Schema
-from lifebelt.model.trees.booster import Booster
+import lifebelt
 from tests.model.test_scorer import holds
 
 
@@ -37,14 +37,15 @@ def expectation(node, row, known):
 
 def test_feature_contributions_are_shapley_values():
     rows = np.random.default_rng(0).normal(size=(200, 3))
-    data = lightgbm.Dataset(rows, rows[:, 0] * rows[:, 1] + rows[:, 2])
-    booster = lightgbm.train({"num_leaves": 6, "min_data_in_leaf": 5, "verbosity": -1}, data, 4)
+    data = lightgbm.Dataset(rows, rows[:, 0] * rows[:, 1] + rows[:, 2] > 0)
+    settings = {"objective": "binary", "num_leaves": 6, "min_data_in_leaf": 5, "verbosity": -1}
+    booster = lightgbm.train(settings, data, 4)
     trees = [tree["tree_structure"] for tree in booster.dump_model()["tree_info"]]
-    features = tuple(Feature(name=name, type="number") for name in "abc")
-    schema = Schema(kind="table", target="y", positive="1", negative="0", features=features)
-    values, biases = Booster(booster.model_to_string(), schema).shap(rows[:10])
+    records = pd.DataFrame(rows[:10]).add_prefix("Column_")
+    answers = lifebelt.from_lightgbm(booster, rows).predict(records, explain="features")
 
-    for row, ours, bias in zip(rows, values, biases, strict=False):
+    for row, answer in zip(rows[:10], answers, strict=True):
+        ours, bias = list(answer["feature_contributions"].values()), answer["expected_log_odds"]
         shapley = np.zeros(3)
         for order in itertools.permutations(range(3)):
             worth = [sum(expectation(t, row, order[:size]) for t in trees) for size in range(4)]

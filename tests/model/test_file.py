@@ -1,33 +1,35 @@
-import hashlib
 import json
 from pathlib import Path
 
 import pytest
 
-from lifebelt.model import file
+import lifebelt
+from lifebelt import LifebeltError
 from lifebelt.model.atomic import write_atomically
-from lifebelt.model.errors import LifebeltError
-from lifebelt.model.predictor import Predictor
+from tests.samples import sealed
 
 FORMATS = Path(__file__).parent / "formats"
 
 
-def sealed(document):
-    covered = {key: value for key, value in document.items() if key != "checksum"}
-    text = json.dumps(covered, sort_keys=True, separators=(",", ":"), allow_nan=False)
-    return {**covered, "checksum": hashlib.sha256(text.encode()).hexdigest()}
+@pytest.fixture
+def load(tmp_path):
+    def loaded(data):
+        (tmp_path / "m.json").write_bytes(data)
+        return lifebelt.load(tmp_path / "m.json")
+
+    return loaded
 
 
 def test_the_checksum_covers_the_other_keys_and_gives_the_id(model, model_path):
     document = json.loads(model_path.read_bytes())
     assert document == sealed(document)
     assert model.id == document["checksum"][:12]
-    assert (document["format"], document["beta"]) == (file.FORMAT, 1.5)
+    assert (document["format"], document["beta"]) == (2, 1.5)
 
 
-def test_other_line_ends_and_indentation_do_no_harm(model, model_path):
+def test_other_line_ends_and_indentation_do_no_harm(load, model, model_path):
     text = json.dumps(json.loads(model_path.read_bytes()), indent=8).replace("\n", "\r\n")
-    assert Predictor(text.encode("utf-8-sig"), model_path).id == model.id
+    assert load(text.encode("utf-8-sig")).id == model.id
 
 
 @pytest.mark.parametrize(
@@ -41,16 +43,16 @@ def test_other_line_ends_and_indentation_do_no_harm(model, model_path):
         (lambda d: sealed({**d, "booster": d["booster"].replace("\n", "\r\n")}), "incomplete"),
     ],
 )
-def test_a_changed_file_is_refused(model_path, change, message):
+def test_a_changed_file_is_refused(load, model_path, change, message):
     data = json.dumps(change(json.loads(model_path.read_bytes()))).encode()
     with pytest.raises(LifebeltError, match=message):
-        Predictor(data, model_path)
+        load(data)
 
 
 @pytest.mark.parametrize("data", [b"", b'{"format": 1, "be', b"\x80\x04pickle", b"[" * 100_000])
-def test_what_is_not_json_is_refused(data):
+def test_what_is_not_json_is_refused(load, data):
     with pytest.raises(LifebeltError, match=r"m\.json is damaged"):
-        Predictor(data, Path("m.json"))
+        load(data)
 
 
 @pytest.mark.parametrize(

@@ -7,9 +7,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-import lifebelt
 from lifebelt.model.explanations.rounding import roundest_from
-from tests.samples import MAN, churn_rows
+from tests.samples import MAN, churn_rows, model_document
 
 
 def test_reasons_are_the_strongest_pushes_towards_the_prediction(api, kaggle_rows):
@@ -21,7 +20,7 @@ def test_reasons_are_the_strongest_pushes_towards_the_prediction(api, kaggle_row
         assert [(r["feature"], r["contribution"]) for r in answer["reasons"]] == pushes[:4]
 
 
-def test_a_reason_gives_the_value_used_and_marks_a_filled_one(api, model_path):
+def test_a_reason_gives_the_value_used_and_marks_a_filled_one(api, model):
     record = {"pclass": 3, "sex": "male", "age": 30}
     reasons = api.post("/predict?explain=reasons", json=record).json()["reasons"]
     assert (reasons[0]["value"], reasons[0]["text"]) == (
@@ -30,7 +29,7 @@ def test_a_reason_gives_the_value_used_and_marks_a_filled_one(api, model_path):
     )
     assert "Class is Third, which" in str(reasons)
     frame = pd.DataFrame([{**record, "age": -1}, {**record, "title": "Mr"}, record])
-    texts = lifebelt.load(model_path).predict_frame(frame, explain="reasons")["reasons"]
+    texts = model.predict_frame(frame, explain="reasons")["reasons"]
     assert ["Mr (filled in)" in text for text in texts[1:]] == [False, True]
 
 
@@ -62,19 +61,24 @@ def assert_matches_brute_force(model, record, grids):
 
 def around_splits(booster, column, low, high):
     """Both sides of every threshold in LightGBM's own dump, and an even grid."""
-    splits = booster.trees_to_dataframe().query(f"split_feature == 'Column_{column}'")
+    splits = booster.trees_to_dataframe().query(f"split_feature == '{column}'")
     limits = splits["threshold"].to_numpy(float)
     values = np.concatenate([limits, np.nextafter(limits, np.inf), np.linspace(low, high, 200)])
     return np.unique(values[(values >= low) & (values <= high)]).tolist()
 
 
 @pytest.fixture(scope="module")
-def passenger_grids(model):
-    booster = lightgbm.Booster(model_str=model.file.booster)
+def passenger_grids(model_path):
+    booster = lightgbm.Booster(model_str=model_document(model_path)["booster"])
     return {
         "sex": ["female", "male"],
-        "age": [*around_splits(booster, 1, 0.42, 80), *np.nextafter([15.0, 25.0], 0), 15.0, 25.0],
-        "fare": around_splits(booster, 2, 0, 512.3292),
+        "age": [
+            *around_splits(booster, "Column_1", 0.42, 80),
+            *np.nextafter([15.0, 25.0], 0),
+            15.0,
+            25.0,
+        ],
+        "fare": around_splits(booster, "Column_2", 0, 512.3292),
         "pclass": [1, 2, 3],
         "family": [float(count) for count in range(11)],
         "title": ["Mr", "Mrs", "Miss", "Master", "Other"],
@@ -95,23 +99,22 @@ def passenger_grids(model):
         },
     )
 )
-def test_a_passengers_changes_are_those_of_a_brute_force_search(
-    model_path, passenger_grids, record
-):
-    assert_matches_brute_force(lifebelt.load(model_path), record, passenger_grids)
+def test_a_passengers_changes_are_those_of_a_brute_force_search(model, passenger_grids, record):
+    assert_matches_brute_force(model, record, passenger_grids)
 
 
 def test_a_tables_changes_are_too(churn, churn_path):
-    model = lifebelt.load(churn_path)
-    described = {feature["name"]: feature for feature in model.describe()["features"]}
+    described = {feature["name"]: feature for feature in churn.describe()["features"]}
     days = pd.date_range(*(described["joined"]["dates"][end] for end in ("earliest", "latest")))
-    booster = lightgbm.Booster(model_str=churn.file.booster)
-    column = [feature.name for feature in churn.schema.column_features()].index("months")
+    booster = lightgbm.Booster(model_str=model_document(churn_path)["booster"])
+    # Of LightGBM's columns, only that of 'months' ranges from 1 to 71.
+    ranges = booster.dump_model()["feature_infos"].items()
+    [column] = [name for name, r in ranges if (r["min_value"], r["max_value"]) == (1, 71)]
     for record in churn_rows(6, seed=3):
         near = days[abs(days - pd.Timestamp(record["joined"])) <= pd.Timedelta(days=3660)]
         grids = {name: described[name]["categories"] for name in ("plan", "branch", "paperless")}
         grids |= {"months": around_splits(booster, column, 1, 71), "joined": list(near.astype(str))}
-        assert_matches_brute_force(model, record, grids)
+        assert_matches_brute_force(churn, record, grids)
 
 
 @pytest.mark.parametrize(

@@ -45,7 +45,7 @@ def test_the_number_of_records_is_limited(api, kind, most):
 
 
 def test_too_many_contributions_suggests_asking_for_none(make_api, model):
-    api = make_api(max_contributions=2 * model.scorer.trees)
+    api = make_api(max_contributions=2 * model.describe()["trees"])
     assert api.post("/predict", json=[MAN] * 2).status_code == 200
     response = api.post("/predict", json=[MAN] * 3)
     assert (response.status_code, "explain=none" in response.text) == (413, True)

@@ -16,7 +16,8 @@ import lifebelt
 from lifebelt.service import prediction_log, store
 from lifebelt.service.monitor import Monitor
 from lifebelt.service.settings import Settings
-from tests.samples import MAN, churn_rows, read_csv, score_file
+from tests.commands import score_file
+from tests.samples import MAN, churn_rows, read_csv
 from tests.servers import eventually, running
 
 DROPPED = "lifebelt_prediction_log_dropped_total"
@@ -63,7 +64,7 @@ def test_two_workers_log_exactly_what_they_answer_and_it_replays(model, model_pa
         answered
     )
     assert {file.stat().st_mode & 0o777 for file in folder.iterdir()} == {0o600}
-    score_file(model, folder, tmp_path / "replay.csv")
+    score_file(model, folder, tmp_path / "replay.csv").check()
     replayed = read_csv(tmp_path / "replay.csv")
     assert len(replayed) == len(answered)
     assert all(row["probability"] == row["logged_probability"] for row in replayed)

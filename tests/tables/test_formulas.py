@@ -4,8 +4,8 @@ import openpyxl
 import pytest
 import xlsxwriter
 
-from lifebelt.model.errors import LifebeltError
-from tests.samples import Messages, read_csv, score_file
+from tests.commands import CommandError, score_file
+from tests.samples import read_csv
 
 
 def by_openpyxl():
@@ -28,20 +28,20 @@ def by_xlsxwriter(*results):
     return stream.getvalue()
 
 
-def score(model, content, folder, messages):
+def score(model, content, folder):
     (folder / "data").write_bytes(content)
-    score_file(model, str(folder / "data"), folder / "out", None, messages)
-    return read_csv(folder / "out")
+    return score_file(model, folder / "data", folder / "out")
 
 
 @pytest.mark.parametrize("content", [by_openpyxl(), by_xlsxwriter(())], ids=["blank", "zero"])
 def test_an_uncalculated_formula_is_neither_blank_nor_zero(churn, tmp_path, content):
-    with pytest.raises(LifebeltError, match=r"1 of 2 rows.*row 3.*'months'.*got '=B2\*2'"):
-        score(churn, content, tmp_path, messages := Messages())
-    assert "no saved result are read as text (1, from cell B3)" in messages.warnings[0]
+    result = score(churn, content, tmp_path)
+    with pytest.raises(CommandError, match=r"1 of 2 rows.*row 3.*'months'.*got '=B2\*2'"):
+        result.check()
+    assert "no saved result are read as text (1, from cell B3)" in result.warnings[0]
 
 
 def test_saved_results_are_used_even_if_one_is_zero(churn, tmp_path):
-    rows = score(churn, by_xlsxwriter([0], [6]), tmp_path, messages := Messages())
-    assert [row["months"] for row in rows] == ["3", "0", "6"]
-    assert not [warning for warning in messages.warnings if "Formulas" in warning]
+    result = score(churn, by_xlsxwriter([0], [6]), tmp_path).check()
+    assert [row["months"] for row in read_csv(tmp_path / "out")] == ["3", "0", "6"]
+    assert not [warning for warning in result.warnings if "Formulas" in warning]

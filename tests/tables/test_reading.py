@@ -12,12 +12,10 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from lifebelt.model.errors import LifebeltError
 from lifebelt.tables import table
 from lifebelt.tables.reading import text as decoding
-from lifebelt.training.loading import load_training
-from lifebelt.training.options import TableOptions
-from tests.samples import Messages, churn_rows, read_csv, score_file
+from tests.commands import CommandError, score_file
+from tests.samples import churn_rows, read_csv, rows_digest, train_briefly, with_warnings
 
 ROWS = churn_rows(250)
 
@@ -118,7 +116,8 @@ def save(tmp_path):
 @pytest.fixture
 def scored(churn, save, tmp_path):
     def probabilities(content, decimal=None):
-        score_file(churn, save(content), tmp_path / "out", decimal, Messages())
+        flags = ["--decimal", decimal] if decimal else []
+        score_file(churn, save(content), tmp_path / "out", *flags).check()
         return [float(row["probability"]) for row in read_csv(tmp_path / "out")]
 
     return probabilities
@@ -129,22 +128,26 @@ def clean(churn_api):
     return [answer["probability"] for answer in churn_api.post("/predict", json=ROWS).json()]
 
 
+@pytest.fixture(scope="module")
+def clean_digest():
+    return rows_digest(pd.DataFrame(ROWS), "churned")
+
+
 @pytest.mark.parametrize("form", FORMS)
-def test_each_form_gives_the_same_predictions_and_training_rows(form, scored, clean, save):
+def test_each_form_gives_the_same_predictions_and_training_rows(
+    form, scored, clean, clean_digest, save
+):
     assert scored(FORMS[form]()) == clean
-    ours, theirs = (
-        load_training(save(content), TableOptions("churned"), Messages()).sha256()
-        for content in (FORMS[form](), text())
-    )
-    assert ours == theirs
+    assert rows_digest(save(FORMS[form]()), "churned") == clean_digest
 
 
 def test_files_requests_and_training_encode_alike(
-    churn, churn_csv, churn_api, scored, model, passengers, kaggle_rows
+    churn, churn_csv, churn_api, scored, model, kaggle_rows
 ):
-    trained_on = load_training(str(churn_csv), TableOptions("churned"), Messages()).matrix
-    assert churn.encoder.encode_records(churn_rows()).matrix.tobytes() == trained_on.tobytes()
-    assert model.encoder.encode_records(kaggle_rows).matrix.tobytes() == passengers.matrix.tobytes()
+    # This warning is given only when the encoded rows have the SHA-256 that training's had.
+    for trained, records in ((churn, churn_rows()), (model, kaggle_rows)):
+        _, warnings = with_warnings(trained.evaluate, pd.DataFrame(records, dtype=object))
+        assert "own training file" in warnings[-1]
     answers = churn_api.post("/predict", json=churn_rows()).json()
     assert scored(churn_csv.read_bytes()) == [answer["probability"] for answer in answers]
 
@@ -155,15 +158,15 @@ def test_windows_1252_is_noticed_however_late(scored):
 
 
 def test_two_stray_quotes_swallow_no_rows(scored, tmp_path):
-    with pytest.raises(LifebeltError, match=r"1 of 3 rows.*line 2: opens a quote"):
+    with pytest.raises(CommandError, match=r"1 of 3 rows.*line 2: opens a quote"):
         scored('months\tcustomer\n1\t"urgent\n2\tfine\n3\tscreen 15"\n')
     assert len(scored('months,customer\n1,"one, and\nthen, two"\n')) == 1
 
 
 def test_a_header_may_lack_names_where_rows_hold_the_targets(save):
     rows = "".join(f"{i},{i * i},{i % 7},{'fraud' if i % 3 else 'ok'}\n" for i in range(30))
-    data = load_training(save(",,x,fraud\n" + rows), TableOptions("fraud"), Messages())
-    assert ([feature.name for feature in data.schema.features], len(data.labels)) == (["x"], 30)
+    described = train_briefly(save(",,x,fraud\n" + rows), "fraud")[0].describe()
+    assert (described["input_order"], described["provenance"]["rows"]) == (["x"], 30)
 
 
 def test_a_long_json_array_is_read_in_pieces(scored, clean):
@@ -223,7 +226,7 @@ def test_what_a_lone_number_means(scored, cell, separator, decimal, means):
 )
 def test_what_cannot_be_settled_stops_with_its_cause(scored, tmp_path, content, message):
     (tmp_path / "out").write_text("kept")
-    with pytest.raises(LifebeltError, match=message):
+    with pytest.raises(CommandError, match=message):
         scored(content)
     assert {each.name for each in tmp_path.iterdir()} == {"data", "out"}
     assert (tmp_path / "out").read_text() == "kept"
@@ -250,7 +253,7 @@ def test_what_cannot_be_settled_stops_with_its_cause(scored, tmp_path, content, 
 )
 def test_a_later_row_that_does_not_fit_spoils_no_other(scored, tmp_path, good, bad, message):
     header, rows = b"plan,months\n" * ("{" not in good), f"{good}\n".encode() * 150
-    with pytest.raises(LifebeltError, match="1 of 301 rows"):
+    with pytest.raises(CommandError, match="1 of 301 rows"):
         scored(header + rows + bad + b"\n" + rows)
     written = read_csv(tmp_path / "out")
     failed = written.pop(150)
@@ -298,7 +301,7 @@ def workbook_with_a_cell_of(length):
 )
 def test_input_past_a_limit_is_refused_with_its_line(scored, monkeypatch, content, message):
     monkeypatch.setattr(decoding, "_BLOCK", 2**20)
-    with pytest.raises(LifebeltError, match=message):
+    with pytest.raises(CommandError, match=message):
         scored(content())
 
 
@@ -318,6 +321,5 @@ def test_pythons_nan_in_a_json_array_is_missing(scored, clean):
 @pytest.mark.parametrize(("last_rows", "warnings"), [("Total,,,,900,,,,,\n", 1), ("", 0)])
 def test_a_row_of_totals_gets_a_warning(churn, tmp_path, last_rows, warnings):
     (tmp_path / "in.csv").write_text(text() + last_rows, encoding="utf-8")
-    messages = Messages()
-    score_file(churn, tmp_path / "in.csv", tmp_path / "out.csv", reporter=messages)
-    assert sum("line 252: this row looks like totals" in w for w in messages.warnings) == warnings
+    result = score_file(churn, tmp_path / "in.csv", tmp_path / "out.csv").check()
+    assert sum("line 252: this row looks like totals" in w for w in result.warnings) == warnings

@@ -7,9 +7,9 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from lifebelt.model.errors import LifebeltError
-from tests.samples import MAN, Messages, churn_rows, read_csv, score_file, write_csv
-from tests.servers import LIFEBELT, eventually, lifebelt
+from tests.commands import CommandError, run, score_file
+from tests.samples import MAN, churn_rows, read_csv, write_csv
+from tests.servers import LIFEBELT, eventually
 
 READERS = {
     "csv": pd.read_csv,
@@ -25,8 +25,8 @@ READERS = {
 def test_the_ending_decides_the_format(ending, model, api, tmp_path, monkeypatch):
     monkeypatch.setattr("lifebelt.tables.table.CHUNK_CELLS", 1)
     rows = [{**MAN, "age": row / 2 - 0.5, "note": 'a,\t"b"'} for row in range(230)]
-    with pytest.raises(LifebeltError, match=f"1 of 230 rows were not scored by model {model.id}"):
-        score_file(model, write_csv(tmp_path / "in.csv", rows), tmp_path / f"out.{ending}")
+    with pytest.raises(CommandError, match=f"1 of 230 rows were not scored by model {model.id}"):
+        score_file(model, write_csv(tmp_path / "in.csv", rows), tmp_path / f"out.{ending}").check()
     written = READERS[ending.lower().removesuffix(".gz")](tmp_path / f"out.{ending}")
     answers = api.post("/predict", json=[{**MAN, "age": row["age"]} for row in rows[1:]]).json()
     assert list(written) == [*rows[0], "probability", "prediction", "error"]
@@ -37,7 +37,7 @@ def test_the_ending_decides_the_format(ending, model, api, tmp_path, monkeypatch
 def test_a_workbook_keeps_text_as_text(model, tmp_path):
     notes = ["=1+1", "007", "12345678901234567890", "7.50", "a\x01b", "#N/A"]
     table = write_csv(tmp_path / "in.csv", [{**MAN, "note": note} for note in notes])
-    score_file(model, table, tmp_path / "out.xlsx")
+    score_file(model, table, tmp_path / "out.xlsx").check()
     cells = openpyxl.load_workbook(tmp_path / "out.xlsx").active["H"][1:]
     assert [cell.value for cell in cells] == [*notes[:3], 7.5, "a\\x01b", "#N/A"]
     assert "".join(cell.data_type for cell in cells) == "sssnss"
@@ -46,26 +46,26 @@ def test_a_workbook_keeps_text_as_text(model, tmp_path):
 def test_parquet_keeps_its_types(churn, tmp_path):
     frame = pd.DataFrame(churn_rows(9)).astype({"joined": "datetime64[us]"})
     frame.to_parquet(tmp_path / "in.parquet")
-    score_file(churn, tmp_path / "in.parquet", tmp_path / "out.parquet")
+    score_file(churn, tmp_path / "in.parquet", tmp_path / "out.parquet").check()
     pd.testing.assert_frame_equal(pd.read_parquet(tmp_path / "out.parquet")[list(frame)], frame)
 
 
 def test_a_submission_is_the_id_and_the_outcome(model_path, churn_path, kaggle_rows, tmp_path):
     passengers = write_csv(tmp_path / "p.csv", kaggle_rows[:2])
-    printed = lifebelt("predict", passengers, "--model", model_path, "--submission").stdout
+    printed = run("predict", passengers, "--model", model_path, "--submission").stdout
     assert printed == "PassengerId,Survived\n1,0\n2,1\n"
     customers = write_csv(tmp_path / "c.csv", churn_rows(1))
-    printed = lifebelt("predict", customers, "--model", churn_path, "--submission").stdout
+    printed = run("predict", customers, "--model", churn_path, "--submission").stdout
     assert printed in ("customer,churned\nC-00000,no\n", "customer,churned\nC-00000,yes\n")
-    nameless = lifebelt("predict", "-", "--model", churn_path, "--submission", stdin="months\n3\n")
+    nameless = run("predict", "-", "--model", churn_path, "--submission", stdin="months\n3\n")
     assert "no column 'customer'" in nameless.stderr
 
 
 def test_strict_fails_on_an_absent_column(model, model_path, kaggle_rows, tmp_path):
     table = write_csv(tmp_path / "p.csv", kaggle_rows[:2])
-    assert model.id in lifebelt("predict", table, "--model", model_path, "--strict").stderr
+    assert model.id in run("predict", table, "--model", model_path, "--strict").stderr
     write_csv(table, [{k: v for k, v in kaggle_rows[0].items() if k not in ("Name", "Fare")}])
-    result = lifebelt("predict", table, "--model", model_path, "--strict")
+    result = run("predict", table, "--model", model_path, "--strict")
     assert (result.returncode, result.stdout, "fare, title" in result.stderr) == (1, "", True)
 
 
@@ -102,8 +102,9 @@ def test_a_hangup_leaves_no_file(model_path, tmp_path):
 
 def test_rows_may_leave_off_their_last_cells_but_a_cut_off_line_may_not(churn, tmp_path):
     (tmp_path / "in.csv").write_text("plan,months,calls\nplus,3,\nplus,3\nplus,3\nplus,3")
-    with pytest.raises(LifebeltError, match=r"1 of 4 rows.*line 5: has 2 cells"):
-        score_file(churn, tmp_path / "in.csv", tmp_path / "out.csv", reporter=(told := Messages()))
+    told = score_file(churn, tmp_path / "in.csv", tmp_path / "out.csv")
+    with pytest.raises(CommandError, match=r"1 of 4 rows.*line 5: has 2 cells"):
+        told.check()
     assert len({row["probability"] for row in read_csv(tmp_path / "out.csv")[:3]}) == 1
     assert any(
         "2 rows with fewer cells than its header, the first in line 3" in w for w in told.warnings

@@ -1,7 +1,6 @@
 """Validation that matches use, rules of the domain, and decisions."""
 
 import json
-from warnings import catch_warnings
 
 import numpy as np
 import pandas as pd
@@ -12,15 +11,13 @@ from sklearn import metrics as sk
 
 import lifebelt
 from lifebelt import LifebeltError, LifebeltWarning
-from lifebelt.training import trainer
-from lifebelt.training.fitting import boosting, parameters
+from lifebelt.training.fitting import boosting
 from lifebelt.training.fitting.folds import folds, held_out_fifth
-from lifebelt.training.loading import load_training
 from lifebelt.training.measuring import baseline
-from lifebelt.training.options import FitOptions, TableOptions
 from lifebelt.training.report.plots import distinct_labels
-from tests import servers
-from tests.samples import Messages
+from tests import internals
+from tests.commands import run
+from tests.samples import train_briefly, with_warnings
 
 
 def panel(people, seed=0, years=8):
@@ -48,9 +45,8 @@ def loans(rows, seed=0, base=-1.0):
     return frame.assign(y=np.where(random.logistic(size=rows) < log_odds, "bad", "good"))
 
 
-def warnings_of(frame, **options):
-    load_training(frame, TableOptions("y", **options), messages := Messages())
-    return " ".join(messages.warnings)
+def warnings_of(frame):
+    return " ".join(train_briefly(frame)[1])
 
 
 def test_with_groups_the_metrics_are_those_of_unseen_people():
@@ -83,7 +79,7 @@ def test_with_time_the_loss_is_that_of_later_rows():
 )
 def test_no_group_or_future_row_crosses_a_fold_even_in_tuning(options, monkeypatch):
     frame = panel(60).assign(x=lambda frame: np.arange(len(frame)) + 0.5)  # x tells the row
-    data = load_training(frame, TableOptions("y", **options), Messages())
+    data = internals.dataset(frame, target="y", **options)
     place = data.schema.places()["x"]
     pairs = [
         (data.matrix[a], data.matrix[b]) for a, b in (*folds(data, 0), held_out_fifth(data, 0))
@@ -102,8 +98,8 @@ def test_no_group_or_future_row_crosses_a_fold_even_in_tuning(options, monkeypat
     spy(boosting.Boosting, "log_odds", lambda self, matrix: pairs.append((self.fitted_on, matrix)))
     spy(baseline, "baseline_log_odds", lambda train, matrix: pairs.append((train.matrix, matrix)))
     monkeypatch.setenv("OMP_NUM_THREADS", "1")  # so that the search stays in this process
-    monkeypatch.setattr(trainer, "grid", lambda data: parameters.grid(data)[:1])
-    trainer.train(data, FitOptions(tune=True), Messages())
+    with internals.tuning_among(internals.only_the_defaults):
+        lifebelt.train(frame, target="y", tune=True, **options)
 
     assert len(pairs) >= 15
     for matrices in pairs:
@@ -194,18 +190,18 @@ def test_a_flag_rate_holds_on_new_rows_and_the_gains_are_true():
 def test_the_commands_say_what_a_threshold_catches(tmp_path):
     loans(2000, base=-5).to_csv(tmp_path / "t.csv", index=False)
     command = ("train", "t.csv", "--target", "y", "--drop", "wave", "--json")
-    result = json.loads(servers.lifebelt(*command, "--threshold", "0.9", cwd=tmp_path).stdout)
+    result = json.loads(run(*command, "--threshold", "0.9", cwd=tmp_path).stdout)
     assert list(result) == [
         "model", "trees", "threshold", "columns", "metrics", "baseline_metrics", "warnings",
     ]  # fmt: skip
     assert result["columns"] == {"debt": "number", "income": "number", "wave": "left out"}
     assert result["threshold"] == 0.9
     assert "catches almost nothing: 0 of" in result["warnings"][-1]
-    printed = servers.lifebelt("evaluate", "t.csv", "--threshold", "0", cwd=tmp_path).stdout
+    printed = run("evaluate", "t.csv", "--threshold", "0", cwd=tmp_path).stdout
     assert printed.startswith(
         "At a threshold of 0, the model flags 100% of records and catches 100%"
     )
-    scored = servers.lifebelt("predict", "t.csv", "--threshold", "0", cwd=tmp_path).stdout
+    scored = run("predict", "t.csv", "--threshold", "0", cwd=tmp_path).stdout
     assert scored.count(",bad,\n") == 2000
 
 
@@ -225,8 +221,7 @@ def test_a_flag_rate_among_tied_probabilities_flags_a_whole_group(rate, warnings
     plan = np.arange(2000) % 4
     churned = np.random.default_rng(0).random(2000) < 0.1 + 0.15 * plan
     frame = pd.DataFrame({"plan": np.take(list("abcd"), plan), "churned": churned})
-    with catch_warnings(record=True, action="always") as caught:
-        model = lifebelt.train(frame, target="churned", flag_rate=rate)
-    assert sum("flags 25% of records, and not 10%" in str(w.message) for w in caught) == warnings
+    model, said = with_warnings(lifebelt.train, frame, target="churned", flag_rate=rate)
+    assert sum("flags 25% of records, and not 10%" in each for each in said) == warnings
     flagged = model.predict_frame(frame)["prediction"] == model.describe()["positive"]
     assert flagged.tolist() == (plan == 3).tolist()

@@ -14,9 +14,9 @@ from sklearn.pipeline import make_pipeline
 
 import lifebelt
 from lifebelt import LifebeltError, LifebeltWarning
-from lifebelt.python_records import plain_records
 from lifebelt.training.importing.text import read_booster
 from tests import servers
+from tests.commands import run
 
 SMALL = {
     "n_estimators": 25,
@@ -95,7 +95,8 @@ ACCEPTED = {
 
 def assert_answers_as(api, fitted, rows, records=None):
     fitted = getattr(fitted, "booster_", fitted)
-    records = list(plain_records(rows if records is None else records))
+    frame = (rows if records is None else records).astype(object)
+    records = frame.where(frame.notna(), None).to_dict("records")
     answers = api.post("/predict?explain=features&explain=paths", json=records[:100]).json()
     expected = expit(fitted.predict(rows[:100], raw_score=True))
     np.testing.assert_allclose([a["probability"] for a in answers], expected, rtol=0, atol=1e-9)
@@ -248,11 +249,10 @@ def test_the_command_takes_old_text_and_the_others_point_to_it(tmp_path):
     X.assign(y=Y).to_csv(tmp_path / "s.csv", index=False)
     (tmp_path / "b.pkl").write_bytes(pickle.dumps(fitted))
 
-    result = servers.lifebelt("import", "b.txt", "s.csv", "--target", "y", cwd=tmp_path)
+    result = run("import", "b.txt", "s.csv", "--target", "y", cwd=tmp_path)
     assert "On the sample" in result.stdout and "'good'" in result.stderr
     scored = lifebelt.load(tmp_path / "model.json").predict_frame(NEW)
     assert scored["probability"].tolist() == pytest.approx(fitted.predict_proba(NEW)[:, 1])
-    assert "never loaded" in servers.lifebelt("import", "b.pkl", "s.csv", cwd=tmp_path).stderr
-    for command in (("serve",), ("predict", "s.csv")):
-        refused = servers.lifebelt(*command, "--model", "b.txt", cwd=tmp_path)
-        assert "lifebelt import" in refused.stderr
+    assert "never loaded" in run("import", "b.pkl", "s.csv", cwd=tmp_path).stderr
+    assert "lifebelt import" in run("predict", "s.csv", "--model", "b.txt", cwd=tmp_path).stderr
+    assert "lifebelt import" in servers.lifebelt("serve", "--model", "b.txt", cwd=tmp_path).stderr

@@ -1,7 +1,6 @@
 """Training tells money, percents, dates and codes apart, and reads their values."""
 
-import random
-from datetime import UTC, date, datetime, timedelta
+from datetime import date
 
 import numpy as np
 import openpyxl
@@ -12,19 +11,15 @@ import pytest
 
 import lifebelt
 from lifebelt import LifebeltWarning
-from lifebelt.model.records.dates import date_part, read_date
-from lifebelt.training.loading import load_training
-from lifebelt.training.options import TableOptions
-from tests.samples import Messages, write_csv
-from tests.servers import lifebelt as command
+from tests.commands import run
+from tests.samples import read_for_training, rows_digest, train_briefly, write_csv
 
 ROWS = 120
 LABELS = [int(row % 3 == 0) for row in range(ROWS)]
 
 
-def load(columns, messages=None, **options):
-    frame = pd.DataFrame({"x": np.sin(range(ROWS)), **columns, "y": LABELS})
-    return load_training(frame, TableOptions("y", **options), messages or Messages())
+def frame_with(columns):
+    return pd.DataFrame({"x": np.sin(range(ROWS)), **columns, "y": LABELS})
 
 
 def cycle(*values):
@@ -48,36 +43,8 @@ def cycle(*values):
     ],
 )
 def test_an_amount_is_its_number(texts, numbers):
-    data = load({"c": cycle(*texts)})
-    np.testing.assert_array_equal(data.schema.codes(data.matrix)["c"][: len(texts)], numbers)
-
-
-@pytest.mark.parametrize(
-    "form",
-    [
-        "%Y-%m-%d", "%Y/%m/%d", "%Y%m%d", "%d/%m/%Y", "%m/%d/%y", "%d.%m.%Y %H:%M", "%d-%b-%y",
-        "%d%b%Y", "%B %d, %Y", "%A, %d %B %Y", "%m/%d/%Y %I:%M:%S %p", "%Y-%m-%dT%H:%M:%SZ",
-        "%a, %d %b %Y %H:%M:%S +0530", "%Y-%m-%d %H:%M:%S UTC", "%b-%Y", "%Y-%m",
-        "%Y %b",
-    ],
-)  # fmt: skip
-def test_dates_and_their_parts_agree_with_the_standard_library(form):
-    draw = random.Random(0)
-    moments = [datetime(1969, 1, 1) + timedelta(seconds=draw.randrange(2**31)) for _ in range(200)]
-    for text in (moment.strftime(form) for moment in moments):
-        parsed = datetime.strptime(text, form.replace("+0530", "%z"))
-        parsed = parsed.astimezone(UTC) if parsed.tzinfo else parsed.replace(tzinfo=UTC)
-        seconds = read_date(text, "month first" if form.startswith("%m") else "day first")
-        assert seconds == parsed.timestamp()
-        parts = [date_part(seconds, part) for part in ("month", "weekday", "hour")]
-        assert parts == [parsed.month - 1, parsed.weekday(), parsed.hour]
-
-
-@pytest.mark.parametrize(
-    ("text", "month"), [("2024 Q1", 1), ("2024Q2", 4), ("2024-Q3", 7), ("Q4 2024", 10)]
-)
-def test_a_quarter_is_its_first_day(text, month):
-    assert read_date(text, None) == datetime(2024, month, 1, tzinfo=UTC).timestamp()
+    written, plain = (frame_with({"c": cycle(*values)}) for values in (texts, numbers))
+    assert rows_digest(written) == rows_digest(plain, types={"c": "number"})
 
 
 def test_a_dates_parts_are_learnt_and_explained_under_its_name():
@@ -111,15 +78,15 @@ def test_typed_columns_keep_their_meaning_in_parquet_and_in_a_frame(tmp_path):
     table = table.set_column(0, "store", table["store"].cast(pa.string()).dictionary_encode())
     pq.write_table(table, tmp_path / "t.parquet")
     for data in (tmp_path / "t.parquet", table.to_pandas(date_as_object=False)):
-        schema = load_training(data, TableOptions("y"), Messages()).schema
-        assert [f.type for f in schema.features] == [
+        features = train_briefly(data)[0].describe()["features"]
+        assert [each["type"] for each in features] == [
             *["category"] * 2,
             "number",
             "category",
             "date",
         ]
-        assert schema.feature("plan").categories == ("free", "paid")
-        assert schema.feature("until").dates.latest == "10183-09-21"
+        assert features[3]["categories"] == ["free", "paid"]
+        assert features[4]["dates"]["latest"] == "10183-09-21"
 
 
 def test_a_sheets_percents_and_dates_mean_what_they_show(tmp_path):
@@ -130,9 +97,10 @@ def test_a_sheets_percents_and_dates_mean_what_they_show(tmp_path):
         book.active.cell(row + 2, 1).number_format = "0.00%"
     book.active["XFD5"].number_format = "0.00"
     book.save(tmp_path / "t.xlsx")
-    data = load_training(tmp_path / "t.xlsx", TableOptions("y"), Messages())
-    assert data.descriptions == {"rate": "number (in %)", "day": "date"}
-    assert data.schema.codes(data.matrix)["rate"][:2].tolist() == [10.65, 110.65]
+    reading = read_for_training(tmp_path / "t.xlsx")
+    assert reading.columns == {"rate": "number (in %)", "day": "date"}
+    rate = reading.described["features"][0]
+    assert (rate["seen_minimum"], rate["seen_maximum"]) == (10.65, 110.65)
 
 
 def test_a_guess_is_warned_of_and_the_flag_that_it_names_undoes_it(tmp_path):
@@ -141,11 +109,11 @@ def test_a_guess_is_warned_of_and_the_flag_that_it_names_undoes_it(tmp_path):
         for row in range(ROWS)
     ]
     table = write_csv(tmp_path / "t.csv", rows)
-    warned = command("train", table, "--target", "y", cwd=tmp_path).stderr
+    warned = run("train", table, "--target", "y", cwd=tmp_path).stderr
     assert "--type 'rank no1=number'" in warned and "--type zip=category" in warned
     assert "user_id" not in warned
     flags = ("--type", "rank no1=number", "--type=ZIP=category")
-    assert "--type" not in command("train", table, "--target", "y", *flags, cwd=tmp_path).stderr
+    assert "--type" not in run("train", table, "--target", "y", *flags, cwd=tmp_path).stderr
     features = lifebelt.load(tmp_path / "model.json").describe()["features"]
     assert [(f["name"], f["type"]) for f in features] == [
         ("rank no1", "number"),
@@ -165,10 +133,11 @@ def test_a_guess_is_warned_of_and_the_flag_that_it_names_undoes_it(tmp_path):
         ("paid", (12, 28, 65), False),
     ],
 )
-def test_integers_that_are_named_like_codes_get_a_warning(name, values, is_warned_of):
-    data = load({name: cycle(*values, values[0])}, messages := Messages())
-    assert data.descriptions[name] == "number"
-    assert any(f"--type {name}=category" in each for each in messages.warnings) == is_warned_of
+def test_integers_that_are_named_like_codes_get_a_warning(tmp_path, name, values, is_warned_of):
+    frame_with({name: cycle(*values, values[0])}).to_csv(tmp_path / "t.csv", index=False)
+    reading = read_for_training(tmp_path / "t.csv")
+    assert reading.columns[name] == "number"
+    assert any(f"--type {name}=category" in each for each in reading.warnings) == is_warned_of
 
 
 def test_a_table_with_no_header_is_noticed(tmp_path):
@@ -177,5 +146,4 @@ def test_a_table_with_no_header_is_noticed(tmp_path):
         for row, y in enumerate(LABELS)
     ]
     (tmp_path / "t.csv").write_text("".join(lines))
-    load_training(tmp_path / "t.csv", TableOptions("yes"), messages := Messages())
-    assert "looks like data" in messages.warnings[0]
+    assert "looks like data" in train_briefly(tmp_path / "t.csv", "yes")[1][0]

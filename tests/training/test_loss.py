@@ -59,19 +59,18 @@ def test_the_worked_example_of_six_passengers():
     assert boosting.log_odds(data.matrix[[0, 5]]) == pytest.approx([0.843, 0.393], abs=5e-4)
 
 
-def test_every_leaf_value_follows_from_the_residuals(model, passengers):
-    beta, settings, labels = model.file.beta, model.file.provenance.parameters, passengers.labels
+def test_every_leaf_value_follows_from_the_residuals(model, kaggle_rows):
+    described = model.describe()
+    beta, settings = described["beta"], described["provenance"]["parameters"]
+    labels = np.array([float(row["Survived"]) for row in kaggle_rows])
     raw = np.full(len(labels), math.log(beta * 342 / 549))
     weights = (beta - 1) * labels + 1
-    leaves, stored = (
-        model.scorer.leaves(passengers.matrix),
-        model.scorer.contributions(passengers.matrix),
-    )
-    for tree, leaf in enumerate(leaves.T):
+    for stored in np.transpose([each["tree_contributions"] for each in model.predict(kaggle_rows)]):
+        _, leaf = np.unique(stored, return_inverse=True)
         q = expit(raw)
         residuals = np.bincount(leaf, beta * labels - weights * q)
         curvature = np.bincount(leaf, weights * q * (1 - q)) + settings["lambda_l2"]
         values = (settings["learning_rate"] * residuals / curvature)[leaf]
         # LightGBM keeps gradients in single precision.
-        np.testing.assert_allclose(stored[:, tree], values, rtol=0, atol=1e-7)
+        np.testing.assert_allclose(stored, values, rtol=0, atol=1e-7)
         raw += values

@@ -4,26 +4,19 @@ import random
 
 import pytest
 
-from lifebelt.model.errors import LifebeltError
-from lifebelt.training.loading import load_training
-from lifebelt.training.measuring.evaluation import evaluate
-from lifebelt.training.options import TableOptions
-from tests.samples import Messages, churn_rows, train_file, write_csv
+from tests.commands import CommandError
+from tests.samples import churn_rows, read_for_training, train_file, with_warnings, write_csv
 
 RECORD = churn_rows(1)[0] | {"calls": 2}
 
 
 @pytest.fixture
 def load(tmp_path):
-    def loaded(columns, messages=None, **options):
+    def loaded(columns, *flags, rows=300):
         draw = random.Random(0)
         columns = {"x": lambda i: draw.random(), "y": lambda i: int(i % 3 == 0), **columns}
-        rows = [
-            {name: cell(i) for name, cell in columns.items()}
-            for i in range(options.pop("rows", 300))
-        ]
-        path = write_csv(tmp_path / "t.csv", rows)
-        return load_training(str(path), TableOptions("y", **options), messages or Messages())
+        table = [{name: cell(i) for name, cell in columns.items()} for i in range(rows)]
+        return read_for_training(write_csv(tmp_path / "t.csv", table), *flags)
 
     return loaded
 
@@ -85,7 +78,7 @@ def load(tmp_path):
     ],
 )
 def test_a_columns_type_is_judged_on_all_rows(load, name, cell, verdict):
-    assert load({name: cell}).descriptions[name].startswith(verdict)
+    assert load({name: cell}).columns[name].startswith(verdict)
 
 
 @pytest.mark.parametrize(
@@ -103,60 +96,62 @@ def test_a_columns_type_is_judged_on_all_rows(load, name, cell, verdict):
     ],
 )
 def test_the_positive_outcome_is_chosen_and_said(load, rarer, commoner, option, positive):
-    messages = Messages()
-    data = load({"y": lambda i: commoner if i % 3 else rarer}, messages, positive=option)
-    assert (data.schema.positive, data.labels.sum()) == (
-        positive,
-        100 if positive == rarer else 200,
-    )
-    assert f"positive outcome is '{positive}'" in messages.notes[0]
+    flags = ["--positive", option] if option else []
+    reading = load({"y": lambda i: commoner if i % 3 else rarer}, *flags)
+    assert reading.described["positive"] == positive
+    assert reading.described["provenance"]["positives"] == (100 if positive == rarer else 200)
+    assert f"positive outcome is '{positive}'" in reading.stderr.splitlines()[0]
 
 
 @pytest.mark.parametrize(
-    ("columns", "options", "message"),
+    ("columns", "flags", "message"),
     [
         (
             {"c": lambda i: "twelve" if i == 288 else i % 40},
-            {},
+            "",
             "line 290, column 'c': 'twelve'.*--drop",
         ),
-        ({"c": lambda i: "x" if i == 5 else i % 2}, {}, "line 7, column 'c': 'x' is no number"),
-        ({"c": lambda i: "inf" if i == 5 else i / 7}, {}, "line 7, column 'c'.* is infinite"),
-        ({"c": lambda i: "1e999" if i == 5 else i / 7}, {}, "line 7, column 'c'.* is infinite"),
+        ({"c": lambda i: "x" if i == 5 else i % 2}, "", "line 7, column 'c': 'x' is no number"),
+        ({"c": lambda i: "inf" if i == 5 else i / 7}, "", "line 7, column 'c'.* is infinite"),
+        ({"c": lambda i: "1e999" if i == 5 else i / 7}, "", "line 7, column 'c'.* is infinite"),
         (
             {"c": lambda i: "€5" if i == 5 else f"${i}"},
-            {"types": {"c": "number"}},
+            "--type c=number",
             "line 7.*in '\\$'",
         ),
-        ({"c": lambda i: f"0{i % 9 + 1}/02/2024"}, {}, "line 2.*day first or month first"),
-        ({"c": lambda i: "2/13/2024" if i == 5 else "13/2/2024"}, {}, "line 7.*is month first"),
+        ({"c": lambda i: f"0{i % 9 + 1}/02/2024"}, "", "line 2.*day first or month first"),
+        ({"c": lambda i: "2/13/2024" if i == 5 else "13/2/2024"}, "", "line 7.*is month first"),
         (
             {"c": lambda i: f"2024-02-{30 if i == 5 else 10}"},
-            {"types": {"c": "date"}},
+            "--type c=date",
             "line 7.*is no date",
         ),
-        ({"c": lambda i: "ab"[i % 2]}, {"types": {"c": "number"}}, "line 2, column 'c'"),
-        ({"c": lambda i: i % 3}, {"types": {"c": "boolean"}}, "line 4.*neither yes nor no"),
-        ({}, {"types": {"x": "text"}}, "one of number, category"),
-        ({}, {"types": {"y": "number"}}, "is the target"),
-        ({"c": lambda i: "unknown" if i % 3 else i}, {}, "line 3, column 'c': 'unknown'"),
-        ({"y": lambda i: "yes"}, {}, "only the value 'yes'"),
+        ({"c": lambda i: "ab"[i % 2]}, "--type c=number", "line 2, column 'c'"),
+        ({"c": lambda i: i % 3}, "--type c=boolean", "line 4.*neither yes nor no"),
+        ({}, "--type x=text", "one of number, category"),
+        ({}, "--type y=number", "is the target"),
+        ({"c": lambda i: "unknown" if i % 3 else i}, "", "line 3, column 'c': 'unknown'"),
+        ({"y": lambda i: "yes"}, "", "only the value 'yes'"),
         (
             {"y": lambda i: "maybe" if i == 9 else i % 2},
-            {},
+            "",
             "line 11, column 'y': 'maybe' is a third",
         ),
-        ({}, {"rows": 12}, "too few rows"),
-        ({"y": lambda i: i < 3}, {}, "3 of them of the rarer"),
-        ({}, {"positive": "2"}, "not a value of 'y'"),
-        ({}, {"drop": ["xx"]}, "no column 'xx'. Did you mean 'x'"),
-        ({}, {"drop": ["X"]}, "no column to learn from"),
-        ({}, {"drop": ["y"]}, "is the target"),
+        ({"y": lambda i: i < 3}, "", "3 of them of the rarer"),
+        ({}, "--positive 2", "not a value of 'y'"),
+        ({}, "--drop xx", "no column 'xx'. Did you mean 'x'"),
+        ({}, "--drop X", "no column to learn from"),
+        ({}, "--drop y", "is the target"),
     ],
 )
-def test_a_table_that_cannot_be_learnt_gets_a_plain_message(load, columns, options, message):
-    with pytest.raises(LifebeltError, match=message):
-        load(columns, **options)
+def test_a_table_that_cannot_be_learnt_gets_a_plain_message(load, columns, flags, message):
+    with pytest.raises(CommandError, match=message):
+        load(columns, *flags.split())
+
+
+def test_twelve_rows_are_too_few(load):
+    with pytest.raises(CommandError, match="too few rows"):
+        load({}, rows=12)
 
 
 def test_the_largest_floats_train_and_a_flag_that_was_only_true_takes_false(make_api, tmp_path):
@@ -172,19 +167,15 @@ def test_the_largest_floats_train_and_a_flag_that_was_only_true_takes_false(make
 def test_evaluation_knows_its_training_rows_shuffled_and_relabelled(churn, tmp_path):
     rows = [row | {"churned": row["churned"] == "yes"} for row in reversed(churn_rows())]
     rows.append(dict.fromkeys(rows[0]) | {"churned": 1})
-    messages = Messages()
-    result = evaluate(churn, str(write_csv(tmp_path / "t.csv", rows)), None, messages)
-    assert (result["rows"], messages.warnings[0]) == (600, "Left out 1 rows that hold no feature.")
-    assert "own training file" in messages.warnings[1]
+    result, warnings = with_warnings(churn.evaluate, write_csv(tmp_path / "t.csv", rows))
+    assert (result["rows"], warnings[0]) == (600, "Left out 1 rows that hold no feature.")
+    assert "own training file" in warnings[1]
 
 
 def test_rows_with_no_label_are_dropped_and_counted(load):
-    messages = Messages()
-    data = load({"y": lambda i: [0, 1, "", "NA", 0][i % 5]}, messages)
-    assert (len(data.labels), messages.warnings) == (
-        180,
-        ["Left out 120 rows with no label in 'y'."],
-    )
+    reading = load({"y": lambda i: [0, 1, "", "NA", 0][i % 5]})
+    assert reading.described["provenance"]["rows"] == 180
+    assert reading.warnings == ["Left out 120 rows with no label in 'y'."]
 
 
 @pytest.mark.parametrize(
@@ -196,9 +187,8 @@ def test_rows_with_no_label_are_dropped_and_counted(load):
     ],
 )
 def test_a_column_that_gives_the_target_away_is_warned_of(load, leak):
-    messages = Messages()
-    load({"refund": leak}, messages)
-    assert [warning[:46] for warning in messages.warnings] == [
+    warnings = load({"refund": leak}).warnings
+    assert [warning[:46] for warning in warnings] == [
         "The column 'refund' alone gives the target awa"
     ]
 
@@ -284,7 +274,6 @@ def test_passengers_with_no_missing_age_fill_it_in(make_api, kaggle_rows, tmp_pa
     ],
 )
 def test_a_stray_among_amounts_or_dates_is_named_and_training_goes_on(load, stray, usual, kind):
-    messages = Messages()
-    data = load({"c": lambda i: stray if i == 5 else usual.format(10 + i % 19)}, messages)
-    assert data.schema.ignored == ("c",)
-    assert f"'c' is left out, since '{stray}' in line 7 is no {kind}." in messages.warnings[0]
+    reading = load({"c": lambda i: stray if i == 5 else usual.format(10 + i % 19)})
+    assert reading.described["ignored"] == ["c"]
+    assert f"'c' is left out, since '{stray}' in line 7 is no {kind}." in reading.warnings[0]

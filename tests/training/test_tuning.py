@@ -3,25 +3,24 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from lifebelt.training import trainer
+import lifebelt
+from lifebelt.model.reporter import Reporter
 from lifebelt.training.fitting import tuning
 from lifebelt.training.fitting.folds import folds
-from lifebelt.training.fitting.parameters import grid
 from lifebelt.training.measuring import comparison
-from lifebelt.training.options import FitOptions
-from tests.samples import Messages
+from tests.internals import only_the_defaults, small_grid, tuning_among
 
 
 @pytest.fixture(autouse=True)
-def few_candidates(monkeypatch):
-    for module in (comparison, trainer):
-        monkeypatch.setattr(module, "grid", lambda data: grid(data)[::17])
+def few_candidates():
+    with tuning_among(small_grid):
+        yield
 
 
 def test_the_baseline_is_the_published_one_and_test_labels_choose_nothing(passengers):
     train, test = comparison.split_rows(passengers, last_rows=100, seed=0)
     true, flipped = (
-        comparison.compare_models(train, replace(test, labels=labels), 0, Messages())["models"]
+        comparison.compare_models(train, replace(test, labels=labels), 0, Reporter())["models"]
         for labels in (test.labels, 1 - test.labels)
     )
     assert true[0]["confusion"] == {"tn": 57, "fp": 7, "fn": 5, "tp": 31}
@@ -47,14 +46,20 @@ def test_a_rows_label_has_no_say_in_its_nested_prediction(passengers, monkeypatc
     labels = passengers.labels.copy()
     labels[test] = 1 - labels[test]
     true, flipped = (
-        tuning.nested(data, grid(data)[::17], 1.5, 0, lambda _: None).log_odds
+        tuning.nested(data, small_grid(data), 1.5, 0, lambda _: None).log_odds
         for data in (passengers, replace(passengers, labels=labels))
     )
     np.testing.assert_array_equal(true, flipped)
 
 
-def test_tuning_repeats_exactly_and_reports_the_nested_figures(passengers):
-    first, second = (trainer.train(passengers, FitOptions(tune=True), Messages()) for _ in range(2))
-    assert first.file == second.file
-    assert "nested" in first.file.provenance.validation
-    assert not np.array_equal(first.held_out.log_odds, first.validation.held_out.log_odds)
+def test_tuning_repeats_exactly():
+    assert lifebelt.train(tune=True).id == lifebelt.train(tune=True).id
+
+
+def test_tuning_reports_the_nested_figures(model):
+    with tuning_among(only_the_defaults):
+        tuned = lifebelt.train(tune=True).describe()
+    plain = model.describe()
+    assert tuned["split_points"] == plain["split_points"]
+    assert "nested" in tuned["provenance"]["validation"]
+    assert tuned["metrics"]["log_loss"] != plain["metrics"]["log_loss"]

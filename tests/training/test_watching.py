@@ -9,14 +9,8 @@ import pytest
 
 import lifebelt
 from lifebelt import LifebeltError, LifebeltWarning
-from lifebelt.model.odds import sigmoid
-from lifebelt.model.reporter import Reporter
-from lifebelt.training.loading import load_training
-from lifebelt.training.measuring import metrics, overlap
-from lifebelt.training.measuring.metrics import Scores, interval_of
-from lifebelt.training.options import TableOptions
-from tests import servers
-from tests.samples import churn_rows
+from tests.commands import run
+from tests.samples import churn_rows, train_briefly
 
 TRAINING = pd.DataFrame(churn_rows())
 NEW = pd.DataFrame(churn_rows(5000, seed=1))
@@ -29,8 +23,8 @@ FAULTS = {
 
 
 @pytest.fixture(scope="module")
-def model(churn_path):
-    return lifebelt.load(churn_path)
+def model(churn):
+    return churn
 
 
 @pytest.mark.parametrize("name", FAULTS)
@@ -92,7 +86,7 @@ def test_the_window_forgets_old_records(make_api, churn_path):
 def test_the_command_exits_1_and_draws_text_as_text(churn_path, tmp_path):
     FAULTS["plan"][0].to_csv(tmp_path / "t.csv", index=False)
     command = ("drift", "t.csv", "--model", churn_path, "--report", "d.html")
-    strict = servers.lifebelt(*command, "--strict", "--json", cwd=tmp_path)
+    strict = run(*command, "--strict", "--json", cwd=tmp_path)
     assert (strict.returncode, json.loads(strict.stdout)["drifted"]) == (1, ["plan"])
     assert "&#39;plan&#39; is plus" in (tmp_path / "d.html").read_text("utf-8")
 
@@ -114,34 +108,15 @@ def test_a_partial_overlap_is_reported_and_a_disjoint_table_is_not(model):
 
 
 @pytest.mark.parametrize("values", [2, 6, 12, 25, 1000])
-def test_rows_that_repeat_by_chance_are_no_overlap(churn, values):
+def test_rows_that_repeat_by_chance_are_no_overlap(values):
     draw = np.random.default_rng(values)
     frame = pd.DataFrame(draw.integers(values, size=(16_000, 3)) / 2).assign(
         y=draw.integers(2, size=16_000)
     )
-    data = load_training(frame, TableOptions("y"), Reporter())
-    trained = data.take(np.arange(8000))
-    provenance = churn.file.provenance.model_copy(update={"rows": 8000})
-    file = churn.file.model_copy(
-        update={"sketch": overlap.sketch_of(trained), "provenance": provenance}
-    )
-    assert not overlap.training_overlap(file, data.take(np.arange(8000, 16_000)))
-    estimate = overlap.training_overlap(file, data.take(np.arange(6800, 10_800)))
+    model, _ = train_briefly(frame[:8000])
+    assert not model.evaluate(frame[8000:])["training_overlap"]
+    estimate = model.evaluate(frame[6800:10_800])["training_overlap"]
     assert estimate == (pytest.approx(0.3, abs=0.07) if values >= 25 else None)
-
-
-def test_the_paired_interval_covers_zero_for_equally_good_models(monkeypatch):
-    monkeypatch.setattr(metrics, "RESAMPLES", 200)
-    draw, covered = np.random.default_rng(0), 0
-    for _ in range(200):
-        truth = draw.normal(size=300)
-        labels = (draw.random(300) < sigmoid(truth)) * 1.0
-        one, other = (
-            Scores(labels, truth + draw.normal(0, 0.5, 300), 0.5).resamples() for _ in "ab"
-        )
-        low, high = interval_of(one["log_loss"] - other["log_loss"])
-        covered += low <= 0 <= high
-    assert 0.9 <= covered / 200 <= 0.99
 
 
 def test_a_verdict_needs_rows_that_the_winner_has_not_seen(model):

@@ -1,0 +1,50 @@
+"""Where the tests reach into training. When its modules move, only this file should follow."""
+
+from contextlib import contextmanager
+from unittest.mock import patch
+
+from lifebelt.model.reporter import Reporter
+from lifebelt.training import trainer
+from lifebelt.training.fitting import choosing, folds, parameters
+from lifebelt.training.loading import load_training
+from lifebelt.training.measuring import comparison
+from lifebelt.training.options import TableOptions
+
+
+def dataset(data=None, **options):
+    """The encoded rows, for unit tests of the loss and the folds. No data is the passengers."""
+    return load_training(data, TableOptions(**options), Reporter())
+
+
+def few_trees():
+    """Training tries one recipe, for three trees. For tests of how a table is read."""
+
+    def recipes(data):
+        return [{**parameters.default_parameters(data), "num_iterations": 3}]
+
+    return patch.object(choosing, "recipes", recipes)
+
+
+@contextmanager
+def tuning_among(candidates):
+    """`tune` and `compare` search only `candidates(data)`."""
+    with patch.object(trainer, "grid", candidates), patch.object(comparison, "grid", candidates):
+        yield
+
+
+def small_grid(data):
+    return parameters.grid(data)[::17]
+
+
+def only_the_defaults(data):
+    return [parameters.default_parameters(data)]
+
+
+@contextmanager
+def large_from(rows):
+    """A table of so many rows is trained as a large one is."""
+    with (
+        patch.object(folds, "ONE_FOLD_FROM", rows),
+        patch.object(parameters, "ONE_FOLD_FROM", rows),
+    ):
+        yield
