@@ -16,13 +16,13 @@ import httpx
 import numpy as np
 import psutil
 
+import lifebelt
 from lifebelt.model import file
 from lifebelt.model.predictor import Predictor
 from lifebelt.model.reporter import Reporter
 from lifebelt.training.fitting.boosting import fit
-from lifebelt.training.loading import load_training
-from lifebelt.training.options import FitOptions, TableOptions
-from lifebelt.training.trainer import train
+from lifebelt.training.loading import load_training, training_source
+from lifebelt.training.options import TrainingOptions
 
 PEERS = Path(__file__).parent / "peers"
 LIFEBELT = str(Path(sys.executable).with_name("lifebelt"))
@@ -42,18 +42,19 @@ def environment(name):
 
 
 def passengers():
-    return load_training(None, TableOptions(), Reporter())
+    return load_training(training_source(None, None, None), TrainingOptions(), Reporter()).data
 
 
 def write_model(folder, trees=None):
     """The default model, or one of so many trees of 31 leaves. Also LightGBM's own file."""
     data = passengers()
-    contents = train(data, FitOptions(), Reporter()).file
+    folder.mkdir(exist_ok=True)
+    lifebelt.train(out=folder / "model.json")
+    contents = Predictor.load(folder / "model.json").file
     if trees:
         settings = {"num_leaves": 31, "learning_rate": 0.01, "min_data_in_leaf": 5}
         text = fit(data, settings, trees, contents.beta, seed=0).text()
         contents = contents.model_copy(update={"booster": text})
-    folder.mkdir(exist_ok=True)
     (folder / "model.json").write_bytes(file.dump(contents))
     (folder / "model.bst").write_text(contents.booster)
     return Predictor.load(folder / "model.json")

@@ -1,16 +1,13 @@
-"""Who hears the public API's notes and warnings: Python's `warnings`, or a command's terminal."""
+"""Turns the warnings of a call to the Python API into Python's own warnings."""
 
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from contextvars import ContextVar
 
 from lifebelt.model.errors import LifebeltWarning
 from lifebelt.model.reporter import Reporter
 
-_listener: ContextVar[Reporter | None] = ContextVar("listener", default=None)
-
-_USERS_FRAME = 4  # above `reporting`, contextlib and the public function
+_USERS_FRAME = 4  # counting `reporting`, contextlib, the public function and its caller
 
 
 class _KeptWarnings(Reporter):
@@ -22,21 +19,8 @@ class _KeptWarnings(Reporter):
 
 
 @contextmanager
-def reporting_to(reporter: Reporter) -> Iterator[None]:
-    """For the command line: public calls inside the block speak to `reporter`."""
-    token = _listener.set(reporter)
-    try:
-        yield
-    finally:
-        _listener.reset(token)
-
-
-@contextmanager
 def reporting() -> Iterator[Reporter]:
-    """The reporter for one public call. In Python, its warnings point at the caller's line."""
-    if listener := _listener.get():
-        yield listener
-        return
+    """The reporter for one public call. Its warnings point at the user's own line."""
     kept = _KeptWarnings()
     yield kept
     for message in kept.messages:

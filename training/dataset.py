@@ -1,8 +1,8 @@
 """Labelled, encoded rows: what fitting and measuring work on."""
 
 import hashlib
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -13,14 +13,12 @@ from lifebelt.model.schema import Floats, Schema
 
 @dataclass(frozen=True)
 class Dataset:
+    """Every array holds one entry for each row, so a new per-row column is one more field."""
+
     schema: Schema
     matrix: Floats  # (rows, inputs)
-    labels: Floats  # (rows,) of 1 and 0
-    descriptions: Mapping[str, str] = field(default_factory=dict)  # of the table's columns
-    warnings: Mapping[str, int] = field(default_factory=dict)  # by field: the rows filled in
-    unfilled: Floats | None = None  # the matrix before any fill-in, until rows are taken
-    rows: NDArray[np.intp] | slice = field(default_factory=lambda: slice(None))  # of the table
-    # For validation: each row's group, and its place in time.
+    labels: Floats  # 1 or 0
+    rows: NDArray[np.intp]  # each row's position in the table that was encoded
     groups: NDArray[np.intp] | None = None
     times: Floats | None = None
 
@@ -28,17 +26,13 @@ class Dataset:
         return len(self.labels)
 
     def take(self, rows: NDArray[Any]) -> "Dataset":
-        return replace(
-            self,
-            matrix=self.matrix[rows],
-            labels=self.labels[rows],
-            unfilled=None,
-            groups=None if self.groups is None else self.groups[rows],
-            times=None if self.times is None else self.times[rows],
-        )
+        taken: dict[str, Any] = {
+            name: value[rows] for name, value in vars(self).items() if isinstance(value, np.ndarray)
+        }
+        return replace(self, **taken)
 
     def sha256(self) -> str:
-        """The same for the same rows, in any order."""
+        """A hash of the labels and the matrix that does not depend on the order of the rows."""
         rows = np.empty((len(self), 1 + self.matrix.shape[1]), "<f8")
         rows[:, 0] = self.labels
         rows[:, 1:] = self.matrix
@@ -51,7 +45,7 @@ class Dataset:
 
 
 def row_hashes(columns: Iterable[Floats]) -> NDArray[np.uint64]:
-    """Equal for rows with equal codes, on any machine."""
+    """A hash of each row. Equal rows get equal hashes, on any machine."""
     hashes: NDArray[np.uint64] = np.zeros(1, np.uint64)
     for codes in columns:
         bits = np.where(np.isnan(codes), np.inf, codes + 0.0).view(np.uint64)

@@ -1,65 +1,123 @@
-"""What a user may choose about training, with the rules that hold in Python and in a terminal."""
+"""Training's options, each with its default, its help text and its rule.
+
+The flags of `lifebelt train` and `lifebelt compare` are made from these fields. `lifebelt.train`
+spells them out as keywords, so that editors can show them, and a test keeps the two alike.
+"""
 
 import re
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, fields
 from numbers import Integral, Real
-from typing import Literal, get_args
+from typing import Annotated, Any, Literal, Self, get_args
 
 from lifebelt.model.errors import OptionError
-from lifebelt.model.wording import excerpt, listing
+from lifebelt.model.options import as_list
+from lifebelt.model.wording import as_text, excerpt, listing
 
 Kind = Literal["number", "category", "boolean", "date"]
+_KINDS = listing(get_args(Kind))
 
 LEAST_BETA, MOST_BETA = 0.01, 100.0
-MOST_SEED = 2**31 - 1  # LightGBM's
-_MODEL_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,63}")
+_MOST_SEED = 2**31 - 1  # LightGBM's limit
 
 
 @dataclass(frozen=True)
-class TableOptions:
-    """How to read the training table."""
+class Option:
+    # Takes the option's name and the user's value. Returns it in plain form, or raises OptionError.
+    read: Callable[[str, Any], Any]
+    metavar: str | None
+    help: str
 
-    target: str | None = None  # None for a passenger table
-    positive: str | None = None
-    drop: Sequence[str] = ()
-    decimal: str | None = None
-    types: Mapping[str, Kind] = field(default_factory=dict)
-    group: str | None = None
-    time: str | None = None
-    increasing: Sequence[str] = ()
-    decreasing: Sequence[str] = ()
+
+def _text(option: str, given: object) -> str | None:
+    """A column's name or an outcome. In a DataFrame, either may be a number."""
+    return None if given is None else as_text(given)
+
+
+def _columns(option: str, given: object) -> list[str]:
+    return list(map(str, as_list(given)))
+
+
+def _kinds(option: str, given: Any) -> dict[str, Kind]:
+    kinds = {str(column): kind for column, kind in dict(given or {}).items()}
+    for kind in kinds.values():
+        if kind not in get_args(Kind):
+            raise OptionError(option, f"takes one of {_KINDS} for each column; got {excerpt(kind)}")
+    return kinds
+
+
+def _beta(option: str, given: Any) -> float:
+    if not isinstance(given, Real) or not LEAST_BETA <= float(given) <= MOST_BETA:
+        rule = f"must be from {LEAST_BETA:g} to {MOST_BETA:g}"
+        raise OptionError(option, f"{rule}; got {excerpt(given)}")
+    return float(given)
+
+
+def _share(option: str, given: Any) -> float | None:
+    if given is not None and not (isinstance(given, Real) and 0 <= float(given) <= 1):
+        raise OptionError(option, f"must be a number from 0 to 1; got {excerpt(given)}")
+    return None if given is None else float(given)
+
+
+def _seed(option: str, given: Any) -> int:
+    if not isinstance(given, Integral) or not 0 <= int(given) <= _MOST_SEED:
+        rule = f"must be a whole number from 0 to {_MOST_SEED}"
+        raise OptionError(option, f"{rule}; got {excerpt(given)}")
+    return int(given)
+
+
+def _switch(option: str, given: object) -> bool:
+    return bool(given)
+
+
+def _name(option: str, given: object) -> object:
+    if given is not None and not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9._-]{0,63}", str(given)):
+        raise OptionError(option, "goes in URLs, so use up to 64 letters, digits, '.', '_' and '-'")
+    return given
+
+
+@dataclass(frozen=True, kw_only=True)
+class TrainingOptions:
+    target: Annotated[
+        str | None, Option(_text, "COLUMN", "The outcome. Without it, DATA holds passengers.")
+    ] = None
+    positive: Annotated[str | None, Option(_text, "VALUE", "The outcome to predict.")] = None
+    drop: Annotated[Sequence[str], Option(_columns, "COLUMN", "Leave out a column.")] = ()
+    types: Annotated[
+        Mapping[str, Kind], Option(_kinds, "COLUMN=KIND", f"A column's kind: one of {_KINDS}.")
+    ] = field(default_factory=dict)
+    group: Annotated[
+        str | None, Option(_text, "COLUMN", "Keep the rows of each of its values in one fold.")
+    ] = None
+    time: Annotated[str | None, Option(_text, "COLUMN", "Always validate on later rows.")] = None
+    increasing: Annotated[
+        Sequence[str], Option(_columns, "COLUMN", "The probability only rises with it.")
+    ] = ()
+    decreasing: Annotated[
+        Sequence[str], Option(_columns, "COLUMN", "The probability only falls with it.")
+    ] = ()
+    beta: Annotated[float, Option(_beta, None, "A missed positive's cost, in false alarms.")] = 1.5
+    threshold: Annotated[
+        float | None, Option(_share, "P", "The least probability of a positive prediction.")
+    ] = None
+    flag_rate: Annotated[
+        float | None, Option(_share, "SHARE", "Pick the threshold that flags this share.")
+    ] = None
+    seed: Annotated[int, Option(_seed, None, "Fixes the folds and the sampling.")] = 0
+    tune: Annotated[bool, Option(_switch, None, "Search for LightGBM's parameters.")] = False
+    name: Annotated[str | None, Option(_name, None, "The model's name in /model and /v2.")] = None
 
     def __post_init__(self) -> None:
-        for kind in self.types.values():
-            if kind not in get_args(Kind):
-                rule = f"takes one of {listing(get_args(Kind))} for each column"
-                raise OptionError("types", f"{rule}; got {excerpt(kind)}")
-
-
-@dataclass(frozen=True)
-class FitOptions:
-    beta: float = 1.5
-    seed: int = 0
-    tune: bool = False
-    name: str | None = None
-    threshold: float | None = None
-    flag_rate: float | None = None
-
-    def __post_init__(self) -> None:
-        for option, share in (("threshold", self.threshold), ("flag_rate", self.flag_rate)):
-            if share is not None and not (isinstance(share, Real) and 0 <= share <= 1):
-                raise OptionError(option, f"must be a number from 0 to 1; got {excerpt(share)}")
+        for each in fields(self):
+            _, option = get_args(each.type)
+            object.__setattr__(self, each.name, option.read(each.name, getattr(self, each.name)))
         if self.flag_rate == 0:
             raise OptionError("flag_rate", "must be above 0, or no record is flagged")
         if self.threshold is not None and self.flag_rate is not None:
             raise OptionError("flag_rate", "picks the threshold itself; give only one of the two")
-        if not isinstance(self.beta, Real) or not LEAST_BETA <= self.beta <= MOST_BETA:
-            rule = f"must be from {LEAST_BETA:g} to {MOST_BETA:g}"
-            raise OptionError("beta", f"{rule}; got {excerpt(self.beta)}")
-        if not isinstance(self.seed, Integral) or not 0 <= self.seed <= MOST_SEED:
-            rule = f"must be a whole number from 0 to {MOST_SEED}"
-            raise OptionError("seed", f"{rule}; got {excerpt(self.seed)}")
-        if self.name is not None and not _MODEL_NAME.fullmatch(str(self.name)):
-            rule = "goes in URLs, so use up to 64 letters, digits, '.', '_' and '-'"
-            raise OptionError("name", rule)
+
+    @classmethod
+    def among(cls, arguments: Mapping[str, Any]) -> Self:
+        """The options among a function's arguments. Its other arguments are ignored."""
+        names = arguments.keys() & {each.name for each in fields(cls)}
+        return cls(**{name: arguments[name] for name in names})

@@ -1,7 +1,7 @@
-"""Labelled rows to a model file's contents."""
+"""The two steps from encoded rows to a model file: fit the trees, then measure them."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import replace
 from importlib.metadata import version
 
 import numpy as np
@@ -16,105 +16,101 @@ from lifebelt.model.reporter import Reporter
 from lifebelt.model.schema import Schema
 from lifebelt.training.dataset import Dataset
 from lifebelt.training.fitting import tuning
-from lifebelt.training.fitting.boosting import Boosting, fit
+from lifebelt.training.fitting.boosting import Boosting, Parameters, fit
 from lifebelt.training.fitting.choosing import choose_and_fit
 from lifebelt.training.fitting.folds import describe_folds, folds
 from lifebelt.training.fitting.parameters import grid
-from lifebelt.training.fitting.validation import HeldOut, Validation
-from lifebelt.training.measuring.baseline import cross_validate_baseline
+from lifebelt.training.fitting.validation import HeldOut, Validation, out_of_fold
+from lifebelt.training.loading.labelled import Encoded
+from lifebelt.training.measuring.baseline import baseline_log_odds
 from lifebelt.training.measuring.doubts import doubts_about
 from lifebelt.training.measuring.flag_rate import threshold_for_rate
 from lifebelt.training.measuring.metrics import Scores, threshold_flagging
 from lifebelt.training.measuring.overlap import sketch_of
-from lifebelt.training.options import FitOptions
+from lifebelt.training.options import TrainingOptions
 
 _LONGEST_NAME = 64
 _LIBRARIES = ("lifebelt", "lightgbm", "numpy", "scikit-learn")
 
 
-@dataclass(frozen=True)
-class Trained:
-    file: ModelFile
-    doubts: list[str]  # reasons not to trust the model
-    validation: Validation  # which chose the parameters and the number of trees
-    held_out: HeldOut  # which the metrics come from
+def fit_trees(
+    data: Dataset, options: TrainingOptions, reporter: Reporter
+) -> tuple[Boosting, Validation]:
+    """The final booster, and the validation that chose its parameters and number of trees."""
+    beta, seed = options.beta, options.seed
+    if not options.tune:
+        return choose_and_fit(data, beta, seed, reporter)
+    candidates = grid(data)
+    searches = 1 + len(folds(data, seed))
+    with reporter.progress("Tuning", searches * len(candidates)) as advance:
+        best = tuning.search(data, candidates, beta, seed, advance)
+        # The winner's own held-out scores would flatter it, so a nested search replaces them.
+        best = replace(best, held_out=tuning.nested(data, candidates, beta, seed, advance))
+    with reporter.progress("Fitting", None):
+        return fit(data, best.parameters, best.rounds, beta, seed), best
 
 
-def train(data: Dataset, options: FitOptions, reporter: Reporter) -> Trained:
-    beta, seed = float(options.beta), int(options.seed)
-    method = describe_folds(data)
-    if options.tune:
-        chosen, boosting, held_out = _tune(data, beta, seed, reporter)
-        method += ", with the search nested inside"
-    else:
-        chosen, boosting = choose_and_fit(data, beta, seed, reporter)
-        held_out = chosen.held_out
+def measure(
+    encoded: Encoded,
+    boosting: Boosting,
+    validation: Validation,
+    options: TrainingOptions,
+    reporter: Reporter,
+) -> tuple[ModelFile, list[str]]:
+    """The model file's contents, and any reasons not to trust the model."""
+    data, held_out = encoded.data, validation.held_out
     # One thread, so that the file's last digits do not depend on the number of cores.
     with reporter.progress("Fitting the baseline", None), threadpool_limits(1):
-        baseline = cross_validate_baseline(data, seed)
+        baseline = out_of_fold(data, options.seed, baseline_log_odds)
 
     threshold = options.threshold
     doubts: list[str] = []
     if options.flag_rate is not None:
         threshold, doubts = threshold_for_rate(options.flag_rate, data, boosting, held_out)
 
-    unfilled = data.matrix if data.unfilled is None else data.unfilled
+    method = describe_folds(data) + (", with the search nested inside" if options.tune else "")
     file = ModelFile(
         name=options.name or default_name(data.schema),
-        beta=beta,
+        beta=options.beta,
         threshold=threshold,
         base_log_odds=boosting.base_log_odds,
         booster=boosting.text(),
         schema=data.schema,
         metrics=_metrics(data, held_out, options),
         baseline_metrics=_metrics(data, baseline, options),
-        provenance=provenance_of(data, method).model_copy(
-            update={
-                "seed": seed,
-                "tuned": bool(options.tune),
-                "parameters": dict(chosen.parameters),
-            }
-        ),
-        distributions=Distributions.of(data.schema, unfilled, sigmoid(held_out.log_odds)),
+        provenance=provenance_of(data, options, method, validation.parameters),
+        distributions=Distributions.of(data.schema, encoded.unfilled, sigmoid(held_out.log_odds)),
         sketch=sketch_of(data),
     )
     doubts += doubts_about(file, reporter)
     for doubt in doubts:
         reporter.warn(doubt)
-    return Trained(file, doubts, chosen, held_out)
+    return file, doubts
 
 
-def _tune(
-    data: Dataset, beta: float, seed: int, reporter: Reporter
-) -> tuple[Validation, Boosting, HeldOut]:
-    candidates = grid(data)
-    searches = 1 + len(folds(data, seed))
-    with reporter.progress("Tuning", searches * len(candidates)) as advance:
-        chosen = tuning.search(data, candidates, beta, seed, advance)
-        held_out = tuning.nested(data, candidates, beta, seed, advance)
-    with reporter.progress("Fitting", None):
-        return chosen, fit(data, chosen.parameters, chosen.rounds, beta, seed), held_out
-
-
-def _metrics(data: Dataset, held_out: HeldOut, options: FitOptions) -> Metrics:
+def _metrics(data: Dataset, held_out: HeldOut, options: TrainingOptions) -> Metrics:
+    threshold = cost_threshold(options.beta) if options.threshold is None else options.threshold
     if options.flag_rate is not None:
         threshold = threshold_flagging(sigmoid(held_out.log_odds), options.flag_rate)
-    elif options.threshold is not None:
-        threshold = options.threshold
-    else:
-        threshold = cost_threshold(options.beta)
     return Scores(data.labels[held_out.rows], held_out.log_odds, threshold).metrics()
 
 
-def provenance_of(data: Dataset, validation: str) -> Provenance:
+def provenance_of(
+    data: Dataset,
+    options: TrainingOptions,
+    validation: str,
+    parameters: Parameters,
+    imported: bool = False,
+) -> Provenance:
     return Provenance(
         rows=len(data),
         positives=None if np.isnan(data.labels).any() else int(data.labels.sum()),
         data_sha256=data.sha256(),
-        seed=0,
-        tuned=False,
+        seed=options.seed,
+        tuned=options.tune,
+        imported=imported,
         validation=validation,
-        parameters={},
+        parameters=dict(parameters),
         versions={library: version(library) for library in _LIBRARIES},
     )
 

@@ -1,12 +1,17 @@
 """The arguments and options that several commands share."""
 
+import inspect
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import Field, fields
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, get_args, get_origin
 
 from typer import Argument, Option
 
+from lifebelt.cli.terminal import flag
 from lifebelt.model.errors import OptionError
 from lifebelt.model.wording import excerpt
+from lifebelt.training.options import TrainingOptions
 
 MODEL = Path("model.json")
 
@@ -16,44 +21,50 @@ Data = Annotated[str, Argument(metavar="DATA", help=_FORMATS)]
 OptionalData = Annotated[
     str | None, Argument(metavar="[DATA]", help=f"{_FORMATS} Default: the bundled passengers.")
 ]
-Target = Annotated[
-    str | None, Option(metavar="COLUMN", help="The outcome. Without it, DATA holds passengers.")
-]
-Positive = Annotated[str | None, Option(metavar="VALUE", help="The outcome to predict.")]
-Drop = Annotated[list[str] | None, Option(metavar="COLUMN", help="Leave out a column. Repeats.")]
 Decimal = Annotated[
     str | None, Option(metavar="MARK", help="DATA's decimal mark, if unclear: . or ,")
-]
-Group = Annotated[
-    str | None, Option(metavar="COLUMN", help="Keep the rows of each of its values in one fold.")
-]
-Time = Annotated[str | None, Option(metavar="COLUMN", help="Always validate on later rows.")]
-Increasing = Annotated[
-    list[str] | None, Option(metavar="COLUMN", help="The probability only rises with it. Repeats.")
-]
-Decreasing = Annotated[
-    list[str] | None, Option(metavar="COLUMN", help="The probability only falls with it. Repeats.")
 ]
 Threshold = Annotated[
     float | None, Option(metavar="P", help="The least probability of a positive prediction.")
 ]
-Name = Annotated[str | None, Option(help="The model's name in /model and /v2.")]
 Out = Annotated[Path, Option(help="The model file to write.")]
-Seed = Annotated[int, Option(help="Fixes the folds and the sampling.")]
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
 ModelPath = Annotated[Path, Option(help="The model file.")]
 OptionalModelPath = Annotated[Path | None, Option(help="The model file.  [default: model.json]")]
-Types = Annotated[
-    list[str] | None,
-    Option("--type", metavar="COLUMN=KIND", help="number, category, boolean or date. Repeats."),
-]
+
+Command = Callable[..., None]
 
 
-def read_types(given: list[str] | None) -> dict[str, Any]:
+def training_flags(without: Collection[str] = ()) -> Callable[[Command], Command]:
+    """Gives a command a flag for each of training's options. They arrive in its `**flags`."""
+
+    def add_flags(command: Command) -> Command:
+        *own, _ = inspect.signature(command).parameters.values()
+        flags = [_as_flag(each) for each in fields(TrainingOptions) if each.name not in without]
+        command.__signature__ = inspect.Signature([*own, *flags])  # type: ignore[attr-defined]
+        return command
+
+    return add_flags
+
+
+def _as_flag(field: Field[Any]) -> inspect.Parameter:
+    """The parameter from which Typer makes the flag. One that takes several values repeats."""
+    takes, option = get_args(field.type)
+    default, help_text = field.default, option.help
+    if get_origin(takes) in (Sequence, Mapping):
+        takes, default, help_text = list[str] | None, None, f"{help_text} Repeats."
+    typer_option = Option(flag(field.name), metavar=option.metavar, help=help_text)
+    annotation = Annotated[takes, typer_option]  # type: ignore[valid-type]
+    return inspect.Parameter(
+        field.name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=annotation
+    )
+
+
+def read_options(flags: Mapping[str, Any]) -> TrainingOptions:
     types = {}
-    for pair in given or ():
+    for pair in flags["types"] or ():
         column, equals, kind = pair.rpartition("=")
         if not equals:
             raise OptionError("types", f"takes COLUMN=KIND; got {excerpt(pair)}")
         types[column] = kind.strip().lower()
-    return types
+    return TrainingOptions.among({**flags, "types": types})

@@ -15,12 +15,13 @@ _KILLED_BY = 128  # plus the signal's number, as a shell reports it
 
 def main() -> None:
     for stop in signal.Signals:
-        # Like Ctrl-C, these unwind, so that no temporary file is left. nohup's choice stands.
+        # Exit by an exception, as Ctrl-C does, so that temporary files are removed. A signal that
+        # is being ignored, as under nohup, stays ignored.
         if stop.name in ("SIGTERM", "SIGHUP") and signal.getsignal(stop) != signal.SIG_IGN:
             signal.signal(stop, lambda number, _: sys.exit(_KILLED_BY + number))
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")  # a table may hold any script
-    gc.set_threshold(100_000)  # rows are many small objects, and make no cycles to collect
+        sys.stdout.reconfigure(errors="backslashreplace")  # for text that the terminal lacks
+    gc.set_threshold(100_000)  # collect rarely: rows are many small objects with no cycles
     try:
         app()
     except OptionError as error:

@@ -16,7 +16,7 @@ from lifebelt.tables.records import EncodedChunk
 
 
 class RemoteBackend:
-    """Rows are checked here, by the service's own schema, so that a bad one spoils no batch."""
+    """Checks rows here with the service's schema, since one bad row would fail a whole request."""
 
     def __init__(self, url: str) -> None:
         try:

@@ -13,7 +13,7 @@ from rich.table import Table
 from lifebelt.model.reporter import Advance, Reporter
 from lifebelt.model.wording import as_text, printable
 
-_PIPE_WIDTH = 200  # off a terminal, lines are better long than folded
+_PIPE_WIDTH = 200  # in a pipe or a file, long lines read better than wrapped ones
 
 
 def _console(stderr: bool = False) -> Console:
@@ -70,7 +70,7 @@ class TerminalReporter(Reporter):
             yield lambda amount: bar.advance(task, amount)
 
     def _logged(self, label: str, total: float | None) -> Advance:
-        """For a log file: a line for each tenth that is done, short of the end."""
+        """Progress for a log file: one line at each 10%, up to 90%."""
         done = 0.0
 
         def advance(amount: float) -> None:
@@ -84,7 +84,7 @@ class TerminalReporter(Reporter):
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[str]], texts: int = 1) -> None:
-    """The first `texts` columns are words, and the others figures."""
+    """The first `texts` columns are aligned left, and the others, which hold figures, right."""
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
     for index, name in enumerate(header):
         table.add_column(

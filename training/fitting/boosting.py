@@ -15,12 +15,12 @@ Parameters = Mapping[str, Value]  # LightGBM's parameters
 
 _FIXED: Parameters = {
     "objective": "none",
-    "metric": "None",  # its own would read raw scores as probabilities
+    "metric": "None",  # LightGBM's metrics would take our raw scores for probabilities
     "verbosity": -1,
-    "feature_pre_filter": False,  # with it, a few dozen rows fail an internal check
+    "feature_pre_filter": False,  # with it, LightGBM fails on a table of a few dozen rows
     "deterministic": True,
     "num_threads": 1,  # see cores.py
-    "force_col_wise": True,  # or LightGBM would choose by timing both ways
+    "force_col_wise": True,  # or LightGBM picks a layout by timing, which varies between runs
 }
 _DIRECTIONS = {"increasing": 1, "decreasing": -1, None: 0}
 
@@ -65,7 +65,7 @@ class Boosting:
         return len(self._trees_by_round)
 
     def stop_at(self, rounds: int) -> None:
-        """Grows to so many rounds, or forgets those after them."""
+        """Keeps exactly `rounds` rounds: grows any that are lacking, and ignores later ones."""
         while self.rounds < rounds:
             self.grow()
         self._trees_kept = self._trees_by_round[rounds - 1]
@@ -77,7 +77,7 @@ class Boosting:
             scores.append(raw.copy())
             return []
 
-        # LightGBM keeps these up to date, and shows them only to a metric.
+        # LightGBM updates these scores after each tree, but hands them only to a custom metric.
         self._booster.eval_valid(keep)
         raw: Floats = scores[0]
         return raw

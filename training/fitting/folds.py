@@ -5,19 +5,25 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.model_selection import StratifiedKFold, train_test_split
+from sklearn.model_selection import (
+    GroupKFold,
+    StratifiedGroupKFold,
+    StratifiedKFold,
+    train_test_split,
+)
 
 from lifebelt.model.errors import LifebeltError
 from lifebelt.model.schema import Floats
 from lifebelt.training.dataset import Dataset
 
 Rows = NDArray[np.intp]
-Fold = tuple[Rows, Rows]  # to fit on, and to measure on
+Fold = tuple[Rows, Rows]  # the rows to fit on, and the rows to measure on
 
 FOLDS = 5
-ONE_FOLD_FROM = 100_000  # rows; a fifth of so many measures well enough, in a fifth of the time
-# In time, each of the last three tenths is measured by a model of all the rows before it. Earlier
-# periods would say less about a rule that changes.
+ONE_FOLD_FROM = 100_000  # rows; from here on, one held-out fifth is enough to measure on
+_MOST_GROUPS_STRATIFIED = 500  # StratifiedGroupKFold takes a second for every 10,000 groups
+# With a time column, each of the last three tenths is scored by a model of all earlier rows.
+# Earlier periods would say less about how the model will do from now on.
 _PERIOD_STARTS = (0.7, 0.8, 0.9)
 _LAST_FIFTH = (0.8,)
 
@@ -54,15 +60,15 @@ def describe_folds(data: Dataset) -> str:
 
 
 def _apart(data: Dataset, period_starts: tuple[float, ...], seed: int) -> list[Fold]:
-    """Folds that keep groups, or times, or both, apart."""
+    """Folds in which no group is on both sides, and the measured rows are the later ones."""
     sides: list[tuple[Any, Any]] = []  # each marks the rows to fit on and those to measure on
-    fold_of_row = None if data.groups is None else _deal_groups(data.groups, data.labels, seed)
+    fold_of_row = None if data.groups is None else _group_folds(data.groups, data.labels, seed)
     if data.times is None:
         sides = [(fold_of_row != fold, fold_of_row == fold) for fold in range(FOLDS)]
     else:
         for fold, (before, during) in enumerate(_periods(data.times, period_starts)):
             if data.groups is not None:
-                # A group with rows on both sides is either fitted on or measured on.
+                # Hold out one fold's groups, and measure only on groups that were not fitted on.
                 before &= fold_of_row != fold
                 during &= ~np.isin(data.groups, data.groups[before])
             sides.append((before, during))
@@ -76,15 +82,20 @@ def _apart(data: Dataset, period_starts: tuple[float, ...], seed: int) -> list[F
     return usable
 
 
-def _deal_groups(groups: Rows, labels: Floats, seed: int) -> Rows:
-    """Each row's fold. Groups are dealt out in order of outcome, so the folds are alike in it."""
-    _, group_of_row, sizes = np.unique(groups, return_inverse=True, return_counts=True)
-    positives = np.bincount(group_of_row, labels)
-    ties = np.random.default_rng(seed).random(len(sizes))
-    order = np.lexsort((ties, sizes, positives))
-    fold_of_group = np.empty(len(sizes), np.intp)
-    fold_of_group[order] = np.arange(len(sizes)) % FOLDS
-    return fold_of_group.take(group_of_row)
+def _group_folds(groups: Rows, labels: Floats, seed: int) -> Rows:
+    """Each row's fold. All the rows of a group get the same one."""
+    distinct, groups = np.unique(groups, return_inverse=True)
+    if len(distinct) < 2:
+        raise _too_few()
+    # Renumbered at random, because GroupKFold's own shuffle does not even out the folds' sizes.
+    groups = np.random.default_rng(seed).permutation(len(distinct))[groups]
+    rarer = min(labels.sum(), (1 - labels).sum())
+    stratify = len(distinct) <= _MOST_GROUPS_STRATIFIED and rarer >= FOLDS
+    splitter = (StratifiedGroupKFold if stratify else GroupKFold)(min(FOLDS, len(distinct)))
+    fold_of_row = np.empty(len(groups), np.intp)
+    for fold, (_, test) in enumerate(splitter.split(labels, labels, groups)):
+        fold_of_row[test] = fold
+    return fold_of_row
 
 
 def _periods(

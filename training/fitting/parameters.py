@@ -27,7 +27,7 @@ _SIZES = (
     _Size(math.inf, 31, 0.1, 0.8, 20),
 )
 _DEEP_GREEDY_FROM = 10_000  # rows
-_FEW_FEATURES = 5  # a tree that sees only some of so few cannot learn how they interact
+_FEW_FEATURES = 5  # with so few, each tree needs all of them to learn how they interact
 
 
 def default_parameters(data: Dataset) -> Parameters:
@@ -40,7 +40,7 @@ def default_parameters(data: Dataset) -> Parameters:
         "feature_fraction": 1.0 if has_few_features else size.share_of_columns,
         "min_data_in_leaf": max(2, min(size.rows_in_a_leaf, rows // 10)),
         "lambda_l2": 3.0,
-        # LightGBM's 100 rows for a group of categories rules out such splits on a small table.
+        # LightGBM's default of 100 would rule out splits on categories in a small table.
         "min_data_per_group": max(5, min(100, rows // 40)),
     }
 

@@ -1,6 +1,7 @@
 """Cross-validation, which chooses the number of trees and measures the result."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,7 +14,8 @@ from lifebelt.training.fitting.folds import Rows, folds
 from lifebelt.training.fitting.loss import WeightedLoss
 
 _MOST_TREES = 600  # unless the parameters say otherwise
-_PATIENCE = 2.0  # stop after this much learning rate, summed over trees, has gained nothing
+# Stop once the loss has not improved for _PATIENCE / learning_rate trees: 40 at a rate of 0.05.
+_PATIENCE = 2.0
 
 
 @dataclass(frozen=True)
@@ -27,7 +29,7 @@ class HeldOut:
 @dataclass(frozen=True)
 class Validation:
     parameters: Parameters
-    rounds: int  # where the held-out loss was least
+    rounds: int  # the number of trees at which the held-out loss was least
     curve: list[float]  # the mean weighted loss after each tree
     held_out: HeldOut
 
@@ -36,16 +38,19 @@ class Validation:
         return self.curve[self.rounds - 1]
 
 
+def out_of_fold(data: Dataset, seed: int, score: Callable[[Dataset, Floats], Floats]) -> HeldOut:
+    """`score` fits a model to a fold's training rows, and returns its log-odds for a matrix."""
+    splits = folds(data, seed)
+    log_odds = [score(data.take(train), data.matrix[test]) for train, test in splits]
+    return HeldOut(np.concatenate([test for _, test in splits]), np.concatenate(log_odds))
+
+
 def most_trees(parameters: Parameters) -> int:
     return int(parameters.get("num_iterations", _MOST_TREES))
 
 
 def cross_validate(
-    data: Dataset,
-    parameters: Parameters,
-    beta: float,
-    seed: int,
-    advance: Advance | None = None,
+    data: Dataset, parameters: Parameters, beta: float, seed: int, advance: Advance | None = None
 ) -> Validation:
     """Grows every fold's booster in step, and stops when their pooled loss no longer falls."""
     splits = folds(data, seed)

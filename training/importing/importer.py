@@ -19,7 +19,6 @@ from lifebelt.model.records.numbers import is_bare_number
 from lifebelt.model.reporter import Reporter
 from lifebelt.model.schema import Feature, Floats, Schema
 from lifebelt.model.wording import excerpt
-from lifebelt.tables.reading import Data, read_table
 from lifebelt.tables.table import Table
 from lifebelt.training.columns import profile
 from lifebelt.training.columns.column import TrainingColumn, Verdict
@@ -37,9 +36,10 @@ from lifebelt.training.importing.columns import (
 from lifebelt.training.importing.source import Source, read_source
 from lifebelt.training.loading.labelled import encode_rows, keep_labelled
 from lifebelt.training.loading.own_table import with_columns
+from lifebelt.training.loading.source import DataSource
 from lifebelt.training.loading.spelling import with_decimal_mark
 from lifebelt.training.measuring.metrics import Scores
-from lifebelt.training.options import FitOptions, TableOptions
+from lifebelt.training.options import TrainingOptions
 from lifebelt.training.trainer import default_name, provenance_of
 
 _DIRECTIONS = {"1": "increasing", "-1": "decreasing"}
@@ -48,17 +48,16 @@ _PARAMETERS_KEPT = ("boosting", "objective", "num_leaves", "learning_rate", "sca
 
 def import_model(
     model: Any,
-    data: Data,
-    table_options: TableOptions,
-    options: FitOptions,
+    sample: DataSource,
+    options: TrainingOptions,
     init_score: float,
     reporter: Reporter,
 ) -> ModelFile:
     source = read_source(model)
     booster = source.booster
-    table = read_table(data, [*booster.names, table_options.target or ""], reporter)
-    has_labels = table_options.target is not None
-    draft = _outcomes(source, table, table_options, reporter)
+    table = sample.read([*booster.names, options.target or ""], reporter)
+    has_labels = options.target is not None
+    draft = _outcomes(source, table, options, reporter)
     labels = np.full(len(table), np.nan)
     if has_labels:
         table, labels = keep_labelled(table, draft, reporter)
@@ -73,8 +72,8 @@ def import_model(
     }
     verdicts |= {each.sample.name: as_feature(each, lists[each.sample.name]) for each in columns}
     draft = with_columns(draft, verdicts).model_copy(update={"input_order": tuple(names)})
-    draft, mark = with_decimal_mark(draft, table, table_options.decimal, reporter)
-    rows = encode_rows(table, labels, draft, mark, reporter)
+    draft, mark = with_decimal_mark(draft, table, sample.decimal, reporter)
+    rows = encode_rows(table, labels, draft, mark, reporter).data
     rows = replace(rows, schema=_profiled(rows, columns, source))
 
     contents = _unmeasured(source, rows, options, init_score)
@@ -89,7 +88,7 @@ def import_model(
     return contents.model_copy(update={"metrics": metrics, "distributions": distributions})
 
 
-def _outcomes(source: Source, table: Table, options: TableOptions, reporter: Reporter) -> Schema:
+def _outcomes(source: Source, table: Table, options: TrainingOptions, reporter: Reporter) -> Schema:
     """A schema with the target and its two outcomes. The positive one is LightGBM's class 1."""
     target = table.find_column(options.target) if options.target is not None else None
     if len(source.classes) == 2:
@@ -140,11 +139,13 @@ def _profiled(rows: Dataset, columns: list[BoosterColumn], source: Source) -> Sc
     return schema.model_copy(update={"features": tuple(map(finished, schema.features))})
 
 
-def _unmeasured(source: Source, rows: Dataset, options: FitOptions, init_score: float) -> ModelFile:
+def _unmeasured(
+    source: Source, rows: Dataset, options: TrainingOptions, init_score: float
+) -> ModelFile:
     has_labels = not np.isnan(rows.labels).any()
     method = "the sample given at import, which the model may have been fitted on"
     parameters = source.booster.parameters
-    provenance = provenance_of(rows, method if has_labels else "nothing: the sample had no target")
+    method = method if has_labels else "nothing: the sample had no target"
     kept = {name: parameters[name] for name in _PARAMETERS_KEPT if name in parameters}
     return ModelFile(
         name=options.name or default_name(rows.schema),
@@ -155,11 +156,13 @@ def _unmeasured(source: Source, rows: Dataset, options: FitOptions, init_score: 
         schema=rows.schema,
         metrics=None,
         baseline_metrics=None,
-        provenance=provenance.model_copy(update={"imported": True, "parameters": kept}),
+        provenance=provenance_of(rows, options, method, kept, imported=True),
     )
 
 
-def _measure(rows: Dataset, log_odds: Floats, options: FitOptions, reporter: Reporter) -> Metrics:
+def _measure(
+    rows: Dataset, log_odds: Floats, options: TrainingOptions, reporter: Reporter
+) -> Metrics:
     threshold = cost_threshold(options.beta) if options.threshold is None else options.threshold
     metrics = Scores(rows.labels, log_odds, threshold).metrics()
     if metrics.auc is not None and metrics.auc < 0.5:

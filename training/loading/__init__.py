@@ -1,4 +1,4 @@
-"""From a table to a `Dataset`: with a new schema for training, or with a model's own."""
+"""From a table to a `Dataset`: read it, recognise its columns, and encode its rows."""
 
 from dataclasses import replace
 
@@ -10,29 +10,36 @@ from lifebelt.model.reporter import Reporter
 from lifebelt.model.schema import Schema
 from lifebelt.model.wording import excerpt, listing
 from lifebelt.tables.reading import Data
-from lifebelt.training.dataset import Dataset
+from lifebelt.training.loading.labelled import Encoded
 from lifebelt.training.loading.own_table import load_own_table
-from lifebelt.training.loading.passengers import load_passengers
-from lifebelt.training.options import TableOptions
+from lifebelt.training.loading.passengers import BUNDLED, load_passengers
+from lifebelt.training.loading.source import DataSource
+from lifebelt.training.options import TrainingOptions
 
 
-def load_training(data: "Data | None", options: TableOptions, reporter: Reporter) -> Dataset:
-    """With no target, `data` holds passengers. With no data, they are the bundled ones."""
+def training_source(data: "Data | None", decimal: str | None, target: str | None) -> DataSource:
+    """With no `data`, the bundled passengers."""
+    if data is None and target is not None:
+        raise OptionError("target", "needs DATA, the table that has that column")
+    return DataSource(BUNDLED if data is None else data, decimal)
+
+
+def load_training(source: DataSource, options: TrainingOptions, reporter: Reporter) -> Encoded:
+    """With no target, the table holds passengers."""
     if options.target is None:
         for name in ("positive", "drop", "types", "group", "time"):
             if getattr(options, name):
-                rule = f"is for your own table; add {reporter.option('target')}"
-                raise OptionError(name, rule)
-        dataset = load_passengers(data, options.decimal, reporter)
-    elif data is None:
-        raise OptionError("target", "needs DATA, the table that has that column")
+                raise OptionError(name, f"is for your own table; add {reporter.option('target')}")
+        encoded = load_passengers(source, reporter)
     else:
-        dataset = load_own_table(data, options.target, options, reporter)
-    pyarrow.default_memory_pool().release_unused()  # the table's text, which may be most of it
-    return replace(dataset, schema=_with_directions(dataset.schema, options))
+        encoded = load_own_table(source, options.target, options, reporter)
+    # Arrow would otherwise keep the memory that held the table's text, all through the fit.
+    pyarrow.default_memory_pool().release_unused()
+    schema = _with_directions(encoded.data.schema, options)
+    return replace(encoded, data=replace(encoded.data, schema=schema))
 
 
-def _with_directions(schema: Schema, options: TableOptions) -> Schema:
+def _with_directions(schema: Schema, options: TrainingOptions) -> Schema:
     """Marks the numbers in which the probability must be monotone."""
     numbers = [each.name for each in schema.features if each.type in ("number", "integer")]
     names = Names({name: name for name in numbers})

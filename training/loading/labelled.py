@@ -1,6 +1,7 @@
 """The steps that every labelled table takes: its labels are read, and its rows encoded."""
 
-from dataclasses import replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -15,6 +16,16 @@ from lifebelt.training.columns.labels import read_labels
 from lifebelt.training.dataset import Dataset
 
 FEWEST_ROWS, FEWEST_OF_EACH = 20, 5
+
+
+@dataclass(frozen=True)
+class Encoded:
+    """A table's rows, with what the reports need to know about how they were read."""
+
+    data: Dataset
+    unfilled: Floats  # the matrix, with NaN where a missing value was filled in
+    warnings: Mapping[str, int]  # by field: how many rows were filled in or unusual
+    descriptions: Mapping[str, str] = field(default_factory=dict)  # by column: its kind, in words
 
 
 def labels_for(table: Table, target: str, schema: Schema) -> Floats:
@@ -47,13 +58,9 @@ def check_size(labels: Floats, name: str) -> None:
 
 
 def encode_rows(
-    table: Table,
-    labels: Floats,
-    schema: Schema,
-    decimal: str | None,
-    reporter: Reporter,
-) -> Dataset:
-    """Stops at the first row that does not fit. A row with no feature at all is left out."""
+    table: Table, labels: Floats, schema: Schema, decimal: str | None, reporter: Reporter
+) -> Encoded:
+    """Raises on the first invalid value. A row with no feature at all is left out."""
     fields = encoder_for(schema)
     encoder = TableEncoder(fields, decimal, reporter)
     batch = encoder.encode(table).batch
@@ -62,16 +69,12 @@ def encode_rows(
         if problem.field is not None:
             raise table.error(problem.row, encoder.column_of(problem), problem.message)
         keep[problem.row] = False
-    data = Dataset(
-        schema,
-        batch.matrix,
-        labels,
-        warnings=batch.findings.warning_counts(),
-        unfilled=fields.unfilled(batch),
-    )
-    if keep.all():
-        return data
     if not keep.any():
         raise LifebeltError(f"{table.name}: no row with a label holds a feature.")
-    reporter.warn(f"Left out {(~keep).sum():,} rows that hold no feature.")
-    return replace(data.take(keep), rows=np.flatnonzero(keep))
+    data = Dataset(schema, batch.matrix, labels, np.arange(len(labels)))
+    unfilled = fields.unfilled(batch)
+    if not keep.all():
+        reporter.warn(f"Left out {(~keep).sum():,} rows that hold no feature.")
+        data = data.take(keep)
+        unfilled = data.matrix if unfilled is batch.matrix else unfilled[keep]
+    return Encoded(data, unfilled, batch.findings.warning_counts())

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -23,10 +23,19 @@ Ids = list[str | None]  # by row
 _WHOLE_NUMBER = re.compile(r"\A0*(\d+?)(?:\.0+)?\Z")
 
 
+@dataclass(frozen=True)
+class JoinCounts:
+    matched: int
+    records_unmatched: int
+    records_repeated: int
+    labels_unmatched: int
+    labels_repeated: int
+
+
 def join_labels(
     records: Table, labels: Data, schema: Schema, reporter: Reporter
-) -> tuple[Table, dict[str, int]]:
-    """The records that have an outcome, with it as their target, and what was counted."""
+) -> tuple[Table, JoinCounts]:
+    """The last record of each id that has an outcome, with that outcome as its target column."""
     id_names = [*filter(None, [schema.identifier]), *preset_for(schema).id_names]
     outcomes = read_table(labels, [*id_names, schema.target], reporter)
     target = outcomes.find_column(schema.target)
@@ -55,13 +64,13 @@ def join_labels(
             f"{len(row_of_outcome):,} outcomes. Check that both sides write their ids alike."
         )
     with_outcome = sum(key in row_of_outcome for key in record_ids)
-    counts = {
-        "matched": len(last_row),
-        "records_unmatched": len(records) - with_outcome,
-        "records_repeated": with_outcome - len(last_row),
-        "labels_unmatched": len(row_of_outcome) - len(last_row) + outcome_ids.count(None),
-        "labels_repeated": len(outcomes) - outcome_ids.count(None) - len(row_of_outcome),
-    }
+    counts = JoinCounts(
+        matched=len(last_row),
+        records_unmatched=len(records) - with_outcome,
+        records_repeated=with_outcome - len(last_row),
+        labels_unmatched=len(row_of_outcome) - len(last_row) + outcome_ids.count(None),
+        labels_repeated=len(outcomes) - outcome_ids.count(None) - len(row_of_outcome),
+    )
 
     keep = np.zeros(len(records), bool)
     keep[list(last_row.values())] = True
@@ -73,7 +82,7 @@ def join_labels(
 
 
 def _ids_to_join(records: Table, outcomes: Table, names: Sequence[str]) -> tuple[Ids, Ids]:
-    """Of the columns that both have, the one that matches most: a group's may repeat."""
+    """The ids of both tables, from whichever shared id column matches the most distinct ids."""
     pairs = [
         (_ids(records, [name, LOGGED_ID]), _ids(outcomes, [name]))
         for name in names
@@ -86,7 +95,7 @@ def _ids_to_join(records: Table, outcomes: Table, names: Sequence[str]) -> tuple
 
 
 def _as_numbers(ids: Ids) -> Ids:
-    """With 007 and 7.0 as 7, as pandas may have read them, unless that would merge two ids."""
+    """Writes 007 and 7.0 as 7, as pandas may have done, unless that would merge two ids."""
     plain = [each and _WHOLE_NUMBER.sub(r"\1", each) for each in ids]
     return plain if len(set(plain)) == len(set(ids)) else ids
 

@@ -8,7 +8,6 @@ from lifebelt.model.records.numbers import marks_that_fit
 from lifebelt.model.reporter import Reporter
 from lifebelt.model.schema import Floats, Schema
 from lifebelt.model.wording import excerpt, listing
-from lifebelt.tables.reading import Data, read_table
 from lifebelt.tables.table import COLUMNS_LISTED, Table
 from lifebelt.training.columns import profile
 from lifebelt.training.columns.column import TrainingColumn, Verdict
@@ -17,17 +16,19 @@ from lifebelt.training.columns.kinds import judge
 from lifebelt.training.columns.labels import choose_outcomes
 from lifebelt.training.columns.leaks import warn_of_leaks
 from lifebelt.training.columns.repeats import warn_of_repeats
-from lifebelt.training.dataset import Dataset
-from lifebelt.training.loading.labelled import check_size, encode_rows, keep_labelled
+from lifebelt.training.loading.labelled import Encoded, check_size, encode_rows, keep_labelled
+from lifebelt.training.loading.source import DataSource
 from lifebelt.training.loading.spelling import with_decimal_mark
 from lifebelt.training.loading.splitting import read_groups, read_times, relative_to
-from lifebelt.training.options import TableOptions
+from lifebelt.training.options import TrainingOptions
 
 _ROWS_SAMPLED = 1000
 
 
-def load_own_table(data: Data, target: str, options: TableOptions, reporter: Reporter) -> Dataset:
-    table = read_table(data, [target], reporter)
+def load_own_table(
+    source: DataSource, target: str, options: TrainingOptions, reporter: Reporter
+) -> Encoded:
+    table = source.read([target], reporter)
     target = table.find_column(target)
     set_aside = _set_aside(table, target, options, reporter)
     _warn_if_header_is_data(table, target, reporter)
@@ -41,32 +42,34 @@ def load_own_table(data: Data, target: str, options: TableOptions, reporter: Rep
         return TrainingColumn(table, table.find_column(name), labels, reporter)
 
     verdicts = _judge_columns(table, labels, target, set_aside, options, reporter)
-    draft, mark = with_decimal_mark(with_columns(draft, verdicts), table, options.decimal, reporter)
+    draft, mark = with_decimal_mark(with_columns(draft, verdicts), table, source.decimal, reporter)
     groups = None if options.group is None else read_groups(column(options.group))
     times = None
     if options.time is not None:
-        time, times = read_times(column(options.time), draft, options.decimal)
+        time, times = read_times(column(options.time), draft, source.decimal)
         draft = relative_to(time, times, draft)
 
-    rows = encode_rows(table, labels, draft, mark, reporter)
+    encoded = encode_rows(table, labels, draft, mark, reporter)
+    rows = encoded.data
     check_size(rows.labels, table.name)
     warn_of_leaks(rows, reporter)
     if groups is None:
         dated = [name for name, option in set_aside.items() if option == "time"]
         warn_of_repeats(table, rows, [target, *dated], reporter)
-    return replace(
+    data = replace(
         rows,
         schema=profile.fit_schema(draft, rows.matrix, rows.labels),
-        descriptions={name: verdict.description for name, verdict in verdicts.items()},
         groups=None if groups is None else groups[rows.rows],
         times=None if times is None else times[rows.rows],
     )
+    descriptions = {name: verdict.description for name, verdict in verdicts.items()}
+    return replace(encoded, data=data, descriptions=descriptions)
 
 
 def _set_aside(
-    table: Table, target: str, options: TableOptions, reporter: Reporter
+    table: Table, target: str, options: TrainingOptions, reporter: Reporter
 ) -> dict[str, str]:
-    """The columns that are not to be features, each with the option that says so."""
+    """The columns that options keep out of the features, each with its option's name."""
     named = [("drop", name) for name in options.drop]
     named += [("group", options.group)] if options.group is not None else []
     named += [("time", options.time)] if options.time is not None else []
@@ -82,7 +85,7 @@ def _judge_columns(
     labels: Floats,
     target: str,
     set_aside: dict[str, str],
-    options: TableOptions,
+    options: TrainingOptions,
     reporter: Reporter,
 ) -> dict[str, Verdict]:
     kinds = {table.find_column(name): kind for name, kind in options.types.items()}
@@ -105,7 +108,7 @@ def _judge_columns(
 def with_columns(draft: Schema, verdicts: dict[str, Verdict]) -> Schema:
     features = tuple(verdict.feature for verdict in verdicts.values() if verdict.feature)
     identifiers = [name for name, verdict in verdicts.items() if verdict.names_rows]
-    # An index that a program added is the last resort, and a column named like an id the first.
+    # Prefer a column named like an id. Take the index that pandas wrote only as a last resort.
     identifiers.sort(key=lambda name: (name.startswith("Unnamed"), not is_named_like_an_id(name)))
     # Sorted, so that the order of the table's columns does not change the trees.
     input_order = sorted((each.name for each in features), key=lambda name: (name.casefold(), name))

@@ -7,18 +7,17 @@ from lifebelt.model.presets import encoder_for
 from lifebelt.model.presets.passengers import DRAFT, PASSENGERS
 from lifebelt.model.reporter import Reporter
 from lifebelt.model.schema import Floats, GroupFill, Schema
-from lifebelt.tables.reading import Data, read_table
 from lifebelt.training.columns.profile import fit_feature, typical
-from lifebelt.training.dataset import Dataset
-from lifebelt.training.loading.labelled import check_size, encode_rows, keep_labelled
+from lifebelt.training.loading.labelled import Encoded, check_size, encode_rows, keep_labelled
+from lifebelt.training.loading.source import DataSource
 
 BUNDLED = str(Path(__file__).parent.parent / "data" / "passengers.csv")
 REFERENCE_TEST_ROWS = 100  # the published study tests on the last hundred
 
 
-def load_passengers(data: "Data | None", decimal: str | None, reporter: Reporter) -> Dataset:
+def load_passengers(source: DataSource, reporter: Reporter) -> Encoded:
     names = encoder_for(DRAFT).roles.meanings
-    table = read_table(BUNDLED if data is None else data, names, reporter)
+    table = source.read(names, reporter)
     try:
         table.find_column(DRAFT.target)
     except LifebeltError as error:
@@ -28,8 +27,8 @@ def load_passengers(data: "Data | None", decimal: str | None, reporter: Reporter
     table, labels = keep_labelled(table, DRAFT, reporter)
     check_size(labels, table.name)
     # Encoded twice: to find the fill-in values, and then to use them.
-    schema = _fit_schema(encode_rows(table, labels, DRAFT, decimal, reporter).matrix)
-    return encode_rows(table, labels, schema, decimal, Reporter())
+    schema = _fit_schema(encode_rows(table, labels, DRAFT, source.decimal, reporter).data.matrix)
+    return encode_rows(table, labels, schema, source.decimal, Reporter())
 
 
 def _fit_schema(matrix: Floats) -> Schema:

@@ -12,8 +12,6 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 from lifebelt.model.schema import Floats
 from lifebelt.training.dataset import Dataset
-from lifebelt.training.fitting.folds import folds
-from lifebelt.training.fitting.validation import HeldOut
 
 _MOST_ROWS = 200_000  # a linear model gains nothing from more
 _MOST_LOG_ODDS = 500  # so that exp does not overflow
@@ -26,7 +24,7 @@ def baseline_log_odds(train: Dataset, matrix: Floats) -> Floats:
     if len(train.labels) > _MOST_ROWS:
         by_label = np.argsort(train.labels, kind="stable")[::-1]
         step = len(train) // _MOST_ROWS
-        train = train.take(by_label[::step])  # which is a stratified sample
+        train = train.take(by_label[::step])  # an even sample of each outcome
     native = [feature.encoding == "native" for feature in schema.column_features()]
     scaled = make_pipeline(
         SimpleImputer(strategy="median", keep_empty_features=True), StandardScaler()
@@ -38,17 +36,7 @@ def baseline_log_odds(train: Dataset, matrix: Floats) -> Floats:
         LogisticRegression(max_iter=300),
     )
     with warnings.catch_warnings():
-        warnings.simplefilter("ignore", ConvergenceWarning)  # near enough, for a yardstick
+        warnings.simplefilter("ignore", ConvergenceWarning)  # a baseline need not converge fully
         model.fit(schema.columns(train.matrix).clip(-_LARGEST, _LARGEST), train.labels)
     log_odds: Floats = model.decision_function(schema.columns(matrix).clip(-_LARGEST, _LARGEST))
     return log_odds.clip(-_MOST_LOG_ODDS, _MOST_LOG_ODDS)
-
-
-def cross_validate_baseline(data: Dataset, seed: int) -> HeldOut:
-    splits = folds(data, seed)
-    return HeldOut(
-        np.concatenate([test for _, test in splits]),
-        np.concatenate(
-            [baseline_log_odds(data.take(train), data.matrix[test]) for train, test in splits]
-        ),
-    )

@@ -1,25 +1,40 @@
-"""Streams a table, and counts it into a model's training distributions."""
+"""Streams a table, and compares it with the rows that a model was trained on."""
+
+from pathlib import Path
 
 import numpy as np
 
-from lifebelt.model.drift.tally import Tally
+from lifebelt.model.atomic import check_distinct, write_atomically
+from lifebelt.model.drift.tally import Drift, Tally
 from lifebelt.model.errors import LifebeltError
 from lifebelt.model.options import Options
 from lifebelt.model.predictor import Predictor
 from lifebelt.model.reporter import Reporter
-from lifebelt.tables.reading import Data, read_chunks
 from lifebelt.tables.reading.prediction_log import without_what_ifs
 from lifebelt.tables.records import TableEncoder
+from lifebelt.training.loading.source import DataSource
 
 
-def tally_table(predictor: Predictor, data: Data, decimal: str | None, reporter: Reporter) -> Tally:
+def measure_drift(
+    predictor: Predictor, source: DataSource, report: Path | None, reporter: Reporter
+) -> Drift:
+    check_distinct({"report": report}, {"DATA": source.data})
+    tally = _count(predictor, source, reporter)
+    drift = tally.drift()
+    if report:
+        from lifebelt.training.report.drift_page import render_drift  # matplotlib is slow to load
+
+        with write_atomically(report) as stream:
+            stream.write(render_drift(predictor, tally, drift).encode())
+    return drift
+
+
+def _count(predictor: Predictor, source: DataSource, reporter: Reporter) -> Tally:
     tally = Tally(predictor)
-    encoder = TableEncoder(predictor.encoder, decimal, reporter)
+    encoder = TableEncoder(predictor.encoder, source.decimal, reporter)
     refused = 0
     first_error = None
-    for chunk in map(
-        without_what_ifs, read_chunks(data, predictor.encoder.roles.meanings, reporter)
-    ):
+    for chunk in map(without_what_ifs, source.chunks(predictor.encoder.roles.meanings, reporter)):
         batch = encoder.encode(chunk).batch
         is_valid = np.ones(len(chunk), bool)
         for problem in batch.findings.problems():

@@ -1,61 +1,118 @@
 """A saved model, measured on a labelled table, alone or against another."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from lifebelt.model.errors import LifebeltError
-from lifebelt.model.metrics import HEADLINE
+from lifebelt.model.metrics import HEADLINE, Metrics
 from lifebelt.model.options import Options
 from lifebelt.model.predictor import Predictor
 from lifebelt.model.records.encoder import Batch
 from lifebelt.model.reporter import Reporter
 from lifebelt.model.schema import Floats
 from lifebelt.model.wording import excerpt, percent
-from lifebelt.tables.reading import Data, read_table
+from lifebelt.tables.reading import Data
 from lifebelt.tables.reading.prediction_log import without_what_ifs
 from lifebelt.tables.records import report_warnings
 from lifebelt.tables.table import Table
 from lifebelt.training.dataset import Dataset
 from lifebelt.training.loading.labelled import encode_rows, keep_labelled, labels_for
-from lifebelt.training.loading.late_labels import join_labels
+from lifebelt.training.loading.late_labels import JoinCounts, join_labels
+from lifebelt.training.loading.source import DataSource
 from lifebelt.training.measuring.doubts import catches_almost_nothing
-from lifebelt.training.measuring.metrics import Scores, interval_of, per_class
+from lifebelt.training.measuring.metrics import (
+    ClassMetrics,
+    Interval,
+    Scores,
+    interval_of,
+    per_class,
+)
 from lifebelt.training.measuring.overlap import training_overlap
 
 _UNFAIR_OVERLAP = 0.02  # of the rows
 
 
 @dataclass(frozen=True)
-class _Measured:
-    result: dict[str, Any]
-    scores: Scores
-    resamples: dict[str, Floats]
+class Measurement:
+    """One model's results."""
+
+    model: str  # its id
+    threshold: float
+    metrics: Metrics
+    classes: dict[str, ClassMetrics]  # by outcome, the negative first
+    training_overlap: float | None
+    flagged: NDArray[np.bool_]  # by row
+    resamples: dict[str, Floats]  # by metric: its value in each bootstrap resample
+
+    @property
+    def intervals(self) -> dict[str, Interval | None]:
+        return {name: interval_of(values) for name, values in self.resamples.items()}
+
+    def as_dict(self) -> dict[str, Any]:
+        return {
+            "model": self.model,
+            "threshold": self.threshold,
+            **self.metrics.model_dump(mode="json"),
+            "classes": {name: asdict(each) for name, each in self.classes.items()},
+            "intervals": self.intervals,
+            "training_overlap": self.training_overlap,
+        }
+
+
+@dataclass(frozen=True)
+class Difference:
+    value: float | None  # our metric minus the other model's
+    interval: Interval | None
+
+
+@dataclass(frozen=True)
+class Comparison:
+    against: Measurement
+    differences: dict[str, Difference]  # by metric
+    decisions_changed: float  # as a share of the rows
+    verdict: str
+
+    def as_dict(self) -> dict[str, Any]:
+        differences = {name: asdict(each) for name, each in self.differences.items()}
+        return {**vars(self), "against": self.against.as_dict(), "differences": differences}
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    measurement: Measurement
+    labels: JoinCounts | None  # if the outcomes came from a table of their own
+    comparison: Comparison | None
+
+    def as_dict(self) -> dict[str, Any]:
+        return {
+            **self.measurement.as_dict(),
+            **({"labels": asdict(self.labels)} if self.labels else {}),
+            **(self.comparison.as_dict() if self.comparison else {}),
+        }
 
 
 def evaluate(
     predictor: Predictor,
-    data: Data,
-    decimal: str | None,
+    source: DataSource,
     reporter: Reporter,
     threshold: float | None = None,
     against: Predictor | None = None,
     labels: "Data | None" = None,
-) -> dict[str, Any]:
+) -> Evaluation:
     options = Options(explain="none", threshold=threshold)
-    table = without_what_ifs(read_table(data, predictor.encoder.roles.meanings, reporter))
-    joined = {}
+    table = without_what_ifs(source.read(predictor.encoder.roles.meanings, reporter))
+    joined = None
     if labels is not None:
-        table, joined["labels"] = join_labels(table, labels, predictor.schema, reporter)
+        table, joined = join_labels(table, labels, predictor.schema, reporter)
     predictors = [predictor, against] if against else [predictor]
-    datasets = _same_rows(table, predictors, decimal, reporter)
-    ours, *others = (
-        _measure(each, rows, options, reporter)
-        for each, rows in zip(predictors, datasets, strict=True)
-    )
-    return {**ours.result, **joined, **(_compare(ours, others[0]) if others else {})}
+    datasets = _same_rows(table, predictors, source.decimal, reporter)
+    ours = _measure(predictor, datasets[0], options, reporter)
+    theirs = _measure(against, datasets[1], options, reporter) if against else None
+    return Evaluation(ours, joined, _compare(ours, theirs) if theirs else None)
 
 
 def _same_rows(
@@ -70,18 +127,17 @@ def _same_rows(
                 f"One model predicts {excerpt(first.positive)} and the other "
                 f"{excerpt(other.schema.positive)}. Train them with the same positive outcome."
             )
-    datasets = [encode_rows(table, labels, each.schema, decimal, reporter) for each in predictors]
-    report_warnings(datasets[0].warnings, reporter)
-    rows = [np.arange(len(table))[each.rows] for each in datasets]
-    shared = np.intersect1d(rows[0], rows[-1])
+    encoded = [encode_rows(table, labels, each.schema, decimal, reporter) for each in predictors]
+    report_warnings(encoded[0].warnings, reporter)
+    shared = np.intersect1d(encoded[0].data.rows, encoded[-1].data.rows)
     if not len(shared):
         raise LifebeltError(f"{table.name} has no row that both models can score.")
-    return [each.take(np.isin(own, shared)) for each, own in zip(datasets, rows, strict=True)]
+    return [each.data.take(np.isin(each.data.rows, shared)) for each in encoded]
 
 
 def _measure(
     predictor: Predictor, rows: Dataset, options: Options, reporter: Reporter
-) -> _Measured:
+) -> Measurement:
     file, schema = predictor.file, predictor.schema
     overlap = training_overlap(file, rows)
     if overlap and file.metrics:
@@ -102,50 +158,39 @@ def _measure(
         reporter.warn(
             f"{doubt} The gains show what a lower {reporter.option('threshold')} catches."
         )
-    resamples = scores.resamples()
-    outcomes = (schema.negative, schema.positive)
-    result = {
-        "model": predictor.id,
-        "threshold": threshold,
-        **metrics.model_dump(mode="json"),
-        "classes": dict(zip(outcomes, per_class(metrics.confusion), strict=True)),
-        "intervals": {name: interval_of(values) for name, values in resamples.items()},
-        "training_overlap": overlap,
-    }
-    return _Measured(result, scores, resamples)
+    classes = dict(
+        zip((schema.negative, schema.positive), per_class(metrics.confusion), strict=True)
+    )
+    return Measurement(
+        predictor.id, threshold, metrics, classes, overlap, scores.flagged, scores.resamples()
+    )
 
 
-def _compare(ours: _Measured, theirs: _Measured) -> dict[str, Any]:
-    """Both were resampled with one seed, so their resamples are paired."""
+def _compare(ours: Measurement, theirs: Measurement) -> Comparison:
+    """Both were resampled with the same seed, so each pair of resamples has the same rows."""
     differences = {}
     for name in HEADLINE:
-        one, other = ours.result[name], theirs.result[name]
-        differences[name] = {
-            "value": None if one is None or other is None else one - other,
-            "interval": interval_of(ours.resamples[name] - theirs.resamples[name]),
-        }
-    return {
-        "against": theirs.result,
-        "differences": differences,
-        "decisions_changed": float(np.mean(ours.scores.flagged != theirs.scores.flagged)),
-        "verdict": _verdict(
-            ours.result, theirs.result, ours.resamples["log_loss"] - theirs.resamples["log_loss"]
-        ),
-    }
+        one, other = getattr(ours.metrics, name), getattr(theirs.metrics, name)
+        differences[name] = Difference(
+            None if one is None or other is None else one - other,
+            interval_of(ours.resamples[name] - theirs.resamples[name]),
+        )
+    changed = float(np.mean(ours.flagged != theirs.flagged))
+    return Comparison(theirs, differences, changed, _verdict(ours, theirs, differences["log_loss"]))
 
 
-def _verdict(ours: dict[str, Any], theirs: dict[str, Any], differences: Floats) -> str:
-    """By log-loss, which judges the whole probability and needs no threshold."""
-    low, high = interval_of(differences) or (0.0, 0.0)
+def _verdict(ours: Measurement, theirs: Measurement, log_loss: Difference) -> str:
+    """Goes by log-loss, which judges the probabilities themselves and needs no threshold."""
+    low, high = log_loss.interval or (0.0, 0.0)
     if low <= 0 <= high:
         return "Cannot tell which model is better: the difference in log-loss is within chance."
     better, worse = (ours, theirs) if high < 0 else (theirs, ours)
-    if (better["training_overlap"] or 0) >= _UNFAIR_OVERLAP:
+    if (better.training_overlap or 0) >= _UNFAIR_OVERLAP:
         return (
-            f"Cannot tell which model is better: model {better['model']} has the lower log-loss, "
+            f"Cannot tell which model is better: model {better.model} has the lower log-loss, "
             "but was trained on some of these rows. Compare them on rows that neither has seen."
         )
     return (
-        f"Model {better['model']} is better than model {worse['model']}: "
+        f"Model {better.model} is better than model {worse.model}: "
         "its log-loss is lower, beyond chance."
     )

@@ -12,7 +12,7 @@ from lifebelt.training.measuring.metrics import threshold_flagging
 
 _ROWS_SCORED = 20_000
 _TOLERANCE = 0.02  # of the records
-_FEWEST_TIED = 10  # rows; fewer may share a probability in any small table
+_FEWEST_TIED = 10  # rows; smaller ties are common in any small table, and do no harm
 
 
 def threshold_for_rate(
@@ -24,8 +24,8 @@ def threshold_for_rate(
     if not _is_beside_a_tie(threshold, final):
         return threshold, []
 
-    # The folds' models put a tied group a little higher or lower than the final one does, so
-    # their threshold might flag all of it or none.
+    # Many rows share one probability near the threshold. The folds' models score them a little
+    # differently from the final model, so pick the threshold from the final model's own scores.
     least_flagged = threshold_flagging(final, rate)
     threshold = float(least_flagged + final[final < least_flagged].max(initial=0)) / 2
     flagged = float(np.mean(final >= threshold))

@@ -1,9 +1,11 @@
 """How well log-odds match labels, and how sure those figures are."""
 
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from sklearn.metrics import auc
 
 from lifebelt.model.metrics import HEADLINE, Confusion, Gain, Metrics
 from lifebelt.model.odds import sigmoid
@@ -16,8 +18,16 @@ _FEWEST_RESAMPLES, _RESAMPLED_ROWS = 200, 20_000_000  # a large file gets fewer 
 Interval = list[float]  # low, high
 
 
+@dataclass(frozen=True)
+class ClassMetrics:
+    precision: float
+    recall: float
+    f1: float
+    rows: int
+
+
 class Scores:
-    """Scored rows. Their metrics take a count for each row, so a resample needs no new sort."""
+    """Labels and their log-odds, sorted once so that each bootstrap resample is quick."""
 
     def __init__(self, labels: Floats, log_odds: Floats, threshold: float) -> None:
         self._labels = labels
@@ -30,12 +40,12 @@ class Scores:
         self._rank = np.unique(log_odds, return_inverse=True)[1]
 
     def metrics(self, counts: NDArray[Any] | None = None) -> Metrics:
-        """With `counts`, of a resample, which needs no gains."""
+        """`counts` says how often a resample drew each row. A resample's gains are left out."""
         gains = self._gains() if counts is None else ()
         counts = np.ones(len(self._labels)) if counts is None else counts
-        # Rows by their score, from the least.
-        positives = np.bincount(self._rank, counts * self._labels)
-        negatives = np.bincount(self._rank, counts) - positives
+        # How many rows of each outcome have each distinct score, from the highest score down.
+        positives = np.bincount(self._rank, counts * self._labels)[::-1]
+        negatives = np.bincount(self._rank, counts)[::-1] - positives
         rows = int(counts.sum())
         tn, fp, fn, tp = (int(count) for count in np.bincount(self._cell, counts, 4))
         confusion = Confusion(tn=tn, fp=fp, fn=fn, tp=tp)
@@ -47,7 +57,7 @@ class Scores:
         return Metrics(
             rows=rows,
             confusion=confusion,
-            weighted_f1=sum(c["f1"] * c["rows"] for c in per_class(confusion)) / rows,
+            weighted_f1=sum(c.f1 * c.rows for c in per_class(confusion)) / rows,
             auc=_auc(positives, negatives),
             log_loss=mean(self._loss),
             brier=mean(self._squared_error),
@@ -61,7 +71,7 @@ class Scores:
         )
 
     def resamples(self, seed: int = 0) -> dict[str, Floats]:
-        """Each headline figure in many bootstrap resamples. NaN where it has no value."""
+        """Each headline metric in each bootstrap resample, or NaN where it is undefined."""
         random = np.random.default_rng(seed)
         rows = len(self._labels)
         samples = [
@@ -97,34 +107,33 @@ def interval_of(resamples: Floats) -> Interval | None:
 
 
 def threshold_flagging(probabilities: Floats, share: float) -> float:
-    """The probability that flags most nearly that `share` of the rows, given their ties."""
+    """The threshold that comes closest to flagging `share` of the rows. Ties stay together."""
     values, counts = np.unique(probabilities, return_counts=True)
     flagged = counts[::-1].cumsum()[::-1]
     return float(values[np.abs(flagged - share * len(probabilities)).argmin()])
 
 
 def _auc(positives: NDArray[Any], negatives: NDArray[Any]) -> float | None:
-    """The chance that a positive outranks a negative, with a tie as half."""
+    """Equal to `roc_auc_score`, which would sort and check the rows again in every resample."""
     pairs = positives.sum() * negatives.sum()
-    won = (positives * (negatives.cumsum() - negatives / 2)).sum()
-    return float(won / pairs) if pairs else None
+    area = auc(np.append(0, negatives.cumsum()), np.append(0, positives.cumsum()))
+    return float(area / pairs) if pairs else None
 
 
 def _average_precision(positives: NDArray[Any], negatives: NDArray[Any]) -> float | None:
-    caught = positives[::-1].cumsum()
-    precision = caught / np.maximum(caught + negatives[::-1].cumsum(), 1)
-    return float((precision * positives[::-1]).sum() / caught[-1]) if caught[-1] else None
+    caught = positives.cumsum()
+    precision = caught / np.maximum(caught + negatives.cumsum(), 1)
+    return float((precision * positives).sum() / caught[-1]) if caught[-1] else None
 
 
-def per_class(confusion: Confusion) -> list[dict[str, float]]:
-    """The negative class's figures, then the positive's. A ratio of nothing is 0."""
-    c = confusion
+def per_class(c: Confusion) -> list[ClassMetrics]:
+    """The negative class's figures, then the positive's. Zero divided by zero counts as 0."""
     return [
-        {
-            "precision": hit / max(hit + wrong, 1),
-            "recall": hit / max(hit + missed, 1),
-            "f1": 2 * hit / max(2 * hit + wrong + missed, 1),
-            "rows": hit + missed,
-        }
+        ClassMetrics(
+            precision=hit / max(hit + wrong, 1),
+            recall=hit / max(hit + missed, 1),
+            f1=2 * hit / max(2 * hit + wrong + missed, 1),
+            rows=hit + missed,
+        )
         for hit, wrong, missed in ((c.tn, c.fn, c.fp), (c.tp, c.fp, c.fn))
     ]

@@ -11,7 +11,7 @@ from lifebelt.training.dataset import Dataset, row_hashes
 _MOST_HASHES = 4096
 _HASH_BYTES = 5
 _FEWEST_COMPARED = 20
-_LEAST_CONTRAST = 0.2  # between how often a training row and a new one match the sketch
+_LEAST_CONTRAST = 0.2  # how much more often a training row must match the sketch than a new one
 _STANDARD_ERRORS = 4
 
 
@@ -25,7 +25,7 @@ def _hashes(data: Dataset) -> NDArray[np.uint64]:
 
 
 def sketch_of(data: Dataset) -> Sketch:
-    """Only rows that occur once are kept, since one that repeats is likely to come again anyway."""
+    """Keeps only rows that occur once: a row that repeats may well occur in new data too."""
     hashes, counts = np.unique(_hashes(data), return_counts=True)
     unique = hashes[counts == 1]
     kept = unique[:_MOST_HASHES].tolist()
@@ -38,7 +38,7 @@ def sketch_of(data: Dataset) -> Sketch:
 
 
 def training_overlap(file: ModelFile, data: Dataset) -> float | None:
-    """None when it cannot be told: the model has no sketch, or rows repeat too much by chance."""
+    """The share of rows that were trained on. None with no sketch, or too many equal rows."""
     if not file.provenance.imported and data.sha256() == file.provenance.data_sha256:
         return 1.0
     sketch, rows = file.sketch, file.provenance.rows
@@ -47,14 +47,14 @@ def training_overlap(file: ModelFile, data: Dataset) -> float | None:
     hashes = _hashes(data)
     compared = hashes[hashes <= sketch.largest]
     if_trained_on = sketch.unique_rows / rows
-    if_new = 2 * sketch.pairs / rows  # Good and Turing's estimate
+    if_new = 2 * sketch.pairs / rows  # the Good-Turing estimate of a match by chance
     if len(compared) < _FEWEST_COMPARED or if_trained_on - if_new < _LEAST_CONTRAST:
         return None
 
     step = 2 * _HASH_BYTES
     kept = [int(sketch.hashes[at : at + step], 16) for at in range(0, len(sketch.hashes), step)]
     matching = float(np.isin(compared, np.array(kept, np.uint64)).mean())
-    # Both the table's rows and training's count of pairs vary by chance.
+    # The error has two parts: which rows this table has, and how many pairs training had.
     likely = 2 * (sketch.pairs + 1) / rows
     standard_error = math.sqrt(likely / len(compared) + 2 * likely / rows)
     if matching - if_new <= _STANDARD_ERRORS * standard_error:

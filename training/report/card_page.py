@@ -1,4 +1,4 @@
-"""Gathers the report's figures and fills in its template."""
+"""The model's card: gathers its figures, and fills in its template."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -11,19 +11,22 @@ from lifebelt.model.predictor import Predictor
 from lifebelt.model.schema import Floats
 from lifebelt.training.columns.categories import MOST_ONE_HOT
 from lifebelt.training.dataset import Dataset
+from lifebelt.training.fitting.validation import Validation
+from lifebelt.training.loading.labelled import Encoded
 from lifebelt.training.measuring.metrics import Interval, Scores
 from lifebelt.training.report import plots
 from lifebelt.training.report.templates import render
-from lifebelt.training.trainer import Trained
 
 _SHAP_ROWS = 1000
 _FEATURES_SHOWN = 20
 _FEATURES_GROUPED = 2
 
 
-def render_report(model: Predictor, trained: Trained, data: Dataset) -> str:
-    file, schema = model.file, model.schema
-    held_out, log_odds = data.take(trained.held_out.rows), trained.held_out.log_odds
+def render_card(
+    model: Predictor, encoded: Encoded, validation: Validation, doubts: list[str]
+) -> str:
+    file, schema, data = model.file, model.schema, encoded.data
+    held_out, log_odds = data.take(validation.held_out.rows), validation.held_out.log_odds
     probability, labels = sigmoid(log_odds), held_out.labels
     assert file.metrics and file.baseline_metrics, "a trained model has both"
     intervals = Scores(labels, log_odds, model.threshold).intervals()
@@ -42,17 +45,17 @@ def render_report(model: Predictor, trained: Trained, data: Dataset) -> str:
             (beta, cost_threshold(beta), *plots.errors_at(labels, probability, beta))
             for beta in sorted({*plots.BETAS, file.beta})
         ],
-        filled=data.warnings,
+        filled=encoded.warnings,
         features_shown=_FEATURES_SHOWN,
-        doubts=trained.doubts,
+        doubts=doubts,
         features=[(each, int(np.isnan(codes[each.name]).sum())) for each in schema.features],
         left_out={
-            name: data.descriptions[name] for name in data.descriptions if name in schema.ignored
+            name: why for name, why in encoded.descriptions.items() if name in schema.ignored
         },
         groups=_groups(model, held_out, log_odds, list(sizes)),
         shap_rows=min(_SHAP_ROWS, len(data.labels)),
         plots={
-            "learning": plots.learning_curve(trained.validation.curve, trained.validation.rounds),
+            "learning": plots.learning_curve(validation.curve, validation.rounds),
             "confusion": plots.confusion_matrix(
                 file.metrics.confusion, schema.negative, schema.positive
             ),

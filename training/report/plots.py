@@ -20,7 +20,7 @@ from lifebelt.training.options import LEAST_BETA, MOST_BETA
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 _BLUE, _ORANGE, _GREY = "#0072b2", "#d55e00", "#667085"
-BETAS = (1, 0.5, 2.5, 5, 10, 30, 100, 0.2)  # worth naming, the most telling first
+BETAS = (1, 0.5, 2.5, 5, 10, 30, 100, 0.2)  # labelled on the plot, in this order, where they fit
 _ONE_LINE, _LABEL_WIDTH = 36, 28  # characters
 
 
@@ -34,7 +34,7 @@ class Plot:
         style = {
             "svg.fonttype": "none",  # text stays text, in the browser's own fonts
             "svg.hashsalt": x_label,  # the same ids on every run
-            "text.parse_math": False,  # a $ in a column's name is no formula
+            "text.parse_math": False,  # or a $ in a column's name would start a formula
             "axes.spines.top": False,
             "axes.spines.right": False,
             "legend.frameon": False,
@@ -141,7 +141,7 @@ def then_and_now(names: Sequence[str], then: Floats, now: Floats) -> str:
 
 
 def distinct_labels(names: Sequence[str]) -> list[str]:
-    """Names on two lines at most. A longer one keeps both its ends, and is numbered if need be."""
+    """Fits each name on two lines, cutting out its middle. Labels that clash get a number."""
     labels = []
     for name in map(printable, names):
         if len(name) > 2 * _LABEL_WIDTH:

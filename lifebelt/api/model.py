@@ -1,0 +1,190 @@
+"""`Model`, and `load`, which opens one."""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import islice
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, overload
+
+from lifebelt.model import file
+from lifebelt.model.atomic import write_atomically
+from lifebelt.model.errors import LifebeltError
+from lifebelt.model.json_text import to_plain
+from lifebelt.model.options import Options
+from lifebelt.model.predictor import Predictor
+from lifebelt.model.records.encoder import MAX_PROBLEMS
+from lifebelt.model.records.findings import Problem
+from lifebelt.model.wording import excerpt
+from lifebelt.python_records import is_one_record, plain_record, plain_records
+from lifebelt.reporting import reporting
+
+if TYPE_CHECKING:
+    import pandas
+
+    from lifebelt.tables.reading import Data
+
+FilePath = str | os.PathLike[str]
+Several = str | Sequence[str]  # an option that may repeat
+
+
+class Model:
+    """A trained model. Get one from `train`, `load` or `from_lightgbm`.
+
+    It never changes, so threads may share it, and it pickles as its model file.
+    """
+
+    def __init__(self, data: bytes, path: Path = Path("in memory")) -> None:
+        self._data = data
+        self._predictor = Predictor(data, path)
+
+    def __reduce__(self) -> tuple[type["Model"], tuple[bytes]]:
+        return Model, (self._data,)
+
+    def __repr__(self) -> str:
+        return f"<lifebelt.Model {self._predictor.file.name} {self.id}>"
+
+    @property
+    def id(self) -> str:
+        """The start of the model file's checksum. Every answer carries it."""
+        return self._predictor.id
+
+    def describe(self) -> dict[str, Any]:
+        """The features, metrics and provenance: `GET /model`, without the service's limits."""
+        return self._predictor.describe().model_dump(mode="json")
+
+    def save(self, path: FilePath) -> None:
+        """Writes the model file, whole or not at all. A server that watches `path` switches."""
+        with write_atomically(Path(path)) as stream:
+            stream.write(self._data)
+
+    @overload
+    def predict(
+        self,
+        records: Mapping[str, Any],
+        *,
+        explain: Several = ...,
+        threshold: float | None = ...,
+        vary: Several = ...,
+    ) -> dict[str, Any]: ...
+
+    @overload
+    def predict(
+        self,
+        records: "Iterable[Mapping[str, Any]] | pandas.DataFrame",
+        *,
+        explain: Several = ...,
+        threshold: float | None = ...,
+        vary: Several = ...,
+    ) -> list[dict[str, Any]]: ...
+
+    def predict(
+        self,
+        records: Any,
+        *,
+        explain: Several = "trees",
+        threshold: float | None = None,
+        vary: Several = (),
+    ) -> Any:
+        """What `POST /predict` answers: a dict for a record, and a list for a list or a DataFrame.
+
+        explain:   "none", "trees", "features", "paths", "reasons" or "changes", or a list of them.
+        threshold: the least probability that predicts the positive outcome, if not the model's.
+        vary:      with "changes", the only features to try.
+
+        One bad record raises `LifebeltError`. To score the others anyway, use `predict_frame`.
+        """
+        options = Options(explain=explain, threshold=threshold, vary=vary)
+        is_one = is_one_record(records)
+        try:
+            plain = [plain_record(records)] if is_one else list(plain_records(records))
+        except (TypeError, ValueError) as error:
+            raise LifebeltError(str(error)) from None
+        batch = self._predictor.encoder.encode_records(plain)
+        if problems := list(islice(batch.findings.problems(), MAX_PROBLEMS)):
+            raise LifebeltError("\n".join(_say(problem, is_one) for problem in problems))
+        answers = to_plain(self._predictor.predict(batch, options).answers())
+        return answers[0] if is_one else answers
+
+    def predict_frame(
+        self,
+        frame: "pandas.DataFrame",
+        *,
+        explain: Several = "none",
+        threshold: float | None = None,
+        vary: Several = (),
+        decimal: str | None = None,
+        strict: bool = False,
+    ) -> "pandas.DataFrame":
+        """The columns that `lifebelt predict` adds, with the index of `frame`.
+
+        They are `probability`, `prediction`, any explanations, and `error`. A bad row has its
+        reason in `error`, which is null otherwise. Columns that the model does not know are
+        ignored. `decimal` is the decimal mark of numbers that are held as text. With `strict`, a
+        feature that has no column raises.
+        """
+        from lifebelt.tables.scored_frame import score_frame
+        from lifebelt.tables.scoring import LocalBackend, TableScorer
+
+        options = Options(explain=explain, threshold=threshold, vary=vary)
+        with reporting() as reporter:
+            scorer = TableScorer(LocalBackend(self._predictor), options, decimal, reporter, strict)
+            return score_frame(scorer, frame)
+
+    def evaluate(
+        self,
+        data: "Data",
+        *,
+        threshold: float | None = None,
+        against: "Model | FilePath | None" = None,
+        labels: "Data | None" = None,
+        decimal: str | None = None,
+    ) -> dict[str, Any]:
+        """Measures the model on a labelled DataFrame or file, as `lifebelt evaluate --json`.
+
+        against: another model, to compare with on the same rows.
+        labels:  outcomes by id, when `data` has none, as a prediction log does.
+        """
+        from lifebelt.training.loading.source import DataSource
+        from lifebelt.training.measuring.evaluation import evaluate
+
+        if against is not None and not isinstance(against, Model):
+            against = load(against)
+        other = against._predictor if against else None
+        source = DataSource(data, decimal)
+        with reporting() as reporter:
+            return evaluate(self._predictor, source, reporter, threshold, other, labels).as_dict()
+
+    def drift(
+        self,
+        data: "Data",
+        *,
+        report: FilePath | None = None,
+        strict: bool = False,
+        decimal: str | None = None,
+    ) -> dict[str, Any]:
+        """Compares a table or a prediction log with training's rows, as `lifebelt drift --json`.
+
+        report: where to write a page of plots, as HTML.
+        strict: raises `LifebeltError` if any feature has drifted.
+        """
+        from lifebelt.training.loading.source import DataSource
+        from lifebelt.training.measuring.drift import measure_drift
+
+        page = Path(report) if report else None
+        with reporting() as reporter:
+            drift = measure_drift(self._predictor, DataSource(data, decimal), page, reporter)
+        if strict and drift.drifted:
+            raise LifebeltError(drift.summary)
+        return drift.model_dump(mode="json")
+
+
+def _say(problem: Problem, is_only_record: bool) -> str:
+    place = "The record" if is_only_record else f"Record {problem.row}"
+    if problem.field is not None:
+        place += f", field {excerpt(problem.field)}"
+    return f"{place}: {problem.message}."
+
+
+def load(path: FilePath) -> Model:
+    """Opens a model file, and verifies it."""
+    return Model(file.read_bytes(Path(path)), Path(path))

@@ -1,0 +1,99 @@
+"""`train`: from a table to a model."""
+
+from collections.abc import Mapping
+from contextlib import ExitStack
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from lifebelt.api.model import FilePath, Model, Several
+from lifebelt.model import file
+from lifebelt.model.atomic import check_distinct, write_atomically
+from lifebelt.model.reporter import Reporter
+from lifebelt.reporting import reporting
+from lifebelt.training.options import Kind, TrainingOptions
+
+if TYPE_CHECKING:
+    from lifebelt.tables.reading import Data
+    from lifebelt.training.loading.source import DataSource
+
+
+def train(
+    data: "Data | None" = None,
+    *,
+    target: str | None = None,
+    positive: str | int | bool | None = None,
+    drop: Several = (),
+    types: Mapping[str, Kind] | None = None,
+    decimal: str | None = None,
+    group: str | None = None,
+    time: str | None = None,
+    increasing: Several = (),
+    decreasing: Several = (),
+    beta: float = 1.5,
+    threshold: float | None = None,
+    flag_rate: float | None = None,
+    seed: int = 0,
+    tune: bool = False,
+    name: str | None = None,
+    out: FilePath | None = None,
+    report: FilePath | None = None,
+) -> Model:
+    """Fits a model to a DataFrame or a file. With no `data`, to the bundled passengers.
+
+    target:     the column with the yes/no outcome. Without it, `data` holds passengers.
+    positive:   the outcome whose probability is predicted, if not the conventional or rarer one.
+    drop:       columns to leave out, such as any that is not known before the outcome is.
+    types:      by column, "number", "category", "boolean" or "date", to override a judgement.
+    decimal:    the decimal mark of numbers held as text, "." or ",", if they leave it unclear.
+    group:      a column, such as a customer's id, whose rows stay on one side of each fold.
+    time:       a column of dates or numbers. Validation is then always on later rows.
+    increasing: numbers with which the probability may only rise.
+    decreasing: numbers with which it may only fall.
+    beta:       what a missed positive costs, in false alarms.
+    threshold:  the least probability that predicts the positive outcome, if not 1 / (1 + beta).
+    flag_rate:  the share of records to predict positive, from which the threshold is picked.
+    seed:       fixes the folds and the sampling.
+    tune:       searches for LightGBM's parameters, on all cores.
+    name:       the model's name in /model and /v2.
+    out:        where to save the model file as well.
+    report:     where to write the model's card, as HTML.
+    """
+    options = TrainingOptions.among(locals())
+    from lifebelt.training.loading import training_source
+
+    with reporting() as reporter:
+        return run_training(
+            training_source(data, decimal, options.target), options, out, report, reporter
+        )
+
+
+def run_training(
+    source: "DataSource",
+    options: TrainingOptions,
+    out: FilePath | None,
+    report: FilePath | None,
+    reporter: Reporter,
+) -> Model:
+    """The whole of training, for Python and the command line alike."""
+    from lifebelt.training.loading import load_training
+    from lifebelt.training.trainer import fit_trees, measure
+
+    check_distinct({"out": out, "report": report}, {"DATA": source.data})
+    with ExitStack() as outputs:
+        # Opened first, so that a path that cannot be written fails before the work and not after.
+        model_stream = outputs.enter_context(write_atomically(Path(out))) if out else None
+        report_stream = outputs.enter_context(write_atomically(Path(report))) if report else None
+
+        encoded = load_training(source, options, reporter)  # read, recognise and encode
+        boosting, validation = fit_trees(encoded.data, options, reporter)
+        contents, doubts = measure(encoded, boosting, validation, options, reporter)
+        model = Model(file.dump(contents))
+
+        if model_stream:
+            model_stream.write(model._data)
+        if report_stream:
+            from lifebelt.training.report.card_page import render_card
+
+            report_stream.write(render_card(model._predictor, encoded, validation, doubts).encode())
+    reporter.columns(encoded.descriptions)
+    return model

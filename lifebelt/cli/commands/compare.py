@@ -1,0 +1,54 @@
+"""`lifebelt compare`, and its summary."""
+
+from typing import TYPE_CHECKING, Any
+
+from lifebelt.cli import arguments as shared
+from lifebelt.cli.summaries import with_interval
+from lifebelt.cli.terminal import TerminalReporter, print_json, print_line, print_table
+from lifebelt.model.wording import figure
+
+if TYPE_CHECKING:
+    from lifebelt.training.measuring.comparison import Study
+
+
+@shared.training_flags(without=("beta", "threshold", "flag_rate", "tune", "name"))
+def compare(
+    data: shared.OptionalData = None,
+    decimal: shared.Decimal = None,
+    as_json: shared.AsJson = False,
+    **flags: Any,
+) -> None:
+    """Compare logistic regression with tuned LightGBM at beta 1, 1.5 and 2.5."""
+    from lifebelt.training.loading import load_training, training_source
+    from lifebelt.training.loading.passengers import REFERENCE_TEST_ROWS
+    from lifebelt.training.measuring.comparison import compare_models, split_rows
+
+    options, reporter = shared.read_options(flags), TerminalReporter()
+    rows = load_training(training_source(data, decimal, options.target), options, reporter).data
+    train, test = split_rows(rows, REFERENCE_TEST_ROWS if data is None else None, options.seed)
+    study = compare_models(train, test, options.seed, reporter)
+    if as_json:
+        print_json(study.as_dict())
+    else:
+        _print_summary(study)
+
+
+def _print_summary(study: "Study") -> None:
+    print_table(
+        ("Model", "TN", "FP", "FN", "TP", "Weighted F1 (95% interval)", "CV F1", "CV log-loss"),
+        (
+            (
+                model.name,
+                *(str(count) for _, count in model.metrics.confusion),
+                with_interval(model.metrics.weighted_f1, model.intervals["weighted_f1"]),
+                figure(model.cross_validation.weighted_f1),
+                figure(model.cross_validation.log_loss),
+            )
+            for model in study.models
+        ),
+    )
+    print_line(f"Trained on {study.train_rows:,} rows and tested on {study.test_rows:,} others.")
+    print_line(
+        f"Trust the CV columns: they come from {study.validation} of the training rows, "
+        "with the search for settings nested inside."
+    )

@@ -1,0 +1,56 @@
+"""`lifebelt drift`, and its summary."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from typer import Option
+
+from lifebelt.cli import arguments as shared
+from lifebelt.cli.terminal import TerminalReporter, print_json, print_line, print_table
+from lifebelt.model.atomic import check_distinct
+from lifebelt.model.wording import figure, percent
+
+if TYPE_CHECKING:
+    from lifebelt.model.drift.tally import Drift
+
+
+def drift(
+    data: shared.Data,
+    model: shared.ModelPath = shared.MODEL,
+    as_json: shared.AsJson = False,
+    report: Annotated[Path | None, Option(help="Also draw training and now, as HTML.")] = None,
+    strict: Annotated[bool, Option("--strict", help="Exit 1 if any feature drifted.")] = False,
+    decimal: shared.Decimal = None,
+) -> None:
+    """Rank features by how far a file or a prediction log has moved from training."""
+    from lifebelt.model.predictor import Predictor
+    from lifebelt.training.loading.source import DataSource
+    from lifebelt.training.measuring.drift import measure_drift
+
+    check_distinct({"report": report}, {"the model file": model})
+    source = DataSource(data, decimal)
+    result = measure_drift(Predictor.load(model), source, report, TerminalReporter())
+    if as_json:
+        print_json(result.model_dump(mode="json"))
+    else:
+        _print_summary(result)
+    if strict and result.drifted:
+        raise typer.Exit(1)
+
+
+def _print_summary(result: "Drift") -> None:
+    print_line(result.summary)
+    for name in result.drifted:
+        print_line(f"- {result.features[name].text}")
+    print_line("")
+    rows = (
+        (name, figure(each.psi), percent(each.missing_rate), percent(each.training_missing_rate))
+        for name, each in result.features.items()
+    )
+    print_table(("Feature", "PSI", "Missing now", "Missing in training"), rows)
+    probability = result.probability
+    print_line(
+        f"The mean probability is {figure(probability.mean)}, against "
+        f"{figure(probability.training_mean)} in training (PSI {figure(probability.psi)})."
+    )

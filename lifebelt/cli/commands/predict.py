@@ -1,0 +1,62 @@
+"""`lifebelt predict`."""
+
+import sys
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from lifebelt.cli import arguments as shared
+from lifebelt.cli.terminal import TerminalReporter
+from lifebelt.model.atomic import check_distinct
+from lifebelt.model.errors import OptionError
+from lifebelt.model.options import EXPLANATIONS, Options
+
+
+def predict(
+    data: shared.Data,
+    model: shared.OptionalModelPath = None,
+    url: Annotated[str | None, Option(help="Score through this running service instead.")] = None,
+    out: Annotated[
+        Path | None, Option(help="Its ending decides the format.  [default: CSV]")
+    ] = None,
+    explain: Annotated[
+        list[str] | None,
+        Option(metavar="|".join(EXPLANATIONS), help="Add an explanation. Repeats."),
+    ] = None,
+    decimal: shared.Decimal = None,
+    threshold: shared.Threshold = None,
+    vary: Annotated[
+        list[str] | None, Option(metavar="FEATURE", help="Limits --explain changes. Repeats.")
+    ] = None,
+    strict: Annotated[bool, Option("--strict", help="Fail if a feature has no column.")] = False,
+    submission: Annotated[
+        bool, Option("--submission", help="Write only the id and the predicted outcome.")
+    ] = False,
+) -> None:
+    """Score every row of a file. With --url, LIFEBELT_API_KEY gives the key."""
+    from lifebelt.cli.remote import RemoteBackend
+    from lifebelt.model.predictor import Predictor
+    from lifebelt.tables.decimal_mark import read_mark
+    from lifebelt.tables.scored_file import score_file
+    from lifebelt.tables.scoring import Backend, LocalBackend, TableScorer
+
+    if model and url is not None:
+        raise OptionError("url", "replaces --model; give one of them, not both")
+    if submission and explain:
+        raise OptionError("submission", "has no room for --explain; give one of them")
+    model = model or shared.MODEL
+    options = Options(explain=explain, threshold=threshold, vary=vary)
+    decimal = read_mark(decimal)
+    check_distinct({"out": out or "/dev/stdout"}, {"DATA": data, "the model file": model})
+    # A bar would draw over rows that go to the same terminal.
+    reporter = TerminalReporter(shows_progress=bool(out) or not sys.stdout.isatty())
+    with ExitStack() as stack:
+        backend: Backend
+        if url is None:
+            backend = LocalBackend(Predictor.load(model))
+        else:
+            backend = stack.enter_context(RemoteBackend(url))
+        scorer = TableScorer(backend, options, decimal, reporter, strict)
+        score_file(scorer, data, out, reporter, submission)

@@ -1,0 +1,75 @@
+"""`lifebelt train`, and its summary."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Option
+
+from lifebelt.cli import arguments as shared
+from lifebelt.cli.summaries import print_gains, print_opening
+from lifebelt.cli.terminal import TerminalReporter, print_json, print_line, print_table
+from lifebelt.model.metrics import HEADLINE
+from lifebelt.model.wording import figure
+
+if TYPE_CHECKING:
+    from lifebelt.model.description import Description
+
+
+@shared.training_flags()
+def train(
+    data: shared.OptionalData = None,
+    out: shared.Out = shared.MODEL,
+    report: Annotated[Path | None, Option(help="Also write the model's card, as HTML.")] = None,
+    decimal: shared.Decimal = None,
+    as_json: shared.AsJson = False,
+    **flags: Any,
+) -> None:
+    """Fit a model and write its file."""
+    from lifebelt.api.training import run_training
+    from lifebelt.training.loading import training_source
+
+    options, reporter = shared.read_options(flags), TerminalReporter()
+    source = training_source(data, decimal, options.target)
+    model = run_training(source, options, out, report, reporter)
+    if as_json:
+        print_json(_as_dict(model.describe(), reporter))
+    else:
+        _print_summary(model._predictor.describe(), reporter.descriptions, out)
+
+
+def _as_dict(model: Mapping[str, Any], reporter: TerminalReporter) -> dict[str, Any]:
+    """What `train --json` prints. `model` is the model's description."""
+    kinds = {each["name"]: each["type"].replace("integer", "number") for each in model["features"]}
+    names = reporter.descriptions or [*kinds, *model["ignored"]]
+    return {
+        "model": model["id"],
+        "trees": model["trees"],
+        "threshold": model["threshold"],
+        "columns": {name: kinds.get(name, "left out") for name in names},
+        "metrics": model["metrics"],
+        "baseline_metrics": model["baseline_metrics"],
+        "warnings": reporter.warnings,
+    }
+
+
+def _print_summary(model: "Description", columns: Mapping[str, str], out: Path) -> None:
+    provenance, metrics, baseline = model.provenance, model.metrics, model.baseline_metrics
+    assert metrics and baseline, "a trained model has both"
+    print_opening(metrics, model.threshold, model.positive)
+    if columns:
+        print_table(("Column", "Type"), columns.items(), texts=2)
+    rows = (
+        (title, figure(getattr(metrics, key)), figure(getattr(baseline, key)))
+        for key, title in HEADLINE.items()
+    )
+    print_table(("Out of fold", "Model", "Logistic baseline"), rows)
+    print_gains(metrics)
+    print_line(f"Measured by {provenance.validation}.")
+    if provenance.tuned:
+        chosen = ", ".join(f"{name} {value}" for name, value in provenance.parameters.items())
+        print_line(f"Chosen parameters: {chosen}.")
+    print_line(
+        f"Wrote {out}: model {model.id}, {model.trees} trees, beta {model.beta:g}, "
+        f"from {provenance.rows:,} rows of which {provenance.positives:,} are '{model.positive}'."
+    )
