@@ -6,14 +6,16 @@ from unittest.mock import patch
 from lifebelt.model.reporter import Reporter
 from lifebelt.training import trainer
 from lifebelt.training.fitting import choosing, folds, parameters
-from lifebelt.training.loading import load_training
+from lifebelt.training.loading import load_training, training_source
 from lifebelt.training.measuring import comparison
-from lifebelt.training.options import TableOptions
+from lifebelt.training.options import TrainingOptions
 
 
 def dataset(data=None, **options):
     """The encoded rows, for unit tests of the loss and the folds. No data is the passengers."""
-    return load_training(data, TableOptions(**options), Reporter())
+    return load_training(
+        training_source(data, None, None), TrainingOptions(**options), Reporter()
+    ).data
 
 
 def few_trees():

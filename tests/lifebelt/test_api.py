@@ -1,6 +1,7 @@
 """The public Python API, against a real server, the commands and a real Dask cluster."""
 
 import csv
+import inspect
 import json
 import pickle
 import warnings
@@ -16,6 +17,7 @@ from distributed import LocalCluster
 
 import lifebelt
 from lifebelt import Client, LifebeltError, LifebeltWarning
+from lifebelt.training.options import TrainingOptions
 from tests.commands import run
 from tests.samples import MAN, PASSENGERS, churn_rows
 
@@ -25,6 +27,14 @@ EXPLAIN = ["trees", "features", "paths", "reasons", "changes"]
 @pytest.fixture(scope="module")
 def frame():
     return pd.read_csv(PASSENGERS).set_index("PassengerId")
+
+
+def test_train_has_a_documented_keyword_with_the_same_default_for_each_option():
+    keywords = inspect.signature(lifebelt.train).parameters
+    defaults = {name: each.default for name, each in keywords.items()}
+    assert keywords.keys() == {"data", "decimal", "out", "report", *vars(TrainingOptions())}
+    assert TrainingOptions.among(defaults) == TrainingOptions()
+    assert all(f"{name}: " in lifebelt.train.__doc__ for name in keywords.keys() - {"data"})
 
 
 def test_training_gives_the_commands_file_and_prints_nothing(model_path, frame, tmp_path, capfd):

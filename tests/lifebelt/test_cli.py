@@ -31,7 +31,7 @@ def test_training_and_serving_work_beside_a_users_own_model_py(tmp_path, model_p
         ("from lifebelt import Client", {"lifebelt.model", "lifebelt.training", "numpy"}),
         (
             "import lifebelt.cli.main, lifebelt.service.app",
-            {"lightgbm", "pandas", "sklearn", "httpx", "pyarrow", "lifebelt.training"},
+            {"lightgbm", "pandas", "sklearn", "httpx", "pyarrow", "lifebelt.training.trainer"},
         ),
     ],
 )

@@ -1,6 +1,7 @@
 """Validation that matches use, rules of the domain, and decisions."""
 
 import json
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -11,9 +12,9 @@ from sklearn import metrics as sk
 
 import lifebelt
 from lifebelt import LifebeltError, LifebeltWarning
+from lifebelt.training import trainer
 from lifebelt.training.fitting import boosting
 from lifebelt.training.fitting.folds import folds, held_out_fifth
-from lifebelt.training.measuring import baseline
 from lifebelt.training.report.plots import distinct_labels
 from tests import internals
 from tests.commands import run
@@ -96,7 +97,7 @@ def test_no_group_or_future_row_crosses_a_fold_even_in_tuning(options, monkeypat
 
     spy(boosting.Boosting, "__init__", note_fit)
     spy(boosting.Boosting, "log_odds", lambda self, matrix: pairs.append((self.fitted_on, matrix)))
-    spy(baseline, "baseline_log_odds", lambda train, matrix: pairs.append((train.matrix, matrix)))
+    spy(trainer, "baseline_log_odds", lambda train, matrix: pairs.append((train.matrix, matrix)))
     monkeypatch.setenv("OMP_NUM_THREADS", "1")  # so that the search stays in this process
     with internals.tuning_among(internals.only_the_defaults):
         lifebelt.train(frame, target="y", tune=True, **options)
@@ -225,3 +226,13 @@ def test_a_flag_rate_among_tied_probabilities_flags_a_whole_group(rate, warnings
     assert sum("flags 25% of records, and not 10%" in each for each in said) == warnings
     flagged = model.predict_frame(frame)["prediction"] == model.describe()["positive"]
     assert flagged.tolist() == (plan == 3).tolist()
+
+
+@pytest.mark.parametrize("groups", [2, 40, 900])
+def test_group_folds_measure_each_row_once_and_are_even(groups, passengers):
+    data = replace(passengers, groups=np.arange(len(passengers)) % groups)
+    splits = folds(data, seed=0)
+    assert sorted(np.concatenate([test for _, test in splits])) == list(range(len(data)))
+    for train, test in splits:
+        assert set(data.groups[train]).isdisjoint(data.groups[test])
+        assert len(test) == pytest.approx(len(data) / min(groups, 5), rel=0.15)

@@ -50,7 +50,7 @@ def test_the_worked_example_of_six_passengers():
     features = (Feature(name="female", type="number"),)
     schema = Schema(kind="table", target="y", positive="1", negative="0", features=features)
     labels = np.array([1.0, 1, 1, 1, 0, 0])
-    data = Dataset(schema, labels[:, None], labels)
+    data = Dataset(schema, labels[:, None], labels, np.arange(6))
     settings = {"learning_rate": 0.1, "min_data_in_leaf": 1, "min_data_in_bin": 1, "num_leaves": 2}
     boosting = fit(data, settings, 1, beta=1, seed=0)
     [tree] = read_trees(boosting.text(), 1)

@@ -1,5 +1,7 @@
 """The metrics and their intervals, against scikit-learn and theory."""
 
+from dataclasses import astuple
+
 import numpy as np
 import pytest
 from scipy.special import expit
@@ -31,7 +33,7 @@ def test_metrics_agree_with_scikit_learns(seed):
     assert ours.log_loss == pytest.approx(sk.log_loss(labels, probability))
     assert ours.brier == pytest.approx(sk.brier_score_loss(labels, probability))
     np.testing.assert_allclose(
-        [list(figures.values()) for figures in per_class(ours.confusion)],
+        [astuple(figures) for figures in per_class(ours.confusion)],
         np.transpose(sk.precision_recall_fscore_support(labels, predicted, average=None)),
     )
 

@@ -5,7 +5,7 @@ import pytest
 
 import lifebelt
 from lifebelt.model.reporter import Reporter
-from lifebelt.training.fitting import tuning
+from lifebelt.training.fitting import tuning, validation
 from lifebelt.training.fitting.folds import folds
 from lifebelt.training.measuring import comparison
 from tests.internals import only_the_defaults, small_grid, tuning_among
@@ -20,18 +20,15 @@ def few_candidates():
 def test_the_baseline_is_the_published_one_and_test_labels_choose_nothing(passengers):
     train, test = comparison.split_rows(passengers, last_rows=100, seed=0)
     true, flipped = (
-        comparison.compare_models(train, replace(test, labels=labels), 0, Reporter())["models"]
+        comparison.compare_models(train, replace(test, labels=labels), 0, Reporter()).models
         for labels in (test.labels, 1 - test.labels)
     )
-    assert true[0]["confusion"] == {"tn": 57, "fp": 7, "fn": 5, "tp": 31}
-    assert round(true[0]["weighted_f1"], 2) == 0.88
-    assert [model["beta"] for model in true] == [1, 1, 1.5, 2.5]
+    assert dict(true[0].metrics.confusion) == {"tn": 57, "fp": 7, "fn": 5, "tp": 31}
+    assert round(true[0].metrics.weighted_f1, 2) == 0.88
+    assert [model.beta for model in true] == [1, 1, 1.5, 2.5]
     for one, other in zip(true, flipped, strict=True):
-        assert (one["settings"], one["cross_validation"]) == (
-            other["settings"],
-            other["cross_validation"],
-        )
-        assert one["confusion"]["tp"] == other["confusion"]["fp"]
+        assert (one.settings, one.cross_validation) == (other.settings, other.cross_validation)
+        assert one.metrics.confusion.tp == other.metrics.confusion.fp
 
 
 def test_other_data_holds_out_a_seeded_stratified_fifth(passengers):
@@ -42,7 +39,7 @@ def test_other_data_holds_out_a_seeded_stratified_fifth(passengers):
 
 def test_a_rows_label_has_no_say_in_its_nested_prediction(passengers, monkeypatch):
     [(train, test), *_] = folds(passengers, 0)
-    monkeypatch.setattr(tuning, "folds", lambda data, seed: [(train, test)])
+    monkeypatch.setattr(validation, "folds", lambda data, seed: [(train, test)])
     labels = passengers.labels.copy()
     labels[test] = 1 - labels[test]
     true, flipped = (
