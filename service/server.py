@@ -14,14 +14,13 @@ from typing import Any
 
 import uvicorn
 from starlette.types import ASGIApp
-from uvicorn.supervisors import Multiprocess
 
 from lifebelt.model.atomic import write_atomically
 from lifebelt.model.errors import LifebeltError
 from lifebelt.model.file import read_bytes
 from lifebelt.model.predictor import Predictor
-from lifebelt.service.http.connection import Connection
 from lifebelt.service.http.logs import log_config
+from lifebelt.service.http.uvicorn_extensions import Connection, Supervisor
 from lifebelt.service.prediction_log import check_folder
 from lifebelt.service.settings import Settings, read_settings
 
@@ -106,15 +105,7 @@ def _run(app: ASGIApp | str, settings: Settings) -> None:
         if settings.workers == 1:
             uvicorn.Server(config).run()
         else:
-            _Supervisor(config, [config.bind_socket()]).run()
-
-
-class _Supervisor(Multiprocess):
-    def keep_subprocess_alive(self) -> None:
-        # While we hold a worker's end of its pipe too, its death would look like a long silence.
-        for process in self.processes:
-            process.child_conn.close()
-        super().keep_subprocess_alive()
+            Supervisor(config).run()
 
 
 def _check_address(host: str, port: int) -> None:

@@ -8,10 +8,10 @@ from starlette.types import Receive, Scope
 
 from lifebelt.model.wording import excerpt
 from lifebelt.service.capacity import Claim
-from lifebelt.service.http.connection import ARRIVED
 from lifebelt.service.http.inflater import ENCODINGS, Inflater
 from lifebelt.service.http.refusal import Refusal
 from lifebelt.service.http.replies import SMALL_BODY
+from lifebelt.service.http.uvicorn_extensions import ARRIVED
 from lifebelt.service.settings import Settings
 
 CLOSE = (b"connection", b"close")

@@ -14,12 +14,12 @@ from lifebelt.model.schema import Floats
 from lifebelt.service.capacity import Lane, choose_lane
 from lifebelt.service.data_plane import Sent
 from lifebelt.service.gathering import FEWEST_GATHERED
-from lifebelt.service.http.connection import IN_FLIGHT
 from lifebelt.service.http.json_body import count, is_crowded, parse_json
 from lifebelt.service.http.observer import REQUEST_ID
 from lifebelt.service.http.refusal import Refusal
 from lifebelt.service.http.replies import Reply
 from lifebelt.service.http.uniform_array import parse_columns
+from lifebelt.service.http.uvicorn_extensions import IN_FLIGHT
 from lifebelt.service.routes.query import read_options
 from lifebelt.service.routes.scoring import ScoringRequest
 

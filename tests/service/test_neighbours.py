@@ -10,7 +10,7 @@ import httpx
 import pytest
 
 from lifebelt.service.app import create_app
-from lifebelt.service.http.connection import IN_FLIGHT
+from lifebelt.service.http.uvicorn_extensions import IN_FLIGHT
 from lifebelt.service.routes import predict
 from lifebelt.service.settings import Settings
 from tests.samples import MAN, train_file

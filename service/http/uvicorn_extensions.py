@@ -1,4 +1,7 @@
-"""uvicorn's HTTP connection, with the limits that it lacks and no app can add."""
+"""Every use of uvicorn's internals. Check this file before allowing a newer uvicorn.
+
+It adds limits on connections that an ASGI app cannot enforce, and notices a dead worker sooner.
+"""
 
 import asyncio
 import heapq
@@ -8,24 +11,24 @@ import sys
 from typing import Any
 
 import httptools
+from uvicorn import Config
 from uvicorn.protocols.http.httptools_impl import STATUS_LINE, HttpToolsProtocol
+from uvicorn.supervisors import Multiprocess
 
-from lifebelt.service.http.joined_writes import JoinedWrites
 from lifebelt.service.http.refusal import Refusal
 
 MOST_HEAD_BYTES = 2**16
-IN_FLIGHT = "lifebelt.in_flight"  # in the scope: the tasks of all requests under way
-ARRIVED = "lifebelt.arrived"  # in the scope, once the whole body is here
+IN_FLIGHT = "lifebelt.in_flight"  # scope key: the tasks of all requests in progress
+ARRIVED = "lifebelt.arrived"  # scope key, set once the whole body has arrived
 
-_SPARE_FILES = 64  # descriptors kept for reloads, logs and the next connection
-_CLOSED_AT_ONCE = 0.1  # of all connections, so that the search for idle ones is rare
-_LONE_CLIENTS_TASKS = 2  # its request, and the one before, which may not be cleared away yet
+_SPARE_FILES = 64  # file descriptors reserved for reloads, logs and the next connection
+_CLOSED_AT_ONCE = 0.1  # the share of connections closed together, so that we seldom search
 
 logger = logging.getLogger("lifebelt")
 
 
 def most_connections() -> int:
-    """As many as this process may open files for."""
+    """How many connections fit within this process's limit on open files."""
     if sys.platform == "win32":
         return sys.maxsize
     import resource
@@ -35,7 +38,7 @@ def most_connections() -> int:
 
 
 class Connection(HttpToolsProtocol):
-    """Waits `patience` seconds for a request's headers, and for a client to read on."""
+    """Drops a client that takes over `patience` seconds to send headers or to resume reading."""
 
     def __init__(self, *args: Any, patience: float, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
@@ -53,7 +56,7 @@ class Connection(HttpToolsProtocol):
             self._make_room()
 
     def _make_room(self) -> None:
-        """Closes the connections whose clients have kept us waiting longest."""
+        """Closes the idle connections that have been silent for longest."""
         idle = [each for each in self.connections if isinstance(each, Connection) and each._is_idle]
         count = 1 + int(_CLOSED_AT_ONCE * len(self.connections))
         for each in heapq.nsmallest(count, idle, key=lambda each: each._heard_at):
@@ -67,7 +70,7 @@ class Connection(HttpToolsProtocol):
         return is_clients_turn and not self.transport.is_closing()
 
     def connection_lost(self, exc: Exception | None) -> None:
-        self._unset_keepalive_if_required()  # which uvicorn skips after a reset
+        self._unset_keepalive_if_required()  # uvicorn leaves this timer running after a reset
         for timer in (self._head_timer, self._write_timer):
             if timer:
                 timer.cancel()
@@ -92,8 +95,8 @@ class Connection(HttpToolsProtocol):
         try:
             self.parser.feed_data(data)
         except httptools.HttpParserUpgrade as upgrade:
-            # Java's client and `curl --http2` offer HTTP/2, at which the parser drops the body.
-            # Decline, by reading the request again without the offer.
+            # Java's client and `curl --http2` offer an upgrade to HTTP/2, and the parser then
+            # drops the body. Decline it by parsing the request again without that header.
             lines = [b"%s %s HTTP/1.1" % (self.parser.get_method(), self.url)]
             lines += [b"%s: %s" % header for header in self.headers if header[0] != b"upgrade"]
             self.parser, self._offered_upgrade = httptools.HttpRequestParser(self), False
@@ -110,12 +113,8 @@ class Connection(HttpToolsProtocol):
             self._head_timer.cancel()
             self._head_timer = None
         self._offered_upgrade = self.parser.should_upgrade()
-        if self._offered_upgrade:
-            return
-        super().on_headers_complete()
-        # A lone client does better to get the headers early, and wake while the body is sent.
-        if len(self.tasks) > _LONE_CLIENTS_TASKS:
-            self.cycle.transport = JoinedWrites(self.transport, self.loop)  # type: ignore[assignment]
+        if not self._offered_upgrade:
+            super().on_headers_complete()
 
     def on_message_complete(self) -> None:
         if not self._offered_upgrade:
@@ -146,3 +145,17 @@ class Connection(HttpToolsProtocol):
         lines = b"".join(b"%s: %s\r\n" % header for header in headers)
         self.transport.write(STATUS_LINE[status] + lines + b"\r\n" + reply.body)
         self.transport.close()
+
+
+class Supervisor(Multiprocess):
+    """Runs several workers on one socket, and restarts any that dies."""
+
+    def __init__(self, config: Config) -> None:
+        super().__init__(config, [config.bind_socket()])
+
+    def keep_subprocess_alive(self) -> None:
+        # The parent also holds each worker's end of its health-check pipe. Unless we close it,
+        # a worker's death is only noticed when the health check times out.
+        for process in self.processes:
+            process.child_conn.close()
+        super().keep_subprocess_alive()
