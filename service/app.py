@@ -37,7 +37,7 @@ _SCORING: dict[str, Handler] = {
 
 
 def create_app(settings: Settings, shared: Path | None = None) -> ASGIApp:
-    """`shared` is the folder that several workers keep their metrics and last good model in."""
+    """`shared` is a folder in which several workers keep their metrics and last good model."""
     monitor = Monitor(shared)
     store = ModelStore(settings, monitor, shared / "model.json" if shared else None)
     capacity = Capacity(settings)
@@ -47,7 +47,7 @@ def create_app(settings: Settings, shared: Path | None = None) -> ASGIApp:
         for path, handler in _SCORING.items()
     ]
 
-    # A request meets these layers from the last to the first.
+    # Each layer wraps the ones above it, so a request passes through them from the bottom up.
     app: ASGIApp = HeadAsGet(_other_routes(store, monitor, capacity, scoring))
     app = Shortcut(scoring, require_key(app, key))
     app = ErrorReplies(app, capacity)
@@ -82,7 +82,7 @@ def _other_routes(
         redirect_slashes=False,
         exception_handlers={HTTPException: raise_as_refusal},
     )
-    # Inside as well, or FastAPI would answer a failure first, in plain text.
+    # Needed inside FastAPI too, or its own handler would answer a failure in plain text.
     app.add_middleware(ErrorReplies, capacity)
     app.router.routes += scoring  # so that another method gets 405, and not 404
     app.include_router(describing_routes(store, monitor, capacity))

@@ -12,13 +12,15 @@ from lifebelt.service.http.refusal import RETRY_SOON, Refusal
 from lifebelt.service.http.replies import SMALL_BODY, Reply
 from lifebelt.service.settings import Settings
 
-# Within these a batch takes some milliseconds, to which a thread would add half as much again.
+# A batch within these limits takes a few milliseconds, so it runs on the event loop. Handing it
+# to a thread would take about 50% longer.
 QUICK_BODY = 2**17  # bytes
 _QUICK_RECORDS = 1024
 _QUICK_CONTRIBUTIONS = 2**17  # records times trees
 _QUICK_VALUES = 2**14  # records times features, each of which may need a warning
 
-# Past these even one record takes about a millisecond, so many of them would delay /health.
+# With a larger model, even one record takes about a millisecond. It then runs in a thread, since
+# many such records on the event loop would delay /health.
 _QUICK_FEATURES = 200
 _QUICK_TREES = 1600
 
@@ -27,10 +29,10 @@ _SLOW_EXPLANATIONS = frozenset(("paths", "changes"))
 
 
 class Lane(Enum):
-    """Where work runs. All but the first two have a thread each, so none waits for another kind."""
+    """Where work runs. The last four have a thread each, so slow work delays only its own kind."""
 
     RECORD = auto()  # on the event loop, at once
-    SMALL_BATCH = auto()  # on the event loop, in its turn
+    SMALL_BATCH = auto()  # on the event loop, one batch per iteration
     LARGE_MODEL_RECORD = auto()
     BATCH = auto()
     EXPLAINED_BATCH = auto()
@@ -68,22 +70,25 @@ def _busy() -> Refusal:
 
 
 class Capacity:
+    """One worker's threads, and the bytes and batches that it holds."""
+
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self.bytes = 0  # of large bodies received, and of their replies until they are sent
-        self._batches = 0  # running or waiting to
+        self._batches = 0  # running or queued
         self._threads = {lane: ThreadPoolExecutor(1, lane.name) for lane in _THREADED}
         self._reports = ThreadPoolExecutor(1, "REPORT")
         self._turn = asyncio.Lock()
 
     async def report(self, write: Callable[[], bytes]) -> bytes:
-        """For a document that grows with the model, such as its description or its drift."""
+        """Runs `write` in a thread. For documents that grow with the model, such as its drift."""
         return await asyncio.wrap_future(self._reports.submit(write))
 
     async def take_turn(self) -> None:
-        """Lets one caller go on per pass of the event loop, which accepts one connection a pass.
+        """Lets only one caller continue in each iteration of the event loop.
 
-        Short passes are what keep single records and health checks prompt under a flood.
+        The loop accepts one new connection per iteration. Short iterations therefore keep single
+        records and health checks fast under heavy load.
         """
         async with self._turn:
             await asyncio.sleep(0)
@@ -137,14 +142,14 @@ class Claim:
         return result
 
     def _if_room(self, lane: Lane, work: Callable[[], Reply]) -> Reply | Refusal:
-        # Replies that slow clients have yet to read may have used up the room meanwhile.
+        # While this work was queued, replies to slow clients may have used up the memory.
         others = self._capacity.bytes - self._bytes
         if lane not in _NEVER_REFUSED and others > self._capacity.settings.max_pending_bytes:
             return _busy()
         try:
             return work()
         except Refusal as refusal:
-            # A copy, because the frames of the original hold the whole parsed body.
+            # Return a copy: the original's traceback keeps the whole parsed body in memory.
             return Refusal(refusal.status, refusal.errors, refusal.headers)
 
     def _add(self, size: int) -> None:

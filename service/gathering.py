@@ -7,13 +7,13 @@ from typing import Any
 
 from lifebelt.service.http.replies import Reply
 
-FEWEST_GATHERED = 6  # records; a batch has a fixed cost, which fewer do not repay
+FEWEST_GATHERED = 6  # records; fewer are faster to score one by one
 
 AnswerAll = Callable[[Sequence[Any]], Sequence[Reply] | None]
 
 
 class Gatherer:
-    """It adds no wait: a group is whatever arrived in one pass of the event loop."""
+    """Groups the items submitted in one iteration of the event loop. It never waits for more."""
 
     def __init__(self) -> None:
         self._groups: dict[Hashable, list[tuple[Any, asyncio.Future[Reply | None]]]]
@@ -22,7 +22,7 @@ class Gatherer:
     def submit(
         self, key: Hashable, item: Any, answer_all: AnswerAll
     ) -> asyncio.Future[Reply | None]:
-        """The item's reply, or None if it must be answered alone. Equal keys make a group."""
+        """Groups items by `key`. Gives the item's reply, or None if the caller must score it."""
         loop = asyncio.get_running_loop()
         if key not in self._groups:
             loop.call_soon(self._answer, key, answer_all)
@@ -37,7 +37,7 @@ class Gatherer:
             if len(items) >= FEWEST_GATHERED:
                 replies = answer_all(items)
         finally:
-            # After a failure each is answered alone, so that none suffers for another.
+            # If the batch failed, each is scored alone, so one bad record fails no other.
             for place, future in enumerate(futures):
                 if not future.cancelled():
                     future.set_result(replies[place] if replies else None)

@@ -7,8 +7,8 @@ from lifebelt.service.settings import Settings
 
 
 def parsing_limits(predictor: Predictor, settings: Settings) -> tuple[int, int]:
-    """The most records, and the most values, that are worth parsing."""
-    # Well past the limit, so that a near miss gets the more exact message of `check_size`.
+    """A body with more records or values than these is refused before it is parsed."""
+    # Generous, so that a request just over the limit gets the exact message of `check_size`.
     records = 2 * settings.max_records + 100
     return records, records * len(predictor.encoder.roles.meanings)
 
@@ -33,7 +33,7 @@ def check_size(records: int, predictor: Predictor, options: Options, settings: S
         raise Refusal.of(413, "too_many_contributions", message)
 
     features = len(predictor.schema.features)
-    # Each feature that is varied makes the record be scored afresh.
+    # explain=changes scores the record again for each feature that it varies.
     varied = (len(options.vary) or features) if "changes" in options.explain else 1
     limit = max(1, settings.max_values // (features * varied))
     if records > limit:

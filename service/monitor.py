@@ -1,4 +1,4 @@
-"""Prometheus metrics. They are counted in memory, so that no disk can take predictions down."""
+"""Prometheus metrics. They are counted in memory, so that a disk failure cannot fail a request."""
 
 import threading
 from bisect import bisect_left
@@ -25,9 +25,9 @@ from lifebelt.service.shared_counts import Counts, SharedCounts
 
 _SECONDS = (0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30)
 _PROBABILITIES = tuple(tenth / 10 for tenth in range(1, 11))
-_SUM = -1  # in a histogram's key, in place of a bucket's index
+_SUM = -1  # takes the place of a bucket's index in the key of a histogram's sum
 
-# By name: the meaning, and the labels.
+# Each counter's help text and labels.
 _COUNTERS = {
     "requests": ("Requests answered.", ["route", "status"]),
     "predictions": ("Records scored.", []),
@@ -35,12 +35,12 @@ _COUNTERS = {
     "reloads": ("Changed model files, per worker.", ["result"]),
     "prediction_log_dropped": ("Lines that the prediction log could not write.", []),
 }
-# By name: the meaning, the labels, and the buckets' upper ends.
+# Each histogram's help text, labels and bucket upper bounds.
 _HISTOGRAMS: dict[str, tuple[str, list[str], Sequence[float]]] = {
     "request_duration_seconds": ("From a request's headers to its answer.", ["route"], _SECONDS),
     "probability": ("Predicted probabilities.", [], _PROBABILITIES),
 }
-# Shown from the start, so that a rule sees their first increase.
+# Exported as 0 from the start, so that an alerting rule sees their first increase.
 _AT_ZERO = (
     ("predictions",),
     ("reloads", "loaded"),
@@ -67,7 +67,7 @@ class Monitor:
             self._counts["request_duration_seconds", route, _SUM] += seconds
 
     def count_predictions(self, probabilities: Floats, warnings: Mapping[str, int]) -> None:
-        if len(probabilities) == 1:  # for which NumPy's calls would cost more than the counting
+        if len(probabilities) == 1:  # plain Python is faster than NumPy for one value
             total = probabilities.item()
             buckets = {bisect_left(_PROBABILITIES, total): 1}
         else:
@@ -131,7 +131,7 @@ def _histograms(counts: Counts) -> Iterator[Metric]:
 
 
 def _gauges(predictor: Predictor, drift: Drift | None) -> Iterator[Metric]:
-    """Of the worker that answers. They are made afresh, so that past models leave no series."""
+    """This worker's gauges. Each scrape rebuilds them, so that an old model leaves no series."""
     info = GaugeMetricFamily("lifebelt_model_info", "The model served.", labels=["model", "name"])
     info.add_metric([predictor.id, predictor.file.name], 1)
     yield info

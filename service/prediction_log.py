@@ -20,7 +20,7 @@ from lifebelt.service.monitor import Monitor
 _MOST_WAITING = 32 * 2**20  # bytes; past this, lines are dropped
 _LARGEST_FILE = 64 * 2**20
 _LONGEST_FILE_SECONDS = 86_400
-_WRITE_SECONDS = 0.05  # often enough that the largest batches do not fill the room meanwhile
+_WRITE_SECONDS = 0.05  # short, so that large batches do not fill the buffer between writes
 _LAST_WRITE_SECONDS = 5  # how long a stalled disk may delay shutdown
 _COMPLAINT_SECONDS = 60
 
@@ -40,7 +40,7 @@ class LogLine(Struct, gc=False):
 
 
 class PredictionLog:
-    """Each worker has files of its own, so no two write to one."""
+    """Buffers lines, and writes them in a thread. Each worker writes its own files."""
 
     def __init__(self, folder: Path, monitor: Monitor) -> None:
         check_folder(folder)
@@ -49,7 +49,7 @@ class PredictionLog:
         self._encoder = Encoder()
         self._lock = threading.Lock()
         self._waiting: list[bytes] = []
-        self._waiting_bytes = 0  # with those being written
+        self._waiting_bytes = 0  # includes the lines that are being written
         self._file: int | None = None
         self._opened_at = 0.0
         self._complained_at = -float("inf")
@@ -97,7 +97,7 @@ class PredictionLog:
                 self._waiting_bytes -= len(text)
 
     def _append(self, text: bytes) -> None:
-        """All of `text` or none of it, so that a full disk leaves no half line."""
+        """Writes all of `text` or none of it, so that a full disk leaves no half line."""
         file = self._current_file()
         size = os.fstat(file).st_size
         try:

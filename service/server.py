@@ -24,25 +24,25 @@ from lifebelt.service.http.uvicorn_extensions import Connection, Supervisor
 from lifebelt.service.prediction_log import check_folder
 from lifebelt.service.settings import Settings, read_settings
 
-_SHARED = "LIFEBELT_WORKERS_FOLDER"  # how the workers learn of their temporary folder
+_SHARED = "LIFEBELT_WORKERS_FOLDER"  # the variable that names the workers' shared temporary folder
 _WORKER_PATIENCE = 60  # seconds before a silent worker is killed; a busy machine starts them slowly
 
 logger = logging.getLogger("lifebelt")
 
 
 def serve(options: dict[str, Any]) -> None:
-    """`options` win over the environment, through which they also reach the workers."""
+    """`options` override environment variables, and reach the workers by being set as such."""
     os.environ.update({f"LIFEBELT_{name.upper()}": str(value) for name, value in options.items()})
     os.environ.pop(_SHARED, None)
     settings = read_settings()
-    # uvicorn raises SIGTERM again once it has shut down, which is no failure.
+    # uvicorn raises SIGTERM again after a clean shutdown, so exit with status 0.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     if settings.workers == 1:
         if sys.platform != "win32" and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
             signal.signal(signal.SIGHUP, _stop_on_hangup)
         _run(worker_app(), settings)
         return
-    # Checked here, because a worker's failure to start would not be a plain message.
+    # Checked here, because a worker that fails to start prints a traceback, not a message.
     data = read_bytes(settings.model)
     Predictor(data, settings.model)
     if settings.prediction_log:
@@ -55,7 +55,7 @@ def serve(options: dict[str, Any]) -> None:
         ) from error
     with shared:
         os.environ[_SHARED] = shared.name
-        # Without this spare copy, a restarted worker reads the model file itself.
+        # If this spare copy cannot be written, workers read the model file itself.
         with suppress(LifebeltError), write_atomically(Path(shared.name) / "model.json") as spare:
             spare.write(data)
         _run(f"{__name__}:worker_app", settings)
@@ -67,17 +67,18 @@ def _stop_on_hangup(*_: object) -> None:
 
 
 def worker_app() -> ASGIApp:
-    # If explanations come to load LightGBM, it would load these too, for nothing.
+    # Some explanations import LightGBM, which would import these too. Serving needs none.
     for unused in ("pandas", "sklearn", "matplotlib", "pyarrow"):
         sys.modules.setdefault(unused, None)  # type: ignore[arg-type]
-    from lifebelt.service.app import create_app  # late, since a parent of workers needs none of it
+    from lifebelt.service.app import create_app  # here, so that the supervisor never loads it
 
     shared = os.environ.get(_SHARED)
     app = create_app(read_settings(), Path(shared) if shared else None)
-    # A batch makes many objects and no cycles, so collect seldom, and never what is loaded now.
+    # A batch creates many objects but no reference cycles. So collect garbage less often, and
+    # never scan the objects loaded so far.
     gc.freeze()
     gc.set_threshold(20_000)
-    # The event loop waits this long for a busy thread each time it wants the GIL back.
+    # Shortens how long the event loop waits to get the GIL back from a busy thread.
     sys.setswitchinterval(0.0005)
     return app
 

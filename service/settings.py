@@ -61,7 +61,7 @@ class Settings(BaseSettings, Limits):
     max_pending_bytes: PositiveInt = 96 * 2**20
 
     body_timeout: float = Field(default=30, gt=0)
-    # Longer than the common proxies keep an idle connection, so that they close it first.
+    # Longer than common proxies' idle timeouts, so that the proxy closes a connection first.
     keep_alive: PositiveInt = 620
     drain_seconds: int = Field(default=0, ge=0)
     shutdown_timeout: PositiveInt = 10
@@ -69,7 +69,7 @@ class Settings(BaseSettings, Limits):
     @field_validator("port", mode="before")
     @classmethod
     def _ignore_service_link(cls, port: Any) -> Any:
-        # Kubernetes sets LIFEBELT_PORT=tcp://... beside a Service named lifebelt.
+        # Kubernetes sets LIFEBELT_PORT=tcp://... in pods if a Service is named lifebelt.
         return cls.model_fields["port"].default if str(port).startswith("tcp://") else port
 
     @field_validator("root_path", mode="before")
@@ -80,7 +80,7 @@ class Settings(BaseSettings, Limits):
     @field_validator("api_key", mode="before")
     @classmethod
     def _usable_key(cls, key: str | None) -> str | None:
-        # A secret that failed to expand must not leave the service open.
+        # An empty key often means that a secret failed to expand. It must not turn the key off.
         if key is not None and not (key.strip() and key.isascii() and key.strip().isprintable()):
             raise ValueError("it must be printable ASCII and not empty; unset it to use no key")
         return key and key.strip()

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-Counts = dict[tuple[str | int, ...], float]  # by a metric's name and then its labels
+Counts = dict[tuple[str | int, ...], float]  # the key is a metric's name, then its labels
 
 _PUBLISH_SECONDS = 0.25
 
@@ -17,7 +17,7 @@ logger = logging.getLogger("lifebelt")
 
 
 class SharedCounts:
-    """If the folder is full or gone, the others' counts are only late."""
+    """If the folder is full or missing, other workers' counts go stale, but nothing fails."""
 
     def __init__(self, folder: Path, own_counts: Callable[[], Counts]) -> None:
         self._folder = folder
@@ -26,7 +26,8 @@ class SharedCounts:
         self._published: Counts = {}
         self._is_failing = False
         self._lock = threading.Lock()
-        # As last read, by file. A total must never fall, or Prometheus would take it for a restart.
+        # The counts last read from each file. They are kept if the file disappears, because
+        # Prometheus takes a falling total for a restart.
         self._others: dict[Path, Counts] = {}
 
     @contextmanager
@@ -45,7 +46,7 @@ class SharedCounts:
             self._publish()
 
     def of_all_workers(self) -> Counts:
-        # Published first, so that no other worker can give a smaller total after this one.
+        # Publish first, so that a later scrape of another worker cannot give a smaller total.
         own = self._publish()
         with self._lock:
             with suppress(OSError):

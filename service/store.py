@@ -1,4 +1,4 @@
-"""Holds the model being served, and switches to a new one when its file changes."""
+"""Holds a served model's data plane, and replaces it when the model file changes."""
 
 import logging
 import threading
@@ -26,13 +26,13 @@ _Stamp = tuple[int, ...]  # differs whenever the file has been replaced or writt
 
 class ModelStore:
     def __init__(self, settings: Settings, monitor: Monitor, spare: Path | None = None) -> None:
-        """`spare` keeps the file being served, so that a restarted worker matches the others."""
+        """`spare` is a copy of the served model, so that a restarted worker serves the same one."""
         self.settings = settings
         self._path = settings.model
         self._monitor = monitor
         self._spare = spare
-        self._settled: _Stamp | None = None  # of the file that needs no further try
-        self._reported: _Stamp | None = None  # of the one whose failure is in the log
+        self._settled: _Stamp | None = None  # of the last file loaded, or rejected for good
+        self._reported: _Stamp | None = None  # of the last file whose failure was logged
         try:
             self._data = read_bytes(spare or self._path)
         except LifebeltError:  # the temporary folder may have been cleared
@@ -44,8 +44,8 @@ class ModelStore:
         self.refresh()
 
     def refresh(self) -> None:
-        # Looked at before it is read, so that a write in between is seen next time.
-        stamp = self._look()
+        # Take the stamp before reading, so that a write in between is noticed on the next poll.
+        stamp = self._stamp()
         if stamp == self._settled:
             return
         try:
@@ -57,7 +57,7 @@ class ModelStore:
                 self._reported = stamp
                 logger.error("Still serving model %s. %s", self.plane.predictor.id, error)
                 self._monitor.count_reload(loaded=False)
-            # A fault in the file stays. One of the system's, such as too many open files, may pass.
+            # Retry after a system error, such as too many open files, but not for a bad file.
             if not isinstance(error, LifebeltError) or isinstance(error.__cause__, OSError):
                 return
         self._settled = stamp
@@ -81,7 +81,7 @@ class ModelStore:
         finally:
             stop.set()
 
-    def _look(self) -> _Stamp:
+    def _stamp(self) -> _Stamp:
         try:
             status = self._path.stat()
         except OSError:
@@ -108,7 +108,7 @@ class ModelStore:
         else:
             logger.info("%s", switched)
         if self._spare:
-            # A full temporary folder is no reason to turn down a good model.
+            # Keep serving the new model even if the temporary folder is full.
             with suppress(LifebeltError), write_atomically(self._spare) as spare:
                 spare.write(data)
         self._monitor.count_reload(loaded=True)

@@ -14,7 +14,7 @@ _MOST_CODES = 2_000_000  # 16 MB, which a very wide model reaches with fewer rec
 
 
 class Window:
-    """One model's latest encoded records. They are only counted when somebody asks."""
+    """One model's latest encoded records. Drift is computed only when it is requested."""
 
     def __init__(self, predictor: Predictor) -> None:
         self._predictor = predictor

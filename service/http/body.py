@@ -16,7 +16,7 @@ from lifebelt.service.settings import Settings
 
 CLOSE = (b"connection", b"close")
 
-_FINISHED = "lifebelt.body_finished"  # in the scope: nothing more of the body is worth waiting for
+_FINISHED = "lifebelt.body_finished"  # scope key: the body has ended, or has timed out
 
 
 def is_still_arriving(scope: Scope) -> bool:
@@ -29,7 +29,7 @@ async def read_body(scope: Scope, receive: Receive, settings: Settings, claim: C
     parts = []
     size = 0
     try:
-        # Most bodies come with their headers, and a timer would only slow them down.
+        # Most bodies arrive together with their headers. Skip the cost of a timer for those.
         async with nullcontext() if ARRIVED in scope else asyncio.timeout(settings.body_timeout):
             while not scope.get(_FINISHED):
                 event = await receive()
@@ -55,7 +55,7 @@ async def read_body(scope: Scope, receive: Receive, settings: Settings, claim: C
 
 
 def _check_headers(scope: Scope, limit: int) -> bool:
-    """Refuses a body by its headers, or else tells whether it is compressed."""
+    """Returns whether the body is compressed. Refuses too large a size or an unknown encoding."""
     is_compressed = False
     for name, value in scope["headers"]:
         if name == b"content-length" and int(value) > limit:

@@ -38,7 +38,7 @@ class ErrorReplies:
         except Refusal as refusal:
             reply = refusal.reply(route_path(scope))
             drain = is_still_arriving(scope)
-        except asyncio.CancelledError:  # by uvicorn, when the time to shut down has run out
+        except asyncio.CancelledError:  # uvicorn cancels requests at the shutdown timeout
             stopping = Refusal.of(503, "shutdown", "the service is stopping", headers=RETRY_SOON)
             reply = stopping.reply(route_path(scope))
             drain = False
@@ -48,11 +48,12 @@ class ErrorReplies:
             reply = Refusal.of(500, "internal", message, ()).reply(route_path(scope))
             drain = is_still_arriving(scope)
 
-        # The route may have begun its own answer, and shutdown may cut the wait short.
+        # Sending fails if the route has begun its own reply, or if shutdown cancels it.
         with suppress(RuntimeError, asyncio.CancelledError):
             if not drain:
                 return await reply.send(send)
-            # Closing on a client that is still sending would show it a reset, and not the reply.
+            # Read the rest of the body first. If we closed while the client is still sending,
+            # it would see a connection reset instead of the reply.
             reply.headers = [*reply.headers, CLOSE]
             await reply.start(send)
             await send({"type": "http.response.body", "body": reply.body, "more_body": True})

@@ -1,10 +1,10 @@
-"""HEAD, which HTTP wants on every GET route, and FastAPI does not add."""
+"""Answers HEAD on every GET route, which HTTP requires and FastAPI does not do."""
 
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 
 class HeadAsGet:
-    """The server still sees HEAD in its own scope, and so leaves out the body."""
+    """Passes on a copy of the scope as GET. uvicorn still sees HEAD, and omits the body."""
 
     def __init__(self, app: ASGIApp) -> None:
         self._app = app

@@ -6,8 +6,8 @@ from lifebelt.service.http.refusal import Refusal
 
 ENCODINGS = (b"gzip", b"x-gzip", b"deflate")
 
-_GZIP_OR_DEFLATE = zlib.MAX_WBITS | 32  # with this, zlib tells the two apart itself
-_MOST_MEMBERS = 1000  # gzip streams, one after another; empty ones would cost time without end
+_GZIP_OR_DEFLATE = zlib.MAX_WBITS | 32  # makes zlib detect which of the two it is
+_MOST_MEMBERS = 1000  # concatenated gzip streams; the size limit does not stop empty ones
 
 
 class Inflater:

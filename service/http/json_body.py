@@ -1,4 +1,4 @@
-"""JSON bodies. A valid one is parsed once. One that is refused is read again, to name the field."""
+"""Parses a JSON body. An invalid one is parsed a second time, to name the faulty field."""
 
 import codecs
 import json
@@ -17,9 +17,9 @@ _NUMPY_FROM = 8000  # bytes, from which NumPy counts faster than `bytes.count`
 
 
 def parse_json(body: bytes, containers: int, values: int, nan_allowed: bool = False) -> Any:
-    """Refuses, before parsing, more than so many arrays and objects, or so many values."""
+    """Refuses, unparsed, a body with over `containers` arrays and objects or `values` values."""
     body = body.removeprefix(codecs.BOM_UTF8)
-    # Parsing holds the GIL, and takes some 30 times the body's size if it is all brackets.
+    # Parsing holds the GIL, and a body of brackets needs about 30 times its size in memory.
     if is_crowded(body, containers, values) and is_crowded(
         _outside_strings(body), containers, values
     ):
@@ -40,7 +40,7 @@ def count(text: bytes, byte: bytes) -> int:
 
 
 def is_crowded(text: bytes, containers: int, values: int) -> bool:
-    """By its brackets and commas, of which some may be inside strings."""
+    """Whether a large text may pass the limits. Brackets and commas in strings count too."""
     if len(text) <= QUICK_BODY:
         return False
     return count(text, b"{") + count(text, b"[") > containers or count(text, b",") > values
@@ -58,7 +58,7 @@ class _Pairs(list[tuple[str, Any]]):
 
 
 def _faulty_fields(body: bytes, nan_allowed: bool) -> Iterator[ErrorDetail]:
-    """The standard library accepts doubled keys, NaN and broken Unicode, so it can place them."""
+    """Locates repeated keys, NaN and broken Unicode. Unlike jiter, `json` can parse those."""
     text = body.decode("utf-8", "surrogateescape")
     try:
         document = json.loads(text, object_pairs_hook=_Pairs, parse_int=float)

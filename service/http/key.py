@@ -10,7 +10,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from lifebelt.service.http.prefix import route_path
 from lifebelt.service.http.refusal import Refusal
 
-# All else needs the key. Without it, /openapi.json leaves out what is the model's own.
+# Every other path needs the key. Without it, /openapi.json leaves out the model's details.
 _OPEN_PATHS = (
     "/",
     "/health",
@@ -32,7 +32,7 @@ def has_key(scope: Scope, key: SecretStr | None) -> bool:
     if key is None:
         return True
     scheme, _, sent = dict(scope["headers"]).get(b"authorization", b"").partition(b" ")
-    # Digests are of one length, so the time taken does not tell the key's.
+    # Compare digests, which have a fixed length, so that timing cannot reveal the key's length.
     sent_digest = hashlib.sha256(sent.strip()).digest()
     true_digest = hashlib.sha256(key.get_secret_value().encode()).digest()
     return hmac.compare_digest(sent_digest, true_digest) and scheme.lower() == b"bearer"

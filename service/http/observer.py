@@ -11,10 +11,10 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from lifebelt.service.monitor import Monitor
 
-REQUEST_ID = "lifebelt.request_id"  # in the scope
+REQUEST_ID = "lifebelt.request_id"  # scope key
 
 _SAFE_ID = re.compile(rb"[\w.:=/+-]{1,128}")  # nothing that could forge a header or a log line
-_NO_ANSWER = 499  # as nginx counts a client that left first
+_NO_ANSWER = 499  # nginx's status for a client that disconnected before the reply
 
 logger = logging.getLogger("lifebelt")
 
@@ -46,7 +46,7 @@ class Observer:
             return await self._app(scope, receive, send_with_id)
         finally:
             seconds = perf_counter() - started
-            # The route's pattern, never the path: that is the client's text, and unbounded.
+            # Use the route's pattern. Raw paths would give a metric unlimited label values.
             route = getattr(scope.get("route"), "path", "other")
             self._monitor.count_request(route, status, seconds)
             if self._access_log:
@@ -60,7 +60,7 @@ class Observer:
                 logger.info("request", extra={"fields": fields})
 
     def _request_id(self, scope: Scope) -> bytes:
-        """The caller's own, if it is safe to repeat. Otherwise a new one."""
+        """The client's X-Request-ID if it is safe to echo, or else a new id."""
         for name, value in scope["headers"]:
             if name == b"x-request-id" and _SAFE_ID.fullmatch(value):
                 return bytes(value)

@@ -2,7 +2,7 @@
 
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-# A prefix that is named like a route cannot be told from it, so the proxy must strip it.
+# If the prefix equals one of these routes, a path is ambiguous, so the proxy must strip it.
 _ROUTE_NAMES = ("/docs", "/drift", "/health", "/metrics", "/model", "/page", "/predict", "/v2")
 
 
@@ -13,7 +13,7 @@ def route_path(scope: Scope) -> str:
 
 
 class Prefix:
-    """Makes every request's path start with the prefix, as ASGI wants."""
+    """Makes every request's path start with the prefix, as ASGI requires."""
 
     def __init__(self, app: ASGIApp, prefix: str) -> None:
         self._app = app

@@ -70,7 +70,7 @@ def _one_line(error: ErrorDetail) -> str:
 
 
 def refuse_problems(problems: Iterable[Problem], indexed: bool) -> None:
-    """Raises a 422 if there are any. `indexed` puts each record's index in the place."""
+    """Raises a 422 if there are problems. `indexed` adds the record's index to each location."""
     errors = []
     for problem in islice(problems, MAX_PROBLEMS):
         place: list[str | int] = ["body", problem.row] if indexed else ["body"]

@@ -23,7 +23,7 @@ class Reply:
         await send({"type": "http.response.start", "status": self.status, "headers": headers})
 
     async def send(self, send: Send) -> None:
-        """Returns once a large reply has left our memory, as fast as the client reads it."""
+        """Sends a large reply in parts, and returns only when the client has taken them."""
         await self.start(send)
         if len(self.body) <= SMALL_BODY:
             return await send({"type": "http.response.body", "body": bytes(self.body)})

@@ -18,7 +18,7 @@ _HEADERS = {
 def add_browser_routes(app: FastAPI, prefix: str) -> None:
     def add(path: str, file: str) -> None:
         html = (_PAGE / file).read_text("utf-8")
-        # Every link is relative, so one tag serves a proxy's prefix.
+        # Every link is relative, so a <base> tag is enough to apply a proxy's prefix.
         html = html.replace("<head>", f'<head><base href="{prefix}/">') if prefix else html
 
         @app.get(path, include_in_schema=False)
@@ -32,7 +32,7 @@ def add_browser_routes(app: FastAPI, prefix: str) -> None:
     async def to_docs() -> RedirectResponse:
         return RedirectResponse("../docs")  # relative, so that a proxy's prefix is kept
 
-    # Python asks the system for these, and Windows may say text/plain, which browsers refuse.
+    # Python takes these types from the system. Windows may say text/plain, which browsers refuse.
     mimetypes.add_type("text/javascript", ".js")
     mimetypes.add_type("text/css", ".css")
     app.mount("/page", StaticFiles(directory=_PAGE))

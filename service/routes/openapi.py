@@ -38,7 +38,7 @@ _REFUSALS = {
 
 
 def add_openapi_route(app: FastAPI, store: ModelStore, capacity: Capacity) -> None:
-    """Replaces FastAPI's own, which would keep the first model's document and show it to anyone."""
+    """Replaces FastAPI's route, which would ignore model reloads and the API key."""
     settings = store.settings
     routes = app.router.routes
     routes[:] = [route for route in routes if getattr(route, "path", None) != app.openapi_url]
@@ -100,7 +100,7 @@ def _introduction(app: FastAPI, model: Predictor | None) -> str:
 
 
 def _as_code(text: str) -> str:
-    """Descriptions are Markdown, in which a user's text must stay text."""
+    """Quotes a user's text as code, so that it is not rendered as Markdown."""
     return "`" + printable(text).replace("`", "'") + "`"
 
 

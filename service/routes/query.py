@@ -8,8 +8,8 @@ from lifebelt.model.errors import OptionError
 from lifebelt.model.options import Options
 from lifebelt.model.records.names import nearest
 
-_LIKELY_SLIP = 0.7  # how alike a short, unknown name is to the one that was meant
-_MOST_COMPARED = 20  # names, since comparing thousands would hold up the event loop
+_LIKELY_TYPO = 0.7  # an unknown name this similar to a known one is taken for a typo
+_MOST_COMPARED = 20  # names checked for typos; thousands would block the event loop
 
 
 @lru_cache(256)
@@ -19,8 +19,8 @@ def read_options(query: bytes) -> Options:
     for place, (name, values) in enumerate(parameters.items()):
         field = Options.model_fields.get(name)
         if field is None:
-            # Gateways add parameters of their own, so only a likely slip is refused.
-            close = place < _MOST_COMPARED and nearest(name, Options.model_fields, _LIKELY_SLIP)
+            # Gateways add parameters of their own, so only a likely typo is refused.
+            close = place < _MOST_COMPARED and nearest(name, Options.model_fields, _LIKELY_TYPO)
             if close:
                 raise OptionError(name, f"unknown parameter; did you mean '{close}'?")
         elif get_origin(field.annotation) is frozenset:

@@ -1,6 +1,6 @@
-"""The one adapter that the scoring routes share.
+"""Reads the body of a scoring request, calls its route, and sends the reply.
 
-They speak ASGI and skip FastAPI, since an empty FastAPI route costs as much as a prediction.
+These routes are plain ASGI, since an empty FastAPI route costs as much as a prediction.
 """
 
 from collections.abc import Awaitable, Callable, Sequence

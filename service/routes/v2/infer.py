@@ -41,7 +41,7 @@ async def infer(request: ScoringRequest) -> Reply:
         )
     if len(request.body) > QUICK_BODY:
         return await request.claim.run(Lane.BATCH, lambda: _answer(request, *_parse(request)))
-    # Compact tensors can hold many records, so a small body is parsed to count them.
+    # Even a small body can hold many records, so parse it and count them to choose a lane.
     message, binary = _parse(request)
     records = count_records(message["inputs"])
     lane = choose_lane(len(request.body), records, request.plane.predictor, _PLAIN)

@@ -18,7 +18,7 @@ def check_model_named(path: Mapping[str, str], plane: DataPlane) -> None:
     """Refuses a path that names another model. A model's one version is its id."""
     for part, actual in (("name", plane.predictor.file.name), ("version", plane.predictor.id)):
         if path.get(part, actual) != actual:
-            # The ready route needs no key, so with one set it must not tell the name.
+            # The ready route needs no key, so it must not reveal the name when a key is set.
             hint = "" if plane.settings.api_key else f"; this server has {excerpt(actual)}"
             message = f"no model has the {part} {excerpt(path[part])}{hint}"
             raise Refusal.of(404, "not_found", message, ("path",))

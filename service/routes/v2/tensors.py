@@ -74,15 +74,15 @@ def _from_binary(tensor: InputTensor, data: bytes, records: int) -> Column:
     if len(data) != records * dtype.itemsize:
         raise _wrong(tensor, f"has {len(data):,} bytes, which is not {records:,} of {datatype}")
     values = np.frombuffer(data, dtype)
-    column: Column = values.tolist() if datatype == "BOOL" else values  # a boolean is no number
+    column: Column = values.tolist() if datatype == "BOOL" else values  # not read as 0 and 1
     return column
 
 
 def _few_texts(data: bytes) -> Factored | None:
-    """A column of a few short ASCII texts, as categories are, without a Python step per element.
+    """A fast path for a column with a few distinct, short ASCII texts, such as categories.
 
-    Each distinct element is replaced, everywhere, by a byte that stands for it. If only such
-    bytes are left, the data was exactly those elements. None for any other data.
+    Each distinct element is replaced throughout the data by a marker byte, which avoids a Python
+    loop over the elements. If only markers remain, they are the column. Otherwise returns None.
     """
     texts: list[str] = []
     if not data.isascii():
