@@ -2,10 +2,10 @@ import mimetypes
 
 import pytest
 
-from lifebelt.model.errors import LifebeltError
 from lifebelt.model.trees.scorer import BitmaskScorer
 from lifebelt.service.http.logs import Formatter
 from lifebelt.service.settings import read_settings
+from tests.commands import run
 from tests.samples import MAN
 
 KEY = {"authorization": "Bearer s3cret"}
@@ -103,7 +103,6 @@ def test_kubernetes_service_link_is_no_port(monkeypatch):
 @pytest.mark.parametrize(
     ("name", "value"), [("PORT", "http"), ("API_KEY", ""), ("ROOT_PATH", '/"><b>')]
 )
-def test_a_wrong_setting_is_named(monkeypatch, name, value):
-    monkeypatch.setenv(f"LIFEBELT_{name}", value)
-    with pytest.raises(LifebeltError, match=f"LIFEBELT_{name} is wrong"):
-        read_settings()
+def test_a_wrong_setting_is_named(tmp_path, name, value):
+    result = run("serve", cwd=tmp_path, **{f"LIFEBELT_{name}": value})
+    assert result.returncode != 0 and f"LIFEBELT_{name} is wrong" in result.stderr

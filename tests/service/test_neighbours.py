@@ -4,18 +4,17 @@ import asyncio
 import json
 import random
 import shutil
+from collections import Counter
 from contextlib import ExitStack
 
 import httpx
 import pytest
 
-from lifebelt.service.app import create_app
 from lifebelt.service.http.uvicorn_extensions import IN_FLIGHT
-from lifebelt.service.routes import predict
-from lifebelt.service.settings import Settings
 from tests.samples import MAN, train_file
 from tests.servers import running
 from tests.service.test_limits import read_response
+from tests.service.test_prediction_log import lines_in
 
 CLIENTS = 48
 QUERIES = ("", "explain=none&threshold=0.1", "explain=features&explain=reasons", "explain=wrong")
@@ -77,15 +76,7 @@ def test_each_answer_is_the_one_that_it_gets_alone(model_path, make_api, valid, 
         assert "ERROR" not in server.log()
 
 
-def test_requests_are_gathered_and_each_is_counted_once(model_path, valid, monkeypatch):
-    groups = []
-    answer_together = predict._answer_together
-
-    def watched(requests):
-        replies = answer_together(requests)
-        groups.append((len(requests), replies is not None))
-        return replies
-
+def test_requests_are_gathered_and_each_is_counted_once(make_api, valid, tmp_path):
     async def arrive_together(app, bodies):
         async def busy(scope, receive, send):
             await app({**scope, IN_FLIGHT: bodies}, receive, send)
@@ -95,10 +86,11 @@ def test_requests_are_gathered_and_each_is_counted_once(model_path, valid, monke
             responses = await asyncio.gather(*(client.post("/predict", content=b) for b in bodies))
             return [each.status_code for each in responses], (await client.get("/metrics")).text
 
-    monkeypatch.setattr(predict, "_answer_together", watched)
-    app = create_app(Settings(model=model_path))
-    assert asyncio.run(arrive_together(app, valid[:20]))[0] == [200] * 20
-    statuses, metrics = asyncio.run(arrive_together(app, [*valid[:19], INVALID[0]]))
+    with make_api(prediction_log=tmp_path) as api:
+        assert asyncio.run(arrive_together(api.app, valid[:20]))[0] == [200] * 20
+        statuses, metrics = asyncio.run(arrive_together(api.app, [*valid[:19], INVALID[0]]))
     assert statuses == [200] * 19 + [422]
-    assert groups == [(20, True), (20, False)]
+    # The records of one batch are logged with one time.
+    batch_sizes = Counter(line["time"] for line in lines_in(tmp_path))
+    assert list(batch_sizes.values()) == [20] + [1] * 19
     assert "lifebelt_predictions_total 39.0" in metrics

@@ -14,8 +14,6 @@ import pytest
 
 import lifebelt
 from lifebelt.service import prediction_log, store
-from lifebelt.service.monitor import Monitor
-from lifebelt.service.settings import Settings
 from tests.commands import score_file
 from tests.samples import MAN, churn_rows, read_csv
 from tests.servers import eventually, running
@@ -121,19 +119,18 @@ def test_a_stalled_disk_stalls_no_request(make_api, tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def swap(churn_path, tmp_path, caplog):
+def swap(make_api, churn_path, tmp_path, caplog, monkeypatch):
+    monkeypatch.setattr(store, "POLL_SECONDS", 0.01)
+
     def swapped(mode, change=lambda frame: frame, **options):
-        served = shutil.copy(churn_path, tmp_path / "model.json")
-        models = store.ModelStore(Settings(model=served, reload=mode), Monitor())
+        served = shutil.copy(churn_path, tmp_path / f"{mode}.json")
         frame = change(pd.DataFrame(churn_rows(80)))
-        new = lifebelt.train(frame, target="churned", out=served, **options)
-        with caplog.at_level(logging.INFO, "lifebelt"):
-            models.refresh()
-        return (
-            models.plane.predictor.id == new.id,
-            caplog.records[-1].levelname,
-            caplog.messages[-1],
-        )
+        new = lifebelt.train(frame, target="churned", out=tmp_path / "new.json", **options)
+        caplog.clear()
+        with caplog.at_level(logging.INFO, "lifebelt"), make_api(served, reload=mode) as api:
+            (tmp_path / "new.json").replace(served)
+            [said] = eventually(lambda: [r for r in caplog.records if new.id in r.getMessage()])
+            return api.get("/health").json()["model"] == new.id, said.levelname, said.getMessage()
 
     return swapped
 
