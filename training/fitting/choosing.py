@@ -34,7 +34,7 @@ def _validate_while_fitting(
 ) -> tuple[Boosting, Validation]:
     """Grows the final trees while a second core finds out how many of them to keep.
 
-    This saves about a third of the time that a large table takes to train.
+    On a large table, each of the two is over a third of all the work of training.
     """
     final = Boosting(data, None, parameters, beta, seed)
     rounds_ahead = most_trees(parameters) if usable_cores() > 1 else 0

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.metrics import auc
+from sklearn.metrics import roc_auc_score
 
 from lifebelt.model.metrics import HEADLINE, Confusion, Gain, Metrics
 from lifebelt.model.odds import sigmoid
@@ -41,7 +41,7 @@ class Scores:
 
     def metrics(self, counts: NDArray[Any] | None = None) -> Metrics:
         """`counts` says how often a resample drew each row. A resample's gains are left out."""
-        gains = self._gains() if counts is None else ()
+        is_resample = counts is not None
         counts = np.ones(len(self._labels)) if counts is None else counts
         # How many rows of each outcome have each distinct score, from the highest score down.
         positives = np.bincount(self._rank, counts * self._labels)[::-1]
@@ -49,6 +49,14 @@ class Scores:
         rows = int(counts.sum())
         tn, fp, fn, tp = (int(count) for count in np.bincount(self._cell, counts, 4))
         confusion = Confusion(tn=tn, fp=fp, fn=fn, tp=tp)
+
+        auc = None
+        if positives.any() and negatives.any():
+            auc = (
+                _auc(positives, negatives)
+                if is_resample
+                else roc_auc_score(self._labels, self._rank)
+            )
 
         def mean(values: Floats) -> float:
             # Not a dot product, whose last digit would depend on the number of BLAS threads.
@@ -58,7 +66,7 @@ class Scores:
             rows=rows,
             confusion=confusion,
             weighted_f1=sum(c.f1 * c.rows for c in per_class(confusion)) / rows,
-            auc=_auc(positives, negatives),
+            auc=auc,
             log_loss=mean(self._loss),
             brier=mean(self._squared_error),
             mean_probability=mean(self._probability),
@@ -67,7 +75,7 @@ class Scores:
             precision=tp / max(tp + fp, 1),
             recall=tp / max(tp + fn, 1),
             average_precision=_average_precision(positives, negatives),
-            gains=gains,
+            gains=() if is_resample else self._gains(),
         )
 
     def resamples(self, seed: int = 0) -> dict[str, Floats]:
@@ -113,11 +121,10 @@ def threshold_flagging(probabilities: Floats, share: float) -> float:
     return float(values[np.abs(flagged - share * len(probabilities)).argmin()])
 
 
-def _auc(positives: NDArray[Any], negatives: NDArray[Any]) -> float | None:
-    """Equal to `roc_auc_score`, which would sort and check the rows again in every resample."""
-    pairs = positives.sum() * negatives.sum()
-    area = auc(np.append(0, negatives.cumsum()), np.append(0, positives.cumsum()))
-    return float(area / pairs) if pairs else None
+def _auc(positives: NDArray[Any], negatives: NDArray[Any]) -> float:
+    """For resamples, which `roc_auc_score` would make 10 to 30 times slower. A tie counts half."""
+    pairs_won = (negatives * (positives.cumsum() - positives / 2)).sum()
+    return float(pairs_won / (positives.sum() * negatives.sum()))
 
 
 def _average_precision(positives: NDArray[Any], negatives: NDArray[Any]) -> float | None:
