@@ -1,9 +1,9 @@
 """What a new model would change for the callers of an old one."""
 
+from lifebelt.model.kinds.feature import Feature
 from lifebelt.model.predictor import Predictor
 from lifebelt.model.records.numbers import POINT
 from lifebelt.model.records.units import unit_key
-from lifebelt.model.schema import Feature
 from lifebelt.model.wording import excerpt, listing
 
 

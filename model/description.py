@@ -1,4 +1,4 @@
-"""All that a model tells about itself."""
+"""What `GET /model` and `Model.describe` say about a model."""
 
 from lifebelt.model.file import Provenance
 from lifebelt.model.metrics import Metrics

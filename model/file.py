@@ -11,7 +11,8 @@ from pydantic import Field, ValidationError
 from lifebelt.model.drift.distributions import Distributions
 from lifebelt.model.errors import LifebeltError
 from lifebelt.model.metrics import Metrics
-from lifebelt.model.schema import Frozen, Schema, Value
+from lifebelt.model.schema import Schema
+from lifebelt.model.values import Frozen, Value
 
 FORMAT = 2
 _LIGHTGBM_TEXT = re.compile(rb"\W{0,9}tree\s+version=")
@@ -44,8 +45,8 @@ class Provenance(Frozen):
 class Sketch(Frozen):
     """Enough of the training rows' hashes to estimate how much of a table is among them."""
 
-    hashes: str  # in hex, of the rows that occur once
-    largest: int  # all such hashes up to this one are kept
+    hashes: str  # in hex, one after another; only of rows that occur once
+    largest: int  # `hashes` has every such hash up to this value
     unique_rows: int
     pairs: int  # of rows that occur exactly twice
 

@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from lifebelt.model.schema import Frozen
+from lifebelt.model.values import Frozen
 from lifebelt.model.wording import excerpt, percent
 
 # The metrics that summaries show, with their titles.

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from lifebelt.model.schema import Floats
+from lifebelt.model.values import Floats
 
 
 def sigmoid(log_odds: Floats) -> Floats:

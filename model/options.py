@@ -9,7 +9,7 @@ from pydantic import Field, ValidationInfo, field_validator
 
 from lifebelt.model.errors import OptionError
 from lifebelt.model.records.numbers import POINT, read_number
-from lifebelt.model.schema import Frozen
+from lifebelt.model.values import Frozen
 from lifebelt.model.wording import as_text, excerpt, listing
 
 Explanation = Literal["none", "trees", "features", "paths", "reasons", "changes"]

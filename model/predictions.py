@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from itertools import repeat
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import numpy as np
 from msgspec import UNSET, Struct, UnsetType, defstruct
@@ -14,22 +14,20 @@ from lifebelt.model.explanations.paths import Path
 from lifebelt.model.explanations.reasons import Reason, reasons_for
 from lifebelt.model.odds import sigmoid
 from lifebelt.model.options import EXPLANATIONS, Options
+from lifebelt.model.predictor import Predictor
 from lifebelt.model.records.encoder import Batch
 from lifebelt.model.records.findings import FieldWarning
-from lifebelt.model.schema import Floats
-
-if TYPE_CHECKING:
-    from lifebelt.model.predictor import Predictor
+from lifebelt.model.values import Floats
 
 _EXPLAINED = [kind for kind in EXPLANATIONS if kind != "none"]
 _BLOCK = 1000  # records whose answers are built at a time
-_BLOCK_VALUES = 50_000  # fewer of a wide model's, since each value may have a warning
+_BLOCK_VALUES = 50_000  # a wide model gets smaller blocks, since each value may have a warning
 
 
 class Predictions:
     """The answers for a batch, as one column per field. To add a field, add a method."""
 
-    def __init__(self, predictor: "Predictor", batch: Batch, options: Options, rows: range) -> None:
+    def __init__(self, predictor: Predictor, batch: Batch, options: Options, rows: range) -> None:
         self._predictor = predictor
         self._batch = batch
         self._options = options
@@ -171,6 +169,13 @@ class Predictions:
         if self._shap is None:
             self._shap = self._predictor.shap.values(self._matrix)
         return self._shap
+
+
+def predict(predictor: Predictor, batch: Batch, options: Options) -> Predictions:
+    """The one way to an answer. `batch` is from the predictor's encoder, with no refused record."""
+    if options.vary:
+        options = options.model_copy(update={"vary": predictor.features_named(options.vary)})
+    return Predictions(predictor, batch, options, range(len(batch.matrix)))
 
 
 FIELDS = [each for each in vars(Predictions).values() if isinstance(each, AnswerField)]

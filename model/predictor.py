@@ -1,4 +1,4 @@
-"""A model file, made ready to answer. Every prediction is made by `Predictor.predict`."""
+"""A model file, made ready to answer. `predictions.predict` gets the answers from it."""
 
 from collections.abc import Iterable
 from functools import cached_property
@@ -14,9 +14,7 @@ from lifebelt.model.explanations.paths import Paths
 from lifebelt.model.explanations.shap import Shap
 from lifebelt.model.odds import cost_threshold
 from lifebelt.model.options import Options
-from lifebelt.model.predictions import Predictions
 from lifebelt.model.presets import encoder_for
-from lifebelt.model.records.encoder import Batch
 from lifebelt.model.trees.booster import Booster
 from lifebelt.model.trees.parse import read_trees
 from lifebelt.model.trees.scorer import build_scorer
@@ -24,12 +22,12 @@ from lifebelt.model.wording import excerpt, listing
 
 
 class Predictor:
-    """Nothing in it changes its answers once it is made, so threads may share it."""
+    """Its answers never change once it is made, so threads may share it."""
 
     def __init__(self, data: bytes, path: Path, may_wait: bool = True) -> None:
         """`data` is a model file's bytes. `path` only names the file in errors.
 
-        Unless `may_wait`, no prediction waits for large tables of SHAP values to be built.
+        A server sets `may_wait` to False, so that large SHAP tables are built in the background.
         """
         self.id, self.file = file.parse(data, path)
         self.schema = self.file.record_schema
@@ -49,22 +47,16 @@ class Predictor:
 
     @cached_property
     def changes(self) -> Changes:
-        return Changes(self, self.split_points)
+        return Changes(self.encoder, self.scorer, self.file.base_log_odds, self.split_points)
 
     @classmethod
     def load(cls, path: Path) -> "Predictor":
         return cls(file.read_bytes(path), path)
 
-    def predict(self, batch: Batch, options: Options) -> Predictions:
-        """`batch` comes from this predictor's `encoder`, and holds no refused record."""
-        if options.vary:
-            options = options.model_copy(update={"vary": self._features_named(options.vary)})
-        return Predictions(self, batch, options, range(len(batch.matrix)))
-
     def threshold_for(self, options: Options) -> float:
         return self.threshold if options.threshold is None else options.threshold
 
-    def _features_named(self, names: Iterable[str]) -> frozenset[str]:
+    def features_named(self, names: Iterable[str]) -> frozenset[str]:
         features = self.schema.names
         found = set()
         for name in names:

@@ -1,4 +1,4 @@
-"""How work speaks to its user. This base is silent, and names options as Python does."""
+"""Where notes, warnings and progress go. This base class discards them."""
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager

@@ -5,145 +5,15 @@ one float, its *code*: a number as it is, a date as seconds since 1970, a catego
 in `categories`, and NaN when missing. A *matrix* is such floats, (records, inputs).
 """
 
-from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
-from pydantic import BaseModel, ConfigDict
 
-Floats = NDArray[np.float64]
-Category = bool | int | str
-Value = bool | int | float | str
-Encoding = Literal["value", "one_hot", "native"]
-DayOrder = Literal["day first", "month first"]
-DatePart = Literal["month", "weekday", "hour", "age"]
-
-UNKNOWN = -1.0  # the code of a category that training never saw
-
-MONTHS = (
-    "January", "February", "March", "April", "May", "June",
-    "July", "August", "September", "October", "November", "December",
-)  # fmt: skip
-WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
-
-
-class Frozen(BaseModel):
-    model_config = ConfigDict(frozen=True, use_attribute_docstrings=True)
-
-
-class GroupFill(Frozen):
-    """A fill-in value for each category of another feature."""
-
-    feature: str
-    """The other feature."""
-    label: str
-    """What a warning calls that feature."""
-    values: tuple[float, ...]
-    """In the order of its categories."""
-
-
-class Spelling(Frozen):
-    """How the training table wrote a feature's values. A record may write them so too."""
-
-    unit: str | None = None
-    """What stood beside each number, such as $ or %."""
-    decimal: Literal[".", ","] | None = None
-    """The decimal mark, if the numbers had a comma or grouped thousands."""
-    grouped: bool = False
-    """Whether the other mark grouped thousands."""
-    missing: tuple[str, ...] = ()
-    """The words that stood for a missing value."""
-    no_and_yes: tuple[str, str] | None = None
-    """How false and true were written."""
-    numeric_codes: bool = False
-    """Whether a category such as 007 is also matched by its number, 7."""
-    day_order: DayOrder | None = None
-    """How a date such as 01/02/2024 is read."""
-
-    @property
-    def takes_nan(self) -> bool:
-        return "nan" in map(str.lower, self.missing)
-
-
-class Dates(Frozen):
-    """What a date feature holds."""
-
-    kind: Literal["date", "date and time", "time"]
-    """A `time` is a time of day, with no date."""
-    parts: tuple[DatePart, ...] = ()
-    """What the trees read besides its position in time."""
-    earliest: str | None = None
-    """The first in training, in ISO 8601."""
-    latest: str | None = None
-    """The last in training."""
-
-
-class Feature(Frozen):
-    """One thing that the model knows about a record."""
-
-    name: str
-    """Its name in a record."""
-    type: Literal["number", "integer", "boolean", "category", "date"]
-    """The kind of value that it takes."""
-    required: bool = False
-    """Whether a record without it is refused."""
-    categories: tuple[Category, ...] = ()
-    """The values of a category or a boolean."""
-    encoding: Encoding = "value"
-    """How LightGBM is given it."""
-    codes: tuple[int, ...] = ()
-    """The number that LightGBM knows each category by, if that is not its position."""
-    minimum: float | None = None
-    """A smaller number is refused."""
-    maximum: float | None = None
-    """A larger number is refused."""
-    seen_minimum: float | None = None
-    """The smallest number in training."""
-    seen_maximum: float | None = None
-    """The largest number in training."""
-    fill: Value | None = None
-    """Stands in for a missing value, if set."""
-    fill_by: GroupFill | None = None
-    """Stands in for a missing value, by the category of another feature."""
-    missing_is_zero: bool = False
-    """Whether an imported model reads a missing value as 0."""
-    monotone: Literal["increasing", "decreasing"] | None = None
-    """The only way in which the probability may move as this number rises."""
-    spelling: Spelling = Spelling()
-    """How the training table wrote it."""
-    dates: Dates | None = None
-    """Set for a date."""
-
-
-@dataclass(frozen=True)
-class Input:
-    """One column of a matrix: a feature's own code, or a `part` that is derived from it."""
-
-    feature: Feature
-    part: DatePart | None = None
-
-    @property
-    def categories(self) -> tuple[Category, ...]:
-        if self.part is None:
-            return self.feature.categories
-        return {"month": MONTHS, "weekday": WEEKDAYS}.get(self.part, ())
-
-    @property
-    def width(self) -> int:
-        """How many of LightGBM's columns it takes."""
-        return len(self.categories) if self.feature.encoding == "one_hot" else 1
-
-    def columns(self, codes: Floats) -> Floats:
-        """(records,) -> (records, width)"""
-        if self.feature.encoding == "one_hot":
-            return np.equal.outer(codes, np.arange(self.width)).astype(np.float64)
-        if self.feature.categories:
-            codes = np.where(codes == UNKNOWN, np.nan, codes)
-        if self.feature.codes:
-            positions = np.nan_to_num(codes).astype(np.intp)
-            codes = np.where(np.isnan(codes), np.nan, np.take(self.feature.codes, positions))
-        return codes[:, None]
+from lifebelt.model.kinds import AnyFeature
+from lifebelt.model.kinds.date import DateFeature
+from lifebelt.model.kinds.feature import Feature
+from lifebelt.model.kinds.input import Input
+from lifebelt.model.values import Floats, Frozen, Value
 
 
 class Owner(NamedTuple):
@@ -171,9 +41,9 @@ class Schema(Frozen):
     """The outcome whose probability is predicted."""
     negative: str
     """The other outcome."""
-    features: tuple[Feature, ...]
+    features: tuple[AnyFeature, ...]
     """In the order of the training table."""
-    time: Feature | None = None
+    time: DateFeature | None = None
     """The record's own time. It is no feature, but each date's age is taken at it."""
     input_order: tuple[str, ...] = ()
     """The order in which the trees read the features, if it is another."""
@@ -190,7 +60,7 @@ class Schema(Frozen):
 
     @property
     def features_and_time(self) -> tuple[Feature, ...]:
-        """All that a record may give."""
+        """Everything that a record may give a value for."""
         return (*self.features, self.time) if self.time else self.features
 
     def feature(self, name: str) -> Feature:
@@ -198,17 +68,16 @@ class Schema(Frozen):
 
     def inputs(self) -> list[Input]:
         by_name = {feature.name: feature for feature in self.features}
-        inputs = []
-        for name in self.input_order or by_name:
-            feature = by_name[name]
-            inputs.append(Input(feature))
-            if feature.dates:
-                inputs += [Input(feature, part) for part in feature.dates.parts]
-        return inputs
+        time = self.time.name if self.time else None
+        return [each for name in self.input_order or by_name for each in by_name[name].inputs(time)]
+
+    def own_inputs(self) -> dict[str, Input]:
+        """By feature: the input that holds its own code, and not a part derived from it."""
+        return {each.name: each for each in self.inputs() if not each.part}
 
     def places(self) -> dict[str, int]:
-        """By feature: where its own code is among the inputs."""
-        return {each.feature.name: at for at, each in enumerate(self.inputs()) if not each.part}
+        """By feature: the index of its own input."""
+        return {each.name: place for place, each in enumerate(self.inputs()) if not each.part}
 
     def codes(self, matrix: Floats) -> dict[str, Floats]:
         """By feature: its own column of `matrix`."""
@@ -229,6 +98,6 @@ class Schema(Frozen):
             start += each.width
         return columns
 
-    def column_features(self) -> list[Feature]:
-        """The feature behind each of LightGBM's columns."""
-        return [each.feature for each in self.inputs() for _ in range(each.width)]
+    def column_inputs(self) -> list[Input]:
+        """The input behind each of LightGBM's columns."""
+        return [each for each in self.inputs() for _ in range(each.width)]

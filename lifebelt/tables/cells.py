@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from lifebelt.model.records.columns import Factored, factor
 from lifebelt.model.records.numbers import COMMA, POINT
-from lifebelt.model.schema import Floats
+from lifebelt.model.values import Floats
 from lifebelt.model.wording import as_text
 
 Cell = str | int | float | bool | None  # always text in CSV; other formats have types

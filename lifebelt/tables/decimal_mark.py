@@ -7,8 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from lifebelt.model.errors import OptionError
+from lifebelt.model.kinds.feature import Spelling
+from lifebelt.model.kinds.number import NumberField
+from lifebelt.model.records.encoder import Encoder
 from lifebelt.model.records.fields import Invalid
-from lifebelt.model.records.number_field import NumberField
 from lifebelt.model.records.numbers import (
     COMMA,
     DECIMAL_MARKS,
@@ -17,7 +19,7 @@ from lifebelt.model.records.numbers import (
 )
 from lifebelt.model.records.units import split_unit
 from lifebelt.model.reporter import Reporter
-from lifebelt.model.schema import Floats, Spelling
+from lifebelt.model.values import Floats
 from lifebelt.model.wording import excerpt
 from lifebelt.tables.cells import Cell, Cells, Percent
 from lifebelt.tables.table import Table
@@ -32,6 +34,11 @@ def read_mark(given: str | None) -> str | None:
     return given and _SPELLINGS[given]
 
 
+def number_fields(encoder: Encoder) -> dict[str, NumberField]:
+    """The fields whose text depends on the decimal mark."""
+    return {name: each for name, each in encoder.fields.items() if isinstance(each, NumberField)}
+
+
 class _Sighting(NamedTuple):
     row: int
     column: str
@@ -43,14 +50,14 @@ class DecimalMark:
 
     def __init__(self, given: str | None, reporter: Reporter) -> None:
         self.mark = read_mark(given)
-        self._is_presumed = False  # whether the mark is only the usual one, and has no proof
+        self._is_presumed = False  # True if no value proves the mark, and a point is assumed
         choices = " or ".join(reporter.option("decimal", mark) for mark in DECIMAL_MARKS)
         self._advice = f"Give the file's decimal mark with {choices}"
 
     def settle(self, chunk: Table, spellings: Mapping[str, Spelling], may_stop: bool) -> None:
         """Looks at the numeric columns in `spellings`, unless an earlier chunk settled the mark.
 
-        Doubt raises if `may_stop`. Otherwise it is left to `read`, which refuses row by row.
+        An ambiguous mark raises if `may_stop`. Otherwise `read` refuses the ambiguous rows.
         """
         if self.mark:
             return
@@ -73,7 +80,7 @@ class DecimalMark:
             raise chunk.error(doubt.row, doubt.column, self._ambiguous(doubt.text))
 
     def read(self, cells: Cells, field: NumberField) -> tuple[Floats, dict[int, str]]:
-        """The numbers, and by row why a cell is none."""
+        """The numbers, and by row why a cell is not one."""
         # Without proof from the table, text is read as training wrote it, as in a request.
         mark = None if field.spelling.decimal and self._is_presumed else self.mark
         if mark or not len(cells.rows_matching("[.,]")):
@@ -91,7 +98,7 @@ class DecimalMark:
         return np.array(distinct, np.float64).take(column.places), column.by_row(reasons)
 
     def _read_cell(self, cell: Cell, field: NumberField, mark: str | None) -> float | str:
-        """The cell's number, or why it is none."""
+        """The cell's number, or why it is not one."""
         if is_missing(cell):
             return math.nan
         if isinstance(cell, Percent) and field.spelling.unit == "%":

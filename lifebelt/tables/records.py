@@ -7,17 +7,14 @@ import numpy as np
 
 from lifebelt.model.errors import LifebeltError
 from lifebelt.model.records.columns import Column
-from lifebelt.model.records.date_field import DateField
 from lifebelt.model.records.encoder import ID, IGNORED, Batch, Encoder
 from lifebelt.model.records.findings import BatchFindings, Problem
 from lifebelt.model.records.names import LIKELY_SLIP, nearest
-from lifebelt.model.records.number_field import NumberField
 from lifebelt.model.records.numbers import POINT
 from lifebelt.model.reporter import Reporter
 from lifebelt.model.wording import excerpt, listing
 from lifebelt.tables.cells import Cells
-from lifebelt.tables.day_order import DateColumn
-from lifebelt.tables.decimal_mark import DecimalMark
+from lifebelt.tables.decimal_mark import DecimalMark, number_fields
 from lifebelt.tables.reading.prediction_log import LOG_COLUMNS
 from lifebelt.tables.table import COLUMNS_LISTED, Table
 
@@ -39,22 +36,19 @@ class TableEncoder:
         self._strict = strict
         self._reporter = reporter
         self._decimal_mark = DecimalMark(decimal, reporter)
-        self._dates = {
-            name: DateColumn(field)
-            for name, field in encoder.fields.items()
-            if isinstance(field, DateField)
-        }
+        self._numbers = number_fields(encoder)
+        self._readers = {name: field.cell_reader() for name, field in encoder.fields.items()}
         self._is_first_chunk = True
         self._seen: set[str] = set()
         self._column_of: dict[str, str] = {}  # by field
 
     def encode(self, chunk: Table, stop_on_doubt: bool = True) -> EncodedChunk:
-        """Doubt about the decimal mark can stop only the first chunk, before anything is output."""
+        """An ambiguous decimal mark raises only in the first chunk, before anything is output."""
         self._match_new_columns(chunk)
         spellings = {
             self._column_of[name]: field.spelling
-            for name, field in self._encoder.fields.items()
-            if name in self._column_of and isinstance(field, NumberField)
+            for name, field in self._numbers.items()
+            if name in self._column_of
         }
         self._decimal_mark.settle(chunk, spellings, stop_on_doubt and self._is_first_chunk)
         if self._is_first_chunk:
@@ -77,19 +71,16 @@ class TableEncoder:
         return problem.field and self._column_of.get(problem.field, problem.field)
 
     def _read(self, name: str, cells: Cells) -> tuple[Column, dict[int, str]]:
-        """Undoes what belongs to the table: its decimal mark, and its order of day and month."""
-        field = self._encoder.fields[name]
-        if isinstance(field, NumberField):
+        """The cells as a request would give them, and by row why one cannot be read."""
+        if field := self._numbers.get(name):
             return self._decimal_mark.read(cells, field)
-        if name in self._dates:
-            return self._dates[name].read(cells.factored())
-        return cells.factored(), {}
+        return self._readers[name](cells.factored())
 
     def _warn_of_fractions(self, chunk: Table) -> None:
         """A sheet's 10.65% becomes 0.1065 in pandas, or when it loses its format."""
         for feature in self._encoder.schema.features:
-            name = self._column_of.get(feature.name)
-            if name is None or feature.spelling.unit != "%" or (feature.seen_maximum or 0) <= 1:
+            name, seen = self._column_of.get(feature.name), feature.usual()
+            if name is None or feature.spelling.unit != "%" or not seen or seen.high <= 1:
                 continue
             numbers = chunk.columns[name].bare_numbers(self._decimal_mark.mark or POINT)
             if numbers is not None and 0 < np.nanmax(np.abs(numbers), initial=0) <= 1:

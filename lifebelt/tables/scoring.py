@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lifebelt.model.options import Options
+from lifebelt.model.predictions import predict
 from lifebelt.model.predictor import Predictor
 from lifebelt.model.records.encoder import Encoder
 from lifebelt.model.reporter import Reporter
@@ -44,7 +45,7 @@ class LocalBackend:
         self, chunk: EncodedChunk, rows: NDArray[np.intp], options: Options, fields: Sequence[str]
     ) -> list[Any]:
         batch = chunk.batch if len(rows) == len(chunk.batch.matrix) else chunk.batch.take(rows)
-        predictions = self._predictor.predict(batch, options)
+        predictions = predict(self._predictor, batch, options)
         return [getattr(predictions, name) for name in fields]
 
 

@@ -6,26 +6,34 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from lifebelt.model.schema import Floats, Frozen, Input, Schema
+from lifebelt.model.kinds.input import Input
+from lifebelt.model.schema import Schema
+from lifebelt.model.values import Floats, Frozen
 
 _QUANTILES = np.arange(1, 10) / 10
 _LARGEST = sys.float_info.max
-_LEAST_SHARE = 0.05  # of the rows in a bin of categories, so that chance does not empty it
+_LEAST_SHARE = 0.05  # categories are pooled until each bin has this share of the rows
 
 
 class Distribution(Frozen):
     """The last two bins are for a value unlike any in training, and for a missing value."""
 
-    edges: tuple[float, ...] = ()  # of a number: each bin's upper end, but the last one's
+    edges: tuple[float, ...] = ()  # of a number: the upper end of every bin except the last
     bins: tuple[int, ...] = ()  # of a category: each one's bin
     limits: tuple[float, float] | None = None  # of a number: beyond these it is unseen
     counts: tuple[int, ...] = ()
 
     @classmethod
+    def of_input(cls, watched: Input, codes: Floats) -> Self:
+        if watched.categories:
+            return cls.of_categories(codes, len(watched.categories))
+        return cls()._counted(codes) if watched.always_moves else cls.of_numbers(codes)
+
+    @classmethod
     def of_numbers(cls, codes: Floats) -> Self:
         present = codes[~np.isnan(codes)]
         edges = np.quantile(present, _QUANTILES, method="lower") if len(present) else present
-        # A value that fills the top quantiles, as a flag's 1 does, needs the edge below it.
+        # If the largest value is common, as a flag's 1 is, an edge must go just below it.
         below_top = present[present < present.max(initial=-np.inf)]
         edges = np.minimum(edges, below_top.max()) if len(below_top) else edges
         limits = None
@@ -70,17 +78,10 @@ class Distributions(Frozen):
 
     @classmethod
     def of(cls, schema: Schema, unfilled: Floats, probability: Floats) -> Self:
-        features = {}
-        for name, (place, watched) in watched_inputs(schema).items():
-            codes = unfilled[:, place]
-            if watched.categories:
-                features[name] = Distribution.of_categories(codes, len(watched.categories))
-            elif (
-                watched.feature.dates and watched.feature.dates.kind != "time" and not watched.part
-            ):
-                features[name] = Distribution()._counted(codes)  # only whether it is given
-            else:
-                features[name] = Distribution.of_numbers(codes)
+        features = {
+            name: Distribution.of_input(watched, unfilled[:, place])
+            for name, (place, watched) in watched_inputs(schema).items()
+        }
         return cls(
             features=features,
             probability=Distribution.of_numbers(probability),
@@ -89,10 +90,7 @@ class Distributions(Frozen):
 
 
 def watched_inputs(schema: Schema) -> dict[str, tuple[int, Input]]:
-    """By feature: the input that stands for it, and its place. A date's age is preferred."""
-    watched = {
-        each.feature.name: (place, each)
-        for place, each in enumerate(schema.inputs())
-        if each.part in (None, "age")
-    }
-    return {name: watched[name] for name in schema.names}
+    """By feature: the input that stands for it in drift, after that input's index."""
+    places = {(each.name, each.part): place for place, each in enumerate(schema.inputs())}
+    watched = [feature.drift_input() for feature in schema.features]
+    return {each.name: (places[each.name, each.part], each) for each in watched}

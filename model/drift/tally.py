@@ -3,7 +3,7 @@
 import math
 import time
 from statistics import NormalDist
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,11 +11,9 @@ from numpy.typing import NDArray
 from lifebelt.model.drift.distributions import Distribution, Distributions, watched_inputs
 from lifebelt.model.drift.words import describe_shift
 from lifebelt.model.errors import LifebeltError
-from lifebelt.model.schema import Floats, Frozen
+from lifebelt.model.predictor import Predictor
+from lifebelt.model.values import Floats, Frozen
 from lifebelt.model.wording import listing
-
-if TYPE_CHECKING:
-    from lifebelt.model.predictor import Predictor
 
 LARGE_PSI = 0.2
 FEWEST_ROWS = 100
@@ -62,7 +60,7 @@ class Drift(Frozen):
     """The answers."""
 
 
-def distributions_of(predictor: "Predictor") -> Distributions:
+def distributions_of(predictor: Predictor) -> Distributions:
     if predictor.file.distributions is None:
         raise LifebeltError(
             f"Model {predictor.id} is of an older format, which does not keep training's "
@@ -72,7 +70,7 @@ def distributions_of(predictor: "Predictor") -> Distributions:
 
 
 class Tally:
-    def __init__(self, predictor: "Predictor") -> None:
+    def __init__(self, predictor: Predictor) -> None:
         self.training = distributions_of(predictor)
         self.watched = watched_inputs(predictor.schema)
         self.counts = {name: _zeros(each) for name, each in self.training.features.items()}
@@ -92,7 +90,7 @@ class Tally:
         features = {}
         for name in self.watched:
             features[name] = self._feature(name)
-            # NumPy lets go of the GIL so often, and so briefly, that a server's loop never gets it.
+            # Give up the GIL, or a wide model's drift would hold up the server's event loop.
             time.sleep(0)
         features = dict(sorted(features.items(), key=lambda pair: -pair[1].psi))
         drifted = [name for name, feature in features.items() if feature.text]

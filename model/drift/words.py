@@ -5,15 +5,15 @@ from itertools import pairwise
 import numpy as np
 
 from lifebelt.model.drift.distributions import Distribution
-from lifebelt.model.records.dates import write_date
-from lifebelt.model.schema import Floats, Input
-from lifebelt.model.wording import as_text, excerpt, listing, percent
+from lifebelt.model.kinds.input import Input
+from lifebelt.model.values import Floats
+from lifebelt.model.wording import excerpt, listing, percent
 
 _NAMED_IN_A_BIN = 2  # categories
 
 
 def bin_names(watched: Input, distribution: Distribution) -> list[str]:
-    edges = [edge_name(watched, edge) for edge in distribution.edges]
+    edges = [watched.limit_in_words(edge) for edge in distribution.edges]
     if distribution.bins:
         members: list[list[object]] = [[] for _ in range(max(distribution.bins) + 1)]
         for category, place in zip(watched.categories, distribution.bins, strict=True):
@@ -28,13 +28,6 @@ def bin_names(watched: Input, distribution: Distribution) -> list[str]:
     return [*names, unseen, "missing"]
 
 
-def edge_name(watched: Input, edge: float) -> str:
-    if watched.feature.dates and not watched.part:
-        return write_date(edge, watched.feature.dates)
-    number = as_text(float(f"{edge:.6g}"))
-    return f"{number} days old" if watched.part else number
-
-
 def describe_shift(watched: Input, distribution: Distribution, now: Floats, then: Floats) -> str:
     """Names where the share of rows has grown most. `now` and `then` are shares by bin."""
     places = [[place] for place in range(len(now))]
@@ -42,9 +35,9 @@ def describe_shift(watched: Input, distribution: Distribution, now: Floats, then
     # A number mostly moves as a whole, so its bins are also tried from either end.
     for count, edge in enumerate(distribution.edges, 1):
         places += [list(range(count)), list(range(count, len(distribution.edges) + 1))]
-        names += [f"up to {edge_name(watched, edge)}", f"over {edge_name(watched, edge)}"]
+        names += [f"{side} {watched.limit_in_words(edge)}" for side in ("up to", "over")]
     best = int(np.argmax([now[each].sum() - then[each].sum() for each in places]))
     return (
-        f"{excerpt(watched.feature.name)} is {names[best]} in {percent(now[places[best]].sum())} "
+        f"{excerpt(watched.name)} is {names[best]} in {percent(now[places[best]].sum())} "
         f"of rows, against {percent(then[places[best]].sum())} in training."
     )

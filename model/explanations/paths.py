@@ -11,14 +11,15 @@ from msgspec import UNSET, Struct, UnsetType
 from msgspec.structs import replace
 
 from lifebelt.model.answer_field import about
+from lifebelt.model.kinds.input import Input
 from lifebelt.model.odds import sigmoid
-from lifebelt.model.records.dates import write_date
-from lifebelt.model.schema import UNKNOWN, Category, DatePart, Dates, Input, Schema
-from lifebelt.model.trees.parse import BELOW_ZERO, ZERO, Route, Tree
+from lifebelt.model.records.dates import DatePart
+from lifebelt.model.schema import Schema
+from lifebelt.model.trees.parse import Route, Tree
+from lifebelt.model.values import UNKNOWN, Category
 from lifebelt.model.wording import as_text, listing
 
 _LEAVES_KEPT = 4096
-_ZEROS = (BELOW_ZERO, ZERO)  # LightGBM's limits on either side of zero, which read better as 0
 
 
 class Condition(Struct, frozen=True, gc=False, forbid_unknown_fields=True):
@@ -45,11 +46,11 @@ class Path(Struct, frozen=True, gc=False, forbid_unknown_fields=True):
 
 @dataclass(frozen=True)
 class _Merged:
-    """All that a route asks of one input."""
+    """The splits on one input along a route, merged into one condition."""
 
     index: int
     condition: Condition
-    # Between these the rounded text is true as well. Outside them, `exact_text` is needed.
+    # The condition's text has these rounded limits. A value outside them needs `exact_text`.
     shown_above: float = -math.inf
     shown_at_most: float = math.inf
     exact_text: str = ""
@@ -77,13 +78,12 @@ class Paths:
         conditions = []
         for merged in self._merged(tree, leaf):
             tested = self._inputs[merged.index]
-            feature = tested.feature
             code = codes[merged.index]
             condition = merged.condition
             if math.isnan(code):
-                condition = Condition(feature.name, f"{feature.name} is missing", missing=True)
+                condition = Condition(tested.name, f"{tested.name} is missing", missing=True)
             elif tested.categories and code == UNKNOWN:
-                condition = Condition(feature.name, f"{feature.name} is unknown", missing=True)
+                condition = Condition(tested.name, f"{tested.name} is unknown", missing=True)
             elif not merged.shown_above < code <= merged.shown_at_most:
                 condition = replace(condition, text=merged.exact_text)
             if condition not in conditions:  # every part of a missing date says the same
@@ -112,14 +112,8 @@ class Paths:
             fits &= split.goes_left(columns[:, self._owners[split.column].place]) == left
         values = [tested.categories[code] for code in np.flatnonzero(fits)]
         others = [tested.categories[code] for code in np.flatnonzero(~fits)]
-        text = f"{_title(tested)} {_set_text(values, others)}"
-        return Condition(tested.feature.name, text, tested.part or UNSET, values=values)
-
-
-def _title(tested: Input) -> str:
-    if tested.part == "age":
-        return f"days since {tested.feature.name}"
-    return f"{tested.part} of {tested.feature.name}" if tested.part else tested.feature.name
+        text = f"{tested.title} {_set_text(values, others)}"
+        return Condition(tested.name, text, tested.part or UNSET, values=values)
 
 
 def _set_text(values: list[Category], others: list[Category]) -> str:
@@ -138,37 +132,12 @@ def _set_text(values: list[Category], others: list[Category]) -> str:
 def _between(index: int, tested: Input, steps: Route) -> _Merged:
     low = max((split.limit for split, left in steps if not left), default=-math.inf)
     high = min((split.limit for split, left in steps if left), default=math.inf)
+    shown = (tested.rounded(low), tested.rounded(high))
     condition = Condition(
-        tested.feature.name,
-        text="",
+        tested.name,
+        text=tested.range_in_words(*shown),
         part=tested.part or UNSET,
         above=low if math.isfinite(low) else None,
         at_most=high if math.isfinite(high) else None,
     )
-    name = _title(tested)
-    if tested.feature.dates and not tested.part:
-        text = _period_text(name, low, high, tested.feature.dates)
-        return _Merged(index, replace(condition, text=text))
-    shown = (_rounded(low), _rounded(high))
-    condition = replace(condition, text=_range_text(name, *shown))
-    return _Merged(index, condition, *shown, exact_text=_range_text(name, low, high))
-
-
-def _period_text(name: str, above: float, at_most: float, dates: Dates) -> str:
-    limits = [f"after {write_date(above, dates)}"] if math.isfinite(above) else []
-    if math.isfinite(at_most):
-        limits.append(f"no later than {write_date(at_most, dates)}")
-    return f"{name} is {' and '.join(limits) or 'known'}"
-
-
-def _rounded(limit: float) -> float:
-    return limit if limit in _ZEROS else float(f"{limit:.6g}")
-
-
-def _range_text(name: str, above: float, at_most: float) -> str:
-    low, high = ("0" if limit in _ZEROS else as_text(limit) for limit in (above, at_most))
-    or_equal = "=" if above == BELOW_ZERO else ""
-    if not math.isfinite(at_most):
-        return f"{name} >{or_equal} {low}" if math.isfinite(above) else f"{name} is known"
-    upper = f"{name} {'<' if at_most == BELOW_ZERO else '<='} {high}"
-    return f"{low} <{or_equal} {upper}" if math.isfinite(above) else upper
+    return _Merged(index, condition, *shown, exact_text=tested.range_in_words(low, high))

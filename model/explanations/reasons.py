@@ -8,9 +8,8 @@ from msgspec import Struct
 from numpy.typing import NDArray
 
 from lifebelt.model.answer_field import about
-from lifebelt.model.explanations.words import name_in_words, value_in_words, value_of
 from lifebelt.model.records.encoder import Batch, Encoder
-from lifebelt.model.schema import Floats, Value
+from lifebelt.model.values import Floats, Value
 
 MOST_REASONS = 4
 _NEGLIGIBLE = 1e-12  # a contribution this small is only rounding
@@ -41,14 +40,14 @@ def reasons_for(
             feature = schema.features[index]
             code = float(batch.matrix[row, encoder.places[feature.name]])
             mark = " (filled in)" if row in filled.get(feature.name, ()) else ""
-            value = value_in_words(feature, code, preset) + mark
+            value = preset.value_in_words(feature, code) + mark
             text = (
-                f"{name_in_words(feature, preset)} is {value}, "
+                f"{preset.name_in_words(feature)} is {value}, "
                 f"which {'raises' if flagged[at] else 'lowers'} the probability of "
                 f"{outcome_in_words(encoder)}."
             )
             contribution = float(contributions[at, index])
-            reasons.append(Reason(feature.name, value_of(feature, code), contribution, text))
+            reasons.append(Reason(feature.name, feature.value_or_null(code), contribution, text))
         yield reasons
 
 

@@ -6,11 +6,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from lifebelt.model.explanations.shap_tables import ShapTables, build_tables
-from lifebelt.model.schema import Floats, Schema
+from lifebelt.model.schema import Schema
 from lifebelt.model.trees.booster import Booster
 from lifebelt.model.trees.parse import Tree
+from lifebelt.model.values import Floats
 
-_FEW_LEAVES = 2000  # tables for so few are built sooner than LightGBM loads
+_FEW_LEAVES = 2000  # building tables for this many takes less time than loading LightGBM
 _QUICK_SIZE = 20_000  # values summed for a record, which take some tens of microseconds
 
 
@@ -20,7 +21,7 @@ class Shap:
     def __init__(
         self, trees: Sequence[Tree], schema: Schema, booster: Booster, may_wait: bool
     ) -> None:
-        """Unless `may_wait`, large tables are built in a thread, and LightGBM answers meanwhile."""
+        """If not `may_wait`, a thread builds large tables while LightGBM gives the values."""
         self._trees = trees
         self._schema = schema
         self._booster = booster

@@ -19,9 +19,10 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
-from lifebelt.model.schema import Floats, Schema
+from lifebelt.model.schema import Schema
 from lifebelt.model.trees.intervals import Indices, interval_edges, intervals_of, probes
 from lifebelt.model.trees.parse import Route, Tree
+from lifebelt.model.values import Floats
 
 MAX_BYTES = 64 * 2**20
 _ROWS_WORTH_SHARING = 256  # a group may grow to so many rows even if that takes more memory
@@ -31,7 +32,7 @@ _BLOCK = 2**16  # values summed at a time, so that the work stays in cache
 
 @dataclass(frozen=True)
 class _Test:
-    """All that one leaf's path asks of one of LightGBM's columns."""
+    """The conditions that one leaf's path puts on one of LightGBM's columns."""
 
     input: int
     passes: NDArray[np.bool_]  # by the input's interval
@@ -111,7 +112,7 @@ class ShapTables:
 
         # Groups of one width share an array, so that one call gathers a row from each.
         position = {name: place for place, name in enumerate(schema.names)}
-        feature_of = [position[each.feature.name] for each in schema.inputs()]
+        feature_of = [position[each.name] for each in schema.inputs()]
         self._parts = []
         self._starts = np.zeros(len(groups), np.intp)
         first = 0

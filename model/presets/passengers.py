@@ -5,12 +5,13 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from lifebelt.model.records.category_field import CategoryField
+from lifebelt.model.kinds.category import CategoryFeature, CategoryField
+from lifebelt.model.kinds.number import NumberFeature
 from lifebelt.model.records.fields import Field, Invalid
 from lifebelt.model.records.findings import Codes, Elements, Findings, given, missing
-from lifebelt.model.records.number_field import NumberField
 from lifebelt.model.records.preset import Label, Preset
-from lifebelt.model.schema import Category, Example, Feature, Schema
+from lifebelt.model.schema import Example, Schema
+from lifebelt.model.values import Category
 
 _SEXES = ("female", "male")
 _TITLES = ("Mr", "Mrs", "Miss", "Master", "Other")
@@ -44,9 +45,16 @@ def _example(label: str, *values: str | float) -> Example:
     return Example(label=label, record=dict(zip(names, values, strict=True)))
 
 
-def _relatives(name: str) -> Feature:
-    return Feature(name=name, type="integer", minimum=0, maximum=_MOST_RELATIVES)
+def _relatives(name: str) -> NumberFeature:
+    return NumberFeature(name=name, type="integer", minimum=0, maximum=_MOST_RELATIVES)
 
+
+SEX = CategoryFeature(name="sex", categories=_SEXES, required=True)
+AGE = NumberFeature(name="age", minimum=0, maximum=120)
+FARE = NumberFeature(name="fare", minimum=0, maximum=10_000)
+CLASS = CategoryFeature(name="pclass", categories=(1, 2, 3), encoding="one_hot", required=True)
+TITLE = CategoryFeature(name="title", categories=_TITLES, encoding="one_hot")
+PORT = CategoryFeature(name="embarked", categories=("C", "Q", "S"), encoding="one_hot")
 
 # Training adds the ranges it saw and the fill-in values.
 DRAFT = Schema(
@@ -54,17 +62,7 @@ DRAFT = Schema(
     target="Survived",
     positive="survived",
     negative="died",
-    features=(
-        Feature(name="sex", type="category", categories=_SEXES, required=True),
-        Feature(name="age", type="number", minimum=0, maximum=120),
-        Feature(name="fare", type="number", minimum=0, maximum=10_000),
-        Feature(
-            name="pclass", type="category", categories=(1, 2, 3), encoding="one_hot", required=True
-        ),
-        _relatives("family"),
-        Feature(name="title", type="category", categories=_TITLES, encoding="one_hot"),
-        Feature(name="embarked", type="category", categories=("C", "Q", "S"), encoding="one_hot"),
-    ),
+    features=(SEX, AGE, FARE, CLASS, _relatives("family"), TITLE, PORT),
     ignored=("Ticket", "Cabin"),
     examples=(
         _example("Young woman, third class", "female", 22, 7.75, 3, 0, "Miss", "Q"),
@@ -89,7 +87,7 @@ class _NameField(Field):
     def __init__(self, name: str) -> None:
         super().__init__(name)
         self._finders = (self._AFTER_COMMA.search, self._AT_START.match)
-        # Between the comma and the period of nearly every name, where no search is needed.
+        # A shortcut for nearly every name: its title lies between the comma and the period.
         self._usual = {f" {title}": float(code) for code, title in enumerate(_TITLES[:-1])}
         self._codes = {
             word + period: float(_TITLES.index(title))
@@ -130,12 +128,13 @@ class _RowNameField(_NameField):
 
 
 def _fields(schema: Schema) -> list[Field]:
-    fields: list[Field] = []
-    for feature in (*schema.features, _relatives("sibsp"), _relatives("parch")):
-        if feature.categories:
-            fields.append(CategoryField(feature, _ALIASES[feature.name], closed=True))
-        else:
-            fields.append(NumberField(feature))
+    # Unlike a table's categories, these lists are complete, so any other value is refused.
+    closed: dict[str, Field] = {
+        each.name: CategoryField(each, _ALIASES[each.name], closed=True)
+        for each in (SEX, CLASS, TITLE, PORT)
+    }
+    features = (*schema.features, _relatives("sibsp"), _relatives("parch"))
+    fields = [closed.get(feature.name) or feature.field() for feature in features]
     return [*fields, _NameField("name"), *map(_RowNameField, _ROW_NAMES)]
 
 

@@ -1,19 +1,25 @@
 """Dates and times as people write them, to and from seconds since 1970 in UTC."""
 
 import re
+from collections.abc import Iterable
 from contextlib import suppress
 from datetime import UTC, datetime
-from typing import Any, get_args
+from typing import Any, Literal, get_args
 
 import numpy as np
 
-from lifebelt.model.schema import MONTHS, DatePart, Dates, DayOrder
+DayOrder = Literal["day first", "month first"]
+DateKind = Literal["date", "date and time", "time"]
+DatePart = Literal["month", "weekday", "hour", "age"]
+
+MONTHS = (
+    "January", "February", "March", "April", "May", "June",
+    "July", "August", "September", "October", "November", "December",
+)  # fmt: skip
+WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 
 HOUR, DAY = 3600, 86_400
 DAY_ORDERS: tuple[DayOrder, ...] = get_args(DayOrder)
-
-# How a date starts whose day and month could be either way round. Arrow can run it too.
-DAY_OR_MONTH_FIRST = r"^\s*\d\d?[-/.] ?\d\d?[-/.] ?\d\d"
 
 _LONGEST = 64  # characters
 _FIRST_OF_THE_1900S = 69  # a two-digit year before this is in the 2000s, as in POSIX
@@ -46,11 +52,11 @@ _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
 _DATES = [re.compile(rf"{_WEEKDAY}{form}(?:[t, :]+{_CLOCK})?") for form in _DATE_FORMS]
 _TIME = re.compile(_CLOCK)
 _ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:.*)?|(?:19|20)\d{6}(?:T.*)?")
-_EITHER_ORDER = re.compile(DAY_OR_MONTH_FIRST)
+_EITHER_ORDER = re.compile(r"\s*\d\d?[-/.] ?\d\d?[-/.] ?\d\d")  # starts like 01/02/24
 
 
 def read_date(text: str, order: DayOrder | None) -> float | None:
-    """None when `text` is no date, or is two different ones for want of an `order`."""
+    """None if `text` is not a date, or if it is ambiguous and no `order` is given."""
     text = text.strip()
     if len(text) > _LONGEST:
         return None
@@ -79,6 +85,15 @@ def orders_that_fit(text: str) -> list[DayOrder]:
     if not _EITHER_ORDER.match(text):
         return []
     return [order for order in DAY_ORDERS if read_date(text, order) is not None]
+
+
+def order_proofs(cells: Iterable[object]) -> dict[DayOrder, str]:
+    """By order: the first cell, such as 31/01/2024, that fits no other order."""
+    proofs: dict[DayOrder, str] = {}
+    for cell in cells:
+        if isinstance(cell, str) and len(orders := orders_that_fit(cell)) == 1:
+            proofs.setdefault(orders[0], cell)
+    return proofs
 
 
 def _seconds(parts: dict[str, Any], order: DayOrder) -> float | None:
@@ -115,10 +130,10 @@ def _clock_seconds(parts: dict[str, Any]) -> float | None:
     return seconds
 
 
-def write_date(seconds: float, dates: Dates) -> str:
-    """In ISO 8601, to the day or the second as the feature is."""
+def write_date(seconds: float, kind: DateKind) -> str:
+    """In ISO 8601."""
     day, _, time = str(np.datetime64(int(seconds // 1), "s")).partition("T")
-    return {"date": day, "time": time, "date and time": f"{day}T{time}"}[dates.kind]
+    return {"date": day, "time": time, "date and time": f"{day}T{time}"}[kind]
 
 
 def date_part(seconds: Any, part: DatePart) -> Any:

@@ -13,7 +13,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lifebelt.model.records.columns import Column
-from lifebelt.model.records.dates import DAY, date_part
 from lifebelt.model.records.fields import Id, Invalid, read_id
 from lifebelt.model.records.filling import Filler
 from lifebelt.model.records.findings import (
@@ -26,15 +25,17 @@ from lifebelt.model.records.findings import (
 )
 from lifebelt.model.records.names import Names, fold
 from lifebelt.model.records.preset import Preset
-from lifebelt.model.schema import Floats, Input, Schema
+from lifebelt.model.schema import Schema
+from lifebelt.model.values import Floats
 from lifebelt.model.wording import excerpt
 
 Record = dict[str, Any]
 
 WHOLE_TABLE = "holds a whole table, not a row; give an array of objects (pandas: orient='records')"
-MAX_PROBLEMS = 20  # how many a caller lists; a search for more may stop here
+MAX_PROBLEMS = 20  # the most that an error lists
 
-# A known name has a *role*: the field that it gives, or one of these. No real name has a NUL.
+# Each known name has a *role*: the name of the field that it gives, or one of these two.
+# They start with a NUL so that they cannot clash with a field's name.
 ID = "\0id"
 IGNORED = "\0ignored"
 
@@ -80,17 +81,18 @@ class Encoder:
         self.fields = {each.name: each for each in preset.fields(schema)}
         self.places = schema.places()
         self._inputs = schema.inputs()
-        self._fillers = [Filler(each.feature, schema) for each in self._inputs if not each.part]
-        if schema.time:
-            self._fillers.append(Filler(schema.time, schema))
+        own = schema.own_inputs()
+        features = {feature.name: feature for feature in schema.features_and_time}
+        in_order = [*own, *(features.keys() - own.keys())]  # the record's time comes last
+        self._fillers = [Filler(features[name], own) for name in in_order]
         self._inputs_of: dict[str, list[int]] = defaultdict(list)
         for place, each in enumerate(self._inputs):
-            self._inputs_of[each.feature.name].append(place)
+            self._inputs_of[each.name].append(place)
         self._has_parts = any(each.part for each in self._inputs)
         self._all_missing = dict.fromkeys(self.fields, math.nan)
 
         ignored = (*schema.ignored, *preset.ignored, schema.target)
-        # A table's own "id" column may hold anything, since it is promised to be ignored.
+        # A table's own "id" column may hold anything, since the model ignores it.
         self._takes_any_id = "id" in map(fold, ignored)
         roles = {name: ID if fold(name) == "id" else IGNORED for name in ignored}
         taken = set(map(fold, self.fields))
@@ -125,7 +127,7 @@ class Encoder:
             try:
                 return self._encode_valid_record(records[0])
             except (Invalid, Refused):
-                pass  # the general way below finds every reason
+                pass  # encode it again as a batch, which collects all the reasons
         findings = BatchFindings()
         if len(records) == 1 and holds_a_table(records[0]):
             findings.refuse_row(0, None, "record_type", WHOLE_TABLE)
@@ -177,7 +179,7 @@ class Encoder:
     ) -> tuple[Floats, NDArray[np.bool_]]:
         """One of a batch's records with each of `codes` for a feature, and which are valid."""
         is_valid = np.ones(len(codes), bool)
-        if not self.preset.derived and not self.schema.feature(name).dates:
+        if not self.preset.derived and len(self._inputs_of[name]) == 1:
             # Nothing else depends on this feature, so the rules need not run again.
             matrix = np.tile(batch.matrix[row], (len(codes), 1))
             matrix[:, self.places[name]] = codes
@@ -214,7 +216,7 @@ class Encoder:
         filled = {filler.name: filler.complete(codes, findings) for filler in self._fillers}
         if not self._has_parts:
             return list(filled.values())
-        return [input_code(each, filled, self.schema) for each in self._inputs]
+        return [each.code(filled) for each in self._inputs]
 
     def _read_ids(self, values: Column, findings: BatchFindings) -> list[Id]:
         ids: list[Id] = [None] * len(values)
@@ -269,14 +271,6 @@ class Encoder:
                     message = "is given twice, with different values; keep one"
                     findings.refuse_row(row, name, "duplicate_field", message)
         return dict(columns)
-
-
-def input_code(of: Input, codes: Codes, schema: Schema) -> Elements:
-    """An input's code, from the features' own."""
-    code = codes[of.feature.name]
-    if of.part == "age" and schema.time:
-        return (codes[schema.time.name] - code) / DAY
-    return date_part(code, of.part) if of.part else code
 
 
 def holds_a_table(value: object) -> bool:

@@ -36,7 +36,7 @@ def is_bare_number(text: str) -> bool:
 
 
 def read_number(text: str, mark: str) -> float | None:
-    """None when `text` is no number with that decimal mark."""
+    """None if `text` is not a number with that decimal mark."""
     if not text.isascii():
         text = normalise(text).replace(MINUS_SIGN, "-")
     match = _GRAMMARS[mark].fullmatch(text.strip())

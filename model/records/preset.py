@@ -1,26 +1,18 @@
-"""A preset: what a kind of record has beyond its schema. The defaults suit any user's table."""
+"""The rules and names that a built-in job adds to its schema. The defaults suit any table."""
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from lifebelt.model.records.category_field import CategoryField
-from lifebelt.model.records.date_field import DateField
-from lifebelt.model.records.fields import TRUTH, Field
+from lifebelt.model.kinds.feature import Feature
+from lifebelt.model.records.fields import Field
 from lifebelt.model.records.findings import Codes, Findings, given
-from lifebelt.model.records.number_field import NumberField
-from lifebelt.model.schema import Feature, Frozen, Schema
-
-
-def _field_for(feature: Feature) -> Field:
-    if feature.type == "boolean":
-        return CategoryField(feature, TRUTH, closed=True)
-    if feature.type == "category":
-        return CategoryField(feature, {}, closed=False)
-    return DateField(feature, feature.dates) if feature.dates else NumberField(feature)
+from lifebelt.model.schema import Schema
+from lifebelt.model.values import Frozen
 
 
 def _one_field_per_feature(schema: Schema) -> list[Field]:
-    return [_field_for(feature) for feature in schema.features_and_time]
+    return [feature.field() for feature in schema.features_and_time]
 
 
 def _require_a_feature(codes: Codes, findings: Findings) -> None:
@@ -41,7 +33,7 @@ class Label(Frozen):
 @dataclass(frozen=True)
 class Preset:
     fields: Callable[[Schema], list[Field]] = _one_field_per_feature
-    # The rules across fields. They may settle each `derived` feature from the fields listed.
+    # Rules that span fields. They may work out each `derived` feature from the fields listed.
     apply_rules: Callable[[Codes, Findings], None] = _require_a_feature
     derived: Mapping[str, Sequence[str]] = field(default_factory=dict)
     # By feature: the numbers just above which a rule gives another result.
@@ -56,5 +48,14 @@ class Preset:
     negative_labels: Sequence[str] = ()
     # For training: the model's default name, and the features by which its report splits metrics.
     model_name: str | None = None
-    tries_recipes: bool = True  # or else keeps the default parameters
+    tries_recipes: bool = True  # if not, it gets the default parameters
     report_groups: Sequence[str] = ()
+
+    def name_in_words(self, feature: Feature) -> str:
+        label = self.labels.get(feature.name)
+        return label.name if label else feature.name
+
+    def value_in_words(self, feature: Feature, code: float) -> str:
+        words = "missing" if math.isnan(code) else feature.value_in_words(code)
+        label = self.labels.get(feature.name)
+        return label.values.get(words, words) if label else words

@@ -41,7 +41,7 @@ class Amount(NamedTuple):
 
 
 def split_unit(text: str) -> Amount:
-    """Text that is no amount comes back whole, for the grammar of numbers to accept or refuse."""
+    """Parts the digits from the unit. Any other text is returned unchanged, with no unit."""
     whole = Amount(text, None)
     if len(text) > _LONGEST:
         return whole
@@ -55,7 +55,7 @@ def split_unit(text: str) -> Amount:
         zero = _ACCOUNTING_ZERO.fullmatch(plain)
         return Amount("0", zero[1] or zero[2]) if zero else whole
     head, tail = parts["head"], parts["tail"] or ""
-    # Ledgers put the sign last, as in 45.00-. Without a mark, 65- is as likely a band of ages.
+    # Ledgers put the sign last, as in 45.00-. Without a decimal mark, 65- may be an age band.
     has_mark = POINT in parts["digits"] or COMMA in parts["digits"]
     if has_mark and tail.partition(" ")[0] == "-":
         head, tail = f"-{head}", tail.removeprefix("-")
@@ -78,3 +78,10 @@ def unit_key(unit: str | None) -> str | None:
 
 def is_currency(unit: str) -> bool:
     return bool(_BEFORE.fullmatch(unit))
+
+
+def with_unit(number: str, unit: str | None) -> str:
+    """As people write it: $5, 5% or 5 months."""
+    if unit is None or unit == "%":
+        return number + (unit or "")
+    return f"{unit}{number}" if is_currency(unit) and not unit.isalpha() else f"{number} {unit}"

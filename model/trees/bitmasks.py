@@ -13,9 +13,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from lifebelt.model.schema import Floats, Schema
+from lifebelt.model.schema import Schema
 from lifebelt.model.trees.intervals import interval_edges, probes
 from lifebelt.model.trees.parse import Tree
+from lifebelt.model.values import Floats
 
 MAX_LEAVES = 64
 MAX_BYTES = 64 * 2**20

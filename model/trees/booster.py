@@ -1,11 +1,12 @@
-"""LightGBM itself, for trees too big for bitmasks, or for SHAP tables."""
+"""LightGBM itself, for models that are too large for bitmasks or for SHAP tables."""
 
 import threading
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from lifebelt.model.schema import Floats, Schema
+from lifebelt.model.schema import Schema
+from lifebelt.model.values import Floats
 
 if TYPE_CHECKING:
     import lightgbm

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from lifebelt.model.schema import Floats, Schema
+from lifebelt.model.schema import Schema
 from lifebelt.model.trees.parse import BELOW_ZERO, ZERO, Tree
+from lifebelt.model.values import Floats
 
 Indices = NDArray[np.intp]
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from lifebelt.model.schema import Floats
+from lifebelt.model.values import Floats
 
 ZERO = 1.0000000180025095e-35  # LightGBM reads any magnitude up to this as 0
 BELOW_ZERO = math.nextafter(-ZERO, -1)

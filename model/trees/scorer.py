@@ -9,11 +9,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from lifebelt.model.schema import Floats, Schema
+from lifebelt.model.schema import Schema
 from lifebelt.model.trees.bitmasks import Bitmasks, compile_bitmasks
 from lifebelt.model.trees.booster import Booster
 from lifebelt.model.trees.intervals import Indices, intervals_of
 from lifebelt.model.trees.parse import Tree
+from lifebelt.model.values import Floats
 
 _BLOCK = 24_576  # records x trees scored at a time, so that the work stays in cache
 

@@ -1,4 +1,4 @@
-"""One column of a training table, as the judges of its kind see it."""
+"""One column of a training table, as it is offered to each kind."""
 
 from collections import Counter
 from collections.abc import Mapping
@@ -6,16 +6,17 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from lifebelt.model.errors import LifebeltError
+from lifebelt.model.kinds import AnyFeature
 from lifebelt.model.records.columns import Factored
-from lifebelt.model.records.numbers import is_missing
+from lifebelt.model.records.numbers import POINT, is_missing
 from lifebelt.model.reporter import Reporter
-from lifebelt.model.schema import Feature, Floats
+from lifebelt.model.values import Floats
 from lifebelt.model.wording import as_text, excerpt
 from lifebelt.tables.cells import Cell, Cells, filled_counts
 from lifebelt.tables.table import Table
 
 NEARLY_ALL = 0.9  # of a column's rows
-SHORT_LIST = 20  # distinct values; so few may be categories, whatever they look like
+SHORT_LIST = 20  # a column with so few distinct values may be categories, whatever they look like
 
 
 @dataclass(frozen=True)
@@ -23,7 +24,7 @@ class Verdict:
     """A column is a feature, or is left out for the reason in `description`."""
 
     description: str
-    feature: Feature | None = None
+    feature: AnyFeature | None = None
     names_rows: bool = False  # whether it is left out as an index or an identifier
 
 
@@ -37,6 +38,15 @@ class TrainingColumn:
     @property
     def cells(self) -> Cells:
         return self.table.columns[self.name]
+
+    @cached_property
+    def bare_numbers(self) -> Floats | None:
+        """The column as floats, if it holds only plainly written numbers and blanks."""
+        return self.cells.bare_numbers(POINT)
+
+    @property
+    def has_blanks(self) -> bool:
+        return self.counts.total() < len(self.cells)
 
     @cached_property
     def factored(self) -> Factored:
@@ -80,7 +90,7 @@ class TrainingColumn:
         return self.reporter.option("types", {self.name: kind})
 
     def leave_out(self, reason: str, if_wrong: str | None = None) -> Verdict:
-        """`if_wrong` is the kind that the column would be, when leaving it out is only a guess."""
+        """If leaving it out is only a guess, `if_wrong` is the kind to suggest in a warning."""
         if if_wrong:
             self.warn(f"is left out ({reason}). To use it, give {self.type_option(if_wrong)}")
         return Verdict(f"left out: {reason}", names_rows=reason in ("row index", "identifier"))

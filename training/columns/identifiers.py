@@ -5,7 +5,7 @@ from collections import Counter
 
 import numpy as np
 
-from lifebelt.model.schema import Floats
+from lifebelt.model.values import Floats
 from lifebelt.model.wording import as_text
 from lifebelt.tables.cells import Cell
 from lifebelt.training.columns.column import NEARLY_ALL, TrainingColumn
@@ -17,18 +17,16 @@ _ID_NAME = re.compile(
 _POSTCODE_NAME = re.compile(r"zip(?!p)|post.?code|postal|pin.?code|(^|[\W_])plz", re.IGNORECASE)
 _KEY_NAME = re.compile(r"(?i:[\W_](id|code)$)|[a-z](I[Dd]|Code)$")  # store_id, areaCode
 _PADDED = r"^\s*0\d+\s*$"
-_LEAST_PADDED_SHARE = 0.05  # of the rows; fewer may be slips
-_SHORTEST_CODE = 3  # digits; 01 to 12 are as likely months
+_LEAST_PADDED_SHARE = 0.05  # of the rows; fewer may be typing mistakes
+_SHORTEST_CODE = 3  # digits; two, as in 01 to 12, may be months
 
-# Integers of one length are codes: from ten digits if they repeat or their column's name says
-# so, and from fifteen in any case. As text in a typed file, from four, unless they are years.
 _LONG_DIGITS, _SURE_DIGITS, _TEXT_DIGITS, _MOST_DIGITS = 10, 15, 4, 40
 _FIRST_YEAR, _LAST_YEAR = 1900, 2100
 _CODE_NAME = re.compile(r"phone|mobile|account|acct|card|iban|ssn|code|serial", re.IGNORECASE)
-# A long index may have lost some rows. In a short table, so may any column seem to have.
+# In a long table, an index may have gaps where rows were removed. A short one must have none.
 _LONG_INDEX, _INDEX_SLACK = 200, 1.2
 
-# Text is no category with more distinct values than this, in more than this share of its rows.
+# Text is not a category if its distinct values exceed both a count and a share of its rows.
 _TOO_DISTINCT = ((20, 0.5), (10, NEARLY_ALL))
 _PHRASE_WORDS, _SENTENCE_WORDS, _MANY_SENTENCES = 3, 8, 50
 
@@ -41,8 +39,17 @@ def is_named_like_a_code(name: str) -> bool:
     return bool(_POSTCODE_NAME.search(name) or _KEY_NAME.search(name))
 
 
-def holds_codes(column: TrainingColumn, numbers: Floats | None) -> bool:
-    """Whether the column's digits are names. `numbers` is the column, if it is bare numbers."""
+def holds_codes(column: TrainingColumn) -> bool:
+    """Whether the column's digits are names, and not quantities.
+
+    | They are codes when they have            | Example                  |
+    | leading zeros                            | 007                      |
+    | one length, of 15 digits or more         | 4111111111111111         |
+    | one length of 10 or more, and repeat     | 4155550123, in many rows |
+    | one length of 10 or more, and the name   | 4155550123 in `phone`    |
+    | one length of 4 or more, as typed text   | "94110" in Parquet       |
+    """
+    numbers = column.bare_numbers
     if _has_padded_codes(column):
         return True
     present = np.empty(0) if numbers is None else numbers[~np.isnan(numbers)]
@@ -58,7 +65,7 @@ def holds_codes(column: TrainingColumn, numbers: Floats | None) -> bool:
         is_named_so = _CODE_NAME.search(column.name) is not None
         if digits >= _SURE_DIGITS or is_named_so or (are_repeated and not are_round):
             return True
-    # pandas also leaves numbers as text for one marker such as "?", which declares nothing.
+    # One marker such as "?" makes pandas keep a column as text, so that is no sign of codes.
     is_declared_text = column.table.origin.is_typed and column.cells.is_text
     are_years = low >= _FIRST_YEAR and high <= _LAST_YEAR
     if not is_declared_text or digits < _TEXT_DIGITS or are_years:
@@ -80,7 +87,7 @@ def _has_padded_codes(column: TrainingColumn) -> bool:
 
 
 def kind_of_integers(name: str, distinct: Floats, rows: int) -> str | None:
-    """Why a column of whole numbers is no feature, if it is none. `distinct` is sorted."""
+    """Why a column of whole numbers should be left out, or None. `distinct` is sorted."""
     low, high = float(distinct[0]), float(distinct[-1])
     slack = _INDEX_SLACK if rows > _LONG_INDEX else 1
     if len(distinct) == rows and high - low < rows * slack:
@@ -91,7 +98,7 @@ def kind_of_integers(name: str, distinct: Floats, rows: int) -> str | None:
 
 
 def kind_of_text(counts: Counter[Cell]) -> str | None:
-    """Why a column of text is no feature, if it is none."""
+    """Why a column of text should be left out, or None."""
     distinct = len(counts)
     words = sum(len(as_text(cell).split()) for cell in counts) / distinct
     if any(distinct > max(least, share * counts.total()) for least, share in _TOO_DISTINCT):

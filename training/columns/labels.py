@@ -12,7 +12,7 @@ from lifebelt.model.records.fields import TRUTH, category_key
 from lifebelt.model.records.names import squash
 from lifebelt.model.records.numbers import is_missing
 from lifebelt.model.reporter import Reporter
-from lifebelt.model.schema import Floats
+from lifebelt.model.values import Floats
 from lifebelt.model.wording import as_text, excerpt, listing
 from lifebelt.tables.cells import Cell, filled_counts, is_blank
 from lifebelt.tables.table import Table
@@ -73,7 +73,7 @@ def _count_outcomes(column: Factored) -> tuple[Counter[str], dict[str, Cell]]:
         key = category_key(cell)
         cells.setdefault(key, cell)
         counts[key] += count
-    # "None" may be a real outcome, so such words mean "no label" only beside two others.
+    # "None" may be a real outcome, so such a word means "no label" only if two others remain.
     for key in sorted(filter(is_missing, counts), key=lambda key: key == "none"):
         if len(counts) > 2:
             del counts[key]

@@ -6,7 +6,7 @@ from collections.abc import Collection
 import numpy as np
 
 from lifebelt.model.reporter import Reporter
-from lifebelt.model.schema import Floats
+from lifebelt.model.values import Floats
 from lifebelt.model.wording import excerpt
 from lifebelt.tables.table import Table
 from lifebelt.training.columns.identifiers import is_named_like_an_id
@@ -18,7 +18,8 @@ _ENTITY_NAME = re.compile(
 )
 _FEWEST_ENTITIES = 30
 _LEAST_REPEATED = 0.1  # the share of rows that are not their entity's first
-# With no telling name, an entity has few rows, in which some other features never change.
+# A column whose name does not mark it as an entity must have few rows for each value, and some
+# other features must stay the same within those rows.
 _MOST_ROWS_EACH, _FEWEST_FIXED_FEATURES = 30, 2
 _FIXED, _MOST_EQUAL_BY_CHANCE = 0.99, 0.9  # shares of rows that equal another
 _ROWS_COMPARED, _MOST_SUSPECTS = 2000, 50
@@ -48,7 +49,7 @@ def _repeated_entity(
     table: Table, data: Dataset, skipped: Collection[str]
 ) -> tuple[str, int] | None:
     codes = data.schema.codes(data.matrix)
-    measures = {f.name for f in data.schema.features if f.dates or f.spelling.unit}
+    measures = {f.name for f in data.schema.features if f.is_measurement()}
     measures |= {name for name, column in codes.items() if (column[:_ROWS_COMPARED] % 1 > 0).any()}
     suspects = [name for name in table.columns if name not in {*skipped, *measures}]
     suspects.sort(key=lambda name: not _has_an_entitys_name(name))

@@ -1,4 +1,4 @@
-"""Holds an imported model to LightGBM's own answers, and to the sample's outcomes."""
+"""Checks an imported model against LightGBM's own answers, and the sample's outcomes."""
 
 import math
 from collections.abc import Mapping
@@ -12,7 +12,7 @@ from lifebelt.model.errors import LifebeltError
 from lifebelt.model.odds import sigmoid
 from lifebelt.model.records.numbers import POINT
 from lifebelt.model.reporter import Reporter
-from lifebelt.model.schema import Floats
+from lifebelt.model.values import Floats
 from lifebelt.model.wording import as_text
 from lifebelt.tables.cells import Cells
 from lifebelt.tables.table import Table

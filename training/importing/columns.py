@@ -6,14 +6,17 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from lifebelt.model.errors import LifebeltError
+from lifebelt.model.kinds.category import CategoryFeature
+from lifebelt.model.kinds.feature import Spelling
+from lifebelt.model.kinds.number import NumberFeature
 from lifebelt.model.records.fields import category_key
 from lifebelt.model.records.numbers import is_bare_number
-from lifebelt.model.schema import Category, Feature, Spelling
+from lifebelt.model.values import Category
 from lifebelt.model.wording import as_text, excerpt
 from lifebelt.tables.table import Table
-from lifebelt.training.columns import kinds, numeric
 from lifebelt.training.columns.column import TrainingColumn, Verdict
 from lifebelt.training.importing.text import BoosterText
+from lifebelt.training.kinds import boolean, number
 
 _RANGE = re.compile(r"\[([^:]+):([^:]+)\]")
 _CODES = re.compile(r"-?\d+(:-?\d+)*")
@@ -79,13 +82,13 @@ def as_feature(column: BoosterColumn, categories: list[Any] | None) -> Verdict:
         codes = tuple(sorted(column.codes | {int(key) for key in seen if key.isdecimal()}))
         verdict = _category(column, codes, codes)
     elif not sample.present:
-        verdict = Verdict("number", Feature(name=sample.name, type="number"))
+        verdict = Verdict("number", NumberFeature(name=sample.name))
     elif _holds_booleans(sample):
-        verdict = kinds.judge(sample, "boolean")
+        verdict = boolean.build(sample)
     elif holds_text(sample):
         raise _not_as_fitted(sample)
     else:
-        verdict = numeric.as_number(sample)
+        verdict = number.build(sample)
     assert verdict.feature
     feature = verdict.feature.model_copy(update={"missing_is_zero": column.reads_missing_as_zero})
     return Verdict(verdict.description, feature)
@@ -93,7 +96,7 @@ def as_feature(column: BoosterColumn, categories: list[Any] | None) -> Verdict:
 
 def holds_text(sample: TrainingColumn) -> bool:
     """Whether most of the column is neither numbers nor true and false."""
-    if sample.cells.bare_numbers(".") is not None or _holds_booleans(sample):
+    if sample.bare_numbers is not None or _holds_booleans(sample):
         return False
     words = [rows for cell, rows in sample.present.items() if not re.search(r"\d", as_text(cell))]
     return sum(words) > sum(sample.present.values()) / 2
@@ -124,9 +127,8 @@ def _plain(categories: list[Any]) -> tuple[Category, ...]:
 def _category(
     column: BoosterColumn, categories: tuple[Category, ...], codes: tuple[int, ...]
 ) -> Verdict:
-    feature = Feature(
+    feature = CategoryFeature(
         name=column.sample.name,
-        type="category",
         categories=categories,
         encoding="native" if column.codes else "value",
         codes=codes,

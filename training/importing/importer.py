@@ -11,16 +11,17 @@ from lifebelt.model import file
 from lifebelt.model.drift.distributions import Distributions
 from lifebelt.model.errors import LifebeltError
 from lifebelt.model.file import ModelFile
+from lifebelt.model.kinds.feature import Feature
 from lifebelt.model.metrics import Metrics
 from lifebelt.model.odds import cost_threshold, sigmoid
 from lifebelt.model.predictor import Predictor
 from lifebelt.model.records.fields import category_key
 from lifebelt.model.records.numbers import is_bare_number
 from lifebelt.model.reporter import Reporter
-from lifebelt.model.schema import Feature, Floats, Schema
+from lifebelt.model.schema import Schema
+from lifebelt.model.values import Floats
 from lifebelt.model.wording import excerpt
 from lifebelt.tables.table import Table
-from lifebelt.training.columns import profile
 from lifebelt.training.columns.column import TrainingColumn, Verdict
 from lifebelt.training.columns.identifiers import is_named_like_an_id
 from lifebelt.training.columns.labels import choose_outcomes
@@ -34,6 +35,9 @@ from lifebelt.training.importing.columns import (
     sample_names,
 )
 from lifebelt.training.importing.source import Source, read_source
+from lifebelt.training.kinds import number
+from lifebelt.training.kinds.number import with_decimal_mark
+from lifebelt.training.loading import profile
 from lifebelt.training.loading.labelled import encode_rows, keep_labelled
 from lifebelt.training.loading.own_table import with_columns
 from lifebelt.training.loading.source import DataSource
@@ -128,12 +132,13 @@ def _profiled(rows: Dataset, columns: list[BoosterColumn], source: Source) -> Sc
     constraints = source.booster.parameters.get("monotone_constraints", "").split(",")
     directions = dict(zip(spans, map(_DIRECTIONS.get, constraints), strict=False))
 
+    numbers, codes = set(number.number_names(schema)), schema.codes(rows.matrix)
+
     def finished(feature: Feature) -> Feature:
         update: dict[str, Any] = {"fill": None, "monotone": directions.get(feature.name)}
-        if feature.type == "number" and (span := spans[feature.name]):
-            # The booster remembers training's range, which a small sample falls short of.
-            ends = [e for e in (*span, feature.seen_minimum, feature.seen_maximum) if e is not None]
-            update |= {"seen_minimum": min(ends), "seen_maximum": max(ends)}
+        if feature.name in numbers and (span := spans[feature.name]):
+            # The booster remembers training's range, which may be wider than the sample's.
+            update |= number.fit(feature, np.append(codes[feature.name], span))
         return feature.model_copy(update=update)
 
     return schema.model_copy(update={"features": tuple(map(finished, schema.features))})

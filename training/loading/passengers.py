@@ -3,13 +3,20 @@
 from pathlib import Path
 
 from lifebelt.model.errors import LifebeltError
+from lifebelt.model.kinds.number import GroupFill
 from lifebelt.model.presets import encoder_for
-from lifebelt.model.presets.passengers import DRAFT, PASSENGERS
+from lifebelt.model.presets.passengers import CLASS, DRAFT, FARE, PASSENGERS
 from lifebelt.model.reporter import Reporter
 from lifebelt.model.schema import Floats, GroupFill, Schema
 from lifebelt.training.columns.profile import fit_feature, typical
 from lifebelt.training.loading.labelled import Encoded, check_size, encode_rows, keep_labelled
 from lifebelt.training.loading.source import DataSource
+from lifebelt.model.schema import Schema
+from lifebelt.model.values import Floats
+from lifebelt.tables.reading import Data, read_table
+from lifebelt.training.dataset import Dataset
+from lifebelt.training.kinds import fit_feature, typical
+from lifebelt.training.loading.labelled import check_size, encode_rows, keep_labelled
 
 BUNDLED = str(Path(__file__).parent.parent / "data" / "passengers.csv")
 REFERENCE_TEST_ROWS = 100  # the published study tests on the last hundred
@@ -48,10 +55,9 @@ def _fit_schema(matrix: Floats) -> Schema:
 
 
 def _fares_by_class(codes: dict[str, Floats]) -> GroupFill:
-    fare = DRAFT.feature("fare")
-    overall = typical(fare, codes["fare"]) or 0
+    overall = typical(FARE, codes["fare"]) or 0
     values = []
-    for code in range(len(DRAFT.feature("pclass").categories)):
-        median = typical(fare, codes["fare"][codes["pclass"] == code])
+    for code in range(len(CLASS.categories)):
+        median = typical(FARE, codes["fare"][codes["pclass"] == code])
         values.append(float(overall if median is None else median))
     return GroupFill(feature="pclass", label="class", values=tuple(values))

@@ -4,19 +4,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lifebelt.model.presets import encoder_for
-from lifebelt.model.records.dates import write_date
 from lifebelt.model.records.fields import category_key
-from lifebelt.model.records.numbers import POINT, is_missing
+from lifebelt.model.records.numbers import is_missing
 from lifebelt.model.reporter import Reporter
-from lifebelt.model.schema import Feature, Floats, Schema
+from lifebelt.model.schema import Schema
+from lifebelt.model.values import Floats
 from lifebelt.tables.cells import is_blank
 from lifebelt.tables.records import TableEncoder
-from lifebelt.training.columns import dates, numeric
 from lifebelt.training.columns.column import TrainingColumn
+from lifebelt.training.kinds import date, number
 
 
 def read_groups(column: TrainingColumn) -> NDArray[np.intp]:
-    """A number for each row's group. A row with none is a group of its own."""
+    """A number for each row's group. A row with a blank is a group of its own."""
     numbers: dict[str, int] = {}
     by_place = [
         -1 if is_blank(cell) else numbers.setdefault(category_key(cell), len(numbers))
@@ -29,47 +29,19 @@ def read_groups(column: TrainingColumn) -> NDArray[np.intp]:
     return groups
 
 
-def read_times(
-    column: TrainingColumn, draft: Schema, decimal: str | None
-) -> tuple[Feature, Floats]:
-    """The column as a date or a number, and each row's value."""
+def read_times(column: TrainingColumn, draft: Schema, decimal: str | None) -> tuple[Schema, Floats]:
+    """Each row's time, as a date or a number. With a date, the schema's dates gain their ages."""
     for cell in filter(is_missing, column.factored.distinct):
         raise column.error(
             cell, "is missing, but every row needs a time. Fill it in, or remove the row"
         )
-    bare = column.cells.bare_numbers(POINT)
-    is_date = dates.holds_dates(column) if bare is None else dates.are_compact_dates(bare)
-    feature = (dates.as_date(column) if is_date else numeric.as_number(column)).feature
-    assert feature is not None
+    as_date = date.feature_of(column) if date.holds_dates(column) else None
+    feature = as_date or number.build(column).feature
     schema = draft.model_copy(update={"features": (feature,), "input_order": ()})
     alone = column.table.only(column.name)
     batch = TableEncoder(encoder_for(schema), decimal, Reporter()).encode(alone).batch
     for problem in batch.findings.problems():
         message = f"a time must be a date or a number, and this {problem.message}"
         raise column.table.error(problem.row, column.name, message)
-    return feature, batch.matrix[:, 0]
-
-
-def relative_to(time: Feature, times: Floats, draft: Schema) -> Schema:
-    """Gives each date its age at the record's time. If there is one, records may give that time."""
-
-    def has_date(feature: Feature) -> bool:
-        return feature.dates is not None and feature.dates.kind != "time"
-
-    if time.dates is None or not has_date(time) or not any(map(has_date, draft.features)):
-        return draft
-    features = []
-    for feature in draft.features:
-        if feature.dates and has_date(feature):
-            aged = feature.dates.model_copy(update={"parts": (*feature.dates.parts, "age")})
-            feature = feature.model_copy(update={"dates": aged})
-        features.append(feature)
-    first, last = (write_date(end, time.dates) for end in (times.min(), times.max()))
-    span = time.dates.model_copy(update={"parts": (), "earliest": first, "latest": last})
-    return draft.model_copy(
-        update={
-            "features": tuple(features),
-            "time": time.model_copy(update={"dates": span, "fill": last}),
-            "ignored": tuple(name for name in draft.ignored if name != time.name),
-        }
-    )
+    times = batch.matrix[:, 0]
+    return date.with_ages(draft, as_date, times) if as_date else draft, times

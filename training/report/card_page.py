@@ -4,12 +4,12 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+from lifebelt.training.columns.categories import MOST_ONE_HOT
 
 from lifebelt.model.metrics import HEADLINE, LOWER_IS_BETTER, Metrics
 from lifebelt.model.odds import cost_threshold, sigmoid
 from lifebelt.model.predictor import Predictor
 from lifebelt.model.schema import Floats
-from lifebelt.training.columns.categories import MOST_ONE_HOT
 from lifebelt.training.dataset import Dataset
 from lifebelt.training.fitting.validation import Validation
 from lifebelt.training.loading.labelled import Encoded

@@ -1,22 +1,112 @@
-"""The field of a number."""
+"""Numbers, with or without a unit."""
 
 import math
 import sys
+from collections.abc import Mapping, Sequence
 from types import NoneType
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
+from lifebelt.model.kinds.feature import Datatype, Feature, Fill, Search, Usual
+from lifebelt.model.kinds.input import Direction, Input
 from lifebelt.model.records.columns import Column, Factored
 from lifebelt.model.records.fields import TRUTH, Field, Invalid, category_key
 from lifebelt.model.records.numbers import COMMA, MARK_NAMES, POINT, is_missing, read_number
-from lifebelt.model.records.units import Amount, split_unit, unit_key
-from lifebelt.model.schema import Feature, Floats
+from lifebelt.model.records.rounding import round_values
+from lifebelt.model.records.units import Amount, split_unit, unit_key, with_unit
+from lifebelt.model.values import Floats, Frozen
 from lifebelt.model.wording import as_text, excerpt
 
 
+class GroupFill(Frozen):
+    """A fill-in value for each category of another feature."""
+
+    feature: str
+    """The other feature."""
+    label: str
+    """What a warning calls that feature."""
+    values: tuple[float, ...]
+    """In the order of its categories."""
+
+
+class NumberFeature(Feature):
+    """A number. Its code is the number itself."""
+
+    kind = "number"
+
+    type: Literal["number", "integer"] = "number"
+    """An integer refuses fractions."""
+    minimum: float | None = None
+    """A smaller number is refused."""
+    maximum: float | None = None
+    """A larger number is refused."""
+    seen_minimum: float | None = None
+    """The smallest number in training."""
+    seen_maximum: float | None = None
+    """The largest number in training."""
+    fill_by: GroupFill | None = None
+    """Stands in for a missing value, by the category of another feature."""
+    monotone: Direction | None = None
+    """The only way in which the probability may move as this number rises."""
+
+    def field(self) -> "NumberField":
+        return NumberField(self)
+
+    def datatype(self) -> Datatype:
+        return "FP64"
+
+    def usual(self) -> Usual | None:
+        low, high = self.seen_minimum, self.seen_maximum
+        if low is None or high is None:
+            return None
+        warning = f"outside the range seen in training, {as_text(low)} to {as_text(high)}"
+        return Usual(low, high, warning)
+
+    def fills(self, inputs: Mapping[str, Input]) -> list[Fill]:
+        if by := self.fill_by:
+            groups = zip(inputs[by.feature].categories, by.values, strict=True)
+            return [
+                Fill(value, f"{_brief(value)}, the median in {by.label} {name}", (by.feature, code))
+                for code, (name, value) in enumerate(groups)
+            ]
+        if self.fill is None:
+            return []
+        return [Fill(float(self.fill), f"{_brief(float(self.fill))}, the median in training")]
+
+    def inputs(self, time: str | None = None) -> list[Input]:
+        return [Input(self.name, monotone=self.monotone)]
+
+    def search(self, split_points: Sequence[float]) -> Search:
+        if not (seen := self.usual()):
+            return super().search(split_points)
+        return round_values(split_points, seen.low, seen.high, whole=self.type == "integer")
+
+    def is_measurement(self) -> bool:
+        return bool(self.spelling.unit)
+
+    def value(self, code: float) -> float:
+        return int(code) if self.type == "integer" else code
+
+    def value_in_words(self, code: float) -> str:
+        return with_unit(as_text(float(f"{code:.10g}")), self.spelling.unit)
+
+    def seen_in_words(self) -> str:
+        unit = f", in {self.spelling.unit}" if self.spelling.unit else ""
+        return f"{seen.low:.7g} to {seen.high:.7g}{unit}" if (seen := self.usual()) else ""
+
+    def fill_in_words(self) -> str | None:
+        if self.fill_by:
+            return f"The median in its {self.fill_by.label}"
+        return None if self.fill is None else f"Filled in with {self.fill:.7g}"
+
+
+def _brief(number: float) -> str:
+    return as_text(round(number, 2) if abs(number) >= 1 else float(f"{number:.3g}"))
+
+
 class NumberField(Field):
-    def __init__(self, feature: Feature) -> None:
+    def __init__(self, feature: NumberFeature) -> None:
         super().__init__(feature.name)
         self.spelling = feature.spelling
         self._feature = feature
@@ -65,11 +155,12 @@ class NumberField(Field):
         return super().read_column(values, most_refused)
 
     def json_schema(self) -> dict[str, Any]:
-        limits = self._feature.model_dump(include={"minimum", "maximum"}, exclude_none=True)
-        return {"type": self._feature.type, **limits}
+        feature = self._feature
+        schema = {"type": feature.type, "minimum": feature.minimum, "maximum": feature.maximum}
+        return {key: value for key, value in schema.items() if value is not None}
 
     def _means_missing(self, value: Any) -> bool:
-        # A program that sends the text "NaN" has more likely failed to compute a value.
+        # The text "NaN" usually marks a failed calculation, so it only counts if training had it.
         if isinstance(value, str) and value.strip().lower() == "nan":
             return self.spelling.takes_nan
         return is_missing(value)

@@ -3,21 +3,29 @@
 import re
 from collections import Counter
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 
+from lifebelt.model.kinds.feature import Feature, Spelling
+from lifebelt.model.kinds.number import NumberFeature
 from lifebelt.model.records.numbers import COMMA, POINT, read_number
 from lifebelt.model.records.units import is_currency, split_unit, unit_key
-from lifebelt.model.schema import Feature, Floats, Spelling
+from lifebelt.model.reporter import Reporter
+from lifebelt.model.schema import Schema
+from lifebelt.model.values import Floats
 from lifebelt.model.wording import as_text, excerpt, listing
 from lifebelt.tables.cells import Cell, Percent
+from lifebelt.tables.decimal_mark import DecimalMark
+from lifebelt.tables.table import Table
 from lifebelt.training.columns import identifiers
 from lifebelt.training.columns.column import NEARLY_ALL, SHORT_LIST, TrainingColumn, Verdict
+from lifebelt.training.kinds.kind import Declined, Kind
 
 _LONGEST_SCALE = 12  # distinct numbers in a scale such as 0, 1, 2, 3+
-_FEWEST_MEANT_ROWS = 3  # a word in fewer rows than this is a slip
-_LEAST_SCALE_SHARE = 0.01  # and in a scale, so is one in a smaller share of them
-_MOST_SLIPS = 3  # distinct words that may all be slips, however many rows they fill
+_FEWEST_MEANT_ROWS = 3  # a word in fewer rows than this is a mistake
+_LEAST_SCALE_SHARE = 0.01  # in a scale, so is a word in a smaller share of the rows
+_MOST_SLIPS = 3  # so few distinct words may all be mistakes, however many rows they fill
 
 _LETTER_CODE = re.compile(r"[^\W\d]+-?\d[\w.]*")
 _CAPITAL = re.compile("[A-Z]")  # in a short list, 4G or 3A is more likely a name than an amount
@@ -26,16 +34,55 @@ _INFINITE = re.compile(r"\s*[+-]?(inf|infinity|\u221e)\s*", re.IGNORECASE)
 Reading = tuple[float, str | None]  # a cell's number and unit
 
 
-def as_number(column: TrainingColumn) -> Verdict:
-    """For a column that the user says is numeric. Encoding it will name any cell that is not."""
-    bare = column.cells.bare_numbers(POINT)
-    if bare is not None:
-        return _feature(column, bare, None)
+def recognise(column: TrainingColumn) -> Verdict | Declined:
+    if column.cells.is_declared_category or identifiers.holds_codes(column):
+        return Declined()
+    if column.bare_numbers is not None:
+        return _judge_numbers(column, column.bare_numbers)
+    return _judge_written(column) if column.present else column.leave_out("empty")
+
+
+def build(column: TrainingColumn) -> Verdict:
+    """A cell that is not a number is reported later, when the rows are encoded."""
+    if column.bare_numbers is not None:
+        return _feature(column, column.bare_numbers, None)
     readings = _readings(column)
     return _feature(column, _numbers(column, readings), _main_unit(column, readings))
 
 
-def judge_numbers(column: TrainingColumn, numbers: Floats, unit: str | None = None) -> Verdict:
+def fit(feature: Feature, codes: Floats) -> dict[str, Any]:
+    if np.isnan(codes).all():
+        return {}
+    return {"seen_minimum": float(np.nanmin(codes)), "seen_maximum": float(np.nanmax(codes))}
+
+
+def number_names(schema: Schema) -> list[str]:
+    return [each.name for each in schema.features if isinstance(each, NumberFeature)]
+
+
+def with_decimal_mark(
+    draft: Schema, table: Table, given: str | None, reporter: Reporter
+) -> tuple[Schema, str]:
+    """Settles the table's decimal mark, and notes it on the features whose text depends on it."""
+    settler = DecimalMark(given, reporter)
+    names = dict.fromkeys(number_names(draft), Spelling())
+    settler.settle(table, names, may_stop=True)
+    mark = settler.mark or POINT
+
+    def noted(feature: Feature) -> Feature:
+        cells = table.columns[feature.name]
+        has_comma = len(cells.rows_matching(COMMA)) > 0
+        grouped = has_comma if mark == POINT else len(cells.rows_matching(r"\d\.\d")) > 0
+        if not has_comma and not grouped:
+            return feature
+        spelling = feature.spelling.model_copy(update={"decimal": mark, "grouped": grouped})
+        return feature.model_copy(update={"spelling": spelling})
+
+    features = tuple(noted(each) if each.name in names else each for each in draft.features)
+    return draft.model_copy(update={"features": features}), mark
+
+
+def _judge_numbers(column: TrainingColumn, numbers: Floats, unit: str | None = None) -> Verdict:
     present = numbers[~np.isnan(numbers)]
     if not len(present):
         return column.leave_out("empty")
@@ -46,26 +93,27 @@ def judge_numbers(column: TrainingColumn, numbers: Floats, unit: str | None = No
         if reason := identifiers.kind_of_integers(column.name, distinct, len(numbers)):
             is_sure = identifiers.is_named_like_an_id(column.name)
             return column.leave_out(reason, if_wrong=None if is_sure else "number")
-        # Two values split alike as numbers and as categories.
+        # With two values, a number and a category give the same split, so no warning is needed.
         if len(distinct) > 2 and identifiers.is_named_like_a_code(column.name):
             fix = column.type_option("category")
             column.warn(f"is read as a number. If its values are codes, give {fix}")
     return _feature(column, numbers, unit)
 
 
-def judge_written_numbers(column: TrainingColumn) -> Verdict | None:
-    """For a column that is not bare numbers. None if it is text."""
+def _judge_written(column: TrainingColumn) -> Verdict | Declined:
+    """For a column whose cells have units, grouped thousands or words."""
     readings = _readings(column)
     unit = _main_unit(column, readings)
     if unit and _CAPITAL.fullmatch(unit) and len(column.present) <= SHORT_LIST:
-        return None
+        return Declined()
     words = {
         cell: rows for cell, rows in column.present.items() if not _fits(readings.get(cell), unit)
     }
     if not words:
-        return judge_numbers(column, _numbers(column, readings), unit)
-    if verdict := _judge_words(column, words, unit):
-        return verdict
+        return _judge_numbers(column, _numbers(column, readings), unit)
+    answer = _judge_words(column, words, unit)
+    if isinstance(answer, Verdict):
+        return answer
     if len(column.present) > SHORT_LIST and len(readings) == len(column.present):
         units = listing(dict.fromkeys(each or "none" for _, each in readings.values()), 3)
         column.warn(
@@ -73,7 +121,7 @@ def judge_written_numbers(column: TrainingColumn) -> Verdict | None:
             f"or give {column.type_option('category')}"
         )
         return column.leave_out("numbers with several units")
-    return None
+    return answer
 
 
 def _readings(column: TrainingColumn) -> dict[Cell, Reading]:
@@ -98,7 +146,7 @@ def _numbers(column: TrainingColumn, readings: Mapping[Cell, Reading]) -> Floats
 
 
 def _main_unit(column: TrainingColumn, readings: Mapping[Cell, Reading]) -> str | None:
-    """The unit of most of the numbers. A bare zero has no say."""
+    """The unit of most of the numbers. Zeros without a unit are not counted."""
     rows: Counter[str | None] = Counter()
     for cell, (number, unit) in readings.items():
         if unit or number:
@@ -118,18 +166,21 @@ def _fits(reading: Reading | None, unit: str | None) -> bool:
 
 def _judge_words(
     column: TrainingColumn, words: Mapping[Cell, int], unit: str | None
-) -> Verdict | None:
-    """None if the column is text. A stray word leaves amounts out, and stops at bare numbers."""
+) -> Verdict | Declined:
+    """For numbers mixed with `words`, which may be meant, or may be typing mistakes.
+
+    A mistake among amounts leaves the column out. Among bare numbers it stops training.
+    """
     rows = sum(column.present.values())
     numeric_rows = rows - sum(words.values())
     figures = len(column.present) - len(words)  # distinct numbers
     if numeric_rows <= rows / 2 and figures <= max(SHORT_LIST, 2 * len(words)):
-        return None
+        return Declined()
     for word in words:
         if _INFINITE.fullmatch(as_text(word)):
-            raise infinite_error(column, word)
+            raise _infinite_error(column, word)
 
-    # A scale (0, 1, 2, 3+) or a set of codes (401, V57) has a word too common to be a slip.
+    # A scale (0, 1, 2, 3+) or a set of codes (401, V57) has a word too common to be a mistake.
     commonest = max(words.values())
     if figures <= _LONGEST_SCALE:
         are_meant = commonest >= max(_FEWEST_MEANT_ROWS, _LEAST_SCALE_SHARE * rows)
@@ -147,11 +198,10 @@ def _judge_words(
             f"{column.reporter.option('drop')}. If they are all codes, give "
             f"{column.type_option('category')}",
         )
-    column.warn(f"is read as text, because beside its numbers it holds {listing(words, 3)}")
-    return None
+    return Declined(f"beside its numbers it holds {listing(words, 3)}")
 
 
-def infinite_error(column: TrainingColumn, cell: Cell) -> Exception:
+def _infinite_error(column: TrainingColumn, cell: Cell) -> Exception:
     advice = "Blank it if it is missing, or put a large number in its place"
     return column.error(
         cell, f"{excerpt(cell)} is infinite, which no model can learn from. {advice}"
@@ -160,14 +210,17 @@ def infinite_error(column: TrainingColumn, cell: Cell) -> Exception:
 
 def _feature(column: TrainingColumn, numbers: Floats, unit: str | None) -> Verdict:
     if np.isinf(numbers).any():
-        raise infinite_error(column, column.factored[int(np.isinf(numbers).argmax())])
+        raise _infinite_error(column, column.factored[int(np.isinf(numbers).argmax())])
     is_flag = not unit and np.isin(numbers[~np.isnan(numbers)], (0, 1)).all()
-    # Looked for only where they can be, since a large column's distinct cells take memory.
+    # Check for words first, since listing a large column's distinct cells takes much memory.
     has_words = len(column.cells.rows_matching(r"^[^\d]*[^\d\s][^\d]*$")) > 0
     spelling = Spelling(
         unit=unit,
         missing=column.missing_words if has_words else (),
         no_and_yes=("0", "1") if is_flag else None,
     )
-    feature = Feature(name=column.name, type="number", spelling=spelling)
+    feature = NumberFeature(name=column.name, spelling=spelling)
     return Verdict(f"number (in {unit})" if unit else "number", feature)
+
+
+KIND = Kind(recognise, build, fit)

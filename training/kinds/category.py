@@ -1,18 +1,22 @@
-"""A text column's categories, with their stray spellings merged."""
+"""Columns of categories. Spellings that differ only in case or spacing are merged."""
 
 import math
 from collections import Counter, defaultdict
 
 import numpy as np
 
+from lifebelt.model.kinds.category import CategoryFeature
+from lifebelt.model.kinds.feature import Spelling
 from lifebelt.model.records.columns import Factored
 from lifebelt.model.records.fields import category_key
 from lifebelt.model.records.numbers import is_bare_number
 from lifebelt.model.reporter import Reporter
-from lifebelt.model.schema import Feature, Floats, Spelling
+from lifebelt.model.values import Floats
 from lifebelt.model.wording import as_text, excerpt
 from lifebelt.tables.cells import is_blank
+from lifebelt.training.columns import identifiers
 from lifebelt.training.columns.column import TrainingColumn, Verdict
+from lifebelt.training.kinds.kind import Kind
 
 MOST_ONE_HOT = 8  # more categories than this get LightGBM's categorical splits
 
@@ -21,24 +25,42 @@ _KEPT_BY_PANDAS = ("?", "none", "\\N")
 _FEWEST_ROWS, _STANDARD_ERRORS = 10, 4
 
 
-def as_category(column: TrainingColumn) -> Verdict:
+def recognise(column: TrainingColumn) -> Verdict:
+    if not column.counts:
+        return column.leave_out("empty")
+    if not column.cells.is_declared_category and (
+        reason := identifiers.kind_of_text(column.counts)
+    ):
+        is_sure = identifiers.is_named_like_an_id(column.name)
+        return column.leave_out(reason, if_wrong=None if is_sure else "category")
+    feature = _feature(column)
+    if len(feature.categories) == 1 and not column.has_blanks:
+        return column.leave_out("constant")
+    return _verdict(feature)
+
+
+def build(column: TrainingColumn) -> Verdict:
+    return _verdict(_feature(column))
+
+
+def _verdict(feature: CategoryFeature) -> Verdict:
+    count = len(feature.categories)
+    how = "one-hot" if feature.encoding == "one_hot" else "categorical splits"
+    return Verdict(f"category ({count:,} {'value' if count == 1 else 'values'}, {how})", feature)
+
+
+def _feature(column: TrainingColumn) -> CategoryFeature:
     categories = _find_categories(column.name, column.factored, column.labels, column.reporter)
-    # pandas reads NA as null. Where training had no blank, null can only have been that.
-    has_blanks = column.counts.total() < len(column.cells)
-    words = () if has_blanks else tuple(w for w in column.missing_words if w in categories)
+    # pandas turns the category "NA" into null. If training had no blanks, null must mean that word.
+    words = () if column.has_blanks else tuple(w for w in column.missing_words if w in categories)
     nulled_by_pandas = sorted(words, key=lambda word: word in _KEPT_BY_PANDAS)
-    is_short = len(categories) <= MOST_ONE_HOT
-    feature = Feature(
+    return CategoryFeature(
         name=column.name,
-        type="category",
         categories=categories,
-        encoding="one_hot" if is_short else "native",
+        encoding="one_hot" if len(categories) <= MOST_ONE_HOT else "native",
         fill=next(iter(nulled_by_pandas), None),
         spelling=Spelling(missing=words, numeric_codes=any(map(is_bare_number, categories))),
     )
-    how = "one-hot" if is_short else "categorical splits"
-    values = "1 value" if len(categories) == 1 else f"{len(categories):,} values"
-    return Verdict(f"category ({values}, {how})", feature)
 
 
 def _find_categories(
@@ -74,3 +96,6 @@ def _differ(hits: int, rows: int, other_hits: int, other_rows: int) -> bool:
     standard_error = math.sqrt(rate * (1 - rate) * (1 / rows + 1 / other_rows))
     gap = abs(hits / rows - other_hits / other_rows)
     return min(rows, other_rows) >= _FEWEST_ROWS and gap > _STANDARD_ERRORS * standard_error
+
+
+KIND = Kind(recognise, build, keeps_missing_words=True)

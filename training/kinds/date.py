@@ -2,39 +2,96 @@
 
 import re
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
+from lifebelt.model.kinds.date import DateFeature, Dates
+from lifebelt.model.kinds.feature import Spelling
 from lifebelt.model.records.dates import (
     DAY,
     DAY_ORDERS,
+    DatePart,
+    DayOrder,
     date_part,
+    order_proofs,
     orders_that_fit,
     read_date,
     read_time,
 )
-from lifebelt.model.schema import DatePart, Dates, DayOrder, Feature, Floats, Spelling
+from lifebelt.model.schema import Schema
+from lifebelt.model.values import Floats
 from lifebelt.model.wording import as_text, excerpt
-from lifebelt.tables.day_order import order_proofs
 from lifebelt.training.columns.column import NEARLY_ALL, TrainingColumn, Verdict
+from lifebelt.training.kinds.kind import Declined, Kind
 
-# 2.1.10 is a version, and 5:10 as likely a ratio. A date or a time pads them: 02.01.10, 05:10.
+# Dates and times have leading zeros. Without them, 2.1.10 may be a version and 5:10 a ratio.
 _LOOKALIKE = re.compile(r"\s*(\d\.\d\d?\.\d\d|\d\d\.\d\.\d\d)\s*")
 _UNPADDED_TIME = re.compile(r"\s*\d:\d\d\s*")
 _FEWEST_UNPADDED_TIMES = 12
 _PARTS: tuple[DatePart, ...] = ("month", "weekday", "hour")
 
 
-def are_compact_dates(numbers: Floats) -> bool:
+def recognise(column: TrainingColumn) -> Verdict | Declined:
+    if column.cells.is_declared_category or not holds_dates(column):
+        return Declined()
+    if list(column.present.values()) == [len(column.cells)]:
+        return column.leave_out("constant")
+    kind = "time" if _nearly_all(column, _is_time) else "date"
+    is_readable = _is_time if kind == "time" else _is_date_in_some_order
+    for cell in column.present:
+        if not is_readable(as_text(cell)):
+            return column.leave_out_for(cell, kind)
+    return build(column)
+
+
+def build(column: TrainingColumn) -> Verdict:
+    feature = feature_of(column)
+    kind, order = feature.dates.kind, feature.spelling.day_order
+    return Verdict(f"{kind} ({order})" if order else kind, feature)
+
+
+def fit(feature: DateFeature, codes: Floats) -> dict[str, Any]:
+    span = {"earliest": feature.value(np.nanmin(codes)), "latest": feature.value(np.nanmax(codes))}
+    return {"dates": feature.dates.model_copy(update=span)}
+
+
+def with_ages(draft: Schema, time: DateFeature, times: Floats) -> Schema:
+    """Gives each date its age at the record's `time`, which records may then give too."""
+    aged = {
+        each.name: each.model_copy(update={"dates": _with_parts(each, (*each.dates.parts, "age"))})
+        for each in draft.features
+        if isinstance(each, DateFeature) and each.dates.kind != "time"
+    }
+    if time.dates.kind == "time" or not aged:
+        return draft
+    first, last = time.value(times.min()), time.value(times.max())
+    span = Dates(kind=time.dates.kind, earliest=first, latest=last)
+    return draft.model_copy(
+        update={
+            "features": tuple(aged.get(each.name, each) for each in draft.features),
+            "time": time.model_copy(update={"dates": span, "fill": last}),
+            "ignored": tuple(name for name in draft.ignored if name != time.name),
+        }
+    )
+
+
+def _with_parts(feature: DateFeature, parts: tuple[DatePart, ...]) -> Dates:
+    return feature.dates.model_copy(update={"parts": parts})
+
+
+def holds_dates(column: TrainingColumn) -> bool:
+    if column.bare_numbers is not None:
+        return _are_compact_dates(column.bare_numbers)
+    return bool(column.present) and (_nearly_all(column, _is_date) or _holds_times(column))
+
+
+def _are_compact_dates(numbers: Floats) -> bool:
     """Whether all are written like 20240131."""
     present = numbers[~np.isnan(numbers)]
     if not len(present) or present.min() < 1900_01_01 or present.max() > 2099_12_31:
         return False
     return all(read_date(as_text(each), None) is not None for each in np.unique(present).tolist())
-
-
-def holds_dates(column: TrainingColumn) -> bool:
-    return _nearly_all(column, _is_date) or _holds_times(column)
 
 
 def _is_date(text: str) -> bool:
@@ -66,18 +123,7 @@ def _nearly_all(column: TrainingColumn, fits: Callable[[str], bool]) -> bool:
     return True
 
 
-def judge_dates(column: TrainingColumn) -> Verdict:
-    if list(column.present.values()) == [len(column.cells)]:
-        return column.leave_out("constant")
-    kind = "time" if _nearly_all(column, _is_time) else "date"
-    is_readable = _is_time if kind == "time" else _is_date_in_some_order
-    for cell in column.present:
-        if not is_readable(as_text(cell)):
-            return column.leave_out_for(cell, kind)
-    return as_date(column)
-
-
-def as_date(column: TrainingColumn) -> Verdict:
+def feature_of(column: TrainingColumn) -> DateFeature:
     is_time = _nearly_all(column, _is_time)
     order = None if is_time else _day_order(column)
     readings = []
@@ -98,12 +144,11 @@ def as_date(column: TrainingColumn) -> Verdict:
         parts = tuple(part for part in _PARTS if np.ptp(date_part(moments, part)))
         dates = Dates(kind="date and time" if (moments % DAY).any() else "date", parts=parts)
     spelling = Spelling(missing=column.missing_words, day_order=order)
-    feature = Feature(name=column.name, type="date", spelling=spelling, dates=dates)
-    return Verdict(f"{dates.kind} ({order})" if order else dates.kind, feature)
+    return DateFeature(name=column.name, spelling=spelling, dates=dates)
 
 
 def _day_order(column: TrainingColumn) -> DayOrder | None:
-    proofs = order_proofs(column.factored)
+    proofs = order_proofs(column.factored.distinct)
     advice = "Write the column's dates as 2024-01-31"
     if len(proofs) > 1:
         (order, first), (other_order, second) = proofs.items()
@@ -120,3 +165,6 @@ def _day_order(column: TrainingColumn) -> DayOrder | None:
                 f"settles it. {advice}, or leave it out with {column.reporter.option('drop')}",
             )
     return None
+
+
+KIND = Kind(recognise, build, fit)

@@ -1,22 +1,86 @@
-"""The field of a category or a boolean."""
+"""Categories: values from a list."""
 
 import math
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from decimal import Decimal
-from typing import Any
+from typing import Any, Literal
 
+import numpy as np
+
+from lifebelt.model.kinds.feature import Datatype, Feature, Fill, Search, Usual
+from lifebelt.model.kinds.input import Direction, Encoding, Input
 from lifebelt.model.records.fields import EXACT_FLOATS, TRUTH, Field, Invalid, category_key
 from lifebelt.model.records.numbers import is_bare_number, is_missing
-from lifebelt.model.schema import UNKNOWN, Category, Feature
+from lifebelt.model.values import UNKNOWN, Category
 from lifebelt.model.wording import as_text, listing
 
-_EXAMPLES_SHOWN = 100
+_EXAMPLES_SHOWN = 100  # in OpenAPI
+_NAMED = 10  # in a summary
+_DATATYPES: Mapping[type, Datatype] = {bool: "BOOL", int: "INT64", str: "BYTES"}
+
+
+class ListedFeature(Feature):
+    """What categories and booleans share: a value's code is its position in a list."""
+
+    categories: tuple[Category, ...]
+    """Its values."""
+    encoding: Encoding = "value"
+    """How LightGBM is given it."""
+    codes: tuple[int, ...] = ()
+    """The number that LightGBM knows each category by, if that is not its position."""
+    monotone: Direction | None = None
+    """The only way in which an imported model's probability may move along the list."""
+
+    def datatype(self) -> Datatype:
+        return _DATATYPES[type(self.categories[0])]
+
+    def fills(self, inputs: Mapping[str, Input]) -> list[Fill]:
+        if self.fill is None:
+            return []
+        code = float(self.categories.index(self.fill))
+        is_guess = self.fill not in self.spelling.missing
+        why = (
+            "the most common in training" if is_guess else "which training had in place of a blank"
+        )
+        return [Fill(code, f"{self.value_in_words(code)}, {why}", is_guess=is_guess)]
+
+    def inputs(self, time: str | None = None) -> list[Input]:
+        return [Input(self.name, None, self.categories, self.encoding, self.codes, self.monotone)]
+
+    def search(self, split_points: Sequence[float]) -> Search:
+        return lambda _: np.arange(len(self.categories), dtype=np.float64)
+
+    def value(self, code: float) -> Category | None:
+        return None if code == UNKNOWN else self.categories[int(code)]
+
+    def seen_in_words(self) -> str:
+        return listing(self.categories, _NAMED)
+
+
+class CategoryFeature(ListedFeature):
+    """A value from a list. One that is not in the list is scored as unknown."""
+
+    kind = "category"
+
+    type: Literal["category"] = "category"
+    """Its kind."""
+
+    def field(self) -> "CategoryField":
+        return CategoryField(self, {}, closed=False)
+
+    def usual(self) -> Usual:
+        return Usual(0, math.inf, "not seen in training; scored as unknown")
+
+    def value_in_words(self, code: float) -> str:
+        return "a value that training never saw" if code == UNKNOWN else as_text(self.value(code))
 
 
 class CategoryField(Field):
     """One of a feature's categories. Unless `closed`, any other text is the unknown category."""
 
-    def __init__(self, feature: Feature, aliases: Mapping[str, Category], closed: bool) -> None:
+    def __init__(
+        self, feature: ListedFeature, aliases: Mapping[str, Category], closed: bool
+    ) -> None:
         super().__init__(feature.name)
         self._categories = feature.categories
         self.closed = closed
@@ -31,7 +95,7 @@ class CategoryField(Field):
         self._by_number = _index(numeric, Decimal)
         self._by_float = _index(numeric, float)
         self._listed = listing(feature.spelling.no_and_yes or feature.categories)
-        # Where training saw only true, false is an unseen category. Elsewhere a boolean is a slip.
+        # A JSON boolean is a mistake, unless one of the categories is a word such as "true".
         self._takes_booleans = not TRUTH.keys().isdisjoint(self._loose)
 
     def read(self, value: Any) -> float:
@@ -52,7 +116,7 @@ class CategoryField(Field):
             code = self._by_float.get(value) if was_rounded else self._by_number.get(Decimal(text))
         if code is not None:
             return code
-        # Only an open set of categories can really hold one called "NA".
+        # In an open list, "NA" may be a real category that training never saw.
         if not text or (self.closed and is_missing(text)):
             return math.nan
         if self.closed or (isinstance(value, bool) and not self._takes_booleans):
@@ -70,7 +134,7 @@ class CategoryField(Field):
 
 
 def _index(codes: Mapping[str, float], key_of: Callable[[str], Hashable]) -> dict[Hashable, float]:
-    """A key that two categories share, as when they differ in case alone, is neither of them."""
+    """Codes by key. A key that two categories share, such as "a" for a and A, is unknown."""
     index: dict[Hashable, float] = {}
     for text, code in codes.items():
         key = key_of(text)

@@ -1,0 +1,212 @@
+"""Dates, with or without a time, and times of day."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+
+from lifebelt.model.kinds.feature import Feature, Fill, Search, Usual
+from lifebelt.model.kinds.input import Input
+from lifebelt.model.records import dates as calendar
+from lifebelt.model.records.columns import Factored
+from lifebelt.model.records.dates import DAY, HOUR, DateKind, DatePart, DayOrder
+from lifebelt.model.records.fields import CellReader, Field, Invalid
+from lifebelt.model.records.findings import Codes, Elements
+from lifebelt.model.records.numbers import is_missing
+from lifebelt.model.values import Floats, Frozen
+from lifebelt.model.wording import as_text, excerpt
+
+_DAYS_EITHER_WAY = 3660  # `changes` tries every day that is this near to the record's own
+_MINUTE = 60
+_PART_NAMES = {"month": calendar.MONTHS, "weekday": calendar.WEEKDAYS}
+_ISO_EXAMPLES = {"date": "2024-01-31", "date and time": "2024-01-31T14:30:00", "time": "14:30"}
+_ORDER_EXAMPLES = {"day first": "31/01/2024", "month first": "01/31/2024"}
+_JSON_FORMATS = {"date": "date", "date and time": "date-time", "time": "time"}
+
+
+class Dates(Frozen):
+    """What a date feature holds."""
+
+    kind: DateKind
+    """A `time` is a time of day, with no date."""
+    parts: tuple[DatePart, ...] = ()
+    """What the trees read besides its position in time."""
+    earliest: str | None = None
+    """The first in training, in ISO 8601."""
+    latest: str | None = None
+    """The last in training."""
+
+
+class DateFeature(Feature):
+    """A moment. Its code is seconds since 1970 in UTC, or since midnight for a time of day."""
+
+    kind = "date"
+
+    type: Literal["date"] = "date"
+    """Its kind."""
+    dates: Dates
+    """What it holds."""
+
+    def field(self) -> "DateField":
+        return DateField(self)
+
+    def usual(self) -> Usual | None:
+        first = self.dates.earliest
+        if first is None or self.dates.kind == "time":
+            return None
+        # New records are naturally later than training's, so only an earlier one is unusual.
+        warning = f"before the first date in training, {first}"
+        return Usual(self.field().read(first), math.inf, warning)
+
+    def fills(self, inputs: Mapping[str, Input]) -> list[Fill]:
+        if self.fill is None:
+            return []
+        is_records_time = self.name not in inputs
+        which = "last" if is_records_time else "median"
+        return [Fill(self.field().read(self.fill), f"{self.fill}, the {which} in training")]
+
+    def inputs(self, time: str | None = None) -> list[Input]:
+        kind = self.dates.kind
+        return [_Moment(self.name, always_moves=kind != "time", kind=kind)] + [
+            _Age(self.name, part, time=time or "")
+            if part == "age"
+            else _CalendarPart(self.name, part, _PART_NAMES.get(part, ()))
+            for part in self.dates.parts
+        ]
+
+    def search(self, split_points: Sequence[float]) -> Search:
+        first, last = map(self.field().read, (self.dates.earliest, self.dates.latest))
+
+        def nearest_first(now: float) -> Floats:
+            if self.dates.kind == "time":
+                moments = np.arange(0.0, DAY, _MINUTE)
+            else:
+                steps = np.arange(-_DAYS_EITHER_WAY, _DAYS_EITHER_WAY + 1) * DAY
+                if self.dates.kind == "date and time":
+                    steps = np.union1d(steps, np.arange(-DAY, DAY, HOUR))
+                moments = min(max(now // 1, first), last) + steps
+            moments = moments[(moments >= first) & (moments <= last)]
+            return moments[np.argsort(np.abs(moments - now), kind="stable")]
+
+        return nearest_first
+
+    def drift_input(self) -> Input:
+        """Its age if it has one, since an age can stay the same while time passes."""
+        inputs = self.inputs()
+        return next((each for each in inputs if each.part == "age"), inputs[0])
+
+    def is_measurement(self) -> bool:
+        return True
+
+    def value(self, code: float) -> str:
+        return calendar.write_date(code, self.dates.kind)
+
+    def seen_in_words(self) -> str:
+        return f"{self.dates.earliest} to {self.dates.latest}"
+
+
+@dataclass(frozen=True)
+class _Moment(Input):
+    kind: DateKind = "date"
+
+    def rounded(self, limit: float) -> float:
+        return limit
+
+    def limit_in_words(self, limit: float) -> str:
+        return calendar.write_date(limit, self.kind)
+
+    def range_in_words(self, above: float, at_most: float) -> str:
+        ends = (("after", above), ("no later than", at_most))
+        limits = [f"{word} {self.limit_in_words(end)}" for word, end in ends if math.isfinite(end)]
+        return f"{self.name} is {' and '.join(limits) or 'known'}"
+
+
+class _CalendarPart(Input):
+    """A date's month, weekday or hour."""
+
+    @property
+    def title(self) -> str:
+        return f"{self.part} of {self.name}"
+
+    def code(self, codes: Codes) -> Elements:
+        assert self.part
+        return calendar.date_part(codes[self.name], self.part)
+
+
+@dataclass(frozen=True)
+class _Age(Input):
+    """The days from a date until the record's `time`."""
+
+    time: str = ""
+
+    @property
+    def title(self) -> str:
+        return f"days since {self.name}"
+
+    def code(self, codes: Codes) -> Elements:
+        return (codes[self.time] - codes[self.name]) / DAY
+
+    def limit_in_words(self, limit: float) -> str:
+        return f"{super().limit_in_words(limit)} days old"
+
+
+class DateField(Field):
+    def __init__(self, feature: DateFeature) -> None:
+        super().__init__(feature.name)
+        self.order = feature.spelling.day_order
+        self.dates = feature.dates
+
+    def read(self, value: Any) -> float:
+        if is_missing(value):
+            return math.nan
+        # A number may be a date such as 20240131.
+        text = as_text(value) if isinstance(value, str | int | float) else ""
+        is_time = self.dates.kind == "time"
+        seconds = calendar.read_time(text) if is_time else calendar.read_date(text, self.order)
+        if seconds is None:
+            raise Invalid("date", self._rule(text), value)
+        return seconds // DAY * DAY if self.dates.kind == "date" else seconds
+
+    def json_schema(self) -> dict[str, Any]:
+        return {"type": "string", "format": _JSON_FORMATS[self.dates.kind]}
+
+    def cell_reader(self) -> CellReader:
+        return _DayOrderReader(self).read
+
+    def _rule(self, text: str) -> str:
+        rule = f"must be a {self.dates.kind} such as {_ISO_EXAMPLES[self.dates.kind]}"
+        if self.order:
+            return f"{rule} or, {self.order} as in training, {_ORDER_EXAMPLES[self.order]}"
+        if len(calendar.orders_that_fit(text)) > 1:
+            return f"{rule}, in which the day cannot be taken for the month"
+        return rule
+
+
+class _DayOrderReader:
+    """Settles day against month for one table's column, which may differ from training's."""
+
+    def __init__(self, field: DateField) -> None:
+        self._field = field
+        self._proofs: dict[DayOrder, str] = {}
+
+    def read(self, column: Factored) -> tuple[Factored, dict[int, str]]:
+        self._proofs = calendar.order_proofs(column.distinct) | self._proofs
+        if len(self._proofs) != 1 or self._field.order in self._proofs:
+            return column, {}
+        [(order, proof)] = self._proofs.items()
+        if self._field.order is None:
+            return Factored([self._as_iso(c, order) for c in column.distinct], column.places), {}
+
+        reasons = {
+            place: f"{excerpt(cell)} is ambiguous: training's dates were {self._field.order}, but "
+            f"{excerpt(proof)} is {order}. Write the column's dates as 2024-01-31"
+            for place, cell in enumerate(column.distinct)
+            if isinstance(cell, str) and len(calendar.orders_that_fit(cell)) > 1
+        }
+        return column, column.by_row(reasons)
+
+    def _as_iso(self, cell: object, order: DayOrder) -> object:
+        seconds = calendar.read_date(cell, order) if isinstance(cell, str) else None
+        return cell if seconds is None else calendar.write_date(seconds, self._field.dates.kind)

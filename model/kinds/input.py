@@ -1,0 +1,74 @@
+"""An input: one column of the matrix that the trees read."""
+
+import math
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from lifebelt.model.records.dates import DatePart
+from lifebelt.model.records.findings import Codes, Elements
+from lifebelt.model.trees.parse import BELOW_ZERO, ZERO
+from lifebelt.model.values import UNKNOWN, Category, Floats
+from lifebelt.model.wording import as_text
+
+Encoding = Literal["value", "one_hot", "native"]
+Direction = Literal["increasing", "decreasing"]
+
+_ZEROS = (BELOW_ZERO, ZERO)  # LightGBM's limits on either side of zero, which read better as 0
+
+
+@dataclass(frozen=True)
+class Input:
+    """A feature's own code, or a `part` that is derived from it.
+
+    With `categories`, a code is a position among them. Without, it is a quantity.
+    """
+
+    name: str  # the feature's
+    part: DatePart | None = None
+    categories: tuple[Category, ...] = ()
+    encoding: Encoding = "value"
+    codes: tuple[int, ...] = ()  # LightGBM's number for each category, if not its position
+    monotone: Direction | None = None
+    always_moves: bool = False  # as a date does, so that drift can only compare whether it is given
+
+    @property
+    def title(self) -> str:
+        return self.name
+
+    @property
+    def width(self) -> int:
+        """How many of LightGBM's columns it takes."""
+        return len(self.categories) if self.encoding == "one_hot" else 1
+
+    def code(self, codes: Codes) -> Elements:
+        """Its code, given every feature's own."""
+        return codes[self.name]
+
+    def columns(self, codes: Floats) -> Floats:
+        """LightGBM's columns: (records,) -> (records, width)"""
+        if self.encoding == "one_hot":
+            return np.equal.outer(codes, np.arange(self.width)).astype(np.float64)
+        if self.categories:
+            codes = np.where(codes == UNKNOWN, np.nan, codes)
+        if self.codes:
+            positions = np.nan_to_num(codes).astype(np.intp)
+            codes = np.where(np.isnan(codes), np.nan, np.take(self.codes, positions))
+        return codes[:, None]
+
+    def rounded(self, limit: float) -> float:
+        """A split's limit, as it is shown to people."""
+        return limit if limit in _ZEROS else float(f"{limit:.6g}")
+
+    def limit_in_words(self, limit: float) -> str:
+        return as_text(float(f"{limit:.6g}"))
+
+    def range_in_words(self, above: float, at_most: float) -> str:
+        """Such as "18 < age <= 30". An open end is infinite."""
+        low, high = ("0" if limit in _ZEROS else as_text(limit) for limit in (above, at_most))
+        or_equal = "=" if above == BELOW_ZERO else ""
+        if not math.isfinite(at_most):
+            return f"{self.title} " + (f">{or_equal} {low}" if math.isfinite(above) else "is known")
+        upper = f"{self.title} {'<' if at_most == BELOW_ZERO else '<='} {high}"
+        return f"{low} <{or_equal} {upper}" if math.isfinite(above) else upper

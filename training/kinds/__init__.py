@@ -1,0 +1,54 @@
+"""Recognises each column of a training table as one kind, and fits its feature."""
+
+import numpy as np
+
+from lifebelt.model.kinds import AnyFeature
+from lifebelt.model.kinds.feature import Feature
+from lifebelt.model.values import Floats, Value
+from lifebelt.training.columns.column import TrainingColumn, Verdict
+from lifebelt.training.kinds import boolean, category, date, number
+
+# The registry. A column is offered to the kinds in this order, and the last one takes any column.
+_KINDS = {
+    "boolean": boolean.KIND,
+    "date": date.KIND,
+    "number": number.KIND,
+    "category": category.KIND,
+}
+
+
+def judge(column: TrainingColumn, told: str | None) -> Verdict:
+    """`told` is the kind that the user says the column is, which overrides any judgement."""
+    if told is not None:
+        kind = _KINDS[told]
+        if column.counts if kind.keeps_missing_words else column.present:
+            return kind.build(column)
+        column.warn(f"has no value, so it cannot be a {told}")
+        return column.leave_out("empty")
+    for kind in _KINDS.values():
+        answer = kind.recognise(column)
+        if isinstance(answer, Verdict):
+            return answer
+        if answer.reason:
+            column.warn(f"is read as text, because {answer.reason}")
+    raise AssertionError("a category takes any column")
+
+
+def fit_feature(feature: AnyFeature, codes: Floats) -> AnyFeature:
+    """Adds what the training rows show: the feature's range, and its fill-in value."""
+    learnt = _KINDS[feature.kind].fit(feature, codes)
+    # LightGBM reads a missing value as 0 unless training had one, so such a feature is filled in.
+    if not feature.required and feature.fill is None and not np.isnan(codes).any():
+        learnt["fill"] = typical(feature, codes)
+    return feature.model_copy(update=learnt)
+
+
+def typical(feature: Feature, codes: Floats) -> Value | None:
+    """The most common category, or else the median. None when no row has a value."""
+    is_listed = bool(feature.inputs()[0].categories)
+    present = codes[codes >= 0] if is_listed else codes[~np.isnan(codes)]
+    if not len(present):
+        return None
+    if is_listed:
+        return feature.value(float(np.bincount(present.astype(np.intp)).argmax()))
+    return feature.value(float(np.median(present / 2) * 2))  # halved, so that it cannot overflow
