@@ -15,7 +15,7 @@ from lifebelt.model.explanations.reasons import Reason, reasons_for
 from lifebelt.model.odds import sigmoid
 from lifebelt.model.options import EXPLANATIONS, Options
 from lifebelt.model.predictor import Predictor
-from lifebelt.model.records.encoder import Batch
+from lifebelt.model.records.batch import Batch
 from lifebelt.model.records.findings import FieldWarning
 from lifebelt.model.values import Floats
 

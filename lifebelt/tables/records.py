@@ -1,13 +1,13 @@
 """A table's rows as records: matches its columns to a model's fields, and encodes them."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 
 import numpy as np
 
 from lifebelt.model.errors import LifebeltError
+from lifebelt.model.records.batch import Batch
 from lifebelt.model.records.columns import Column
-from lifebelt.model.records.encoder import ID, IGNORED, Batch, Encoder
+from lifebelt.model.records.encoder import ID, IGNORED, Encoder
 from lifebelt.model.records.findings import BatchFindings, Problem
 from lifebelt.model.records.names import LIKELY_SLIP, nearest
 from lifebelt.model.records.numbers import POINT
@@ -17,12 +17,6 @@ from lifebelt.tables.cells import Cells
 from lifebelt.tables.decimal_mark import DecimalMark, number_fields
 from lifebelt.tables.reading.prediction_log import LOG_COLUMNS
 from lifebelt.tables.table import COLUMNS_LISTED, Table
-
-
-@dataclass(frozen=True)
-class EncodedChunk:
-    batch: Batch
-    values: dict[str, Column]  # by field: the cells as a request would give them
 
 
 class TableEncoder:
@@ -42,7 +36,7 @@ class TableEncoder:
         self._seen: set[str] = set()
         self._column_of: dict[str, str] = {}  # by field
 
-    def encode(self, chunk: Table, stop_on_doubt: bool = True) -> EncodedChunk:
+    def encode(self, chunk: Table, stop_on_doubt: bool = True) -> Batch:
         """An ambiguous decimal mark raises only in the first chunk, before anything is output."""
         self._match_new_columns(chunk)
         spellings = {
@@ -63,8 +57,7 @@ class TableEncoder:
             values[field], faults = self._read(field, chunk.columns[name])
             for row, fault in faults.items():
                 findings.refuse_row(row, field, "unreadable", fault)
-        batch = self._encoder.encode_columns(values, len(chunk), findings, len(chunk))
-        return EncodedChunk(batch, values)
+        return self._encoder.encode_columns(values, len(chunk), findings, len(chunk))
 
     def column_of(self, problem: Problem) -> str | None:
         """The table's name for the field that a problem is about."""

@@ -10,10 +10,11 @@ from numpy.typing import NDArray
 from lifebelt.model.options import Options
 from lifebelt.model.predictions import predict
 from lifebelt.model.predictor import Predictor
+from lifebelt.model.records.batch import Batch
 from lifebelt.model.records.encoder import Encoder
 from lifebelt.model.reporter import Reporter
 from lifebelt.model.wording import excerpt
-from lifebelt.tables.records import EncodedChunk, TableEncoder, report_warnings
+from lifebelt.tables.records import TableEncoder, report_warnings
 from lifebelt.tables.results import Results, result_fields
 from lifebelt.tables.table import Table
 
@@ -29,7 +30,7 @@ class Backend(Protocol):
     trees: int
 
     def predict(
-        self, chunk: EncodedChunk, rows: NDArray[np.intp], options: Options, fields: Sequence[str]
+        self, batch: Batch, rows: NDArray[np.intp], options: Options, fields: Sequence[str]
     ) -> list[Any]:
         """A column for each of the answer's `fields`."""
 
@@ -42,10 +43,10 @@ class LocalBackend:
         self.trees = predictor.scorer.trees
 
     def predict(
-        self, chunk: EncodedChunk, rows: NDArray[np.intp], options: Options, fields: Sequence[str]
+        self, batch: Batch, rows: NDArray[np.intp], options: Options, fields: Sequence[str]
     ) -> list[Any]:
-        batch = chunk.batch if len(rows) == len(chunk.batch.matrix) else chunk.batch.take(rows)
-        predictions = predict(self._predictor, batch, options)
+        valid = batch if len(rows) == len(batch.matrix) else batch.take(rows)
+        predictions = predict(self._predictor, valid, options)
         return [getattr(predictions, name) for name in fields]
 
 
@@ -75,7 +76,7 @@ class TableScorer:
         errors = self._errors(chunk, encoded)
         valid = np.ones(len(chunk), bool)
         valid[list(errors)] = False
-        self._warnings.update(encoded.batch.findings.warning_counts())
+        self._warnings.update(encoded.findings.warning_counts())
         self.rows += len(chunk)
         self.failed += len(errors)
         self.first_error = self.first_error or next(iter(errors.values()), "")
@@ -98,9 +99,9 @@ class TableScorer:
     def report_warnings(self) -> None:
         report_warnings(self._warnings, self._reporter)
 
-    def _errors(self, chunk: Table, encoded: EncodedChunk) -> dict[int, str]:
+    def _errors(self, chunk: Table, encoded: Batch) -> dict[int, str]:
         errors: dict[int, str] = {}
-        for problem in encoded.batch.findings.problems():
+        for problem in encoded.findings.problems():
             column = self._encoder.column_of(problem)
             if problem.row in errors:
                 errors[problem.row] += f". Also {excerpt(column)}: {problem.message}"

@@ -14,7 +14,8 @@ from numpy.typing import NDArray
 from lifebelt.model.answer_field import about
 from lifebelt.model.kinds.feature import Feature
 from lifebelt.model.odds import sigmoid
-from lifebelt.model.records.encoder import Batch, Encoder
+from lifebelt.model.records.batch import Batch
+from lifebelt.model.records.encoder import Encoder
 from lifebelt.model.trees.parse import BELOW_ZERO, ZERO, Tree
 from lifebelt.model.trees.scorer import Scorer
 from lifebelt.model.values import Floats, Value

@@ -8,7 +8,8 @@ from msgspec import Struct
 from numpy.typing import NDArray
 
 from lifebelt.model.answer_field import about
-from lifebelt.model.records.encoder import Batch, Encoder
+from lifebelt.model.records.batch import Batch
+from lifebelt.model.records.encoder import Encoder
 from lifebelt.model.values import Floats, Value
 
 MOST_REASONS = 4

@@ -4,7 +4,6 @@ import math
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
 from functools import cache
 from operator import itemgetter
 from typing import Any
@@ -12,6 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from lifebelt.model.records.batch import Batch
 from lifebelt.model.records.columns import Column
 from lifebelt.model.records.fields import Id, Invalid, read_id
 from lifebelt.model.records.filling import Filler
@@ -40,29 +40,6 @@ ID = "\0id"
 IGNORED = "\0ignored"
 
 _NAMELESS = re.compile(r"(Unnamed: \d+)?")  # as pandas and csv call a column with no name
-
-
-@dataclass(slots=True)
-class Batch:
-    """Encoded records. A row that `findings` refuses holds no meaningful codes."""
-
-    matrix: Floats
-    findings: Findings
-    ids: Sequence[Id] | None = None
-    sent: Codes = field(default_factory=dict)  # by field, before any rule or fill-in
-
-    def take(self, rows: NDArray[np.intp]) -> "Batch":
-        """Some valid rows of a batch that was encoded by column. It keeps no warnings."""
-        findings = BatchFindings()
-        for name, filled in self.findings.filled().items():
-            findings.fill(np.isin(rows, filled), name, "")
-        sent = {name: codes[rows] for name, codes in self.sent.items()}
-        return Batch(self.matrix[rows], findings, None, sent)
-
-    @classmethod
-    def of(cls, matrix: Floats) -> "Batch":
-        """Rows that are already known to be valid."""
-        return cls(matrix, BatchFindings())
 
 
 class WrongName(Exception):
@@ -161,7 +138,7 @@ class Encoder:
         ids = self._read_ids(columns[ID], findings) if ID in columns else None
         # Transposed, so that each feature's codes lie together for the scorer.
         matrix = np.array(self._complete(codes, findings)).T
-        return Batch(matrix, findings, ids, codes)
+        return Batch(matrix, findings, ids, codes, columns)
 
     def unfilled(self, batch: Batch) -> Floats:
         """The batch's matrix, with whatever was filled in missing again."""

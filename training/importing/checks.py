@@ -17,7 +17,7 @@ from lifebelt.model.wording import as_text
 from lifebelt.tables.cells import Cells
 from lifebelt.tables.table import Table
 from lifebelt.training.dataset import Dataset
-from lifebelt.training.importing.source import Source
+from lifebelt.training.importing.text import UsersBooster
 
 _TOLERANCE = 1e-9
 # The mean probability is wrong if it is this far from the rate, in standard errors and log-odds.
@@ -26,7 +26,7 @@ _SHIFTS = np.linspace(-7, 7, 281)
 
 
 def check_answers(
-    source: Source, table: Table, rows: Dataset, lists: Mapping[str, Any], ours: Floats
+    source: UsersBooster, table: Table, rows: Dataset, lists: Mapping[str, Any], ours: Floats
 ) -> None:
     """`ours` is the sum of the trees for each of `rows`, and `lists` pandas' categories by name.
 
@@ -41,9 +41,9 @@ def check_answers(
             frame[name] = _categorical(cells, bare, categories)[rows.rows]
         else:
             frame[name] = codes[name] if bare is None else bare[rows.rows]
-    booster = source.live or lightgbm.Booster(model_str=source.booster.text)
+    booster = source.live or lightgbm.Booster(model_str=source.text)
     if not source.live:
-        booster.pandas_categorical = source.booster.pandas_categories
+        booster.pandas_categorical = source.pandas_categories
     theirs = np.asarray(booster.predict(pd.DataFrame(frame), raw_score=True, num_threads=1))
     differing = np.flatnonzero(~(np.abs(ours - theirs) <= _TOLERANCE))
     if len(differing):
@@ -70,9 +70,9 @@ def _categorical(cells: Cells, bare: Floats | None, categories: list[Any]) -> An
     )
 
 
-def warn_of_weighting(source: Source, reporter: Reporter) -> None:
+def warn_of_weighting(source: UsersBooster, reporter: Reporter) -> None:
     """For a model imported with no beta, whose own parameters suggest that it needs one."""
-    parameters = source.booster.parameters
+    parameters = source.parameters
     weight = parameters.get("scale_pos_weight", "1")
     beta = reporter.option("beta")
     if weight != "1":
@@ -81,7 +81,7 @@ def warn_of_weighting(source: Source, reporter: Reporter) -> None:
     elif parameters.get("is_unbalance") == "1" or source.has_class_weights:
         cause = "class weights"
         fix = f"give the positives' weight divided by the negatives' as {beta}"
-    elif source.booster.objective == "custom":
+    elif source.objective == "custom":
         cause = "a custom objective"
         fix = f"give any weight on positives as {beta}, and any {reporter.option('init_score')}"
     else:

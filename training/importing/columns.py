@@ -15,7 +15,7 @@ from lifebelt.model.values import Category
 from lifebelt.model.wording import as_text, excerpt
 from lifebelt.tables.table import Table
 from lifebelt.training.columns.column import TrainingColumn, Verdict
-from lifebelt.training.importing.text import BoosterText
+from lifebelt.training.importing.text import UsersBooster
 from lifebelt.training.kinds import boolean, number
 
 _RANGE = re.compile(r"\[([^:]+):([^:]+)\]")
@@ -33,7 +33,7 @@ class BoosterColumn:
     reads_missing_as_zero: bool = False
 
 
-def sample_names(booster: BoosterText, table: Table, target: str | None) -> list[str]:
+def sample_names(booster: UsersBooster, table: Table, target: str | None) -> list[str]:
     """The sample's name for each of the booster's columns."""
     others = [name for name in table.columns if name != target]
     was_array = booster.names == [f"Column_{place}" for place in range(len(booster.names))]
@@ -53,7 +53,9 @@ def sample_names(booster: BoosterText, table: Table, target: str | None) -> list
     return names
 
 
-def booster_columns(booster: BoosterText, samples: Sequence[TrainingColumn]) -> list[BoosterColumn]:
+def booster_columns(
+    booster: UsersBooster, samples: Sequence[TrainingColumn]
+) -> list[BoosterColumn]:
     columns = [BoosterColumn(sample) for sample in samples]
     for column, info in zip(columns, booster.infos, strict=True):
         if _CODES.fullmatch(info):

@@ -1,7 +1,7 @@
 """Reads the model to import, given as a text file, a `Booster` or an estimator."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -9,26 +9,18 @@ import lightgbm
 
 from lifebelt.model.errors import LifebeltError
 from lifebelt.model.wording import as_text
-from lifebelt.training.importing.text import BoosterText, read_booster
+from lifebelt.training.importing.text import UsersBooster, read_booster
 
 
-@dataclass(frozen=True)
-class Source:
-    booster: BoosterText
-    live: lightgbm.Booster | None = None  # the user's own object, if there is one
-    classes: tuple[str, ...] = ()  # an estimator's: the negative outcome, then the positive
-    has_class_weights: bool = False
-
-
-def read_source(model: Any) -> Source:
+def read_source(model: Any) -> UsersBooster:
     if isinstance(model, str | os.PathLike):
         try:
             text = Path(model).read_text("utf-8", errors="replace")
         except OSError as error:
             raise LifebeltError(f"Cannot read {model}: {error.strerror}.") from error
-        return Source(read_booster(text, str(model)))
+        return read_booster(text, str(model))
     if isinstance(model, lightgbm.Booster):
-        return Source(read_booster(model.model_to_string(), "The booster"), model)
+        return replace(read_booster(model.model_to_string(), "The booster"), live=model)
     if hasattr(model, "steps"):
         raise LifebeltError(
             "A pipeline's other steps cannot be served. Give its LightGBM step, and a sample that "
@@ -39,9 +31,9 @@ def read_source(model: Any) -> Source:
     if not model.__sklearn_is_fitted__():
         raise LifebeltError("The estimator is not fitted yet. Call its `fit` first.")
     classes = model.classes_.tolist() if isinstance(model, lightgbm.LGBMClassifier) else ()
-    return Source(
+    return replace(
         read_booster(model.booster_.model_to_string(), "The estimator"),
-        model.booster_,
-        tuple(map(as_text, classes)),
-        model.class_weight is not None,
+        live=model.booster_,
+        classes=tuple(map(as_text, classes)),
+        has_class_weights=model.class_weight is not None,
     )

@@ -5,6 +5,7 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
+import lightgbm
 import numpy as np
 
 from lifebelt.model.errors import LifebeltError
@@ -28,7 +29,7 @@ _DECISION_TYPES = 12  # two bits of flags, and three ways to treat a missing val
 
 
 @dataclass(frozen=True)
-class BoosterText:
+class UsersBooster:
     text: str  # the checked trees, under a header of our own with generic column names
     trees: tuple[Tree, ...]
     names: list[str]
@@ -36,9 +37,13 @@ class BoosterText:
     objective: str
     parameters: dict[str, str]
     pandas_categories: list[list[Any]]  # of each `category` column, in order, without names
+    # Only when it was given as an object, and not as a file:
+    live: lightgbm.Booster | None = None
+    classes: tuple[str, ...] = ()  # an estimator's: the negative outcome, then the positive
+    has_class_weights: bool = False
 
 
-def read_booster(text: str, source: str) -> BoosterText:
+def read_booster(text: str, source: str) -> UsersBooster:
     """`source` names the model in errors."""
     text = re.sub("\r+\n?", "\n", text.removeprefix("\ufeff").lstrip())
     if not text.startswith("tree\n"):
@@ -52,7 +57,7 @@ def read_booster(text: str, source: str) -> BoosterText:
         raise LifebeltError(message) from error
 
 
-def _read(text: str, source: str) -> BoosterText:
+def _read(text: str, source: str) -> UsersBooster:
     body, tail = text.split("end of trees\n")
     head, *blocks = body.split("\nTree=")
     header = settings_in(head)
@@ -80,7 +85,7 @@ def _read(text: str, source: str) -> BoosterText:
     _, marker, categories = rest.partition("pandas_categorical:")
     if rest.strip() and not marker:
         raise ValueError("the last line is cut short")
-    return BoosterText(
+    return UsersBooster(
         text=checked,
         trees=read_trees(checked, len(names)),
         names=names,

@@ -39,7 +39,7 @@ def read_times(column: TrainingColumn, draft: Schema, decimal: str | None) -> tu
     feature = as_date or number.build(column).feature
     schema = draft.model_copy(update={"features": (feature,), "input_order": ()})
     alone = column.table.only(column.name)
-    batch = TableEncoder(encoder_for(schema), decimal, Reporter()).encode(alone).batch
+    batch = TableEncoder(encoder_for(schema), decimal, Reporter()).encode(alone)
     for problem in batch.findings.problems():
         message = f"a time must be a date or a number, and this {problem.message}"
         raise column.table.error(problem.row, column.name, message)

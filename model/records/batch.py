@@ -1,0 +1,36 @@
+"""Encoded records, ready to be scored."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lifebelt.model.records.columns import Column
+from lifebelt.model.records.fields import Id
+from lifebelt.model.records.findings import BatchFindings, Codes, Findings
+from lifebelt.model.values import Floats
+
+
+@dataclass(slots=True)
+class Batch:
+    """Encoded records. A row that `findings` refuses holds no meaningful codes."""
+
+    matrix: Floats
+    findings: Findings
+    ids: Sequence[Id] | None = None
+    sent: Codes = field(default_factory=dict)  # by field: its codes before any rule or fill-in
+    given: Mapping[str, Column] = field(default_factory=dict)  # by field: its values, unread
+
+    def take(self, rows: NDArray[np.intp]) -> "Batch":
+        """Some valid rows of a batch that was encoded by column. It keeps no warnings."""
+        findings = BatchFindings()
+        for name, filled in self.findings.filled().items():
+            findings.fill(np.isin(rows, filled), name, "")
+        sent = {name: codes[rows] for name, codes in self.sent.items()}
+        return Batch(self.matrix[rows], findings, None, sent)
+
+    @classmethod
+    def of(cls, matrix: Floats) -> "Batch":
+        """Rows that are already known to be valid."""
+        return cls(matrix, BatchFindings())
