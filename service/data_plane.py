@@ -6,11 +6,12 @@ from itertools import repeat
 from typing import Any, NamedTuple, TypeVar
 
 from lifebelt.model.options import Options
-from lifebelt.model.predictions import Predictions
+from lifebelt.model.predictions import Predictions, predict
 from lifebelt.model.predictor import Predictor
+from lifebelt.model.records.batch import Batch
 from lifebelt.model.records.columns import Column
-from lifebelt.model.records.encoder import Batch, WrongName
-from lifebelt.model.schema import Floats
+from lifebelt.model.records.encoder import WrongName
+from lifebelt.model.values import Floats
 from lifebelt.service.gathering import Gatherer
 from lifebelt.service.http.refusal import Refusal, refuse_problems
 from lifebelt.service.limits import check_size, parsing_limits
@@ -94,7 +95,7 @@ class DataPlane:
         predictor = self.predictor
         refuse_problems(batch.findings.problems(), indexed)
         warnings = batch.findings.warning_counts()
-        reply, probability = write(predictor.predict(batch, options), sum(warnings.values()))
+        reply, probability = write(predict(predictor, batch, options), sum(warnings.values()))
         self._monitor.count_predictions(probability, warnings)
         if predictor.file.distributions and not options.what_if:
             self.window.add(predictor.encoder.unfilled(batch), probability)

@@ -20,7 +20,7 @@ from prometheus_client.core import (
 
 from lifebelt.model.drift.tally import FEWEST_ROWS, Drift
 from lifebelt.model.predictor import Predictor
-from lifebelt.model.schema import Floats
+from lifebelt.model.values import Floats
 from lifebelt.service.shared_counts import Counts, SharedCounts
 
 _SECONDS = (0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30)

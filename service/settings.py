@@ -8,7 +8,7 @@ from pydantic import Field, PositiveInt, SecretStr, ValidationError, field_valid
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from lifebelt.model.errors import LifebeltError
-from lifebelt.model.schema import Frozen
+from lifebelt.model.values import Frozen
 
 
 class Limits(Frozen):

@@ -7,7 +7,7 @@ import numpy as np
 
 from lifebelt.model.drift.tally import Drift, Tally
 from lifebelt.model.predictor import Predictor
-from lifebelt.model.schema import Floats
+from lifebelt.model.values import Floats
 
 _MOST_RECORDS = 5000
 _MOST_CODES = 2_000_000  # 16 MB, which a very wide model reaches with fewer records

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from lifebelt.model.schema import Floats, Schema
+from lifebelt.model.schema import Schema
+from lifebelt.model.values import Floats
 
 
 @dataclass(frozen=True)

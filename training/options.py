@@ -8,14 +8,14 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from numbers import Integral, Real
-from typing import Annotated, Any, Literal, Self, get_args
+from typing import Annotated, Any, Self, get_args
 
 from lifebelt.model.errors import OptionError
+from lifebelt.model.kinds import KIND_NAMES
 from lifebelt.model.options import as_list
 from lifebelt.model.wording import as_text, excerpt, listing
 
-Kind = Literal["number", "category", "boolean", "date"]
-_KINDS = listing(get_args(Kind))
+_KINDS = listing(KIND_NAMES)
 
 LEAST_BETA, MOST_BETA = 0.01, 100.0
 _MOST_SEED = 2**31 - 1  # LightGBM's limit
@@ -38,10 +38,10 @@ def _columns(option: str, given: object) -> list[str]:
     return list(map(str, as_list(given)))
 
 
-def _kinds(option: str, given: Any) -> dict[str, Kind]:
+def _kinds(option: str, given: Any) -> dict[str, str]:
     kinds = {str(column): kind for column, kind in dict(given or {}).items()}
     for kind in kinds.values():
-        if kind not in get_args(Kind):
+        if kind not in KIND_NAMES:
             raise OptionError(option, f"takes one of {_KINDS} for each column; got {excerpt(kind)}")
     return kinds
 
@@ -84,7 +84,7 @@ class TrainingOptions:
     positive: Annotated[str | None, Option(_text, "VALUE", "The outcome to predict.")] = None
     drop: Annotated[Sequence[str], Option(_columns, "COLUMN", "Leave out a column.")] = ()
     types: Annotated[
-        Mapping[str, Kind], Option(_kinds, "COLUMN=KIND", f"A column's kind: one of {_KINDS}.")
+        Mapping[str, str], Option(_kinds, "COLUMN=KIND", f"A column's kind: one of {_KINDS}.")
     ] = field(default_factory=dict)
     group: Annotated[
         str | None, Option(_text, "COLUMN", "Keep the rows of each of its values in one fold.")

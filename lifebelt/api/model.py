@@ -11,6 +11,7 @@ from lifebelt.model.atomic import write_atomically
 from lifebelt.model.errors import LifebeltError
 from lifebelt.model.json_text import to_plain
 from lifebelt.model.options import Options
+from lifebelt.model.predictions import predict
 from lifebelt.model.predictor import Predictor
 from lifebelt.model.records.encoder import MAX_PROBLEMS
 from lifebelt.model.records.findings import Problem
@@ -102,7 +103,7 @@ class Model:
         batch = self._predictor.encoder.encode_records(plain)
         if problems := list(islice(batch.findings.problems(), MAX_PROBLEMS)):
             raise LifebeltError("\n".join(_say(problem, is_one) for problem in problems))
-        answers = to_plain(self._predictor.predict(batch, options).answers())
+        answers = to_plain(predict(self._predictor, batch, options).answers())
         return answers[0] if is_one else answers
 
     def predict_frame(

@@ -10,7 +10,7 @@ from lifebelt.model import file
 from lifebelt.model.atomic import check_distinct, write_atomically
 from lifebelt.model.reporter import Reporter
 from lifebelt.reporting import reporting
-from lifebelt.training.options import Kind, TrainingOptions
+from lifebelt.training.options import TrainingOptions
 
 if TYPE_CHECKING:
     from lifebelt.tables.reading import Data
@@ -23,7 +23,7 @@ def train(
     target: str | None = None,
     positive: str | int | bool | None = None,
     drop: Several = (),
-    types: Mapping[str, Kind] | None = None,
+    types: Mapping[str, str] | None = None,
     decimal: str | None = None,
     group: str | None = None,
     time: str | None = None,

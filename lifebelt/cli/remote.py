@@ -11,8 +11,8 @@ from lifebelt.client import Client, ServiceError
 from lifebelt.model.errors import LifebeltError
 from lifebelt.model.options import Options
 from lifebelt.model.presets import encoder_for
+from lifebelt.model.records.batch import Batch
 from lifebelt.model.schema import Schema
-from lifebelt.tables.records import EncodedChunk
 
 
 class RemoteBackend:
@@ -38,10 +38,10 @@ class RemoteBackend:
         self._client.close()
 
     def predict(
-        self, chunk: EncodedChunk, rows: NDArray[np.intp], options: Options, fields: Sequence[str]
+        self, batch: Batch, rows: NDArray[np.intp], options: Options, fields: Sequence[str]
     ) -> list[Any]:
         records = (
-            {field: values[row] for field, values in chunk.values.items()} for row in rows.tolist()
+            {field: values[row] for field, values in batch.given.items()} for row in rows.tolist()
         )
         try:
             answers = self._client.predict(records, **options.model_dump(mode="json"))

@@ -11,7 +11,7 @@ from lifebelt.model.description import Description
 from lifebelt.model.drift.tally import Drift
 from lifebelt.model.errors import LifebeltError
 from lifebelt.model.predictor import Predictor
-from lifebelt.model.schema import Frozen
+from lifebelt.model.values import Frozen
 from lifebelt.service.capacity import Capacity
 from lifebelt.service.http.refusal import Refusal
 from lifebelt.service.monitor import Monitor

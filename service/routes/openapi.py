@@ -11,11 +11,10 @@ from pydantic import TypeAdapter
 from lifebelt.model.explanations.reasons import outcome_in_words
 from lifebelt.model.json_text import to_json, to_plain
 from lifebelt.model.options import Options
-from lifebelt.model.predictions import FIELDS, Answer
+from lifebelt.model.predictions import FIELDS, Answer, predict
 from lifebelt.model.predictor import Predictor
 from lifebelt.model.records.encoder import ID, IGNORED
-from lifebelt.model.schema import Feature
-from lifebelt.model.wording import as_text, printable
+from lifebelt.model.wording import printable
 from lifebelt.service.capacity import Capacity
 from lifebelt.service.http.key import has_key, is_open
 from lifebelt.service.http.refusal import Errors, V2Error
@@ -186,18 +185,8 @@ def _describe_field(name: str, model: Predictor) -> str:
         gives = [derived for derived, sources in preset.derived.items() if name in sources]
         return f"May stand in for {', '.join(gives)}."
     label = f"{preset.labels[name].name}. " if name in preset.labels else ""
-    return label + _seen_in_training(feature)
-
-
-def _seen_in_training(feature: Feature) -> str:
-    if feature.dates:
-        return f"In ISO 8601. Training saw {feature.dates.earliest} to {feature.dates.latest}."
-    if feature.categories:
-        return f"Training saw {len(feature.categories):,} values."
-    if feature.seen_minimum is None:
-        return "A number."
-    unit = f", in {_as_code(feature.spelling.unit)}" if feature.spelling.unit else ""
-    return f"Training saw {as_text(feature.seen_minimum)} to {as_text(feature.seen_maximum)}{unit}."
+    seen = feature.seen_in_words()
+    return label + (f"Training saw {_as_code(seen)}." if seen else f"A {feature.kind}.")
 
 
 def _predict(model: Predictor | None) -> Json:
@@ -208,7 +197,7 @@ def _predict(model: Predictor | None) -> Json:
     answer = _response("One answer for each record.", _one_or_many("Answer"))
     if model:
         batch = model.encoder.encode_records([model.schema.examples[0].record])
-        [real] = to_plain(model.predict(batch, Options()).answers())
+        [real] = to_plain(predict(model, batch, Options()).answers())
         answer["content"]["application/json"]["example"] = real
     return {
         "tags": [_PREDICTIONS_TAG],

@@ -10,7 +10,7 @@ import numpy as np
 from lifebelt.model.json_text import extend_array, to_json
 from lifebelt.model.options import Options
 from lifebelt.model.predictions import Predictions
-from lifebelt.model.schema import Floats
+from lifebelt.model.values import Floats
 from lifebelt.service.capacity import Lane, choose_lane
 from lifebelt.service.data_plane import Sent
 from lifebelt.service.gathering import FEWEST_GATHERED

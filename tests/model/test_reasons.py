@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from lifebelt.model.explanations.rounding import roundest_from
+from lifebelt.model.records.rounding import roundest_from
 from tests.samples import MAN, churn_rows, model_document
 
 

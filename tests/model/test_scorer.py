@@ -6,11 +6,15 @@ from hypothesis import strategies as st
 
 from lifebelt.model.explanations.paths import Paths
 from lifebelt.model.json_text import to_plain
-from lifebelt.model.schema import UNKNOWN, Feature, Schema
+from lifebelt.model.kinds.boolean import BooleanFeature
+from lifebelt.model.kinds.category import CategoryFeature
+from lifebelt.model.kinds.number import NumberFeature
+from lifebelt.model.schema import Schema
 from lifebelt.model.trees import bitmasks
 from lifebelt.model.trees.booster import Booster
 from lifebelt.model.trees.parse import ZERO, read_trees
 from lifebelt.model.trees.scorer import BitmaskScorer, LightGBMScorer, build_scorer
+from lifebelt.model.values import UNKNOWN
 
 SCHEMA = Schema(
     kind="table",
@@ -18,12 +22,12 @@ SCHEMA = Schema(
     positive="1",
     negative="0",
     features=(
-        Feature(name="gappy", type="number"),
-        Feature(name="whole", type="number"),
-        Feature(name="sparse", type="number"),
-        Feature(name="flag", type="boolean", categories=(False, True)),
-        Feature(name="few", type="category", categories=tuple("abc"), encoding="one_hot"),
-        Feature(name="many", type="category", categories=tuple(range(70)), encoding="native"),
+        NumberFeature(name="gappy"),
+        NumberFeature(name="whole"),
+        NumberFeature(name="sparse"),
+        BooleanFeature(name="flag"),
+        CategoryFeature(name="few", categories=tuple("abc"), encoding="one_hot"),
+        CategoryFeature(name="many", categories=tuple(range(70)), encoding="native"),
     ),
 )
 

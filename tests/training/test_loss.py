@@ -5,7 +5,8 @@ import numpy as np
 import pytest
 from scipy.special import expit
 
-from lifebelt.model.schema import Feature, Schema
+from lifebelt.model.kinds.number import NumberFeature
+from lifebelt.model.schema import Schema
 from lifebelt.model.trees.parse import read_trees
 from lifebelt.training.dataset import Dataset
 from lifebelt.training.fitting.boosting import fit
@@ -47,7 +48,7 @@ def test_the_loss_equals_lightgbms_own_with_row_weights(passengers, beta):
 
 
 def test_the_worked_example_of_six_passengers():
-    features = (Feature(name="female", type="number"),)
+    features = (NumberFeature(name="female"),)
     schema = Schema(kind="table", target="y", positive="1", negative="0", features=features)
     labels = np.array([1.0, 1, 1, 1, 0, 0])
     data = Dataset(schema, labels[:, None], labels, np.arange(6))

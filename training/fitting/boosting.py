@@ -7,7 +7,7 @@ from typing import Any
 import lightgbm
 import numpy as np
 
-from lifebelt.model.schema import Floats, Value
+from lifebelt.model.values import Floats, Value
 from lifebelt.training.dataset import Dataset
 from lifebelt.training.fitting.loss import WeightedLoss
 
@@ -43,7 +43,7 @@ class Boosting:
         self._trees_by_round: list[int] = []
         self._trees_kept: int | None = None
         parameters = {**_FIXED, **parameters, "seed": seed}
-        directions = [_DIRECTIONS[each.monotone] for each in self._schema.column_features()]
+        directions = [_DIRECTIONS[each.monotone] for each in self._schema.column_inputs()]
         if any(directions):
             parameters["monotone_constraints"] = ",".join(map(str, directions))
         rows = self._rows(train, parameters, None)
@@ -105,7 +105,7 @@ class Boosting:
             init_score=np.full(len(data.labels), self._start),
             categorical_feature=[
                 i
-                for i, each in enumerate(self._schema.column_features())
+                for i, each in enumerate(self._schema.column_inputs())
                 if each.encoding == "native"
             ],
             params=dict(parameters),

@@ -13,7 +13,7 @@ from sklearn.model_selection import (
 )
 
 from lifebelt.model.errors import LifebeltError
-from lifebelt.model.schema import Floats
+from lifebelt.model.values import Floats
 from lifebelt.training.dataset import Dataset
 
 Rows = NDArray[np.intp]

@@ -8,7 +8,7 @@ import math
 import numpy as np
 
 from lifebelt.model.odds import sigmoid
-from lifebelt.model.schema import Floats
+from lifebelt.model.values import Floats
 from lifebelt.training.options import LEAST_BETA, MOST_BETA
 
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from joblib import Parallel, delayed, parallel_config
 
 from lifebelt.model.reporter import Advance
-from lifebelt.model.schema import Floats
+from lifebelt.model.values import Floats
 from lifebelt.training.dataset import Dataset
 from lifebelt.training.fitting.boosting import Parameters, fit
 from lifebelt.training.fitting.cores import usable_cores

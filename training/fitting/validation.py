@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from lifebelt.model.reporter import Advance
-from lifebelt.model.schema import Floats
+from lifebelt.model.values import Floats
 from lifebelt.training.dataset import Dataset
 from lifebelt.training.fitting.boosting import Boosting, Parameters
 from lifebelt.training.fitting.folds import Rows, folds

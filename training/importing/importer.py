@@ -34,14 +34,14 @@ from lifebelt.training.importing.columns import (
     booster_columns,
     sample_names,
 )
-from lifebelt.training.importing.source import Source, read_source
+from lifebelt.training.importing.source import read_source
+from lifebelt.training.importing.text import UsersBooster
 from lifebelt.training.kinds import number
 from lifebelt.training.kinds.number import with_decimal_mark
 from lifebelt.training.loading import profile
 from lifebelt.training.loading.labelled import encode_rows, keep_labelled
 from lifebelt.training.loading.own_table import with_columns
 from lifebelt.training.loading.source import DataSource
-from lifebelt.training.loading.spelling import with_decimal_mark
 from lifebelt.training.measuring.metrics import Scores
 from lifebelt.training.options import TrainingOptions
 from lifebelt.training.trainer import default_name, provenance_of
@@ -58,17 +58,16 @@ def import_model(
     reporter: Reporter,
 ) -> ModelFile:
     source = read_source(model)
-    booster = source.booster
-    table = sample.read([*booster.names, options.target or ""], reporter)
+    table = sample.read([*source.names, options.target or ""], reporter)
     has_labels = options.target is not None
     draft = _outcomes(source, table, options, reporter)
     labels = np.full(len(table), np.nan)
     if has_labels:
         table, labels = keep_labelled(table, draft, reporter)
 
-    names = sample_names(booster, table, draft.target if has_labels else None)
-    columns = booster_columns(booster, [TrainingColumn(table, n, labels, reporter) for n in names])
-    lists = dict(zip(names, assign_categories(columns, booster.pandas_categories), strict=True))
+    names = sample_names(source, table, draft.target if has_labels else None)
+    columns = booster_columns(source, [TrainingColumn(table, n, labels, reporter) for n in names])
+    lists = dict(zip(names, assign_categories(columns, source.pandas_categories), strict=True))
     verdicts = {
         name: Verdict("left out: not in the model", names_rows=is_named_like_an_id(name))
         for name in table.columns
@@ -92,7 +91,9 @@ def import_model(
     return contents.model_copy(update={"metrics": metrics, "distributions": distributions})
 
 
-def _outcomes(source: Source, table: Table, options: TrainingOptions, reporter: Reporter) -> Schema:
+def _outcomes(
+    source: UsersBooster, table: Table, options: TrainingOptions, reporter: Reporter
+) -> Schema:
     """A schema with the target and its two outcomes. The positive one is LightGBM's class 1."""
     target = table.find_column(options.target) if options.target is not None else None
     if len(source.classes) == 2:
@@ -125,11 +126,11 @@ def _outcomes(source: Source, table: Table, options: TrainingOptions, reporter: 
     )
 
 
-def _profiled(rows: Dataset, columns: list[BoosterColumn], source: Source) -> Schema:
+def _profiled(rows: Dataset, columns: list[BoosterColumn], source: UsersBooster) -> Schema:
     """The sample's ranges and examples, with no fill-in, since LightGBM has none."""
     schema = profile.fit_schema(rows.schema, rows.matrix, rows.labels)
     spans = {column.sample.name: column.span for column in columns}
-    constraints = source.booster.parameters.get("monotone_constraints", "").split(",")
+    constraints = source.parameters.get("monotone_constraints", "").split(",")
     directions = dict(zip(spans, map(_DIRECTIONS.get, constraints), strict=False))
 
     numbers, codes = set(number.number_names(schema)), schema.codes(rows.matrix)
@@ -145,11 +146,11 @@ def _profiled(rows: Dataset, columns: list[BoosterColumn], source: Source) -> Sc
 
 
 def _unmeasured(
-    source: Source, rows: Dataset, options: TrainingOptions, init_score: float
+    source: UsersBooster, rows: Dataset, options: TrainingOptions, init_score: float
 ) -> ModelFile:
     has_labels = not np.isnan(rows.labels).any()
     method = "the sample given at import, which the model may have been fitted on"
-    parameters = source.booster.parameters
+    parameters = source.parameters
     method = method if has_labels else "nothing: the sample had no target"
     kept = {name: parameters[name] for name in _PARAMETERS_KEPT if name in parameters}
     return ModelFile(
@@ -157,7 +158,7 @@ def _unmeasured(
         beta=options.beta,
         threshold=options.threshold,
         base_log_odds=init_score - math.log(options.beta),
-        booster=source.booster.text,
+        booster=source.text,
         schema=rows.schema,
         metrics=None,
         baseline_metrics=None,

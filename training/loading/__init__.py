@@ -10,6 +10,7 @@ from lifebelt.model.reporter import Reporter
 from lifebelt.model.schema import Schema
 from lifebelt.model.wording import excerpt, listing
 from lifebelt.tables.reading import Data
+from lifebelt.training.kinds.number import number_names
 from lifebelt.training.loading.labelled import Encoded
 from lifebelt.training.loading.own_table import load_own_table
 from lifebelt.training.loading.passengers import BUNDLED, load_passengers
@@ -41,7 +42,7 @@ def load_training(source: DataSource, options: TrainingOptions, reporter: Report
 
 def _with_directions(schema: Schema, options: TrainingOptions) -> Schema:
     """Marks the numbers in which the probability must be monotone."""
-    numbers = [each.name for each in schema.features if each.type in ("number", "integer")]
+    numbers = number_names(schema)
     names = Names({name: name for name in numbers})
     directions: dict[str, str] = {}
     for direction in ("increasing", "decreasing"):
@@ -53,6 +54,9 @@ def _with_directions(schema: Schema, options: TrainingOptions) -> Schema:
             if directions.setdefault(name, direction) != direction:
                 raise OptionError(direction, f"names {excerpt(name)}, which is also increasing")
     features = tuple(
-        each.model_copy(update={"monotone": directions.get(each.name)}) for each in schema.features
+        each.model_copy(update={"monotone": directions[each.name]})
+        if each.name in directions
+        else each
+        for each in schema.features
     )
     return schema.model_copy(update={"features": features})

@@ -8,7 +8,8 @@ import numpy as np
 from lifebelt.model.errors import LifebeltError
 from lifebelt.model.presets import encoder_for, preset_for
 from lifebelt.model.reporter import Reporter
-from lifebelt.model.schema import Floats, Schema
+from lifebelt.model.schema import Schema
+from lifebelt.model.values import Floats
 from lifebelt.model.wording import excerpt
 from lifebelt.tables.records import TableEncoder
 from lifebelt.tables.table import Table
@@ -63,7 +64,7 @@ def encode_rows(
     """Raises on the first invalid value. A row with no feature at all is left out."""
     fields = encoder_for(schema)
     encoder = TableEncoder(fields, decimal, reporter)
-    batch = encoder.encode(table).batch
+    batch = encoder.encode(table)
     keep = np.ones(len(labels), bool)
     for problem in batch.findings.problems():
         if problem.field is not None:

@@ -6,20 +6,21 @@ from lifebelt.model.errors import LifebeltError, OptionError
 from lifebelt.model.records.fields import category_key
 from lifebelt.model.records.numbers import marks_that_fit
 from lifebelt.model.reporter import Reporter
-from lifebelt.model.schema import Floats, Schema
+from lifebelt.model.schema import Schema
+from lifebelt.model.values import Floats
 from lifebelt.model.wording import excerpt, listing
 from lifebelt.tables.table import COLUMNS_LISTED, Table
-from lifebelt.training.columns import profile
 from lifebelt.training.columns.column import TrainingColumn, Verdict
 from lifebelt.training.columns.identifiers import is_named_like_an_id
-from lifebelt.training.columns.kinds import judge
 from lifebelt.training.columns.labels import choose_outcomes
 from lifebelt.training.columns.leaks import warn_of_leaks
 from lifebelt.training.columns.repeats import warn_of_repeats
+from lifebelt.training.kinds import judge
+from lifebelt.training.kinds.number import with_decimal_mark
+from lifebelt.training.loading import profile
 from lifebelt.training.loading.labelled import Encoded, check_size, encode_rows, keep_labelled
 from lifebelt.training.loading.source import DataSource
-from lifebelt.training.loading.spelling import with_decimal_mark
-from lifebelt.training.loading.splitting import read_groups, read_times, relative_to
+from lifebelt.training.loading.splitting import read_groups, read_times
 from lifebelt.training.options import TrainingOptions
 
 _ROWS_SAMPLED = 1000
@@ -46,8 +47,7 @@ def load_own_table(
     groups = None if options.group is None else read_groups(column(options.group))
     times = None
     if options.time is not None:
-        time, times = read_times(column(options.time), draft, source.decimal)
-        draft = relative_to(time, times, draft)
+        draft, times = read_times(column(options.time), draft, source.decimal)
 
     encoded = encode_rows(table, labels, draft, mark, reporter)
     rows = encoded.data

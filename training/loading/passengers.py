@@ -7,16 +7,11 @@ from lifebelt.model.kinds.number import GroupFill
 from lifebelt.model.presets import encoder_for
 from lifebelt.model.presets.passengers import CLASS, DRAFT, FARE, PASSENGERS
 from lifebelt.model.reporter import Reporter
-from lifebelt.model.schema import Floats, GroupFill, Schema
-from lifebelt.training.columns.profile import fit_feature, typical
-from lifebelt.training.loading.labelled import Encoded, check_size, encode_rows, keep_labelled
-from lifebelt.training.loading.source import DataSource
 from lifebelt.model.schema import Schema
 from lifebelt.model.values import Floats
-from lifebelt.tables.reading import Data, read_table
-from lifebelt.training.dataset import Dataset
 from lifebelt.training.kinds import fit_feature, typical
-from lifebelt.training.loading.labelled import check_size, encode_rows, keep_labelled
+from lifebelt.training.loading.labelled import Encoded, check_size, encode_rows, keep_labelled
+from lifebelt.training.loading.source import DataSource
 
 BUNDLED = str(Path(__file__).parent.parent / "data" / "passengers.csv")
 REFERENCE_TEST_ROWS = 100  # the published study tests on the last hundred

@@ -10,7 +10,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
-from lifebelt.model.schema import Floats
+from lifebelt.model.values import Floats
 from lifebelt.training.dataset import Dataset
 
 _MOST_ROWS = 200_000  # a linear model gains nothing from more
@@ -25,7 +25,7 @@ def baseline_log_odds(train: Dataset, matrix: Floats) -> Floats:
         by_label = np.argsort(train.labels, kind="stable")[::-1]
         step = len(train) // _MOST_ROWS
         train = train.take(by_label[::step])  # an even sample of each outcome
-    native = [feature.encoding == "native" for feature in schema.column_features()]
+    native = [feature.encoding == "native" for feature in schema.column_inputs()]
     scaled = make_pipeline(
         SimpleImputer(strategy="median", keep_empty_features=True), StandardScaler()
     )

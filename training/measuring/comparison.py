@@ -8,7 +8,7 @@ import numpy as np
 from lifebelt.model.metrics import Metrics
 from lifebelt.model.odds import cost_threshold
 from lifebelt.model.reporter import Reporter
-from lifebelt.model.schema import Floats
+from lifebelt.model.values import Floats
 from lifebelt.training.dataset import Dataset
 from lifebelt.training.fitting import tuning
 from lifebelt.training.fitting.boosting import Parameters, fit

@@ -8,6 +8,7 @@ from lifebelt.model.atomic import check_distinct, write_atomically
 from lifebelt.model.drift.tally import Drift, Tally
 from lifebelt.model.errors import LifebeltError
 from lifebelt.model.options import Options
+from lifebelt.model.predictions import predict
 from lifebelt.model.predictor import Predictor
 from lifebelt.model.reporter import Reporter
 from lifebelt.tables.reading.prediction_log import without_what_ifs
@@ -35,7 +36,7 @@ def _count(predictor: Predictor, source: DataSource, reporter: Reporter) -> Tall
     refused = 0
     first_error = None
     for chunk in map(without_what_ifs, source.chunks(predictor.encoder.roles.meanings, reporter)):
-        batch = encoder.encode(chunk).batch
+        batch = encoder.encode(chunk)
         is_valid = np.ones(len(chunk), bool)
         for problem in batch.findings.problems():
             is_valid[problem.row] = False
@@ -44,7 +45,7 @@ def _count(predictor: Predictor, source: DataSource, reporter: Reporter) -> Tall
             )
         refused += int((~is_valid).sum())
         batch = batch.take(np.flatnonzero(is_valid))
-        probability = predictor.predict(batch, Options(explain="none")).probability
+        probability = predict(predictor, batch, Options(explain="none")).probability
         tally.add(predictor.encoder.unfilled(batch), probability)
     if refused:
         message = (

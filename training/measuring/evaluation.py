@@ -10,10 +10,11 @@ from numpy.typing import NDArray
 from lifebelt.model.errors import LifebeltError
 from lifebelt.model.metrics import HEADLINE, Metrics
 from lifebelt.model.options import Options
+from lifebelt.model.predictions import predict
 from lifebelt.model.predictor import Predictor
-from lifebelt.model.records.encoder import Batch
+from lifebelt.model.records.batch import Batch
 from lifebelt.model.reporter import Reporter
-from lifebelt.model.schema import Floats
+from lifebelt.model.values import Floats
 from lifebelt.model.wording import excerpt, percent
 from lifebelt.tables.reading import Data
 from lifebelt.tables.reading.prediction_log import without_what_ifs
@@ -151,7 +152,7 @@ def _measure(
         )
     threshold = predictor.threshold_for(options)
     scores = Scores(
-        rows.labels, predictor.predict(Batch.of(rows.matrix), options).log_odds, threshold
+        rows.labels, predict(predictor, Batch.of(rows.matrix), options).log_odds, threshold
     )
     metrics = scores.metrics()
     if doubt := catches_almost_nothing(metrics, schema.positive):

@@ -3,7 +3,7 @@
 import numpy as np
 
 from lifebelt.model.odds import sigmoid
-from lifebelt.model.schema import Floats
+from lifebelt.model.values import Floats
 from lifebelt.model.wording import percent
 from lifebelt.training.dataset import Dataset
 from lifebelt.training.fitting.boosting import Boosting

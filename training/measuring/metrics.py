@@ -9,7 +9,7 @@ from sklearn.metrics import roc_auc_score
 
 from lifebelt.model.metrics import HEADLINE, Confusion, Gain, Metrics
 from lifebelt.model.odds import sigmoid
-from lifebelt.model.schema import Floats
+from lifebelt.model.values import Floats
 
 _GAINS_FLAG_RATES = (0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.5)
 RESAMPLES = 1000

@@ -4,14 +4,14 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-from lifebelt.training.columns.categories import MOST_ONE_HOT
 
 from lifebelt.model.metrics import HEADLINE, LOWER_IS_BETTER, Metrics
 from lifebelt.model.odds import cost_threshold, sigmoid
 from lifebelt.model.predictor import Predictor
-from lifebelt.model.schema import Floats
+from lifebelt.model.values import Floats
 from lifebelt.training.dataset import Dataset
 from lifebelt.training.fitting.validation import Validation
+from lifebelt.training.kinds.category import MOST_ONE_HOT
 from lifebelt.training.loading.labelled import Encoded
 from lifebelt.training.measuring.metrics import Interval, Scores
 from lifebelt.training.report import plots
@@ -86,7 +86,11 @@ def _groups(
     model: Predictor, data: Dataset, log_odds: Floats, ranked: list[str]
 ) -> list[dict[str, Any]]:
     """Metrics by category: of the preset's groups, or of the most important one-hot features."""
-    short = {f.name: f for f in model.schema.features if 0 < len(f.categories) <= MOST_ONE_HOT}
+    short = {
+        n: each
+        for n, each in model.schema.own_inputs().items()
+        if 0 < len(each.categories) <= MOST_ONE_HOT
+    }
     names = model.encoder.preset.report_groups or ranked
     groups = []
     for name in [name for name in names if name in short][:_FEATURES_GROUPED]:

@@ -5,8 +5,8 @@ import numpy as np
 from lifebelt.model.drift.distributions import Distribution
 from lifebelt.model.drift.tally import LARGE_PSI, Drift, Tally
 from lifebelt.model.drift.words import bin_names
+from lifebelt.model.kinds.input import Input
 from lifebelt.model.predictor import Predictor
-from lifebelt.model.schema import Feature, Input
 from lifebelt.training.report import plots
 from lifebelt.training.report.templates import render
 
@@ -18,7 +18,7 @@ def render_drift(model: Predictor, tally: Tally, drift: Drift) -> str:
         name: _plot(tally.watched[name][1], tally.training.features[name], tally.counts[name])
         for name in list(drift.features)[:_FEATURES_DRAWN]
     }
-    answers = Input(Feature(name="probability", type="number"))
+    answers = Input("probability")
     spread = tally.training.probability
     short_edges = [float(f"{edge:.3g}") for edge in spread.edges]
     spread = spread.model_copy(update={"edges": short_edges})

@@ -14,7 +14,7 @@ from sklearn.calibration import calibration_curve
 
 from lifebelt.model.metrics import Confusion
 from lifebelt.model.odds import cost_threshold
-from lifebelt.model.schema import Floats
+from lifebelt.model.values import Floats
 from lifebelt.model.wording import printable, shorten
 from lifebelt.training.options import LEAST_BETA, MOST_BETA
 

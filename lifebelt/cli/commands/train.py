@@ -33,14 +33,15 @@ def train(
     source = training_source(data, decimal, options.target)
     model = run_training(source, options, out, report, reporter)
     if as_json:
-        print_json(_as_dict(model.describe(), reporter))
+        print_json(_as_dict(model._predictor.describe(), reporter))
     else:
         _print_summary(model._predictor.describe(), reporter.descriptions, out)
 
 
-def _as_dict(model: Mapping[str, Any], reporter: TerminalReporter) -> dict[str, Any]:
-    """What `train --json` prints. `model` is the model's description."""
-    kinds = {each["name"]: each["type"].replace("integer", "number") for each in model["features"]}
+def _as_dict(description: "Description", reporter: TerminalReporter) -> dict[str, Any]:
+    """What `train --json` prints."""
+    model = description.model_dump(mode="json")
+    kinds = {each.name: each.kind for each in description.features}
     names = reporter.descriptions or [*kinds, *model["ignored"]]
     return {
         "model": model["id"],

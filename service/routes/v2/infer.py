@@ -13,7 +13,7 @@ from lifebelt.model.predictions import Predictions
 from lifebelt.model.predictor import Predictor
 from lifebelt.model.records.columns import Column, as_values
 from lifebelt.model.records.encoder import ID
-from lifebelt.model.schema import Floats
+from lifebelt.model.values import Floats
 from lifebelt.model.wording import excerpt, listing, shorten
 from lifebelt.service.capacity import QUICK_BODY, Lane, choose_lane
 from lifebelt.service.data_plane import Sent

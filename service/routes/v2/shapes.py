@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, NotRequired
 from pydantic import ConfigDict, Field, with_config
 from typing_extensions import TypedDict  # pydantic needs this one before Python 3.12
 
-from lifebelt.model.schema import Feature, Schema
+from lifebelt.model.schema import Schema
 
 TAG = "Open Inference Protocol"
 NAME_PARAMETER = {
@@ -141,16 +141,9 @@ class Ready(TypedDict):
 
 def input_tensors(schema: Schema) -> list[TensorMetadata]:
     return [
-        {"name": feature.name, "datatype": _datatype(feature), "shape": [-1]}
+        {"name": feature.name, "datatype": feature.datatype(), "shape": [-1]}
         for feature in schema.features_and_time
     ]
-
-
-def _datatype(feature: Feature) -> Datatype:
-    if feature.categories:
-        by_type: dict[type, Datatype] = {bool: "BOOL", int: "INT64", str: "BYTES"}
-        return by_type[type(feature.categories[0])]
-    return "BYTES" if feature.dates else "FP64"
 
 
 def output_tensors(records: int, trees: int) -> dict[str, TensorMetadata]:
