@@ -67,13 +67,8 @@ def sample(count):
 
 
 def named_records(schema, matrix):
-    def value(feature, code):
-        if code != code:
-            return None
-        return feature.categories[int(code)] if feature.categories else code
-
     return [
-        {f.name: value(f, code) for f, code in zip(schema.features, row, strict=True)}
+        {f.name: f.value_or_null(code) for f, code in zip(schema.features, row, strict=True)}
         for row in matrix.tolist()
     ]
 

@@ -134,14 +134,7 @@ def test_a_record_meets_its_own_paths_conditions_and_no_other_leafs(seed, leaves
     _, trees, scorer, matrix = generate(seed, leaves)
     paths, matrix = Paths(trees, SCHEMA), matrix[::5]
     records = [
-        {
-            f.name: None
-            if np.isnan(c) or (f.categories and c < 0)
-            else f.categories[int(c)]
-            if f.categories
-            else c
-            for f, c in zip(SCHEMA.features, codes, strict=True)
-        }
+        {f.name: f.value_or_null(c) for f, c in zip(SCHEMA.features, codes, strict=True)}
         for codes in matrix.tolist()
     ]
     leaves = scorer.leaves(matrix)
