@@ -63,9 +63,6 @@ class Schema(Frozen):
         """Everything that a record may give a value for."""
         return (*self.features, self.time) if self.time else self.features
 
-    def feature(self, name: str) -> Feature:
-        return self.features[self.names.index(name)]
-
     def inputs(self) -> list[Input]:
         by_name = {feature.name: feature for feature in self.features}
         time = self.time.name if self.time else None

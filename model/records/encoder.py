@@ -5,7 +5,6 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
-from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -209,15 +208,11 @@ class Encoder:
         """Columns by role, if the records give only known names and spell each in one way."""
         if set(map(type, records)) != {dict}:
             return None
-        by_name = _transpose(records)
         try:
-            names = self.names_by_role(by_name or set().union(*records))
+            names = self.names_by_role(set().union(*records))
         except WrongName:
             return None
-        return {
-            role: by_name.get(name) or [record.get(name) for record in records]
-            for role, name in names.items()
-        }
+        return {role: [record.get(name) for record in records] for role, name in names.items()}
 
     def _irregular_columns(
         self, records: Sequence[Any], findings: BatchFindings
@@ -259,13 +254,3 @@ def holds_a_table(value: object) -> bool:
 
 def _same_value(one: object, other: object) -> bool:
     return one == other and isinstance(one, bool) == isinstance(other, bool)
-
-
-def _transpose(records: Sequence[Record]) -> dict[str, Column]:
-    """Columns by name, or none unless every record has exactly the names of the first."""
-    if sum(map(len, records)) != len(records[0]) * len(records):
-        return {}
-    try:
-        return {name: list(map(itemgetter(name), records)) for name in records[0]}
-    except KeyError:
-        return {}

@@ -7,10 +7,9 @@ from fastapi import APIRouter, Response
 from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 
-from lifebelt.model.description import Description
 from lifebelt.model.drift.tally import Drift
 from lifebelt.model.errors import LifebeltError
-from lifebelt.model.predictor import Predictor
+from lifebelt.model.predictor import Description, Predictor
 from lifebelt.model.values import Frozen
 from lifebelt.service.capacity import Capacity
 from lifebelt.service.http.refusal import Refusal

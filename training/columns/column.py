@@ -1,9 +1,10 @@
-"""One column of a training table, as it is offered to each kind."""
+"""One column of a training table, and the answers that a kind may give when it is offered it."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 from lifebelt.model.errors import LifebeltError
 from lifebelt.model.kinds import AnyFeature
@@ -94,3 +95,22 @@ class TrainingColumn:
         if if_wrong:
             self.warn(f"is left out ({reason}). To use it, give {self.type_option(if_wrong)}")
         return Verdict(f"left out: {reason}", names_rows=reason in ("row index", "identifier"))
+
+
+@dataclass(frozen=True)
+class Declined:
+    """A column is not of this kind. A `reason` is given if the user may have expected it to be."""
+
+    reason: str | None = None
+
+
+@dataclass(frozen=True)
+class Kind:
+    # Takes a column, leaves it out of the model, or declines it so that the next kind may try.
+    recognise: Callable[[TrainingColumn], Verdict | Declined]
+    # For a column that the user says is of this kind.
+    build: Callable[[TrainingColumn], Verdict]
+    # What the training rows' codes add to a feature, as values for its fields.
+    fit: Callable[[Any, Floats], dict[str, Any]] = lambda feature, codes: {}
+    # Whether a word such as NA is a value of this kind, and not a missing one.
+    keeps_missing_words: bool = False

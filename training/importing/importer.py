@@ -36,9 +36,8 @@ from lifebelt.training.importing.columns import (
 )
 from lifebelt.training.importing.source import read_source
 from lifebelt.training.importing.text import UsersBooster
-from lifebelt.training.kinds import number
+from lifebelt.training.kinds import fit_schema, number
 from lifebelt.training.kinds.number import with_decimal_mark
-from lifebelt.training.loading import profile
 from lifebelt.training.loading.labelled import encode_rows, keep_labelled
 from lifebelt.training.loading.own_table import with_columns
 from lifebelt.training.loading.source import DataSource
@@ -128,7 +127,7 @@ def _outcomes(
 
 def _profiled(rows: Dataset, columns: list[BoosterColumn], source: UsersBooster) -> Schema:
     """The sample's ranges and examples, with no fill-in, since LightGBM has none."""
-    schema = profile.fit_schema(rows.schema, rows.matrix, rows.labels)
+    schema = fit_schema(rows.schema, rows.matrix, rows.labels)
     spans = {column.sample.name: column.span for column in columns}
     constraints = source.parameters.get("monotone_constraints", "").split(",")
     directions = dict(zip(spans, map(_DIRECTIONS.get, constraints), strict=False))

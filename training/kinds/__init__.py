@@ -4,6 +4,7 @@ import numpy as np
 
 from lifebelt.model.kinds import AnyFeature
 from lifebelt.model.kinds.feature import Feature
+from lifebelt.model.schema import Example, Schema
 from lifebelt.model.values import Floats, Value
 from lifebelt.training.columns.column import TrainingColumn, Verdict
 from lifebelt.training.kinds import boolean, category, date, number
@@ -32,6 +33,27 @@ def judge(column: TrainingColumn, told: str | None) -> Verdict:
         if answer.reason:
             column.warn(f"is read as text, because {answer.reason}")
     raise AssertionError("a category takes any column")
+
+
+def fit_schema(draft: Schema, matrix: Floats, labels: Floats) -> Schema:
+    """Fits every feature to the encoded training rows, and adds examples."""
+    codes = draft.codes(matrix)
+    features = tuple(fit_feature(feature, codes[feature.name]) for feature in draft.features)
+    time = {draft.time.name: draft.time.fill} if draft.time else {}
+    # Made of medians, so that the model file holds nobody's real record.
+    examples = tuple(
+        Example(
+            label=label,
+            record={each.name: typical(each, codes[each.name][rows]) for each in features} | time,
+        )
+        for label, rows in (
+            ("Typical row", np.ones(len(labels), bool)),
+            (f"Typical for {draft.positive}", labels == 1),
+            (f"Typical for {draft.negative}", labels == 0),
+        )
+        if rows.any()
+    )
+    return draft.model_copy(update={"features": features, "examples": examples})
 
 
 def fit_feature(feature: AnyFeature, codes: Floats) -> AnyFeature:

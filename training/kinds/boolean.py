@@ -5,8 +5,7 @@ from lifebelt.model.kinds.feature import Spelling
 from lifebelt.model.records.fields import TRUTH, category_key
 from lifebelt.model.records.numbers import is_missing
 from lifebelt.model.wording import as_text, excerpt
-from lifebelt.training.columns.column import SHORT_LIST, TrainingColumn, Verdict
-from lifebelt.training.kinds.kind import Declined, Kind
+from lifebelt.training.columns.column import SHORT_LIST, Declined, Kind, TrainingColumn, Verdict
 
 
 def recognise(column: TrainingColumn) -> Verdict | Declined:

@@ -15,8 +15,7 @@ from lifebelt.model.values import Floats
 from lifebelt.model.wording import as_text, excerpt
 from lifebelt.tables.cells import is_blank
 from lifebelt.training.columns import identifiers
-from lifebelt.training.columns.column import TrainingColumn, Verdict
-from lifebelt.training.kinds.kind import Kind
+from lifebelt.training.columns.column import Kind, TrainingColumn, Verdict
 
 MOST_ONE_HOT = 8  # more categories than this get LightGBM's categorical splits
 

@@ -22,8 +22,7 @@ from lifebelt.model.records.dates import (
 from lifebelt.model.schema import Schema
 from lifebelt.model.values import Floats
 from lifebelt.model.wording import as_text, excerpt
-from lifebelt.training.columns.column import NEARLY_ALL, TrainingColumn, Verdict
-from lifebelt.training.kinds.kind import Declined, Kind
+from lifebelt.training.columns.column import NEARLY_ALL, Declined, Kind, TrainingColumn, Verdict
 
 # Dates and times have leading zeros. Without them, 2.1.10 may be a version and 5:10 a ratio.
 _LOOKALIKE = re.compile(r"\s*(\d\.\d\d?\.\d\d|\d\d\.\d\.\d\d)\s*")

@@ -19,8 +19,14 @@ from lifebelt.tables.cells import Cell, Percent
 from lifebelt.tables.decimal_mark import DecimalMark
 from lifebelt.tables.table import Table
 from lifebelt.training.columns import identifiers
-from lifebelt.training.columns.column import NEARLY_ALL, SHORT_LIST, TrainingColumn, Verdict
-from lifebelt.training.kinds.kind import Declined, Kind
+from lifebelt.training.columns.column import (
+    NEARLY_ALL,
+    SHORT_LIST,
+    Declined,
+    Kind,
+    TrainingColumn,
+    Verdict,
+)
 
 _LONGEST_SCALE = 12  # distinct numbers in a scale such as 0, 1, 2, 3+
 _FEWEST_MEANT_ROWS = 3  # a word in fewer rows than this is a mistake

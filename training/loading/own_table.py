@@ -15,9 +15,8 @@ from lifebelt.training.columns.identifiers import is_named_like_an_id
 from lifebelt.training.columns.labels import choose_outcomes
 from lifebelt.training.columns.leaks import warn_of_leaks
 from lifebelt.training.columns.repeats import warn_of_repeats
-from lifebelt.training.kinds import judge
+from lifebelt.training.kinds import fit_schema, judge
 from lifebelt.training.kinds.number import with_decimal_mark
-from lifebelt.training.loading import profile
 from lifebelt.training.loading.labelled import Encoded, check_size, encode_rows, keep_labelled
 from lifebelt.training.loading.source import DataSource
 from lifebelt.training.loading.splitting import read_groups, read_times
@@ -58,7 +57,7 @@ def load_own_table(
         warn_of_repeats(table, rows, [target, *dated], reporter)
     data = replace(
         rows,
-        schema=profile.fit_schema(draft, rows.matrix, rows.labels),
+        schema=fit_schema(draft, rows.matrix, rows.labels),
         groups=None if groups is None else groups[rows.rows],
         times=None if times is None else times[rows.rows],
     )

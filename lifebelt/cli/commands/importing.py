@@ -15,7 +15,7 @@ from lifebelt.model.wording import figure
 from lifebelt.training.options import TrainingOptions
 
 if TYPE_CHECKING:
-    from lifebelt.model.description import Description
+    from lifebelt.model.predictor import Description
 
 
 def import_lightgbm(

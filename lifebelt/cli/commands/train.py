@@ -13,7 +13,7 @@ from lifebelt.model.metrics import HEADLINE
 from lifebelt.model.wording import figure
 
 if TYPE_CHECKING:
-    from lifebelt.model.description import Description
+    from lifebelt.model.predictor import Description
 
 
 @shared.training_flags()
