@@ -3,13 +3,17 @@ BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint requirements/dev.txt
 LOCK := uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate
 
-.PHONY: serve test lint bench lock
+.PHONY: serve test test-fast lint bench lock
 
 serve: .venv/.app | model.json
 	$(BIN)/lifebelt serve
 
+# More workers than two cores, because many tests wait for a server or a browser.
 test: .venv/.dev
-	$(BIN)/pytest --numprocesses 2 --dist loadfile
+	$(BIN)/pytest --numprocesses 4 --dist worksteal
+
+test-fast: .venv/.dev
+	$(BIN)/pytest --numprocesses 2 --dist worksteal -m 'not slow'
 
 lint: .venv/.dev
 	$(BIN)/ruff check

@@ -1,7 +1,7 @@
 """The `lifebelt` command, run inside the test's process.
 
 A new process spends seconds on importing its libraries. Where the process itself is the point
-(signals, redirections, imports), use `tests.servers.lifebelt`.
+(signals, redirections, imports), use `tests.servers.run_process`.
 """
 
 import gc

@@ -1,4 +1,4 @@
-import os
+import inspect
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -19,10 +19,17 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
-# A developer's own settings must not reach the servers under test.
-for name in list(os.environ):
-    if name.startswith("LIFEBELT_"):
-        del os.environ[name]
+_STARTS_A_PROCESS = {"running", "run_process", "subprocess", "sync_playwright", "LocalCluster"}
+
+
+@pytest.hookimpl(tryfirst=True)  # before `-m` selects
+def pytest_collection_modifyitems(items):
+    """Marks a test as slow if its code, or a fixture's, names a way to start a process."""
+    for item in items:
+        fixtures = [each[-1].func for each in item._fixtureinfo.name2fixturedefs.values()]
+        functions = map(inspect.unwrap, [item.function, *fixtures])
+        if any(_STARTS_A_PROCESS.intersection(each.__code__.co_names) for each in functions):
+            item.add_marker("slow")
 
 
 @pytest.fixture(scope="session")

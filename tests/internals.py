@@ -18,11 +18,11 @@ def dataset(data=None, **options):
     ).data
 
 
-def few_trees():
-    """Training tries one recipe, for three trees. For tests of how a table is read."""
+def few_trees(count=3):
+    """Training tries one recipe, for at most `count` trees. For tests of how a table is read."""
 
     def recipes(data):
-        return [{**parameters.default_parameters(data), "num_iterations": 3}]
+        return [{**parameters.default_parameters(data), "num_iterations": count}]
 
     return patch.object(choosing, "recipes", recipes)
 

@@ -19,7 +19,7 @@ LIFEBELT = str(Path(sys.executable).with_name("lifebelt"))
 POLLER = httpx.Client(headers={"connection": "close"})
 
 
-def lifebelt(*arguments, cwd=None, stdin=None, **environment):
+def run_process(*arguments, cwd=None, stdin=None, **environment):
     return subprocess.run(
         [LIFEBELT, *map(str, arguments)],
         cwd=cwd,

@@ -18,7 +18,7 @@ from tests.servers import LIFEBELT, answers, eventually, free_port, needs
 
 ROOT = Path(__file__).parent.parent
 BIN = Path(LIFEBELT).parent
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/*.md"))]
 
 
 def assert_shows(shown, real):
@@ -84,6 +84,7 @@ def follow(page, folder, port):
     return run_blocks(blocks, folder, port)
 
 
+@pytest.mark.slow
 def test_the_readme(churn_csv, tmp_path):
     shutil.copy(churn_csv, tmp_path)
     test_command, answer, frame = follow("README.md", tmp_path, free_port())
@@ -92,17 +93,20 @@ def test_the_readme(churn_csv, tmp_path):
     assert json.loads((tmp_path / "model.json").read_bytes())["checksum"][:12] in answer
 
 
+@pytest.mark.slow
 def test_the_api_page(server, tmp_path):
     printed = follow("docs/api.md", tmp_path, server.port)
     assert len(printed) == 5
 
 
+@pytest.mark.slow
 def test_the_python_page(server, churn_csv, tmp_path):
     shutil.copy(churn_csv, tmp_path)
     printed = follow("docs/python.md", tmp_path, server.port)
     assert printed == ["yes 100\n", "titanic ['survived', 'died']\n"]
 
 
+@pytest.mark.slow
 def test_the_way_from_a_csv_to_an_api(churn_csv, tmp_path):
     shutil.copy(churn_csv, tmp_path)
     trained, answer, _ = follow("docs/own-tables.md", tmp_path, free_port())
@@ -111,12 +115,14 @@ def test_the_way_from_a_csv_to_an_api(churn_csv, tmp_path):
     assert len((tmp_path / "scored.csv").read_text("utf-8").splitlines()) == 601
 
 
+@pytest.mark.slow
 def test_the_way_from_a_notebook_to_an_api(churn_csv, tmp_path):
     shutil.copy(churn_csv, tmp_path)
     theirs, _, answer = follow("docs/lightgbm.md", tmp_path, free_port())
     assert json.loads(answer)["probability"] == pytest.approx(float(theirs), abs=1e-9)
 
 
+@pytest.mark.slow
 def test_the_life_of_a_model(tmp_path):
     write_csv(tmp_path / "january.csv", churn_rows(300))
     february = churn_rows(900)[300:]

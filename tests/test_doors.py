@@ -95,6 +95,7 @@ def in_frame(model, frame):
     return scored["probability"].astype(object).where(scored["error"].isna(), None).tolist()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("fixtures", "likely"),
     [(("api", "model"), PASSENGER), (("churn_api", "churn"), CUSTOMER)],

@@ -49,6 +49,7 @@ def sources(tmp_path_factory):
     return {"wheel": wheel, "sdist": sdist, "git": f"git+{clone.as_uri()}"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["wheel", "sdist", "git"])
 def test_only_lifebelt_is_installed_and_it_works_beside_a_users_packages(sources, kind, tmp_path):
     site, home = tmp_path / "site", tmp_path / "home"

@@ -14,6 +14,7 @@ import pytest
 
 import lifebelt
 from lifebelt import Client, LifebeltError
+from tests import internals
 from tests.commands import score_file
 from tests.samples import read_csv, write_csv
 from tests.servers import eventually, running
@@ -30,7 +31,8 @@ def loans():
         "code": cycle("007", "07", "010", "011", "012", "013", "014"),
         "y": LABELS,
     }
-    return lifebelt.train(pd.DataFrame(columns), target="y")
+    with internals.few_trees(30):
+        return lifebelt.train(pd.DataFrame(columns), target="y")
 
 
 @pytest.mark.parametrize(
@@ -124,7 +126,7 @@ def generated_table(seed):
 def test_each_row_of_a_generated_table_gets_one_answer_at_every_door(model_path, tmp_path):
     table, served, out = (tmp_path / name for name in ("t.csv", "model.json", "out.csv"))
     served.write_bytes(model_path.read_bytes())
-    with running(served) as server, Client(server.url) as client:
+    with running(served) as server, Client(server.url) as client, internals.few_trees(60):
         for seed in range(6):
             rows, separator = generated_table(seed)
             write_csv(table, rows, delimiter=separator)
@@ -185,7 +187,8 @@ def test_durations_periods_and_intervals_mean_the_same_at_every_door(tmp_path):
             "y": LABELS,
         }
     )
-    model = lifebelt.train(frame, target="y")
+    with internals.few_trees(30):
+        model = lifebelt.train(frame, target="y")
     wait, month, band = model.describe()["features"]
     assert (wait["type"], month["type"], band["type"]) == ("number", "date", "category")
     assert wait["seen_minimum"] == pytest.approx(-29 / 24)

@@ -8,4 +8,4 @@ resources:
 images:
   # Add newName, to point at the registry that you pushed the image to.
   - name: lifebelt
-    newTag: "0.1.0"
+    newTag: "0.3.0"

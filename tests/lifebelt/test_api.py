@@ -46,6 +46,7 @@ def test_training_gives_the_commands_file_and_prints_nothing(model_path, frame, 
     assert (csv.field_size_limit(), warnings.filters) == (limit, filters)
 
 
+@pytest.mark.slow
 def test_a_frame_trains_the_model_that_its_file_does(churn, tmp_path):
     out, report = tmp_path / "m.json", tmp_path / "r.html"
     model = lifebelt.train(pd.DataFrame(churn_rows()), target="churned", out=out, report=report)
@@ -131,6 +132,7 @@ def test_a_mistake_is_named_as_python_spells_it(model, call, message):
     assert str(pickle.loads(pickle.dumps(caught.value))) == str(caught.value)
 
 
+@pytest.mark.slow
 def test_threads_share_a_model_and_a_pickle_is_the_same_model(model, frame):
     copy = pickle.loads(pickle.dumps(model))
     parts = [frame[start : start + 30] for start in range(0, 240, 30)]

@@ -8,17 +8,16 @@ import httpx
 import pytest
 from sklearn import metrics as sk
 
-from tests import internals
 from tests.commands import run
 from tests.samples import MAN, PASSENGERS, churn_rows, read_csv, write_csv
-from tests.servers import LIFEBELT, lifebelt, running
+from tests.servers import LIFEBELT, run_process, running
 
 
 def test_training_and_serving_work_beside_a_users_own_model_py(tmp_path, model_path):
     for name in ("model.py", "service/__init__.py", "training.py"):
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).write_text("raise SystemExit('not ours')")
-    trained = lifebelt("train", cwd=tmp_path, PYTHONPATH=".", OMP_NUM_THREADS="1")
+    trained = run_process("train", cwd=tmp_path, PYTHONPATH=".", OMP_NUM_THREADS="2")
     assert all(word in trained.stdout for word in ("Log-loss", "AUC", "Weighted F1"))
     assert (tmp_path / "model.json").read_bytes() == model_path.read_bytes()
     with running("model.json", "--workers", "2", cwd=tmp_path, PYTHONPATH=".") as server:
@@ -41,6 +40,15 @@ def test_only_what_is_needed_is_imported(code, unwanted, tmp_path):
     assert not unwanted & set(loaded.split())
 
 
+def assert_refused(command, folder, arguments, status, said):
+    (folder / "t.csv").write_text("x,y\n1,2\n")
+    (folder / "newer.json").write_text('{"format": 99}')
+    result = command(*arguments.split(), cwd=folder)
+    assert (result.returncode, result.stdout) == (status, "")
+    assert said in result.stderr and "Traceback" not in result.stderr
+    assert len(list(folder.iterdir())) == 2
+
+
 @pytest.mark.parametrize(
     ("arguments", "status", "said"),
     [
@@ -58,25 +66,27 @@ def test_only_what_is_needed_is_imported(code, unwanted, tmp_path):
         ("predict t.csv --decimal x", 2, "decimal mark"),
         ("predict t.csv --url nonsense", 1, "Check --url"),
         ("evaluate t.csv", 1, "lifebelt train"),
+    ],
+)
+def test_a_mistake_gets_one_plain_message(tmp_path, arguments, status, said):
+    assert_refused(run, tmp_path, arguments, status, said)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status", "said"),
+    [
         ("serve", 1, "Run `lifebelt train`"),
         ("serve --workers 2", 1, "Run `lifebelt train`"),
         ("serve --model t.csv --workers 2", 1, "is damaged"),
         ("serve --model newer.json", 1, "Upgrade Lifebelt"),
     ],
 )
-def test_a_mistake_gets_one_plain_message(tmp_path, arguments, status, said):
-    (tmp_path / "t.csv").write_text("x,y\n1,2\n")
-    (tmp_path / "newer.json").write_text('{"format": 99}')
-    # `serve` sets up logging and the environment for its whole process.
-    command = lifebelt if arguments.startswith("serve") else run
-    result = command(*arguments.split(), cwd=tmp_path)
-    assert (result.returncode, result.stdout) == (status, "")
-    assert said in result.stderr and "Traceback" not in result.stderr
-    assert len(list(tmp_path.iterdir())) == 2
+def test_a_server_that_cannot_start_says_why(tmp_path, arguments, status, said):
+    assert_refused(run_process, tmp_path, arguments, status, said)
 
 
 def test_a_port_in_use_is_explained(server, model_path):
-    result = lifebelt("serve", LIFEBELT_MODEL=str(model_path), LIFEBELT_PORT=str(server.port))
+    result = run_process("serve", LIFEBELT_MODEL=str(model_path), LIFEBELT_PORT=str(server.port))
     assert (result.returncode, "Choose another --host or --port" in result.stderr) == (1, True)
 
 
@@ -87,6 +97,7 @@ def test_ctrl_c_while_tuning_leaves_the_model_file_alone(tmp_path):
         cwd=tmp_path,
         stderr=subprocess.PIPE,
         text=True,
+        env={**os.environ, "OMP_NUM_THREADS": "2"},  # so that the search has workers
         process_group=0,
         # A test run in the background would pass on its deafness to Ctrl-C.
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
@@ -123,10 +134,8 @@ def test_evaluate_warns_of_the_training_file_however_it_was_saved(model_path):
 
 
 def test_compare_takes_a_users_table(tmp_path):
-    with internals.tuning_among(internals.small_grid):
-        result = run(
-            "compare", write_csv(tmp_path / "t.csv", churn_rows(40)), "--target", "churned"
-        )
+    table = write_csv(tmp_path / "t.csv", churn_rows(40))
+    result = run_process("compare", table, "--target", "churned", OMP_NUM_THREADS="2")
     assert all(text in result.stdout for text in ("Logistic regression", "beta 2.5", "tested on 8"))
 
 

@@ -86,6 +86,7 @@ def passenger_grids(model_path):
     }
 
 
+@pytest.mark.slow
 @settings(max_examples=25)
 @given(
     st.fixed_dictionaries(

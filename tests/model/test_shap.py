@@ -20,6 +20,7 @@ def lightgbms(booster, matrix):
     return np.hstack([values[:, :4], one_hot, values[:, 7:8]]), values[0, -1]
 
 
+@pytest.mark.slow
 @settings(max_examples=30)
 @given(st.integers(0, 2**16), st.integers(2, 150), st.booleans())
 def test_the_tables_give_lightgbms_values(seed, leaves, zero_as_missing):

@@ -133,6 +133,7 @@ def clean_digest():
     return rows_digest(pd.DataFrame(ROWS), "churned")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("form", FORMS)
 def test_each_form_gives_the_same_predictions_and_training_rows(
     form, scored, clean, clean_digest, save
@@ -278,6 +279,7 @@ def workbook_with_a_cell_of(length):
     return stream.getvalue()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("content", "message"),
     [

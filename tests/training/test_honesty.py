@@ -50,6 +50,7 @@ def warnings_of(frame):
     return " ".join(train_briefly(frame)[1])
 
 
+@pytest.mark.slow
 def test_with_groups_the_metrics_are_those_of_unseen_people():
     frame, unseen = panel(400), panel(1000, seed=1)
     with pytest.warns(LifebeltWarning, match="repeated entity.*group='code'"):
@@ -61,6 +62,7 @@ def test_with_groups_the_metrics_are_those_of_unseen_people():
     assert "code" in model.describe()["ignored"]
 
 
+@pytest.mark.slow
 def test_with_time_the_loss_is_that_of_later_rows():
     random = np.random.default_rng(0)
     day, (a, b) = np.arange(5500), random.normal(size=(2, 5500))
@@ -109,6 +111,7 @@ def test_no_group_or_future_row_crosses_a_fold_even_in_tuning(options, monkeypat
         assert "time" not in options or fitted["year"].max() < measured["year"].min()
 
 
+@pytest.mark.slow
 def test_with_time_other_dates_have_an_age():
     random = np.random.default_rng(0)
     applied = pd.Timestamp("2020-01-01") + pd.to_timedelta(random.integers(1500, size=900), "D")
@@ -163,6 +166,7 @@ def monotone_api(make_api, tmp_path_factory):
     return make_api(out)
 
 
+@pytest.mark.slow
 @settings(max_examples=40)
 @given(st.fixed_dictionaries(dict.fromkeys(["debt", "income", "wave"], st.floats(-4, 4))))
 def test_answers_are_monotone_where_training_was_told_so(monotone_api, record):
@@ -175,6 +179,7 @@ def test_answers_are_monotone_where_training_was_told_so(monotone_api, record):
         assert steps.min() >= 0 < steps.max()
 
 
+@pytest.mark.slow
 def test_a_flag_rate_holds_on_new_rows_and_the_gains_are_true():
     model = lifebelt.train(loans(4000), target="y", flag_rate=0.1)
     new = loans(10_000, seed=1)
@@ -206,6 +211,7 @@ def test_the_commands_say_what_a_threshold_catches(tmp_path):
     assert scored.count(",bad,\n") == 2000
 
 
+@pytest.mark.slow
 def test_categories_of_a_few_rows_are_learnt():
     frame = pd.DataFrame({"shop": [f"s{row % 12}" for row in range(96)]})
     model = lifebelt.train(frame.assign(y=frame.index % 12 % 3 == 0), target="y")

@@ -15,8 +15,8 @@ from sklearn.pipeline import make_pipeline
 import lifebelt
 from lifebelt import LifebeltError, LifebeltWarning
 from lifebelt.training.importing.text import read_booster
-from tests import servers
 from tests.commands import run
+from tests.servers import run_process
 
 SMALL = {
     "n_estimators": 25,
@@ -106,6 +106,7 @@ def assert_answers_as(api, fitted, rows, records=None):
     return answers
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ACCEPTED)
 def test_each_kind_answers_as_lightgbm_does_from_an_object_and_from_files(kind, make_api, tmp_path):
     fitted = ACCEPTED[kind]()
@@ -255,4 +256,8 @@ def test_the_command_takes_old_text_and_the_others_point_to_it(tmp_path):
     assert scored["probability"].tolist() == pytest.approx(fitted.predict_proba(NEW)[:, 1])
     assert "never loaded" in run("import", "b.pkl", "s.csv", cwd=tmp_path).stderr
     assert "lifebelt import" in run("predict", "s.csv", "--model", "b.txt", cwd=tmp_path).stderr
-    assert "lifebelt import" in servers.lifebelt("serve", "--model", "b.txt", cwd=tmp_path).stderr
+
+
+def test_the_server_points_to_the_command_too(tmp_path):
+    booster(rounds=1).save_model(tmp_path / "b.txt")
+    assert "lifebelt import" in run_process("serve", "--model", "b.txt", cwd=tmp_path).stderr

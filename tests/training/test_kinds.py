@@ -47,6 +47,7 @@ def test_an_amount_is_its_number(texts, numbers):
     assert rows_digest(written) == rows_digest(plain, types={"c": "number"})
 
 
+@pytest.mark.slow
 def test_a_dates_parts_are_learnt_and_explained_under_its_name():
     days = pd.date_range("2020-01-01", periods=400, freq="31h")
     frame = pd.DataFrame({"when": days, "a": np.sin(range(400)), "y": days.day_of_week >= 5})

@@ -49,6 +49,7 @@ def test_a_bootstrap_interval_is_as_wide_as_theory_says():
     )
 
 
+@pytest.mark.slow
 def test_the_paired_interval_covers_zero_for_equally_good_models(monkeypatch):
     monkeypatch.setattr(metrics, "RESAMPLES", 200)
     draw, covered = np.random.default_rng(0), 0

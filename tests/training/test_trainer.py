@@ -16,16 +16,19 @@ def measured():
     }
 
 
+@pytest.mark.slow
 def test_out_of_fold_log_loss_over_five_seeds(measured):
     assert np.mean([metrics["log_loss"] for metrics in measured[1.5]]) <= 0.415
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("beta", [1, 1.5, 2.5])
 def test_the_mean_probability_is_the_survival_rate_whatever_beta(measured, beta):
     mean = np.mean([metrics["mean_probability"] for metrics in measured[beta]])
     assert mean == pytest.approx(342 / 891, abs=0.025)
 
 
+@pytest.mark.slow
 def test_recall_rises_with_beta(measured):
     for runs in zip(*measured.values(), strict=True):
         low, middle, high = (metrics["recall"] for metrics in runs)
@@ -37,6 +40,7 @@ def test_training_twice_gives_the_same_bytes_and_no_warning(model_path, tmp_path
     assert ((tmp_path / "model.json").read_bytes(), warnings) == (model_path.read_bytes(), [])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("large_from", [100_000, 100], ids=["recipes", "a large table"])
 def test_the_trees_do_not_depend_on_the_number_of_threads(churn_csv, monkeypatch, large_from):
     ids = set()

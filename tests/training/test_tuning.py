@@ -17,6 +17,7 @@ def few_candidates():
         yield
 
 
+@pytest.mark.slow
 def test_the_baseline_is_the_published_one_and_test_labels_choose_nothing(passengers):
     train, test = comparison.split_rows(passengers, last_rows=100, seed=0)
     true, flipped = (
@@ -37,6 +38,7 @@ def test_other_data_holds_out_a_seeded_stratified_fifth(passengers):
     assert first.sha256() == again.sha256() != other.sha256()
 
 
+@pytest.mark.slow
 def test_a_rows_label_has_no_say_in_its_nested_prediction(passengers, monkeypatch):
     [(train, test), *_] = folds(passengers, 0)
     monkeypatch.setattr(validation, "folds", lambda data, seed: [(train, test)])
@@ -49,10 +51,14 @@ def test_a_rows_label_has_no_say_in_its_nested_prediction(passengers, monkeypatc
     np.testing.assert_array_equal(true, flipped)
 
 
-def test_tuning_repeats_exactly():
-    assert lifebelt.train(tune=True).id == lifebelt.train(tune=True).id
+@pytest.mark.slow
+def test_tuning_repeats_exactly_on_one_core_or_two(monkeypatch):
+    alone = lifebelt.train(tune=True)
+    monkeypatch.setenv("OMP_NUM_THREADS", "2")
+    assert lifebelt.train(tune=True).id == alone.id
 
 
+@pytest.mark.slow
 def test_tuning_reports_the_nested_figures(model):
     with tuning_among(only_the_defaults):
         tuned = lifebelt.train(tune=True).describe()

@@ -107,6 +107,7 @@ def test_a_partial_overlap_is_reported_and_a_disjoint_table_is_not(model):
     assert model.evaluate(NEW[:500])["training_overlap"] == 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("values", [2, 6, 12, 25, 1000])
 def test_rows_that_repeat_by_chance_are_no_overlap(values):
     draw = np.random.default_rng(values)
@@ -119,6 +120,7 @@ def test_rows_that_repeat_by_chance_are_no_overlap(values):
     assert estimate == (pytest.approx(0.3, abs=0.07) if values >= 25 else None)
 
 
+@pytest.mark.slow
 def test_a_verdict_needs_rows_that_the_winner_has_not_seen(model):
     retrained = lifebelt.train(pd.concat([TRAINING, NEW[:2000]]), target="churned")
     assert (
