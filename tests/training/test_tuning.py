@@ -41,7 +41,11 @@ def test_other_data_holds_out_a_seeded_stratified_fifth(passengers):
 @pytest.mark.slow
 def test_a_rows_label_has_no_say_in_its_nested_prediction(passengers, monkeypatch):
     [(train, test), *_] = folds(passengers, 0)
-    monkeypatch.setattr(validation, "folds", lambda data, seed: [(train, test)])
+
+    def one_outer_fold(data, seed):
+        return [(train, test)] if len(data) == len(passengers) else folds(data, seed)
+
+    monkeypatch.setattr(validation, "folds", one_outer_fold)
     labels = passengers.labels.copy()
     labels[test] = 1 - labels[test]
     true, flipped = (
