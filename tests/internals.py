@@ -4,10 +4,8 @@ from contextlib import contextmanager
 from unittest.mock import patch
 
 from lifebelt.model.reporter import Reporter
-from lifebelt.training import trainer
 from lifebelt.training.fitting import choosing, folds, parameters
 from lifebelt.training.loading import load_training, training_source
-from lifebelt.training.measuring import comparison
 from lifebelt.training.options import TrainingOptions
 
 
@@ -27,11 +25,9 @@ def few_trees(count=3):
     return patch.object(choosing, "recipes", recipes)
 
 
-@contextmanager
 def tuning_among(candidates):
     """`tune` and `compare` search only `candidates(data)`."""
-    with patch.object(trainer, "grid", candidates), patch.object(comparison, "grid", candidates):
-        yield
+    return patch.object(choosing, "grid", candidates)
 
 
 def small_grid(data):

@@ -1,7 +1,6 @@
-"""The two steps from encoded rows to a model file: fit the trees, then measure them."""
+"""Measures fitted trees, and gathers all that goes in their model file."""
 
 import re
-from dataclasses import replace
 from importlib.metadata import version
 
 import numpy as np
@@ -14,13 +13,11 @@ from lifebelt.model.odds import cost_threshold, sigmoid
 from lifebelt.model.presets import preset_for
 from lifebelt.model.reporter import Reporter
 from lifebelt.model.schema import Schema
+from lifebelt.model.values import Floats
 from lifebelt.training.dataset import Dataset
-from lifebelt.training.fitting import tuning
-from lifebelt.training.fitting.boosting import Boosting, Parameters, fit
-from lifebelt.training.fitting.choosing import choose_and_fit
-from lifebelt.training.fitting.folds import describe_folds, folds
-from lifebelt.training.fitting.parameters import grid
-from lifebelt.training.fitting.validation import HeldOut, Validation, out_of_fold
+from lifebelt.training.fitting.boosting import Boosting, Parameters
+from lifebelt.training.fitting.folds import describe_folds
+from lifebelt.training.fitting.validation import Validation, out_of_fold
 from lifebelt.training.loading.labelled import Encoded
 from lifebelt.training.measuring.baseline import baseline_log_odds
 from lifebelt.training.measuring.doubts import doubts_about
@@ -33,23 +30,6 @@ _LONGEST_NAME = 64
 _LIBRARIES = ("lifebelt", "lightgbm", "numpy", "scikit-learn")
 
 
-def fit_trees(
-    data: Dataset, options: TrainingOptions, reporter: Reporter
-) -> tuple[Boosting, Validation]:
-    """The final booster, and the validation that chose its parameters and number of trees."""
-    beta, seed = options.beta, options.seed
-    if not options.tune:
-        return choose_and_fit(data, beta, seed, reporter)
-    candidates = grid(data)
-    searches = 1 + len(folds(data, seed))
-    with reporter.progress("Tuning", searches * len(candidates)) as advance:
-        best = tuning.search(data, candidates, beta, seed, advance)
-        # The winner's own held-out scores would flatter it, so a nested search replaces them.
-        best = replace(best, held_out=tuning.nested(data, candidates, beta, seed, advance))
-    with reporter.progress("Fitting", None):
-        return fit(data, best.parameters, best.rounds, beta, seed), best
-
-
 def measure(
     encoded: Encoded,
     boosting: Boosting,
@@ -58,7 +38,8 @@ def measure(
     reporter: Reporter,
 ) -> tuple[ModelFile, list[str]]:
     """The model file's contents, and any reasons not to trust the model."""
-    data, held_out = encoded.data, validation.held_out
+    data, held_out = encoded.data, validation.log_odds
+    labels = data.labels[validation.rows]
     # One thread, so that the file's last digits do not depend on the number of cores.
     with reporter.progress("Fitting the baseline", None), threadpool_limits(1):
         baseline = out_of_fold(data, options.seed, baseline_log_odds)
@@ -76,10 +57,10 @@ def measure(
         base_log_odds=boosting.base_log_odds,
         booster=boosting.text(),
         schema=data.schema,
-        metrics=_metrics(data, held_out, options),
-        baseline_metrics=_metrics(data, baseline, options),
+        metrics=_metrics(labels, held_out, options),
+        baseline_metrics=_metrics(labels, baseline, options),
         provenance=provenance_of(data, options, method, validation.parameters),
-        distributions=Distributions.of(data.schema, encoded.unfilled, sigmoid(held_out.log_odds)),
+        distributions=Distributions.of(data.schema, encoded.unfilled, sigmoid(held_out)),
         sketch=sketch_of(data),
     )
     doubts += doubts_about(file, reporter)
@@ -88,11 +69,11 @@ def measure(
     return file, doubts
 
 
-def _metrics(data: Dataset, held_out: HeldOut, options: TrainingOptions) -> Metrics:
+def _metrics(labels: Floats, log_odds: Floats, options: TrainingOptions) -> Metrics:
     threshold = cost_threshold(options.beta) if options.threshold is None else options.threshold
     if options.flag_rate is not None:
-        threshold = threshold_flagging(sigmoid(held_out.log_odds), options.flag_rate)
-    return Scores(data.labels[held_out.rows], held_out.log_odds, threshold).metrics()
+        threshold = threshold_flagging(sigmoid(log_odds), options.flag_rate)
+    return Scores(labels, log_odds, threshold).metrics()
 
 
 def provenance_of(

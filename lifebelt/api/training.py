@@ -75,8 +75,9 @@ def run_training(
     reporter: Reporter,
 ) -> Model:
     """The whole of training, for Python and the command line alike."""
+    from lifebelt.training.fitting.choosing import fit_best_recipe, fit_tuned
     from lifebelt.training.loading import load_training
-    from lifebelt.training.trainer import fit_trees, measure
+    from lifebelt.training.trainer import measure
 
     check_distinct({"out": out, "report": report}, {"DATA": source.data})
     with ExitStack() as outputs:
@@ -85,7 +86,8 @@ def run_training(
         report_stream = outputs.enter_context(write_atomically(Path(report))) if report else None
 
         encoded = load_training(source, options, reporter)  # read, recognise and encode
-        boosting, validation = fit_trees(encoded.data, options, reporter)
+        fit = fit_tuned if options.tune else fit_best_recipe
+        boosting, validation = fit(encoded.data, options.beta, options.seed, reporter)
         contents, doubts = measure(encoded, boosting, validation, options, reporter)
         model = Model(file.dump(contents))
 

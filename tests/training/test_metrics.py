@@ -56,9 +56,7 @@ def test_the_paired_interval_covers_zero_for_equally_good_models(monkeypatch):
     for _ in range(200):
         truth = draw.normal(size=300)
         labels = (draw.random(300) < expit(truth)) * 1.0
-        one, other = (
-            Scores(labels, truth + draw.normal(0, 0.5, 300), 0.5).resamples() for _ in "ab"
-        )
+        one, other = (Scores(labels, truth + draw.normal(0, 0.5, 300), 0.5).resamples for _ in "ab")
         low, high = interval_of(one["log_loss"] - other["log_loss"])
         covered += low <= 0 <= high
     assert 0.9 <= covered / 200 <= 0.99

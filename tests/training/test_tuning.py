@@ -5,7 +5,7 @@ import pytest
 
 import lifebelt
 from lifebelt.model.reporter import Reporter
-from lifebelt.training.fitting import tuning, validation
+from lifebelt.training.fitting import choosing, validation
 from lifebelt.training.fitting.folds import folds
 from lifebelt.training.measuring import comparison
 from tests.internals import only_the_defaults, small_grid, tuning_among
@@ -24,12 +24,12 @@ def test_the_baseline_is_the_published_one_and_test_labels_choose_nothing(passen
         comparison.compare_models(train, replace(test, labels=labels), 0, Reporter()).models
         for labels in (test.labels, 1 - test.labels)
     )
-    assert dict(true[0].metrics.confusion) == {"tn": 57, "fp": 7, "fn": 5, "tp": 31}
-    assert round(true[0].metrics.weighted_f1, 2) == 0.88
+    assert dict(true[0].confusion) == {"tn": 57, "fp": 7, "fn": 5, "tp": 31}
+    assert round(true[0].weighted_f1, 2) == 0.88
     assert [model.beta for model in true] == [1, 1, 1.5, 2.5]
     for one, other in zip(true, flipped, strict=True):
         assert (one.settings, one.cross_validation) == (other.settings, other.cross_validation)
-        assert one.metrics.confusion.tp == other.metrics.confusion.fp
+        assert one.confusion.tp == other.confusion.fp
 
 
 def test_other_data_holds_out_a_seeded_stratified_fifth(passengers):
@@ -49,7 +49,7 @@ def test_a_rows_label_has_no_say_in_its_nested_prediction(passengers, monkeypatc
     labels = passengers.labels.copy()
     labels[test] = 1 - labels[test]
     true, flipped = (
-        tuning.nested(data, small_grid(data), 1.5, 0, lambda _: None).log_odds
+        choosing.fit_tuned(data, 1.5, 0, Reporter())[1].log_odds
         for data in (passengers, replace(passengers, labels=labels))
     )
     np.testing.assert_array_equal(true, flipped)

@@ -19,30 +19,23 @@ _PATIENCE = 2.0
 
 
 @dataclass(frozen=True)
-class HeldOut:
-    """Log-odds for rows, each from a model that was not fitted on it."""
-
-    rows: Rows
-    log_odds: Floats
-
-
-@dataclass(frozen=True)
 class Validation:
     parameters: Parameters
     rounds: int  # the number of trees at which the held-out loss was least
     curve: list[float]  # the mean weighted loss after each tree
-    held_out: HeldOut
+    rows: Rows  # those that were held out, fold after fold
+    log_odds: Floats  # for each of them, from a model that was not fitted on it
 
     @property
     def loss(self) -> float:
         return self.curve[self.rounds - 1]
 
 
-def out_of_fold(data: Dataset, seed: int, score: Callable[[Dataset, Floats], Floats]) -> HeldOut:
-    """`score` fits a model to a fold's training rows, and returns its log-odds for a matrix."""
-    splits = folds(data, seed)
-    log_odds = [score(data.take(train), data.matrix[test]) for train, test in splits]
-    return HeldOut(np.concatenate([test for _, test in splits]), np.concatenate(log_odds))
+def out_of_fold(data: Dataset, seed: int, score: Callable[[Dataset, Floats], Floats]) -> Floats:
+    """Log-odds in the order of `Validation.rows`. `score` fits to rows, then scores a matrix."""
+    return np.concatenate(
+        [score(data.take(train), data.matrix[test]) for train, test in folds(data, seed)]
+    )
 
 
 def most_trees(parameters: Parameters) -> int:
@@ -74,4 +67,4 @@ def cross_validate(
             advance(1)
     if advance:
         advance(most_trees(parameters) - len(curve))
-    return Validation(parameters, best, curve, HeldOut(rows, best_raw - math.log(beta)))
+    return Validation(parameters, best, curve, rows, best_raw - math.log(beta))

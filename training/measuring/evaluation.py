@@ -5,7 +5,6 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from lifebelt.model.errors import LifebeltError
 from lifebelt.model.metrics import HEADLINE, Metrics
@@ -14,7 +13,7 @@ from lifebelt.model.predictions import predict
 from lifebelt.model.predictor import Predictor
 from lifebelt.model.records.batch import Batch
 from lifebelt.model.reporter import Reporter
-from lifebelt.model.values import Floats
+from lifebelt.model.values import Frozen
 from lifebelt.model.wording import excerpt, percent
 from lifebelt.tables.reading import Data
 from lifebelt.tables.reading.prediction_log import without_what_ifs
@@ -37,31 +36,14 @@ from lifebelt.training.measuring.overlap import training_overlap
 _UNFAIR_OVERLAP = 0.02  # of the rows
 
 
-@dataclass(frozen=True)
-class Measurement:
+class Measurement(Metrics):
     """One model's results."""
 
     model: str  # its id
     threshold: float
-    metrics: Metrics
     classes: dict[str, ClassMetrics]  # by outcome, the negative first
+    intervals: dict[str, Interval | None]
     training_overlap: float | None
-    flagged: NDArray[np.bool_]  # by row
-    resamples: dict[str, Floats]  # by metric: its value in each bootstrap resample
-
-    @property
-    def intervals(self) -> dict[str, Interval | None]:
-        return {name: interval_of(values) for name, values in self.resamples.items()}
-
-    def as_dict(self) -> dict[str, Any]:
-        return {
-            "model": self.model,
-            "threshold": self.threshold,
-            **self.metrics.model_dump(mode="json"),
-            "classes": {name: asdict(each) for name, each in self.classes.items()},
-            "intervals": self.intervals,
-            "training_overlap": self.training_overlap,
-        }
 
 
 @dataclass(frozen=True)
@@ -70,16 +52,11 @@ class Difference:
     interval: Interval | None
 
 
-@dataclass(frozen=True)
-class Comparison:
+class Comparison(Frozen):
     against: Measurement
     differences: dict[str, Difference]  # by metric
     decisions_changed: float  # as a share of the rows
     verdict: str
-
-    def as_dict(self) -> dict[str, Any]:
-        differences = {name: asdict(each) for name, each in self.differences.items()}
-        return {**vars(self), "against": self.against.as_dict(), "differences": differences}
 
 
 @dataclass(frozen=True)
@@ -90,9 +67,9 @@ class Evaluation:
 
     def as_dict(self) -> dict[str, Any]:
         return {
-            **self.measurement.as_dict(),
+            **self.measurement.model_dump(mode="json"),
             **({"labels": asdict(self.labels)} if self.labels else {}),
-            **(self.comparison.as_dict() if self.comparison else {}),
+            **(self.comparison.model_dump(mode="json") if self.comparison else {}),
         }
 
 
@@ -111,9 +88,11 @@ def evaluate(
         table, joined = join_labels(table, labels, predictor.schema, reporter)
     predictors = [predictor, against] if against else [predictor]
     datasets = _same_rows(table, predictors, source.decimal, reporter)
-    ours = _measure(predictor, datasets[0], options, reporter)
-    theirs = _measure(against, datasets[1], options, reporter) if against else None
-    return Evaluation(ours, joined, _compare(ours, theirs) if theirs else None)
+    ours, our_scores = _measure(predictor, datasets[0], options, reporter)
+    if not against:
+        return Evaluation(ours, joined, None)
+    theirs, their_scores = _measure(against, datasets[1], options, reporter)
+    return Evaluation(ours, joined, _compare(ours, theirs, our_scores, their_scores))
 
 
 def _same_rows(
@@ -138,7 +117,7 @@ def _same_rows(
 
 def _measure(
     predictor: Predictor, rows: Dataset, options: Options, reporter: Reporter
-) -> Measurement:
+) -> tuple[Measurement, Scores]:
     file, schema = predictor.file, predictor.schema
     overlap = training_overlap(file, rows)
     if overlap and file.metrics:
@@ -159,25 +138,32 @@ def _measure(
         reporter.warn(
             f"{doubt} The gains show what a lower {reporter.option('threshold')} catches."
         )
-    classes = dict(
-        zip((schema.negative, schema.positive), per_class(metrics.confusion), strict=True)
-    )
+    outcomes = schema.negative, schema.positive
     return Measurement(
-        predictor.id, threshold, metrics, classes, overlap, scores.flagged, scores.resamples()
-    )
+        **dict(metrics),
+        model=predictor.id,
+        threshold=threshold,
+        classes=dict(zip(outcomes, per_class(metrics.confusion), strict=True)),
+        intervals=scores.intervals(),
+        training_overlap=overlap,
+    ), scores
 
 
-def _compare(ours: Measurement, theirs: Measurement) -> Comparison:
+def _compare(ours: Measurement, theirs: Measurement, a: Scores, b: Scores) -> Comparison:
     """Both were resampled with the same seed, so each pair of resamples has the same rows."""
     differences = {}
     for name in HEADLINE:
-        one, other = getattr(ours.metrics, name), getattr(theirs.metrics, name)
+        one, other = getattr(ours, name), getattr(theirs, name)
         differences[name] = Difference(
             None if one is None or other is None else one - other,
-            interval_of(ours.resamples[name] - theirs.resamples[name]),
+            interval_of(a.resamples[name] - b.resamples[name]),
         )
-    changed = float(np.mean(ours.flagged != theirs.flagged))
-    return Comparison(theirs, differences, changed, _verdict(ours, theirs, differences["log_loss"]))
+    return Comparison(
+        against=theirs,
+        differences=differences,
+        decisions_changed=float(np.mean(a.flagged != b.flagged)),
+        verdict=_verdict(ours, theirs, differences["log_loss"]),
+    )
 
 
 def _verdict(ours: Measurement, theirs: Measurement, log_loss: Difference) -> str:

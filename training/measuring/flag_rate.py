@@ -7,7 +7,6 @@ from lifebelt.model.values import Floats
 from lifebelt.model.wording import percent
 from lifebelt.training.dataset import Dataset
 from lifebelt.training.fitting.boosting import Boosting
-from lifebelt.training.fitting.validation import HeldOut
 from lifebelt.training.measuring.metrics import threshold_flagging
 
 _ROWS_SCORED = 20_000
@@ -16,10 +15,10 @@ _FEWEST_TIED = 10  # rows; smaller ties are common in any small table, and do no
 
 
 def threshold_for_rate(
-    rate: float, data: Dataset, boosting: Boosting, held_out: HeldOut
+    rate: float, data: Dataset, boosting: Boosting, held_out: Floats
 ) -> tuple[float, list[str]]:
     """The threshold, and a warning if it cannot flag that share."""
-    threshold = threshold_flagging(sigmoid(held_out.log_odds), rate)
+    threshold = threshold_flagging(sigmoid(held_out), rate)
     final = sigmoid(boosting.log_odds(data.matrix[:: 1 + len(data) // _ROWS_SCORED]))
     if not _is_beside_a_tie(threshold, final):
         return threshold, []

@@ -1,6 +1,7 @@
 """How well log-odds match labels, and how sure those figures are."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -29,8 +30,8 @@ class ClassMetrics:
 class Scores:
     """Labels and their log-odds, sorted once so that each bootstrap resample is quick."""
 
-    def __init__(self, labels: Floats, log_odds: Floats, threshold: float) -> None:
-        self._labels = labels
+    def __init__(self, labels: Floats, log_odds: Floats, threshold: float, seed: int = 0) -> None:
+        self._labels, self._seed = labels, seed
         self._probability = sigmoid(log_odds)
         self.flagged = self._probability >= threshold
         # Each row's cell of the confusion matrix: 0 for tn, 1 for fp, 2 for fn and 3 for tp.
@@ -78,9 +79,10 @@ class Scores:
             gains=() if is_resample else self._gains(),
         )
 
-    def resamples(self, seed: int = 0) -> dict[str, Floats]:
+    @cached_property
+    def resamples(self) -> dict[str, Floats]:
         """Each headline metric in each bootstrap resample, or NaN where it is undefined."""
-        random = np.random.default_rng(seed)
+        random = np.random.default_rng(self._seed)
         rows = len(self._labels)
         samples = [
             self.metrics(np.bincount(random.integers(rows, size=rows), minlength=rows))
@@ -91,8 +93,8 @@ class Scores:
             for name in HEADLINE
         }
 
-    def intervals(self, seed: int = 0) -> dict[str, Interval | None]:
-        return {name: interval_of(values) for name, values in self.resamples(seed).items()}
+    def intervals(self) -> dict[str, Interval | None]:
+        return {name: interval_of(values) for name, values in self.resamples.items()}
 
     def _gains(self) -> tuple[Gain, ...]:
         gains = {}

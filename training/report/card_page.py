@@ -14,8 +14,7 @@ from lifebelt.training.fitting.validation import Validation
 from lifebelt.training.kinds.category import MOST_ONE_HOT
 from lifebelt.training.loading.labelled import Encoded
 from lifebelt.training.measuring.metrics import Interval, Scores
-from lifebelt.training.report import plots
-from lifebelt.training.report.templates import render
+from lifebelt.training.report import plots, render
 
 _SHAP_ROWS = 1000
 _FEATURES_SHOWN = 20
@@ -26,7 +25,7 @@ def render_card(
     model: Predictor, encoded: Encoded, validation: Validation, doubts: list[str]
 ) -> str:
     file, schema, data = model.file, model.schema, encoded.data
-    held_out, log_odds = data.take(validation.held_out.rows), validation.held_out.log_odds
+    held_out, log_odds = data.take(validation.rows), validation.log_odds
     probability, labels = sigmoid(log_odds), held_out.labels
     assert file.metrics and file.baseline_metrics, "a trained model has both"
     intervals = Scores(labels, log_odds, model.threshold).intervals()

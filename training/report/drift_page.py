@@ -7,8 +7,7 @@ from lifebelt.model.drift.tally import LARGE_PSI, Drift, Tally
 from lifebelt.model.drift.words import bin_names
 from lifebelt.model.kinds.input import Input
 from lifebelt.model.predictor import Predictor
-from lifebelt.training.report import plots
-from lifebelt.training.report.templates import render
+from lifebelt.training.report import plots, render
 
 _FEATURES_DRAWN = 12
 

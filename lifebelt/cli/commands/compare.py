@@ -28,7 +28,7 @@ def compare(
     train, test = split_rows(rows, REFERENCE_TEST_ROWS if data is None else None, options.seed)
     study = compare_models(train, test, options.seed, reporter)
     if as_json:
-        print_json(study.as_dict())
+        print_json(study.model_dump(mode="json"))
     else:
         _print_summary(study)
 
@@ -39,8 +39,8 @@ def _print_summary(study: "Study") -> None:
         (
             (
                 model.name,
-                *(str(count) for _, count in model.metrics.confusion),
-                with_interval(model.metrics.weighted_f1, model.intervals["weighted_f1"]),
+                *(str(count) for _, count in model.confusion),
+                with_interval(model.weighted_f1, model.intervals["weighted_f1"]),
                 figure(model.cross_validation.weighted_f1),
                 figure(model.cross_validation.log_loss),
             )

@@ -44,10 +44,9 @@ def evaluate(
 
 def _print_summary(result: "Evaluation") -> None:
     ours = result.measurement
-    metrics, intervals = ours.metrics, ours.intervals
     negative, positive = ours.classes
-    tn, fp, fn, tp = (f"{count:,}" for _, count in metrics.confusion)
-    print_opening(metrics, ours.threshold, positive)
+    tn, fp, fn, tp = (f"{count:,}" for _, count in ours.confusion)
+    print_opening(ours, ours.threshold, positive)
     print_table(
         ("Confusion matrix", f"Predicted {negative}", f"Predicted {positive}"),
         [(f"Really {negative}", tn, fp), (f"Really {positive}", fn, tp)],
@@ -62,15 +61,15 @@ def _print_summary(result: "Evaluation") -> None:
     print_table(
         ("Figure", "Value (95% interval)"),
         (
-            (title, with_interval(getattr(metrics, key), intervals[key]))
+            (title, with_interval(getattr(ours, key), ours.intervals[key]))
             for key, title in HEADLINE.items()
         ),
     )
-    print_gains(metrics)
+    print_gains(ours)
     print_line(
-        f"Model {ours.model} on {metrics.rows:,} rows. "
-        f"Mean probability {metrics.mean_probability:.3f}, "
-        f"against an observed rate of {metrics.observed_rate:.3f}."
+        f"Model {ours.model} on {ours.rows:,} rows. "
+        f"Mean probability {ours.mean_probability:.3f}, "
+        f"against an observed rate of {ours.observed_rate:.3f}."
     )
     if counts := result.labels:
         print_line(
@@ -89,7 +88,7 @@ def _print_comparison(ours: "Measurement", comparison: "Comparison") -> None:
         difference, text = comparison.differences[key], "n/a"
         if difference.value is not None and difference.interval:
             text = "{:+.3f} ({:+.3f} to {:+.3f})".format(difference.value, *difference.interval)
-        rows.append((title, *(figure(getattr(each.metrics, key)) for each in (ours, theirs)), text))
+        rows.append((title, *(figure(getattr(each, key)) for each in (ours, theirs)), text))
     print_line("")
     print_table(("Figure", ours.model, theirs.model, "Difference (95% interval)"), rows)
     print_line(f"They decide differently on {percent(comparison.decisions_changed)} of the rows.")
