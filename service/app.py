@@ -14,10 +14,9 @@ from starlette.types import ASGIApp
 
 from lifebelt.service.capacity import Capacity
 from lifebelt.service.http.errors import ErrorReplies, raise_as_refusal
-from lifebelt.service.http.head import HeadAsGet
 from lifebelt.service.http.key import require_key
 from lifebelt.service.http.observer import Observer
-from lifebelt.service.http.prefix import Prefix
+from lifebelt.service.http.routing import head_as_get, with_prefix
 from lifebelt.service.monitor import Monitor
 from lifebelt.service.routes.browser import add_browser_routes
 from lifebelt.service.routes.describe import describing_routes
@@ -48,11 +47,10 @@ def create_app(settings: Settings, shared: Path | None = None) -> ASGIApp:
     ]
 
     # Each layer wraps the ones above it, so a request passes through them from the bottom up.
-    app: ASGIApp = HeadAsGet(_other_routes(store, monitor, capacity, scoring))
+    app = head_as_get(_other_routes(store, monitor, capacity, scoring))
     app = Shortcut(scoring, require_key(app, key))
     app = ErrorReplies(app, capacity)
-    if settings.root_path:
-        app = Prefix(app, settings.root_path)
+    app = with_prefix(app, settings.root_path)
     if settings.cors_origins:
         app = CORSMiddleware(
             app,

@@ -5,12 +5,15 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from enum import Enum, auto
 from functools import partial
+from traceback import clear_frames
+from typing import TypeVar
 
 from lifebelt.model.options import Options
 from lifebelt.model.predictor import Predictor
-from lifebelt.service.http.refusal import RETRY_SOON, Refusal
-from lifebelt.service.http.replies import SMALL_BODY, Reply
+from lifebelt.service.http.replies import RETRY_SOON, SMALL_BODY, Refusal, Reply
 from lifebelt.service.settings import Settings
+
+T = TypeVar("T")
 
 # A batch within these limits takes a few milliseconds, so it runs on the event loop. Handing it
 # to a thread would take about 50% longer.
@@ -29,7 +32,7 @@ _SLOW_EXPLANATIONS = frozenset(("paths", "changes"))
 
 
 class Lane(Enum):
-    """Where work runs. The last four have a thread each, so slow work delays only its own kind."""
+    """Where work runs. The last five have a thread each, so slow work delays only its own kind."""
 
     RECORD = auto()  # on the event loop, at once
     SMALL_BATCH = auto()  # on the event loop, one batch per iteration
@@ -37,10 +40,10 @@ class Lane(Enum):
     BATCH = auto()
     EXPLAINED_BATCH = auto()
     EXPLAINED_RECORD = auto()
+    REPORT = auto()  # documents that grow with the model, such as its drift
 
 
-_THREADED = (Lane.LARGE_MODEL_RECORD, Lane.BATCH, Lane.EXPLAINED_BATCH, Lane.EXPLAINED_RECORD)
-_NEVER_REFUSED = (Lane.LARGE_MODEL_RECORD, Lane.EXPLAINED_RECORD)
+_NEVER_REFUSED = (Lane.LARGE_MODEL_RECORD, Lane.EXPLAINED_RECORD, Lane.REPORT)
 
 
 def choose_lane(body_size: int, records: int, predictor: Predictor, options: Options) -> Lane:
@@ -76,13 +79,8 @@ class Capacity:
         self.settings = settings
         self.bytes = 0  # of large bodies received, and of their replies until they are sent
         self._batches = 0  # running or queued
-        self._threads = {lane: ThreadPoolExecutor(1, lane.name) for lane in _THREADED}
-        self._reports = ThreadPoolExecutor(1, "REPORT")
+        self._threads = {lane: ThreadPoolExecutor(1, lane.name) for lane in Lane}  # start lazily
         self._turn = asyncio.Lock()
-
-    async def report(self, write: Callable[[], bytes]) -> bytes:
-        """Runs `write` in a thread. For documents that grow with the model, such as its drift."""
-        return await asyncio.wrap_future(self._reports.submit(write))
 
     async def take_turn(self) -> None:
         """Lets only one caller continue in each iteration of the event loop.
@@ -93,14 +91,14 @@ class Capacity:
         async with self._turn:
             await asyncio.sleep(0)
 
-    async def run(self, lane: Lane, work: Callable[[], Reply | Refusal]) -> Reply | Refusal:
+    async def run(self, lane: Lane, work: Callable[[], T]) -> T:
         if lane is Lane.SMALL_BATCH:
             await self.take_turn()
             return work()
         if lane in _NEVER_REFUSED:
             return await asyncio.wrap_future(self._threads[lane].submit(work))
         if self._batches >= self.settings.max_batches:
-            return _busy()
+            raise _busy()
         self._batches += 1
         try:
             return await asyncio.wrap_future(self._threads[lane].submit(work))
@@ -135,22 +133,22 @@ class Claim:
         """Runs `work`, and claims room for its reply."""
         if lane is Lane.RECORD:
             return work()
-        result = await self._capacity.run(lane, partial(self._if_room, lane, work))
-        if isinstance(result, Refusal):
-            raise Refusal(result.status, result.errors, result.headers)
-        self._add(len(result.body))
-        return result
+        reply = await self._capacity.run(lane, partial(self._if_room, lane, work))
+        self._add(len(reply.body))
+        return reply
 
-    def _if_room(self, lane: Lane, work: Callable[[], Reply]) -> Reply | Refusal:
+    def _if_room(self, lane: Lane, work: Callable[[], Reply]) -> Reply:
         # While this work was queued, replies to slow clients may have used up the memory.
         others = self._capacity.bytes - self._bytes
         if lane not in _NEVER_REFUSED and others > self._capacity.settings.max_pending_bytes:
-            return _busy()
+            raise _busy()
         try:
             return work()
         except Refusal as refusal:
-            # Return a copy: the original's traceback keeps the whole parsed body in memory.
-            return Refusal(refusal.status, refusal.errors, refusal.headers)
+            # Its traceback and its cause would keep the whole parsed body in memory.
+            clear_frames(refusal.__traceback__)
+            refusal.__context__ = None
+            raise
 
     def _add(self, size: int) -> None:
         self._bytes += size

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from itertools import repeat
 from typing import Any, NamedTuple, TypeVar
 
-from lifebelt.model.options import Options
+from lifebelt.model.options import EXPLANATIONS, Options
 from lifebelt.model.predictions import Predictions, predict
 from lifebelt.model.predictor import Predictor
 from lifebelt.model.records.batch import Batch
@@ -13,14 +13,15 @@ from lifebelt.model.records.columns import Column
 from lifebelt.model.records.encoder import WrongName
 from lifebelt.model.values import Floats
 from lifebelt.service.gathering import Gatherer
-from lifebelt.service.http.refusal import Refusal, refuse_problems
-from lifebelt.service.limits import check_size, parsing_limits
+from lifebelt.service.http.replies import Refusal, refuse_problems
 from lifebelt.service.monitor import Monitor
 from lifebelt.service.prediction_log import LogLine, PredictionLog
 from lifebelt.service.settings import Settings
 from lifebelt.service.window import Window
 
 T = TypeVar("T")
+Columns = Sequence[tuple[str, Column]]
+AsSent = Callable[[], "Sent"]
 
 # Writes a protocol's reply from the predictions and the number of warnings. It also returns the
 # probabilities, since a large reply computes them in blocks and they should not be computed twice.
@@ -38,8 +39,8 @@ class Sent(NamedTuple):
 class DataPlane:
     """One served model. A reload makes a new one, with an empty drift window and the same log.
 
-    Scoring checks the size, encodes, refuses invalid records, predicts, writes the reply and
-    records it. A request that is refused at any step is not recorded.
+    `encode_*` checks the size and encodes. `score` refuses invalid records, predicts, writes the
+    reply and records it. A request that is refused at any step is not recorded.
     """
 
     def __init__(
@@ -47,51 +48,34 @@ class DataPlane:
     ) -> None:
         self.predictor = predictor
         self.settings = settings
-        self.parsing_limits = parsing_limits(predictor, settings)
+        # A body with more records or values than these is refused before it is parsed. They are
+        # generous, so that a request just over the limit gets the exact message of `check_size`.
+        records = 2 * settings.max_records + 100
+        self.parsing_limits = records, records * len(predictor.encoder.roles.meanings)
+        self._max_records = {
+            kind: getattr(settings, f"max_records_{kind}", settings.max_records)
+            for kind in EXPLANATIONS
+        }
         self.window = Window(predictor)
         self.gatherer = Gatherer()
         self._monitor = monitor
         self._log = log
 
-    def check_size(self, rows: int, options: Options) -> None:
-        check_size(rows, self.predictor, options, self.settings)
-
-    def score_records(
-        self,
-        records: Sequence[Any],
-        options: Options,
-        write: Write[T],
-        sent: Callable[[], Sent],
-        indexed: bool = True,
-    ) -> T:
-        """With `indexed`, an error's location includes the index of its record."""
+    def encode_records(self, records: Sequence[Any], options: Options) -> Batch:
         self.check_size(len(records), options)
-        batch = self.predictor.encoder.encode_records(records)
-        return self._score(batch, options, write, sent, indexed)
+        return self.predictor.encoder.encode_records(records)
 
-    def score_columns(
-        self,
-        columns: Sequence[tuple[str, Column]],
-        rows: int,
-        options: Options,
-        write: Write[T],
-        sent: Callable[[], Sent],
-    ) -> T:
+    def encode_columns(self, columns: Columns, rows: int, options: Options) -> Batch:
         self.check_size(rows, options)
         try:
-            batch = self.predictor.encoder.encode_named_columns(columns, rows)
+            return self.predictor.encoder.encode_named_columns(columns, rows)
         except WrongName as wrong:
             raise Refusal.of(422, wrong.kind, str(wrong), ("body", wrong.name)) from None
-        return self._score(batch, options, write, sent, indexed=True)
 
-    def _score(
-        self,
-        batch: Batch,
-        options: Options,
-        write: Write[T],
-        sent: Callable[[], Sent],
-        indexed: bool,
+    def score(
+        self, batch: Batch, options: Options, write: Write[T], sent: AsSent, indexed: bool = True
     ) -> T:
+        """With `indexed`, an error's location includes the index of its record."""
         predictor = self.predictor
         refuse_problems(batch.findings.problems(), indexed)
         warnings = batch.findings.warning_counts()
@@ -102,6 +86,37 @@ class DataPlane:
         if self._log:
             self._log.add(self._log_lines(batch, options, probability, sent()))
         return reply
+
+    def check_size(self, records: int, options: Options) -> None:
+        predictor, settings = self.predictor, self.settings
+        limit, reason = settings.max_records, ""
+        for kind in options.explain:
+            if self._max_records[kind] < limit:
+                limit, reason = self._max_records[kind], f" with explain={kind}"
+        if records > limit:
+            message = f"{records:,} records are too many; send at most {limit:,} at a time{reason}"
+            raise Refusal.of(413, "too_many_records", message)
+
+        trees, limit = predictor.scorer.trees, settings.max_contributions
+        if records * trees > limit and options.explain & {"trees", "paths"}:
+            message = (
+                f"{records:,} records of {trees:,} trees exceed {limit:,} tree contributions; send "
+                f"at most {limit // trees:,} records at a time, or ask for none with explain=none"
+            )
+            raise Refusal.of(413, "too_many_contributions", message)
+
+        features = len(predictor.schema.features)
+        # explain=changes scores the record again for each feature that it varies.
+        varied = (len(options.vary) or features) if "changes" in options.explain else 1
+        limit = max(1, settings.max_values // (features * varied))
+        if records > limit:
+            message = (
+                f"{records:,} records of {features:,} features are too many; "
+                f"send at most {limit:,} at a time"
+            )
+            if varied > 1:
+                message += ", or name fewer features with vary"
+            raise Refusal.of(413, "too_many_values", message)
 
     def _log_lines(
         self, batch: Batch, options: Options, probability: Floats, sent: Sent

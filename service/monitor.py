@@ -5,18 +5,12 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass
 from itertools import accumulate
 from pathlib import Path
 
 import numpy as np
-from prometheus_client import generate_latest
-from prometheus_client.core import (
-    CounterMetricFamily,
-    GaugeMetricFamily,
-    HistogramMetricFamily,
-    Metric,
-)
+from prometheus_client import Metric, generate_latest
+from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily
 
 from lifebelt.model.drift.tally import FEWEST_ROWS, Drift
 from lifebelt.model.predictor import Predictor
@@ -27,16 +21,13 @@ _SECONDS = (0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 
 _PROBABILITIES = tuple(tenth / 10 for tenth in range(1, 11))
 _SUM = -1  # takes the place of a bucket's index in the key of a histogram's sum
 
-# Each counter's help text and labels.
-_COUNTERS = {
-    "requests": ("Requests answered.", ["route", "status"]),
-    "predictions": ("Records scored.", []),
-    "warnings": ("Warnings given on scored records.", ["field"]),
-    "reloads": ("Changed model files, per worker.", ["result"]),
-    "prediction_log_dropped": ("Lines that the prediction log could not write.", []),
-}
-# Each histogram's help text, labels and bucket upper bounds.
-_HISTOGRAMS: dict[str, tuple[str, list[str], Sequence[float]]] = {
+# Each metric's help text and labels and, for a histogram, its buckets' upper bounds.
+_METRICS: dict[str, tuple[str, list[str], Sequence[float]]] = {
+    "requests": ("Requests answered.", ["route", "status"], ()),
+    "predictions": ("Records scored.", [], ()),
+    "warnings": ("Warnings given on scored records.", ["field"], ()),
+    "reloads": ("Changed model files, per worker.", ["result"], ()),
+    "prediction_log_dropped": ("Lines that the prediction log could not write.", [], ()),
     "request_duration_seconds": ("From a request's headers to its answer.", ["route"], _SECONDS),
     "probability": ("Predicted probabilities.", [], _PROBABILITIES),
 }
@@ -82,17 +73,13 @@ class Monitor:
             for field, count in warnings.items():
                 self._counts["warnings", field] += count
 
-    def count_reload(self, loaded: bool) -> None:
+    def count(self, name: str, *labels: str, by: int = 1) -> None:
         with self._lock:
-            self._counts["reloads", "loaded" if loaded else "failed"] += 1
-
-    def count_dropped_lines(self, lines: int) -> None:
-        with self._lock:
-            self._counts["prediction_log_dropped",] += lines
+            self._counts[name, *labels] += by
 
     def text(self, predictor: Predictor, drift: Drift | None) -> bytes:
         counts = self._shared.of_all_workers() if self._shared else self._snapshot()
-        families = [*_counters(counts), *_histograms(counts), *_gauges(predictor, drift)]
+        families = [*(_family(name, counts) for name in _METRICS), *_gauges(predictor, drift)]
         return generate_latest(_Scrape(families))
 
     def _snapshot(self) -> Counts:
@@ -100,34 +87,27 @@ class Monitor:
             return dict(self._counts)
 
 
-@dataclass(frozen=True)
-class _Scrape:
-    families: list[Metric]
-
+class _Scrape(list[Metric]):
     def collect(self) -> list[Metric]:
-        return self.families
+        return self
 
 
-def _counters(counts: Counts) -> Iterator[Metric]:
-    for name, (meaning, labels) in _COUNTERS.items():
-        family = CounterMetricFamily(f"lifebelt_{name}", meaning, labels=labels)
-        for (its_name, *values), count in counts.items():
-            if its_name == name:
-                family.add_metric(list(map(str, values)), count)
-        yield family
-
-
-def _histograms(counts: Counts) -> Iterator[Metric]:
-    for name, (meaning, labels, ends) in _HISTOGRAMS.items():
-        family = HistogramMetricFamily(f"lifebelt_{name}", meaning, labels=labels)
-        bounds = [*(str(float(end)) for end in ends), "+Inf"]
-        for key, total in counts.items():
-            if key[0] == name and key[-1] == _SUM:
-                values = key[1:-1]
-                each = (counts.get((name, *values, place), 0) for place in range(len(bounds)))
-                buckets = list(zip(bounds, accumulate(each), strict=True))
-                family.add_metric(list(map(str, values)), buckets, total)
-        yield family
+def _family(name: str, counts: Counts) -> Metric:
+    meaning, labels, ends = _METRICS[name]
+    own = {key[1:]: count for key, count in counts.items() if key[0] == name}
+    if not ends:
+        counter = CounterMetricFamily(f"lifebelt_{name}", meaning, labels=labels)
+        for key, count in own.items():
+            counter.add_metric(list(map(str, key)), count)
+        return counter
+    histogram = HistogramMetricFamily(f"lifebelt_{name}", meaning, labels=labels)
+    bounds = [*(str(float(end)) for end in ends), "+Inf"]
+    for (*values, bucket), total in own.items():
+        if bucket == _SUM:
+            each = (own.get((*values, place), 0) for place in range(len(bounds)))
+            buckets = list(zip(bounds, accumulate(each), strict=True))
+            histogram.add_metric(list(map(str, values)), buckets, total)
+    return histogram
 
 
 def _gauges(predictor: Predictor, drift: Drift | None) -> Iterator[Metric]:

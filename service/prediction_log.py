@@ -16,6 +16,7 @@ from msgspec.json import Encoder
 
 from lifebelt.model.errors import LifebeltError
 from lifebelt.service.monitor import Monitor
+from lifebelt.service.periodic import every
 
 _MOST_WAITING = 32 * 2**20  # bytes; past this, lines are dropped
 _LARGEST_FILE = 64 * 2**20
@@ -66,23 +67,13 @@ class PredictionLog:
 
     @contextmanager
     def writing(self) -> Iterator[None]:
-        stop = threading.Event()
-
-        def write_until_stopped() -> None:
-            while not stop.wait(_WRITE_SECONDS):
-                self._write_waiting()
-            self._write_waiting()
-            self._close()
-
-        writer = threading.Thread(target=write_until_stopped, name="prediction log", daemon=True)
-        writer.start()
-        try:
+        with every(_WRITE_SECONDS, self._write_waiting, at_end=True) as writer:
             yield
-        finally:
-            stop.set()
-            writer.join(_LAST_WRITE_SECONDS)
-            if writer.is_alive():
-                logger.error("The prediction log's disk has stalled, so its last lines are lost.")
+        writer.join(_LAST_WRITE_SECONDS)
+        if writer.is_alive():
+            logger.error("The prediction log's disk has stalled, so its last lines are lost.")
+        else:
+            self._close()
 
     def _write_waiting(self) -> None:
         with self._lock:
@@ -130,7 +121,7 @@ class PredictionLog:
             self._file = None
 
     def _drop(self, text: bytes, reason: str) -> None:
-        self._monitor.count_dropped_lines(text.count(b"\n"))
+        self._monitor.count("prediction_log_dropped", by=text.count(b"\n"))
         if time.monotonic() - self._complained_at > _COMPLAINT_SECONDS:
             self._complained_at = time.monotonic()
             logger.error("The prediction log is dropping lines: %s.", reason)

@@ -1,6 +1,5 @@
 """The service's settings. Each is also the environment variable LIFEBELT_<NAME>."""
 
-from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -30,15 +29,6 @@ class Limits(Frozen):
     """Records times trees, with explain=trees or paths."""
     max_values: PositiveInt = 3_000_000
     """Records times features. With explain=changes, also times the features to vary."""
-
-    @cached_property
-    def max_records_by_explanation(self) -> dict[str, int]:
-        return {
-            "features": self.max_records_features,
-            "paths": self.max_records_paths,
-            "reasons": self.max_records_reasons,
-            "changes": self.max_records_changes,
-        }
 
 
 class Settings(BaseSettings, Limits):

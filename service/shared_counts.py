@@ -9,6 +9,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from lifebelt.service.periodic import every
+
 Counts = dict[tuple[str | int, ...], float]  # the key is a metric's name, then its labels
 
 _PUBLISH_SECONDS = 0.25
@@ -32,18 +34,9 @@ class SharedCounts:
 
     @contextmanager
     def publishing(self) -> Iterator[None]:
-        stop = threading.Event()
-
-        def publish_until_stopped() -> None:
-            while not stop.wait(_PUBLISH_SECONDS):
-                self._publish()
-
-        threading.Thread(target=publish_until_stopped, name="counts", daemon=True).start()
-        try:
+        with every(_PUBLISH_SECONDS, self._publish):
             yield
-        finally:
-            stop.set()
-            self._publish()
+        self._publish()
 
     def of_all_workers(self) -> Counts:
         # Publish first, so that a later scrape of another worker cannot give a smaller total.
@@ -65,17 +58,14 @@ class SharedCounts:
             counts = self._own_counts()
             try:
                 if counts != self._published or not self._own_file.exists():
-                    self._write(counts)
+                    self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+                    draft = self._own_file.with_suffix(".draft")
+                    draft.write_text(json.dumps(list(counts.items())))
+                    draft.replace(self._own_file)
+                    self._published = counts
                 self._is_failing = False
             except OSError as error:
                 if not self._is_failing:
                     logger.warning("/metrics may lack this worker's counts: %s.", error.strerror)
                 self._is_failing = True
             return counts
-
-    def _write(self, counts: Counts) -> None:
-        self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        draft = self._own_file.with_suffix(".draft")
-        draft.write_text(json.dumps(list(counts.items())))
-        draft.replace(self._own_file)
-        self._published = counts

@@ -1,7 +1,6 @@
 """Holds a served model's data plane, and replaces it when the model file changes."""
 
 import logging
-import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
@@ -14,6 +13,7 @@ from lifebelt.model.predictor import Predictor
 from lifebelt.model.wording import listing
 from lifebelt.service.data_plane import DataPlane
 from lifebelt.service.monitor import Monitor
+from lifebelt.service.periodic import every
 from lifebelt.service.prediction_log import PredictionLog
 from lifebelt.service.settings import Settings
 
@@ -56,7 +56,7 @@ class ModelStore:
             if stamp != self._reported:
                 self._reported = stamp
                 logger.error("Still serving model %s. %s", self.plane.predictor.id, error)
-                self._monitor.count_reload(loaded=False)
+                self._monitor.count("reloads", "failed")
             # Retry after a system error, such as too many open files, but not for a bad file.
             if not isinstance(error, LifebeltError) or isinstance(error.__cause__, OSError):
                 return
@@ -68,18 +68,8 @@ class ModelStore:
 
         The file is polled, because file events miss symlink swaps and many mounted volumes.
         """
-        stop = threading.Event()
-
-        def watch() -> None:
-            while not stop.wait(POLL_SECONDS):
-                self.refresh()
-
-        threading.Thread(target=watch, name="reload", daemon=True).start()
-        try:
-            with self._log.writing() if self._log else nullcontext():
-                yield
-        finally:
-            stop.set()
+        with every(POLL_SECONDS, self.refresh), self._log.writing() if self._log else nullcontext():
+            yield
 
     def _stamp(self) -> _Stamp:
         try:
@@ -111,4 +101,4 @@ class ModelStore:
             # Keep serving the new model even if the temporary folder is full.
             with suppress(LifebeltError), write_atomically(self._spare) as spare:
                 spare.write(data)
-        self._monitor.count_reload(loaded=True)
+        self._monitor.count("reloads", "loaded")

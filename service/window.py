@@ -31,10 +31,8 @@ class Window:
         if not len(probability):
             return
         if len(probability) > self._size:  # copied, so that the rest can be freed
-            unfilled, probability = (
-                unfilled[-self._size :].copy(),
-                probability[-self._size :].copy(),
-            )
+            unfilled = unfilled[-self._size :].copy()
+            probability = probability[-self._size :].copy()
         with self._lock:
             self._batches.append((unfilled, probability))
             self._rows += len(probability)

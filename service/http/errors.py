@@ -13,8 +13,8 @@ from lifebelt.model.errors import OptionError
 from lifebelt.service.capacity import Capacity
 from lifebelt.service.http.body import CLOSE, is_still_arriving
 from lifebelt.service.http.observer import REQUEST_ID
-from lifebelt.service.http.prefix import route_path
-from lifebelt.service.http.refusal import RETRY_SOON, Refusal
+from lifebelt.service.http.replies import RETRY_SOON, Refusal
+from lifebelt.service.http.routing import route_path
 
 logger = logging.getLogger("lifebelt")
 
@@ -31,22 +31,9 @@ class ErrorReplies:
             return await self._app(scope, receive, send)
         except ClientDisconnect:
             return None
-        except OptionError as error:
-            wrong = Refusal.of(422, "parameter", error.rule, ("query", error.option))
-            reply = wrong.reply(route_path(scope))
-            drain = is_still_arriving(scope)
-        except Refusal as refusal:
-            reply = refusal.reply(route_path(scope))
-            drain = is_still_arriving(scope)
-        except asyncio.CancelledError:  # uvicorn cancels requests at the shutdown timeout
-            stopping = Refusal.of(503, "shutdown", "the service is stopping", headers=RETRY_SOON)
-            reply = stopping.reply(route_path(scope))
-            drain = False
-        except Exception:
-            logger.exception("Failed", extra={"fields": {"request_id": scope[REQUEST_ID]}})
-            message = "the service failed; its log has the details under this X-Request-ID"
-            reply = Refusal.of(500, "internal", message, ()).reply(route_path(scope))
-            drain = is_still_arriving(scope)
+        except (Exception, asyncio.CancelledError) as error:
+            reply = _as_refusal(error, scope).reply(route_path(scope))
+            drain = is_still_arriving(scope) and not isinstance(error, asyncio.CancelledError)
 
         # Sending fails if the route has begun its own reply, or if shutdown cancels it.
         with suppress(RuntimeError, asyncio.CancelledError):
@@ -66,6 +53,18 @@ class ErrorReplies:
             async with asyncio.timeout(self._capacity.settings.body_timeout):
                 while (await receive()).get("more_body"):
                     await self._capacity.take_turn()
+
+
+def _as_refusal(error: BaseException, scope: Scope) -> Refusal:
+    if isinstance(error, Refusal):
+        return error
+    if isinstance(error, OptionError):
+        return Refusal.of(422, "parameter", error.rule, ("query", error.option))
+    if isinstance(error, asyncio.CancelledError):  # uvicorn cancels requests to shut down
+        return Refusal.of(503, "shutdown", "the service is stopping", headers=RETRY_SOON)
+    logger.error("Failed", exc_info=error, extra={"fields": {"request_id": scope[REQUEST_ID]}})
+    message = "the service failed; its log has the details under this X-Request-ID"
+    return Refusal.of(500, "internal", message, ())
 
 
 async def raise_as_refusal(_: Request, error: HTTPException) -> Response:

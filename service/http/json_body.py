@@ -4,13 +4,17 @@ import codecs
 import json
 import math
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any
 
 import jiter
+import msgspec
 import numpy as np
 
+from lifebelt.model.records.columns import Column
+from lifebelt.model.records.encoder import Encoder, WrongName
 from lifebelt.service.capacity import QUICK_BODY
-from lifebelt.service.http.refusal import ErrorDetail, Place, Refusal
+from lifebelt.service.http.replies import ErrorDetail, Place, Refusal
 
 _DEEPEST = 8  # levels; more than any valid request has
 _NUMPY_FROM = 8000  # bytes, from which NumPy counts faster than `bytes.count`
@@ -31,6 +35,33 @@ def parse_json(body: bytes, containers: int, values: int, nan_allowed: bool = Fa
         reason = f"the body is not valid JSON in UTF-8: {error}" if body else "the body is empty"
     refusal = Refusal(422, _faulty_fields(body, nan_allowed))
     raise refusal if refusal.errors else Refusal.of(422, "json_invalid", reason)
+
+
+def parse_columns(body: bytes, encoder: Encoder) -> list[tuple[str, Column]] | None:
+    """Each key with its values, if every object has the same known keys, once each.
+
+    This fast path for the usual batch makes no dict for each record.
+    Returns None for any other array. The general parser then reads it, and reports any errors.
+    """
+    first = body[1 : body.find(b"}") + 1]
+    try:
+        keys = tuple(msgspec.json.decode(first, type=dict[str, msgspec.Raw]))
+        # Every key is followed by a colon, so an extra colon may mean that a key is repeated.
+        if first.count(b":") != len(keys) or not encoder.names_by_role(keys):
+            return None
+        rows = _decoder(keys).decode(body)
+    except (ValueError, RecursionError, WrongName):
+        return None
+    if count(body, b":") != len(rows) * len(keys):
+        return None
+    return list(zip(keys, zip(*map(msgspec.structs.astuple, rows), strict=True), strict=True))
+
+
+@lru_cache(16)
+def _decoder(keys: tuple[str, ...]) -> "msgspec.json.Decoder[list[Any]]":
+    names = {f"key_{place}": key for place, key in enumerate(keys)}
+    row = msgspec.defstruct("Row", names, rename=names, forbid_unknown_fields=True, gc=False)
+    return msgspec.json.Decoder(list[row])  # type: ignore[valid-type]
 
 
 def count(text: bytes, byte: bytes) -> int:

@@ -3,29 +3,20 @@
 import hashlib
 import hmac
 import re
+from dataclasses import dataclass
 
 from pydantic import SecretStr
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from lifebelt.service.http.prefix import route_path
-from lifebelt.service.http.refusal import Refusal
+from lifebelt.service.http.replies import Refusal
+from lifebelt.service.http.routing import route_path
 
 # Every other path needs the key. Without it, /openapi.json leaves out the model's details.
-_OPEN_PATHS = (
-    "/",
-    "/health",
-    "/docs/?",
-    r"/openapi\.json",
-    "/page/.*",
-    "/static-offline-docs/.*",
-    r"/v2/health/\w+",
-    "/v2/models/[^/]+(/versions/[^/]+)?/ready",
+OPEN_PATH = re.compile(
+    r"""/ | /health | /docs/? | /openapi\.json | /page/.* | /static-offline-docs/.*
+    | /v2/health/\w+ | /v2/models/[^/]+(/versions/[^/]+)?/ready""",
+    re.VERBOSE,
 )
-_OPEN = re.compile("|".join(_OPEN_PATHS))
-
-
-def is_open(path: str) -> bool:
-    return bool(_OPEN.fullmatch(path))
 
 
 def has_key(scope: Scope, key: SecretStr | None) -> bool:
@@ -42,16 +33,15 @@ def require_key(app: ASGIApp, key: SecretStr | None) -> ASGIApp:
     return app if key is None else _RequireKey(app, key)
 
 
+@dataclass(frozen=True)
 class _RequireKey:
-    def __init__(self, app: ASGIApp, key: SecretStr) -> None:
-        self._app = app
-        self._key = key
+    app: ASGIApp
+    key: SecretStr
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] == "http" and not (
-            has_key(scope, self._key) or is_open(route_path(scope))
-        ):
+        needs_key = scope["type"] == "http" and not OPEN_PATH.fullmatch(route_path(scope))
+        if needs_key and not has_key(scope, self.key):
             message = "send the service's API key as 'Authorization: Bearer <key>'"
             challenge = [(b"www-authenticate", b"Bearer")]
             raise Refusal.of(401, "unauthorized", message, ("header", "authorization"), challenge)
-        await self._app(scope, receive, send)
+        await self.app(scope, receive, send)

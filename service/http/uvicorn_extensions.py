@@ -15,7 +15,7 @@ from uvicorn import Config
 from uvicorn.protocols.http.httptools_impl import STATUS_LINE, HttpToolsProtocol
 from uvicorn.supervisors import Multiprocess
 
-from lifebelt.service.http.refusal import Refusal
+from lifebelt.service.http.replies import Refusal
 
 MOST_HEAD_BYTES = 2**16
 IN_FLIGHT = "lifebelt.in_flight"  # scope key: the tasks of all requests in progress

@@ -1,7 +1,8 @@
 """The routes that describe the service: the model, its health, its metrics and drift."""
 
+from collections.abc import Callable
 from functools import lru_cache
-from typing import Any, Literal
+from typing import Literal
 
 from fastapi import APIRouter, Response
 from fastapi.responses import PlainTextResponse
@@ -11,17 +12,14 @@ from lifebelt.model.drift.tally import Drift
 from lifebelt.model.errors import LifebeltError
 from lifebelt.model.predictor import Description, Predictor
 from lifebelt.model.values import Frozen
-from lifebelt.service.capacity import Capacity
-from lifebelt.service.http.refusal import Refusal
+from lifebelt.service.capacity import Capacity, Lane
+from lifebelt.service.http.replies import Refusal, documented
 from lifebelt.service.monitor import Monitor
 from lifebelt.service.settings import Limits
 from lifebelt.service.store import ModelStore
 
 SERVICE_TAG = "Service"
-_OLD_FORMAT: dict[str, Any] = {
-    "description": "The model file is too old to hold training's distributions.",
-    "content": {"application/json": {"schema": {"$ref": "#/components/schemas/Errors"}}},
-}
+_OLD_FORMAT = documented("The model file is too old to hold training's distributions.", "Errors")
 
 
 class Health(Frozen):
@@ -56,15 +54,12 @@ def describing_routes(store: ModelStore, monitor: Monitor, capacity: Capacity) -
         except LifebeltError as error:
             raise Refusal.of(409, "old_format", str(error), ()) from None
 
-    @router.get(
-        "/model",
-        operation_id="model",
-        summary="Describe the model",
-        response_model=ModelDescription,
-    )
-    async def describe() -> Response:
-        body = await capacity.report(lambda: description(store.plane.predictor))
-        return Response(body, media_type="application/json")
+    async def report(write: Callable[[], bytes], media_type: str = "application/json") -> Response:
+        return Response(await capacity.run(Lane.REPORT, write), media_type=media_type)
+
+    @router.get("/model", operation_id="model", response_model=ModelDescription)
+    async def describe_model() -> Response:
+        return await report(lambda: description(store.plane.predictor))
 
     @router.get("/health", operation_id="health")
     async def health() -> Health:
@@ -72,11 +67,11 @@ def describing_routes(store: ModelStore, monitor: Monitor, capacity: Capacity) -
 
     @router.get("/metrics", operation_id="metrics", response_class=PlainTextResponse)
     async def metrics() -> Response:
-        return Response(await capacity.report(scrape), media_type=CONTENT_TYPE_PLAIN_0_0_4)
+        return await report(scrape, CONTENT_TYPE_PLAIN_0_0_4)
 
     @router.get("/drift", operation_id="drift", response_model=Drift, responses={409: _OLD_FORMAT})
     async def drift() -> Response:
         """This worker's recent records, set against the training rows."""
-        return Response(await capacity.report(recent_drift), media_type="application/json")
+        return await report(recent_drift)
 
     return router

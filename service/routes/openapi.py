@@ -1,5 +1,6 @@
 """The OpenAPI document: FastAPI's own, plus the routes that follow from the model's schema."""
 
+from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
 
@@ -15,9 +16,9 @@ from lifebelt.model.predictions import FIELDS, Answer, predict
 from lifebelt.model.predictor import Predictor
 from lifebelt.model.records.encoder import ID, IGNORED
 from lifebelt.model.wording import printable
-from lifebelt.service.capacity import Capacity
-from lifebelt.service.http.key import has_key, is_open
-from lifebelt.service.http.refusal import Errors, V2Error
+from lifebelt.service.capacity import Capacity, Lane
+from lifebelt.service.http.key import OPEN_PATH, has_key
+from lifebelt.service.http.replies import Errors, V2Error, documented
 from lifebelt.service.routes.describe import SERVICE_TAG
 from lifebelt.service.routes.v2 import shapes as v2_shapes
 from lifebelt.service.store import ModelStore
@@ -26,6 +27,7 @@ Json = dict[str, Any]
 
 _PREDICTIONS_TAG = "Predictions"
 _REF = "#/components/schemas/{name}"
+_ID = {"type": ["string", "integer", "null"], "description": "Echoed as id."}
 _REFUSALS = {
     "400": "The body cannot be decompressed.",
     "408": "The body came too slowly.",
@@ -39,8 +41,7 @@ _REFUSALS = {
 def add_openapi_route(app: FastAPI, store: ModelStore, capacity: Capacity) -> None:
     """Replaces FastAPI's route, which would ignore model reloads and the API key."""
     settings = store.settings
-    routes = app.router.routes
-    routes[:] = [route for route in routes if getattr(route, "path", None) != app.openapi_url]
+    app.router.routes = [one for one in app.routes if getattr(one, "path", "") != app.openapi_url]
 
     @lru_cache(2)
     def document(model_id: str | None) -> bytes:
@@ -50,7 +51,7 @@ def add_openapi_route(app: FastAPI, store: ModelStore, capacity: Capacity) -> No
     @app.get("/openapi.json", include_in_schema=False)
     async def openapi(request: Request) -> Response:
         model_id = store.plane.predictor.id if has_key(request.scope, settings.api_key) else None
-        body = await capacity.report(lambda: document(model_id))
+        body = await capacity.run(Lane.REPORT, lambda: document(model_id))
         return Response(body, media_type="application/json", headers={"cache-control": "no-store"})
 
 
@@ -76,11 +77,9 @@ def _build(app: FastAPI, model: Predictor | None, keyed: bool, prefix: str) -> J
             for parameter in operation.get("parameters", ()):
                 if model and parameter["in"] == "path":
                     parameter["example"] = model.file.name
-            if keyed and not is_open(path):
+            if keyed and not OPEN_PATH.fullmatch(path):
                 error = "V2Error" if path.startswith("/v2") else "Errors"
-                operation["responses"]["401"] = _response(
-                    "The key is missing or wrong.", _ref(error)
-                )
+                operation["responses"]["401"] = documented("The key is missing or wrong.", error)
                 operation["security"] = [{"key": []}]
     if keyed:
         components["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
@@ -118,16 +117,12 @@ def _message_schemas(model: Predictor | None) -> Json:
     return {**schemas, **v2_schemas["$defs"]}
 
 
-def _query_parameters() -> list[Json]:
-    parameters = []
+def _query_parameters() -> Iterator[Json]:
     for name, schema in Options.model_json_schema()["properties"].items():
         description = schema.pop("description")
         if "anyOf" in schema:  # a query has no null: the parameter is just left out
             schema = schema["anyOf"][0]
-        parameters.append(
-            {"name": name, "in": "query", "description": description, "schema": schema}
-        )
-    return parameters
+        yield {"name": name, "in": "query", "description": description, "schema": schema}
 
 
 def _ref(name: str) -> Json:
@@ -138,16 +133,10 @@ def _one_or_many(name: str) -> Json:
     return {"oneOf": [_ref(name), {"type": "array", "items": _ref(name)}]}
 
 
-def _response(description: str, schema: Json) -> Json:
-    return {"description": description, "content": {"application/json": {"schema": schema}}}
-
-
 def _body(schema: Json, examples: dict[str, Any]) -> Json:
     named = {label: {"value": value} for label, value in examples.items()}
-    return {
-        "required": True,
-        "content": {"application/json": {"schema": schema, "examples": named}},
-    }
+    content = {"application/json": {"schema": schema, "examples": named}}
+    return {"required": True, "content": content}
 
 
 def _record(model: Predictor | None) -> Json:
@@ -161,14 +150,11 @@ def _record(model: Predictor | None) -> Json:
         properties[name].setdefault("description", _describe_field(name, model))
     for name, role in model.encoder.roles.meanings.items():
         if role == ID:
-            properties[name] = {
-                "type": ["string", "integer", "null"],
-                "description": "Echoed as id.",
-            }
-        meaning = (
-            "Accepted and ignored." if role == IGNORED else f"Another name for {_as_code(role)}."
-        )
-        properties.setdefault(name, {"description": meaning})
+            properties[name] = dict(_ID)
+        elif role == IGNORED:
+            properties.setdefault(name, {"description": "Accepted and ignored."})
+        else:
+            properties.setdefault(name, {"description": f"Another name for {_as_code(role)}."})
     return {
         "type": "object",
         "description": "Names and categories match in any letter case. A number may be text.",
@@ -190,26 +176,24 @@ def _describe_field(name: str, model: Predictor) -> str:
 
 
 def _predict(model: Predictor | None) -> Json:
-    examples: dict[str, Any] = {}
+    examples: Json = {}
+    content: Json = {"schema": _one_or_many("Answer")}
     if model:
         examples = {example.label: example.record for example in model.schema.examples}
         examples["Several records"] = list(examples.values())[:2]
-    answer = _response("One answer for each record.", _one_or_many("Answer"))
-    if model:
         batch = model.encoder.encode_records([model.schema.examples[0].record])
-        [real] = to_plain(predict(model, batch, Options()).answers())
-        answer["content"]["application/json"]["example"] = real
+        [content["example"]] = to_plain(predict(model, batch, Options()).answers())
+    answer = documented("One answer for each record.", "Answer")
+    answer["content"]["application/json"] = content
+    refusals = {status: documented(reason, "Errors") for status, reason in _REFUSALS.items()}
     return {
         "tags": [_PREDICTIONS_TAG],
         "summary": "Predict",
         "description": "Scores one record, or an array of them. The answer has the same shape.",
         "operationId": "predict",
-        "parameters": _query_parameters(),
+        "parameters": list(_query_parameters()),
         "requestBody": _body(_one_or_many("Record"), examples),
-        "responses": {
-            "200": answer,
-            **{status: _response(text, _ref("Errors")) for status, text in _REFUSALS.items()},
-        },
+        "responses": {"200": answer, **refusals},
     }
 
 
@@ -222,8 +206,9 @@ def _infer(model: Predictor | None) -> Json:
             for tensor in v2_shapes.input_tensors(model.schema)
         ]
         examples["One record"] = {"inputs": inputs}
-    refusals = {**_REFUSALS, "400": "The request is malformed.", "404": "No such model."}
-    answer = _response("The outputs asked for.", _ref("InferResponse"))
+    reasons = {**_REFUSALS, "400": "The request is malformed.", "404": "No such model."}
+    refusals = {status: documented(reason, "V2Error") for status, reason in reasons.items()}
+    answer = documented("The outputs asked for.", "InferResponse")
     answer["content"]["application/octet-stream"] = {}
     return {
         "tags": [v2_shapes.TAG],
@@ -232,8 +217,5 @@ def _infer(model: Predictor | None) -> Json:
         "operationId": "infer",
         "parameters": [dict(v2_shapes.NAME_PARAMETER)],
         "requestBody": _body(_ref("InferRequest"), examples),
-        "responses": {
-            "200": answer,
-            **{status: _response(text, _ref("V2Error")) for status, text in refusals.items()},
-        },
+        "responses": {"200": answer, **refusals},
     }

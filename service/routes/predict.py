@@ -14,14 +14,11 @@ from lifebelt.model.values import Floats
 from lifebelt.service.capacity import Lane, choose_lane
 from lifebelt.service.data_plane import Sent
 from lifebelt.service.gathering import FEWEST_GATHERED
-from lifebelt.service.http.json_body import count, is_crowded, parse_json
+from lifebelt.service.http.json_body import count, is_crowded, parse_columns, parse_json
 from lifebelt.service.http.observer import REQUEST_ID
-from lifebelt.service.http.refusal import Refusal
-from lifebelt.service.http.replies import Reply
-from lifebelt.service.http.uniform_array import parse_columns
+from lifebelt.service.http.replies import Refusal, Reply
 from lifebelt.service.http.uvicorn_extensions import IN_FLIGHT
-from lifebelt.service.routes.query import read_options
-from lifebelt.service.routes.scoring import ScoringRequest
+from lifebelt.service.routes.scoring import ScoringRequest, read_options
 
 _RAW_ITEMS = msgspec.json.Decoder(list[msgspec.Raw])
 
@@ -43,15 +40,18 @@ async def predict(request: ScoringRequest) -> Reply:
 def _answer(request: ScoringRequest, options: Options) -> Reply:
     plane, body = request.plane, request.body
     sent = partial(_as_sent, [request])
-    write_array = partial(_write_array, plane.settings.max_pending_bytes)
+    columns = None
     if body.startswith(b"[") and not is_crowded(body, *plane.parsing_limits):
         columns = parse_columns(body, plane.predictor.encoder)
-        if columns:
-            return plane.score_columns(columns, len(columns[0][1]), options, write_array, sent)
-    document = parse_json(body, *plane.parsing_limits)
-    if isinstance(document, list):
-        return plane.score_records(document, options, write_array, sent)
-    return plane.score_records([document], options, _write_each, sent, indexed=False)[0]
+    if columns:
+        batch = plane.encode_columns(columns, len(columns[0][1]), options)
+    elif isinstance(document := parse_json(body, *plane.parsing_limits), list):
+        batch = plane.encode_records(document, options)
+    else:
+        batch = plane.encode_records([document], options)
+        return plane.score(batch, options, _write_each, sent, indexed=False)[0]
+    write = partial(_write_array, plane.settings.max_pending_bytes)
+    return plane.score(batch, options, write, sent)
 
 
 def _answer_together(requests: Sequence[ScoringRequest]) -> list[Reply] | None:
@@ -64,7 +64,8 @@ def _answer_together(requests: Sequence[ScoringRequest]) -> list[Reply] | None:
     options = read_options(requests[0].scope["query_string"])
     try:
         records = [parse_json(request.body, *plane.parsing_limits) for request in requests]
-        return plane.score_records(records, options, _write_each, partial(_as_sent, requests))
+        batch = plane.encode_records(records, options)
+        return plane.score(batch, options, _write_each, partial(_as_sent, requests))
     except Refusal:
         return None
 

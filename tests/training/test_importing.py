@@ -14,7 +14,7 @@ from sklearn.pipeline import make_pipeline
 
 import lifebelt
 from lifebelt import LifebeltError, LifebeltWarning
-from lifebelt.training.importing.text import read_booster
+from lifebelt.training.importing.source import read_booster
 from tests.commands import run
 from tests.servers import run_process
 

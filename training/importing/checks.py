@@ -17,7 +17,7 @@ from lifebelt.model.wording import as_text
 from lifebelt.tables.cells import Cells
 from lifebelt.tables.table import Table
 from lifebelt.training.dataset import Dataset
-from lifebelt.training.importing.text import UsersBooster
+from lifebelt.training.importing.source import UsersBooster
 
 _TOLERANCE = 1e-9
 # The mean probability is wrong if it is this far from the rate, in standard errors and log-odds.

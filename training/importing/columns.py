@@ -15,7 +15,7 @@ from lifebelt.model.values import Category
 from lifebelt.model.wording import as_text, excerpt
 from lifebelt.tables.table import Table
 from lifebelt.training.columns.column import TrainingColumn, Verdict
-from lifebelt.training.importing.text import UsersBooster
+from lifebelt.training.importing.source import UsersBooster
 from lifebelt.training.kinds import boolean, number
 
 _RANGE = re.compile(r"\[([^:]+):([^:]+)\]")

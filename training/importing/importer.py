@@ -28,14 +28,8 @@ from lifebelt.training.columns.labels import choose_outcomes
 from lifebelt.training.dataset import Dataset
 from lifebelt.training.importing import checks
 from lifebelt.training.importing.categories import assign_categories
-from lifebelt.training.importing.columns import (
-    BoosterColumn,
-    as_feature,
-    booster_columns,
-    sample_names,
-)
-from lifebelt.training.importing.source import read_source
-from lifebelt.training.importing.text import UsersBooster
+from lifebelt.training.importing.columns import as_feature, booster_columns, sample_names
+from lifebelt.training.importing.source import UsersBooster, read_source
 from lifebelt.training.kinds import fit_schema, number
 from lifebelt.training.kinds.number import with_decimal_mark
 from lifebelt.training.loading.labelled import encode_rows, keep_labelled
@@ -76,7 +70,8 @@ def import_model(
     draft = with_columns(draft, verdicts).model_copy(update={"input_order": tuple(names)})
     draft, mark = with_decimal_mark(draft, table, sample.decimal, reporter)
     rows = encode_rows(table, labels, draft, mark, reporter).data
-    rows = replace(rows, schema=_profiled(rows, columns, source))
+    spans = {column.sample.name: column.span for column in columns}
+    rows = replace(rows, schema=_profiled(rows, spans, source))
 
     contents = _unmeasured(source, rows, options, init_score)
     totals = Predictor(file.dump(contents), Path("imported")).scorer.totals(rows.matrix)
@@ -125,10 +120,9 @@ def _outcomes(
     )
 
 
-def _profiled(rows: Dataset, columns: list[BoosterColumn], source: UsersBooster) -> Schema:
+def _profiled(rows: Dataset, spans: dict[str, Any], source: UsersBooster) -> Schema:
     """The sample's ranges and examples, with no fill-in, since LightGBM has none."""
     schema = fit_schema(rows.schema, rows.matrix, rows.labels)
-    spans = {column.sample.name: column.span for column in columns}
     constraints = source.parameters.get("monotone_constraints", "").split(",")
     directions = dict(zip(spans, map(_DIRECTIONS.get, constraints), strict=False))
 

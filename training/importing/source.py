@@ -1,18 +1,53 @@
-"""Reads the model to import, given as a text file, a `Booster` or an estimator."""
+"""Reads the model to import, checking every line of its text: damaged text crashes LightGBM."""
 
+import json
 import os
-from dataclasses import replace
+import re
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import lightgbm
+import numpy as np
 
 from lifebelt.model.errors import LifebeltError
+from lifebelt.model.trees.parse import Tree, read_trees, settings_in
 from lifebelt.model.wording import as_text
-from lifebelt.training.importing.text import UsersBooster, read_booster
+
+HOW_TO_SAVE = 'Save its text with `model.booster_.save_model("booster.txt")`, and import that.'
+
+_OBJECTIVES = ("binary", "cross_entropy", "custom")
+_PARAMETER = re.compile(r"^\[(\w+): (.*)\]$", re.MULTILINE)
+_NUMBERS = re.compile(r"(?:-?(?:\d+(?:\.\d+)?(?:e[+-]\d+)?|inf|nan)(?: |$))*+")
+_WHOLE_NUMBERS = re.compile(r"(?:-?\d{1,10}(?: |$))*+")
+_PER_SPLIT = (
+    "split_feature", "split_gain", "threshold", "decision_type", "left_child", "right_child",
+    "internal_value", "internal_weight", "internal_count",
+)  # fmt: skip
+_PER_LEAF = ("leaf_value", "leaf_weight", "leaf_count")
+_SINGLE = ("num_leaves", "num_cat", "is_linear", "shrinkage")
+_OF_CATEGORIES = ("cat_boundaries", "cat_threshold")
+_WHOLE = re.compile("num_|is_|cat_|.*_(feature|type|child|count)$")
+_DECISION_TYPES = 12  # two bits of flags, and three ways to treat a missing value
+
+
+@dataclass(frozen=True)
+class UsersBooster:
+    text: str  # the checked trees, under a header of our own with generic column names
+    trees: tuple[Tree, ...]
+    names: list[str]
+    infos: list[str]  # by column: a range "[min:max]", category codes "0:2:1", or "none"
+    objective: str
+    parameters: dict[str, str]
+    pandas_categories: list[list[Any]]  # of each `category` column, in order, without names
+    # Only when it was given as an object, and not as a file:
+    live: lightgbm.Booster | None = None
+    classes: tuple[str, ...] = ()  # an estimator's: the negative outcome, then the positive
+    has_class_weights: bool = False
 
 
 def read_source(model: Any) -> UsersBooster:
+    """`model` is the path of a text file, a `Booster` or an estimator."""
     if isinstance(model, str | os.PathLike):
         try:
             text = Path(model).read_text("utf-8", errors="replace")
@@ -37,3 +72,124 @@ def read_source(model: Any) -> UsersBooster:
         classes=tuple(map(as_text, classes)),
         has_class_weights=model.class_weight is not None,
     )
+
+
+def read_booster(text: str, source: str) -> UsersBooster:
+    """`source` names the model in errors."""
+    text = re.sub("\r+\n?", "\n", text.removeprefix("\ufeff").lstrip())
+    if not text.startswith("tree\n"):
+        raise LifebeltError(
+            f"{source} is not LightGBM's text model, and a pickle is never loaded. {HOW_TO_SAVE}"
+        )
+    try:
+        return _read(text, source)
+    except (ValueError, LookupError, TypeError, OverflowError, RecursionError) as error:
+        message = f"{source} is cut short or damaged. Copy it again, or save it again."
+        raise LifebeltError(message) from error
+
+
+def _read(text: str, source: str) -> UsersBooster:
+    body, tail = text.split("end of trees\n")
+    head, *blocks = body.split("\nTree=")
+    header = settings_in(head)
+    _refuse_other_kinds(header, head, body, source)
+    names, infos = header["feature_names"].split(" "), header["feature_infos"].split(" ")
+    if not len(names) == len(infos) == int(header["max_feature_idx"]) + 1:
+        raise ValueError("the columns do not add up")
+    for number, block in enumerate(blocks):
+        _check_tree(block, number, len(names))
+
+    neutral_header = (
+        "tree",
+        "version=v4",
+        "num_class=1",
+        "num_tree_per_iteration=1",
+        "label_index=0",
+        f"max_feature_idx={len(names) - 1}",
+        "feature_names=" + " ".join(f"Column_{place}" for place in range(len(names))),
+        "feature_infos=" + " ".join(["none"] * len(names)),
+        "tree_sizes=" + " ".join(str(int(size)) for size in header["tree_sizes"].split()),
+    )
+    checked = "\n".join(neutral_header) + "\n" + body[len(head) :] + "end of trees\n"
+    # A file that ends early may have lost its categories, and then codes would be misread.
+    _, rest = tail.split("end of parameters")
+    _, marker, categories = rest.partition("pandas_categorical:")
+    if rest.strip() and not marker:
+        raise ValueError("the last line is cut short")
+    return UsersBooster(
+        text=checked,
+        trees=read_trees(checked, len(names)),
+        names=names,
+        infos=infos,
+        objective=header.get("objective", "custom").split()[0],
+        parameters=dict(_PARAMETER.findall(tail)),
+        pandas_categories=list(map(list, json.loads(categories) or ())) if marker else [],
+    )
+
+
+def _refuse_other_kinds(header: dict[str, str], head: str, body: str, source: str) -> None:
+    objective, *options = header.get("objective", "custom").split()
+    sigmoids = [float(each.partition(":")[2]) for each in options if each.startswith("sigmoid:")]
+    if int(header["num_class"]) != 1 or int(header["num_tree_per_iteration"]) != 1:
+        kind = "is a multiclass model"
+    elif objective not in _OBJECTIVES:
+        kind = f"has the objective {objective[:40]!r}, which gives no probability of an outcome"
+    elif "average_output" in head.split("\n"):
+        kind = "is a random forest"
+    elif "\nis_linear=1\n" in body:
+        kind = "has linear trees"
+    elif sigmoids not in ([], [1]):
+        kind = f"has a sigmoid of {sigmoids[0]:g}, not 1"
+    else:
+        return
+    raise LifebeltError(
+        f"{source} {kind}. Lifebelt serves yes/no models of ordinary boosted trees, with the "
+        "binary, cross_entropy or a custom objective."
+    )
+
+
+def _check_tree(block: str, number: int, columns: int) -> None:
+    """Raises unless LightGBM can read the tree, and walk it from the root to a leaf."""
+    index, *lines = block.rstrip("\n").split("\n")
+    fields = dict(line.split("=") for line in lines)
+    known = {*_PER_SPLIT, *_PER_LEAF, *_SINGLE, *_OF_CATEGORIES}
+    _require(int(index) == number and len(fields) == len(lines) and fields.keys() <= known)
+    _require(block.endswith("\n"))
+    for key, words in fields.items():
+        _require((_WHOLE_NUMBERS if _WHOLE.match(key) else _NUMBERS).fullmatch(words))
+    values = {key: np.array(words.split(), np.float64) for key, words in fields.items()}
+    _require(all(len(values[key]) == 1 for key in _SINGLE if key in values))
+
+    leaves = int(fields["num_leaves"])
+    _require(len(values["leaf_value"]) == leaves > 0 and np.isfinite(values["leaf_value"]).all())
+    sets = int(fields["num_cat"])
+    if leaves == 1:
+        _require(sets == 0 and len(values["leaf_count"]) <= 1 and not fields["threshold"])
+        return
+    _require(all(len(values[key]) == leaves for key in _PER_LEAF))
+    _require(all(len(values[key]) == leaves - 1 for key in _PER_SPLIT))
+    _require(_are_below(values["split_feature"], columns))
+    _require(_are_below(values["decision_type"], _DECISION_TYPES))
+    _require(not np.isnan(values["threshold"]).any())
+
+    # Each node except the root has exactly one parent, and a split comes after its parent.
+    children = np.stack([values["left_child"], values["right_child"]])
+    every_child = [*range(-leaves, 0), *range(1, leaves - 1)]
+    _require(np.array_equal(np.sort(children, axis=None), every_child))
+    _require(((children < 0) | (children > np.arange(leaves - 1))).all())
+
+    is_categorical = values["decision_type"] % 2 == 1
+    _require(sets >= 0 and _are_below(values["threshold"][is_categorical], sets))
+    if sets:
+        bounds = values["cat_boundaries"]
+        _require(len(bounds) == sets + 1 and bounds[0] == 0 and (np.diff(bounds) >= 0).all())
+        _require(bounds[-1] == len(values["cat_threshold"]))
+
+
+def _are_below(values: Any, limit: int) -> bool:
+    return bool(((values >= 0) & (values < limit)).all())
+
+
+def _require(condition: object) -> None:
+    if not condition:
+        raise ValueError("a tree is damaged")

@@ -76,8 +76,9 @@ def _answer(request: ScoringRequest, message: InferRequest, binary: bytes) -> Re
     # V2 does not echo a record's id, so an id tensor is logged but not validated.
     role_of = plane.predictor.encoder.role_of
     fields = [(name, column) for name, column in tensors if role_of(name) is not ID]
+    batch = plane.encode_columns(fields, records, options)
     write = partial(_write, plane.predictor, message, wanted)
-    return plane.score_columns(fields, records, options, write, partial(_as_sent, request, tensors))
+    return plane.score(batch, options, write, partial(_as_sent, request, tensors))
 
 
 def _write(
@@ -91,9 +92,17 @@ def _write(
     response: dict[str, Any] = {"model_name": predictor.file.name, "model_version": predictor.id}
     if message.get("id") is not None:
         response["id"] = message["id"]
-    response["parameters"] = {"warnings": warnings}
-    response["outputs"], blobs = _outputs(predictions, wanted, predictor.scorer.trees)
-    text = to_json(response)
+    tensors = output_tensors(len(probability), predictor.scorer.trees)
+    outputs, blobs = [], []
+    for name, as_binary in wanted.items():
+        column = getattr(predictions, name)
+        values = column.ravel() if column.dtype == np.float64 else column.tolist()
+        if as_binary:
+            blobs.append(to_binary(values))
+            outputs.append({**tensors[name], "parameters": {"binary_data_size": len(blobs[-1])}})
+        else:
+            outputs.append({**tensors[name], "data": values})
+    text = to_json({**response, "parameters": {"warnings": warnings}, "outputs": outputs})
     if not blobs:
         return Reply(text), probability
     headers = [(b"content-type", b"application/octet-stream"), (_HEADER_LENGTH, b"%d" % len(text))]
@@ -129,21 +138,3 @@ def _as_sent(request: ScoringRequest, tensors: list[tuple[str, Column]]) -> Sent
     role_of = request.plane.predictor.encoder.role_of
     ids = next((values for name, values in columns.items() if role_of(name) is ID), None)
     return Sent(repeat(request.scope[REQUEST_ID]), records, ids)
-
-
-def _outputs(
-    predictions: Predictions, wanted: dict[str, bool], trees: int
-) -> tuple[list[dict[str, Any]], list[bytes]]:
-    """The output tensors, and the data of those that are binary."""
-    tensors = output_tensors(len(predictions.probability), trees)
-    outputs = []
-    blobs = []
-    for name, as_binary in wanted.items():
-        column = getattr(predictions, name)
-        values = column.ravel() if column.dtype == np.float64 else column.tolist()
-        if as_binary:
-            blobs.append(to_binary(values))
-            outputs.append({**tensors[name], "parameters": {"binary_data_size": len(blobs[-1])}})
-        else:
-            outputs.append({**tensors[name], "data": values})
-    return outputs, blobs

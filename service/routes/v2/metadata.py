@@ -9,7 +9,7 @@ from fastapi import APIRouter, Request
 from lifebelt.model.predictor import Predictor
 from lifebelt.model.wording import excerpt
 from lifebelt.service.data_plane import DataPlane
-from lifebelt.service.http.refusal import Refusal
+from lifebelt.service.http.replies import Refusal, documented
 from lifebelt.service.routes.v2 import shapes
 from lifebelt.service.store import ModelStore
 
@@ -27,7 +27,7 @@ def check_model_named(path: Mapping[str, str], plane: DataPlane) -> None:
 def metadata_routes(store: ModelStore) -> APIRouter:
     router = APIRouter(prefix="/v2", tags=[shapes.TAG])
     by_name: dict[str, Any] = {
-        "responses": {404: shapes.NO_SUCH_MODEL},
+        "responses": {404: documented("No such model.", "V2Error")},
         "openapi_extra": {"parameters": [shapes.NAME_PARAMETER]},
     }
 

@@ -15,106 +15,81 @@ NAME_PARAMETER = {
     "required": True,
     "schema": {"type": "string"},
 }
-NO_SUCH_MODEL = {
-    "description": "No such model.",
-    "content": {"application/json": {"schema": {"$ref": "#/components/schemas/V2Error"}}},
-}
 
 Datatype = Literal[
     "BOOL", "UINT8", "UINT16", "UINT32", "UINT64", "INT8", "INT16", "INT32", "INT64",
     "FP16", "FP32", "FP64", "BYTES",
 ]  # fmt: skip
-Parameters = dict[str, Any] | None
 
-_described = with_config(ConfigDict(use_attribute_docstrings=True))
-
-
-@_described
-class TensorMetadata(TypedDict):
-    name: str
-    """Its name."""
-    datatype: Datatype
-    """The type of its elements."""
-    shape: list[int]
-    """The number of records first, with -1 for any number."""
+# pydantic does not pass a field's docstring on to subclasses, so shared fields are annotated.
+_EXTRAS = Field(description="Extras, such as those of the binary tensor extension.")
+_DATA = Field(description="Its elements, unless they follow the JSON in binary.")
+_SHAPE = Field(description="The number of records first. In metadata, -1 means any number.")
+_Parameters = Annotated[dict[str, Any] | None, _EXTRAS]
 
 
-@_described
-class InputTensor(TypedDict):
-    name: str
-    """Its name."""
-    datatype: Datatype
-    """The type of its elements."""
-    shape: Annotated[list[Annotated[int, Field(ge=0, lt=2**63)]], Field(max_length=2)]
-    """The number of records first, with -1 for any number."""
-    parameters: NotRequired[Parameters]
-    """Extras, such as those of the binary tensor extension."""
-    data: NotRequired[list[Any] | None]
-    """Its elements, unless they follow the JSON in binary."""
+@with_config(ConfigDict(use_attribute_docstrings=True))
+class _Message(TypedDict):
+    """Its subclasses' docstrings of fields appear in OpenAPI."""
 
 
-@_described
-class RequestedOutput(TypedDict):
-    name: str
-    """Its name."""
-    parameters: NotRequired[Parameters]
-    """Extras, such as those of the binary tensor extension."""
+class _Named(_Message):
+    name: Annotated[str, Field(description="Its name.")]
 
 
-@_described
-class InferRequest(TypedDict):
+class _Tensor(_Named):
+    datatype: Annotated[Datatype, Field(description="The type of its elements.")]
+
+
+class TensorMetadata(_Tensor):
+    shape: Annotated[list[int], _SHAPE]
+
+
+class InputTensor(_Tensor):
+    shape: Annotated[list[Annotated[int, Field(ge=0, lt=2**63)]], Field(max_length=2), _SHAPE]
+    parameters: NotRequired[_Parameters]
+    data: NotRequired[Annotated[list[Any] | None, _DATA]]
+
+
+class RequestedOutput(_Named):
+    parameters: NotRequired[_Parameters]
+
+
+class InferRequest(_Message):
     id: NotRequired[str | None]
     """Echoed in the response."""
-    parameters: NotRequired[Parameters]
-    """Extras, such as those of the binary tensor extension."""
+    parameters: NotRequired[_Parameters]
     inputs: Annotated[list[InputTensor], Field(min_length=1, fail_fast=True)]
     """One tensor per field."""
     outputs: NotRequired[Annotated[list[RequestedOutput], Field(fail_fast=True)] | None]
     """The tensors of the answer."""
 
 
-@_described
-class OutputTensor(TypedDict):
-    name: str
-    """Its name."""
-    datatype: Datatype
-    """The type of its elements."""
-    shape: list[int]
-    """The number of records first."""
-    parameters: NotRequired[dict[str, int]]
-    """Extras, such as those of the binary tensor extension."""
-    data: NotRequired[list[float] | list[str]]
-    """Its elements, unless they follow the JSON in binary."""
+class OutputTensor(TensorMetadata):
+    parameters: NotRequired[Annotated[dict[str, int], _EXTRAS]]
+    data: NotRequired[Annotated[list[float] | list[str], _DATA]]
 
 
-@_described
-class InferResponse(TypedDict):
+class InferResponse(_Message):
     model_name: str
     """The model that answered."""
     model_version: str
     """Its id."""
     id: NotRequired[str]
     """Echoed in the response."""
-    parameters: dict[str, int]
-    """Extras, such as those of the binary tensor extension."""
+    parameters: Annotated[dict[str, int], _EXTRAS]
     outputs: list[OutputTensor]
     """The tensors of the answer."""
 
 
-@_described
-class ServerMetadata(TypedDict):
-    name: str
-    """Its name."""
+class ServerMetadata(_Named):
     version: str
     """Lifebelt's version."""
     extensions: list[str]
     """The protocol's extensions that are supported."""
 
 
-@_described
-class ModelMetadata(TypedDict):
-    name: str
-    """Its name."""
+class ModelMetadata(_Named):
     versions: list[str]
     """The model's id, which is its one version."""
     platform: str
@@ -125,14 +100,12 @@ class ModelMetadata(TypedDict):
     """The tensors of the answer."""
 
 
-@_described
-class Live(TypedDict):
+class Live(_Message):
     live: bool
     """Whether the process is up."""
 
 
-@_described
-class Ready(TypedDict):
+class Ready(_Message):
     name: NotRequired[str]
     """Its name."""
     ready: bool

@@ -8,7 +8,7 @@ import numpy as np
 
 from lifebelt.model.records.columns import Column, Factored
 from lifebelt.model.wording import excerpt
-from lifebelt.service.http.refusal import Refusal
+from lifebelt.service.http.replies import Refusal
 from lifebelt.service.routes.v2.shapes import InputTensor
 
 _LENGTH = struct.Struct("<I")  # before each element of a BYTES tensor

@@ -1,0 +1,24 @@
+"""Runs a chore at intervals, in a thread of its own."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from threading import Event, Thread
+
+
+@contextmanager
+def every(seconds: float, chore: Callable[[], object], at_end: bool = False) -> Iterator[Thread]:
+    """Runs `chore` until the block ends. With `at_end`, the thread then runs it once more."""
+    stop = Event()
+
+    def repeat() -> None:
+        while not stop.wait(seconds):
+            chore()
+        if at_end:
+            chore()
+
+    thread = Thread(target=repeat, name=chore.__qualname__, daemon=True)
+    thread.start()
+    try:
+        yield thread
+    finally:
+        stop.set()
