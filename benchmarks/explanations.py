@@ -15,10 +15,10 @@ from lifebelt.model.explanations.shap_tables import build_tables
 from lifebelt.model.reporter import Reporter
 from lifebelt.model.trees.booster import Booster
 from lifebelt.model.trees.parse import read_trees
+from lifebelt.tables.reading import DataSource
 from lifebelt.training.fitting.boosting import fit
 from lifebelt.training.fitting.parameters import default_parameters
 from lifebelt.training.loading import load_training
-from lifebelt.training.loading.source import DataSource
 from lifebelt.training.options import TrainingOptions
 
 ROWS, ROUNDS = 1000, 5

@@ -2,20 +2,16 @@
 
 import json
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, Self, overload
+from collections.abc import Iterable, Iterator
+from typing import Any, Self, Unpack, overload
 
 import httpx
 
-from lifebelt.python_records import is_one_record, plain_record, plain_records
+from lifebelt.python_records import Asked, Record, Records, Several, is_one_record, plain_records
 from lifebelt.transport import ServiceError as ServiceError
 from lifebelt.transport import connect, send
 
-if TYPE_CHECKING:
-    import pandas
-
 _Json = dict[str, Any]
-_Several = str | Sequence[str]
 
 
 class Client:
@@ -51,34 +47,20 @@ class Client:
         return description
 
     @overload
-    def predict(
-        self,
-        records: Mapping[str, Any],
-        *,
-        explain: _Several = ...,
-        threshold: float | None = ...,
-        vary: _Several = ...,
-        what_if: bool = ...,
-    ) -> _Json: ...
+    def predict(self, records: Record, *, what_if: bool = ..., **asked: Unpack[Asked]) -> _Json: ...
 
     @overload
     def predict(
-        self,
-        records: "Iterable[Mapping[str, Any]] | pandas.DataFrame",
-        *,
-        explain: _Several = ...,
-        threshold: float | None = ...,
-        vary: _Several = ...,
-        what_if: bool = ...,
+        self, records: Records, *, what_if: bool = ..., **asked: Unpack[Asked]
     ) -> list[_Json]: ...
 
     def predict(
         self,
         records: Any,
         *,
-        explain: _Several = "trees",
+        explain: Several = "trees",
         threshold: float | None = None,
-        vary: _Several = (),
+        vary: Several = (),
         what_if: bool = False,
     ) -> Any:
         """One answer for a record; a list of answers, in order, for a list or a DataFrame."""
@@ -89,8 +71,8 @@ class Client:
         if threshold is not None:
             query["threshold"] = [str(threshold)]
         if is_one_record(records):
-            return self._request("POST", "predict", _encode(plain_record(records)), query)
-        encoded = map(_encode, plain_records(records))
+            return self._request("POST", "predict", next(_encode([records])), query)
+        encoded = _encode(records)
         answers: list[_Json] = []
         for part in _split(encoded, kinds, self.model()):
             answers += self._predict_part(part, query, len(answers))
@@ -117,8 +99,9 @@ class Client:
         return _read(send(self._http, request, self._retries), first)
 
 
-def _encode(record: _Json) -> bytes:
-    return json.dumps(record, separators=(",", ":"), default=str).encode()
+def _encode(records: Records) -> Iterator[bytes]:
+    plain = plain_records(records)
+    return (json.dumps(each, separators=(",", ":"), default=str).encode() for each in plain)
 
 
 def _split(records: Iterable[bytes], kinds: list[str], model: _Json) -> Iterator[list[bytes]]:

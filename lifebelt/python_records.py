@@ -1,7 +1,20 @@
-"""Converts records that hold Python, NumPy or pandas values to plain JSON values."""
+"""What `Model.predict` and `Client.predict` take, and how its values become plain JSON ones."""
 
-from collections.abc import Iterable, Iterator, Mapping
-from typing import Any
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, TypeAlias, TypedDict
+
+if TYPE_CHECKING:
+    import pandas
+
+Record = Mapping[str, Any]
+Records: TypeAlias = "Iterable[Record] | pandas.DataFrame"
+Several = str | Sequence[str]  # an option that may repeat
+
+
+class Asked(TypedDict, total=False):
+    explain: Several
+    threshold: float | None
+    vary: Several
 
 
 def is_one_record(records: Any) -> bool:
@@ -11,15 +24,14 @@ def is_one_record(records: Any) -> bool:
 
 def plain_records(records: Any) -> Iterator[dict[str, Any]]:
     """`records` is a DataFrame, or any iterable of mappings."""
-    rows: Iterable[Mapping[str, Any]] = records
     if hasattr(records, "columns"):
         if len(set(records.columns)) < len(records.columns):
             raise ValueError("The DataFrame has two columns of one name. Rename or drop one.")
-        rows = records.to_dict("records")
-    return map(plain_record, rows)
+        records = records.to_dict("records")
+    return map(_plain_record, records)
 
 
-def plain_record(record: Mapping[str, Any]) -> dict[str, Any]:
+def _plain_record(record: Record) -> dict[str, Any]:
     if not hasattr(record, "items"):
         raise TypeError(f"A record maps field names to values; got {type(record).__name__}.")
     return {str(name): _plain(value) for name, value in record.items()}

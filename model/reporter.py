@@ -1,4 +1,4 @@
-"""Where notes, warnings and progress go. This base class discards them."""
+"""Where notes, warnings and progress go. This base class shows none of them."""
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
@@ -7,14 +7,16 @@ Advance = Callable[[float], None]
 
 
 class Reporter:
+    def __init__(self) -> None:
+        self.warnings: list[str] = []
+        self.columns: Mapping[str, str] = {}  # what each column of a training table was taken to be
+
     def note(self, message: str) -> None:
         """Something that was decided on the user's behalf."""
 
     def warn(self, message: str) -> None:
         """Something that may make the result wrong."""
-
-    def columns(self, descriptions: Mapping[str, str]) -> None:
-        """What each column of a training table was taken to be."""
+        self.warnings.append(message)
 
     @contextmanager
     def progress(self, label: str, total: float | None) -> Iterator[Advance]:

@@ -2,22 +2,18 @@
 
 import math
 from numbers import Real
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy
 
-from lifebelt.api.model import FilePath, Model
+from lifebelt.api.model import FilePath, Model, reporting
 from lifebelt.model import file
 from lifebelt.model.atomic import check_distinct
 from lifebelt.model.errors import OptionError
 from lifebelt.model.reporter import Reporter
 from lifebelt.model.wording import excerpt
-from lifebelt.reporting import reporting
+from lifebelt.tables.reading import Data, DataSource
 from lifebelt.training.options import TrainingOptions
-
-if TYPE_CHECKING:
-    from lifebelt.tables.reading import Data
-    from lifebelt.training.loading.source import DataSource
 
 
 def from_lightgbm(
@@ -45,11 +41,9 @@ def from_lightgbm(
     The other options are those of `train`.
     """
     options = TrainingOptions.among(locals())
-    import pandas
-
-    from lifebelt.training.loading.source import DataSource
-
     if isinstance(data, numpy.ndarray):
+        import pandas
+
         data = pandas.DataFrame(data).add_prefix("Column_")
     with reporting() as reporter:
         return run_import(model, DataSource(data, decimal), options, init_score, out, reporter)
@@ -57,7 +51,7 @@ def from_lightgbm(
 
 def run_import(
     booster: Any,
-    sample: "DataSource",
+    sample: DataSource,
     options: TrainingOptions,
     init_score: float,
     out: FilePath | None,

@@ -1,31 +1,42 @@
 """`Model`, and `load`, which opens one."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, overload
+from typing import TYPE_CHECKING, Any, Unpack, overload
 
 from lifebelt.model import file
 from lifebelt.model.atomic import write_atomically
-from lifebelt.model.errors import LifebeltError
+from lifebelt.model.errors import LifebeltError, LifebeltWarning
 from lifebelt.model.json_text import to_plain
 from lifebelt.model.options import Options
 from lifebelt.model.predictions import predict
 from lifebelt.model.predictor import Predictor
 from lifebelt.model.records.encoder import MAX_PROBLEMS
 from lifebelt.model.records.findings import Problem
+from lifebelt.model.reporter import Reporter
 from lifebelt.model.wording import excerpt
-from lifebelt.python_records import is_one_record, plain_record, plain_records
-from lifebelt.reporting import reporting
+from lifebelt.python_records import Asked, Record, Records, Several, is_one_record, plain_records
+from lifebelt.tables.reading import Data, DataSource
 
 if TYPE_CHECKING:
     import pandas
 
-    from lifebelt.tables.reading import Data
-
 FilePath = str | os.PathLike[str]
-Several = str | Sequence[str]  # an option that may repeat
+
+_USERS_FRAME = 4  # counting `reporting`, contextlib, the public function and its caller
+
+
+@contextmanager
+def reporting() -> Iterator[Reporter]:
+    """The reporter for one public call. Its warnings become Python's, at the user's own line."""
+    reporter = Reporter()
+    yield reporter
+    for message in reporter.warnings:
+        warnings.warn(message, LifebeltWarning, stacklevel=_USERS_FRAME)
 
 
 class Model:
@@ -59,24 +70,10 @@ class Model:
             stream.write(self._data)
 
     @overload
-    def predict(
-        self,
-        records: Mapping[str, Any],
-        *,
-        explain: Several = ...,
-        threshold: float | None = ...,
-        vary: Several = ...,
-    ) -> dict[str, Any]: ...
+    def predict(self, records: Record, **options: Unpack[Asked]) -> dict[str, Any]: ...
 
     @overload
-    def predict(
-        self,
-        records: "Iterable[Mapping[str, Any]] | pandas.DataFrame",
-        *,
-        explain: Several = ...,
-        threshold: float | None = ...,
-        vary: Several = ...,
-    ) -> list[dict[str, Any]]: ...
+    def predict(self, records: Records, **options: Unpack[Asked]) -> list[dict[str, Any]]: ...
 
     def predict(
         self,
@@ -97,7 +94,7 @@ class Model:
         options = Options(explain=explain, threshold=threshold, vary=vary)
         is_one = is_one_record(records)
         try:
-            plain = [plain_record(records)] if is_one else list(plain_records(records))
+            plain = list(plain_records([records] if is_one else records))
         except (TypeError, ValueError) as error:
             raise LifebeltError(str(error)) from None
         batch = self._predictor.encoder.encode_records(plain)
@@ -123,17 +120,16 @@ class Model:
         ignored. `decimal` is the decimal mark of numbers that are held as text. With `strict`, a
         feature that has no column raises.
         """
-        from lifebelt.tables.scored_frame import score_frame
-        from lifebelt.tables.scoring import LocalBackend, TableScorer
+        from lifebelt.tables.scoring import TableScorer, local_backend
 
         options = Options(explain=explain, threshold=threshold, vary=vary)
         with reporting() as reporter:
-            scorer = TableScorer(LocalBackend(self._predictor), options, decimal, reporter, strict)
-            return score_frame(scorer, frame)
+            scorer = TableScorer(local_backend(self._predictor), options, decimal, reporter, strict)
+            return scorer.score_frame(frame)
 
     def evaluate(
         self,
-        data: "Data",
+        data: Data,
         *,
         threshold: float | None = None,
         against: "Model | FilePath | None" = None,
@@ -145,7 +141,6 @@ class Model:
         against: another model, to compare with on the same rows.
         labels:  outcomes by id, when `data` has none, as a prediction log does.
         """
-        from lifebelt.training.loading.source import DataSource
         from lifebelt.training.measuring.evaluation import evaluate
 
         if against is not None and not isinstance(against, Model):
@@ -157,7 +152,7 @@ class Model:
 
     def drift(
         self,
-        data: "Data",
+        data: Data,
         *,
         report: FilePath | None = None,
         strict: bool = False,
@@ -168,7 +163,6 @@ class Model:
         report: where to write a page of plots, as HTML.
         strict: raises `LifebeltError` if any feature has drifted.
         """
-        from lifebelt.training.loading.source import DataSource
         from lifebelt.training.measuring.drift import measure_drift
 
         page = Path(report) if report else None

@@ -3,18 +3,14 @@
 from collections.abc import Mapping
 from contextlib import ExitStack
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from lifebelt.api.model import FilePath, Model, Several
+from lifebelt.api.model import FilePath, Model, reporting
 from lifebelt.model import file
 from lifebelt.model.atomic import check_distinct, write_atomically
 from lifebelt.model.reporter import Reporter
-from lifebelt.reporting import reporting
+from lifebelt.python_records import Several
+from lifebelt.tables.reading import Data, DataSource
 from lifebelt.training.options import TrainingOptions
-
-if TYPE_CHECKING:
-    from lifebelt.tables.reading import Data
-    from lifebelt.training.loading.source import DataSource
 
 
 def train(
@@ -61,14 +57,13 @@ def train(
     options = TrainingOptions.among(locals())
     from lifebelt.training.loading import training_source
 
+    source = training_source(data, decimal, options.target)
     with reporting() as reporter:
-        return run_training(
-            training_source(data, decimal, options.target), options, out, report, reporter
-        )
+        return run_training(source, options, out, report, reporter)
 
 
 def run_training(
-    source: "DataSource",
+    source: DataSource,
     options: TrainingOptions,
     out: FilePath | None,
     report: FilePath | None,
@@ -97,5 +92,5 @@ def run_training(
             from lifebelt.training.report.card_page import render_card
 
             report_stream.write(render_card(model._predictor, encoded, validation, doubts).encode())
-    reporter.columns(encoded.descriptions)
+    reporter.columns = encoded.descriptions
     return model

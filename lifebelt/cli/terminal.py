@@ -10,8 +10,9 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 from rich.table import Table
 
+from lifebelt.model.metrics import HEADLINE, Metrics
 from lifebelt.model.reporter import Advance, Reporter
-from lifebelt.model.wording import as_text, printable
+from lifebelt.model.wording import as_text, figure, percent, printable
 
 _PIPE_WIDTH = 200  # in a pipe or a file, long lines read better than wrapped ones
 
@@ -30,21 +31,16 @@ def flag(keyword: str) -> str:
 
 class TerminalReporter(Reporter):
     def __init__(self, shows_progress: bool = True) -> None:
+        super().__init__()
         self._shows_progress = shows_progress
-        # Kept for the command's summary.
-        self.warnings: list[str] = []
-        self.descriptions: Mapping[str, str] = {}
         self._console = _console(stderr=True)
 
     def note(self, message: str) -> None:
         self._console.print(printable(message), soft_wrap=True)
 
     def warn(self, message: str) -> None:
-        self.warnings.append(message)
+        super().warn(message)
         self._console.print(f"Warning: {printable(message)}", style="yellow", soft_wrap=True)
-
-    def columns(self, descriptions: Mapping[str, str]) -> None:
-        self.descriptions = descriptions
 
     def option(self, name: str, value: object = None) -> str:
         if value is None or value is True:
@@ -56,11 +52,8 @@ class TerminalReporter(Reporter):
 
     @contextmanager
     def progress(self, label: str, total: float | None) -> Iterator[Advance]:
-        if not self._shows_progress:
-            yield lambda amount: None
-            return
-        if not self._console.is_terminal:
-            yield self._logged(label, total)
+        if not self._shows_progress or not self._console.is_terminal:
+            yield self._logged(label, total if self._shows_progress else None)
             return
         columns = (TextColumn(label), BarColumn(), TaskProgressColumn(), TimeElapsedColumn())
         with Progress(
@@ -95,9 +88,29 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[str]], texts: int
     _console().print(table, "")
 
 
-def print_line(text: str) -> None:
-    _console().print(printable(text), soft_wrap=True)
+def print_lines(*lines: str) -> None:
+    _console().print(*map(printable, lines), sep="\n", soft_wrap=True)
 
 
 def print_json(result: object) -> None:
     print(json.dumps(result, indent=2))
+
+
+def print_headline(title: str, columns: Mapping[str, Metrics]) -> None:
+    rows = (
+        (name, *(figure(getattr(metrics, key)) for metrics in columns.values()))
+        for key, name in HEADLINE.items()
+    )
+    print_table((title, *columns), rows)
+
+
+def print_gains(metrics: Metrics) -> None:
+    rows = (
+        (percent(g.flag_rate), f"{g.threshold:.3g}", percent(g.precision), percent(g.recall))
+        for g in metrics.gains
+    )
+    print_table(("Gains: flagging", "Threshold", "Precision", "Recall"), rows)
+
+
+def with_interval(value: float | None, interval: list[float] | None) -> str:
+    return figure(value) + (" ({:.3f} to {:.3f})".format(*interval) if interval else "")

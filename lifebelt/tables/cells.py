@@ -73,10 +73,6 @@ class Cells:
         self.is_declared_category = is_declared_category
 
     @classmethod
-    def of_text(cls, texts: Sequence[str | None]) -> Self:
-        return cls(pa.array(texts, pa.string()))
-
-    @classmethod
     def of_values(cls, values: Iterable[object]) -> Self:
         cells = list(map(to_cell, values))
         types = set(map(type, cells)) - {NoneType}
@@ -92,7 +88,7 @@ class Cells:
         if isinstance(array.type, pa.BaseExtensionType):  # Arrow cannot compute on these
             return cls.of_values(array.to_pylist())
         if pa.types.is_nested(array.type):
-            return cls(cls.of_values(array.to_pylist()).to_arrow().cast(pa.string()))
+            return cls(cls.of_values(array.to_pylist()).to_arrow_text())
         if pa.types.is_dictionary(array.type):
             return cls(array.cast(array.type.value_type), is_declared_category=True)
         return cls(array)
@@ -138,7 +134,10 @@ class Cells:
         return cells if self.is_text else [None if c is None else as_text(c) for c in cells]
 
     def to_arrow(self) -> Any:
-        return pa.array(self.texts(), pa.string()) if self._is_mixed else self._held
+        return self.to_arrow_text() if self._is_mixed else self._held
+
+    def to_arrow_text(self) -> Any:
+        return self._held.cast(pa.string()) if self.is_text else pa.array(self.texts(), pa.string())
 
     def at(self, rows: NDArray[np.intp]) -> Iterator[tuple[int, Cell]]:
         """Yields (row, cell) for each of `rows`, converting lazily so that stopping is cheap."""

@@ -11,12 +11,7 @@ from lifebelt.model.kinds.feature import Spelling
 from lifebelt.model.kinds.number import NumberField
 from lifebelt.model.records.encoder import Encoder
 from lifebelt.model.records.fields import Invalid
-from lifebelt.model.records.numbers import (
-    COMMA,
-    DECIMAL_MARKS,
-    POINT,
-    is_missing,
-)
+from lifebelt.model.records.numbers import COMMA, DECIMAL_MARKS, POINT, is_missing
 from lifebelt.model.records.units import split_unit
 from lifebelt.model.reporter import Reporter
 from lifebelt.model.values import Floats

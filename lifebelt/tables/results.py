@@ -1,6 +1,6 @@
 """The columns that scoring adds to a table. They follow from the fields of `Predictions`."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, get_origin
 
@@ -13,6 +13,12 @@ from lifebelt.model.json_text import to_json
 from lifebelt.model.options import Options
 from lifebelt.model.predictions import FIELDS
 from lifebelt.model.records.names import fold
+from lifebelt.model.reporter import Reporter
+from lifebelt.model.wording import listing
+from lifebelt.tables.table import Table
+
+Answers = Mapping[AnswerField[Any], Any]  # by field: a column, with a value per valid row
+Arrays = dict[str, Any]  # by column: an Arrow array
 
 
 def result_fields(options: Options) -> list[AnswerField[Any]]:
@@ -23,7 +29,7 @@ def result_fields(options: Options) -> list[AnswerField[Any]]:
 class Results:
     """The results for a run of rows: an answer for each valid row, an error for each other."""
 
-    answers: Mapping[AnswerField[Any], Any]  # each a column, with a value per valid row
+    answers: Answers
     valid: NDArray[np.bool_]
     errors: Sequence[str]  # one per row that is not valid
     features: Sequence[str]
@@ -36,15 +42,15 @@ class Results:
         }
         return {**columns, "error": _with_nones(self.errors, ~self.valid)}
 
-    def flat(self) -> dict[str, Any]:
+    def flat(self) -> Arrays:
         """Arrow arrays of numbers or text. A field with several values gets several columns."""
         columns = {}
         for field, values in self.answers.items():
-            for name, array in self._flatten(field, values).items():
+            for name, array in self._spread(field, values).items():
                 columns[name] = _with_nulls(array, self.valid)
         return {**columns, "error": _with_nulls(pa.array(self.errors, pa.string()), ~self.valid)}
 
-    def _flatten(self, field: AnswerField[Any], values: Any) -> dict[str, Any]:
+    def _spread(self, field: AnswerField[Any], values: Any) -> Arrays:
         if field.json_type is float:
             return {field.name: pa.array(values, pa.float64())}
         if field.json_type is str:
@@ -56,10 +62,7 @@ class Results:
             keys = self.features
             values = [[by_feature[name] for name in keys] for by_feature in values]
         columns = np.array(values, np.float64).reshape(-1, len(keys)).T
-        return {
-            f"{field.spread}{key}": pa.array(column)
-            for key, column in zip(keys, columns, strict=True)
-        }
+        return {f"{field.spread}{key}": pa.array(columns[place]) for place, key in enumerate(keys)}
 
 
 def _with_nones(values: Any, present: NDArray[np.bool_]) -> list[Any]:
@@ -73,12 +76,32 @@ def _with_nulls(array: Any, present: NDArray[np.bool_]) -> Any:
     return array.take(pa.array(present.cumsum() - 1, mask=~present))
 
 
-def free_names(wanted: Iterable[str], taken: Iterable[str]) -> list[str]:
-    """Names for the added columns, prefixed with "lifebelt_" where the table has that name."""
+Scored = tuple[Table, Results | None]  # some rows of a table, and any results to add to them
+Flat = tuple[Table, Arrays]
+
+
+def flatten(parts: Iterable[Scored], reporter: Reporter) -> Iterator[Flat]:
+    """Keeps to the first part's columns, for formats that cannot add one later, as JSON can."""
+    kept: list[str] = []
+    seen: set[str] = set()
+    for rows, results in parts:
+        if not seen:
+            kept = list(rows.columns)
+        elif late := [name for name in rows.columns if name not in seen]:
+            reporter.warn(
+                f"These keys first appear after the header was written, so the output lacks them: "
+                f"{listing(late)}. Write to a .jsonl file to keep them."
+            )
+        seen.update(rows.columns)
+        yield rows.only(*kept), with_free_names(results.flat() if results else {}, kept)
+
+
+def with_free_names(added: Mapping[str, Any], taken: Iterable[str]) -> dict[str, Any]:
+    """The added columns, each prefixed with "lifebelt_" if the table already has its name."""
     used = set(map(fold, taken))
-    names = []
-    for name in wanted:
+    renamed = {}
+    for name, column in added.items():
         while fold(name) in used:
             name = f"lifebelt_{name}"
-        names.append(name)
-    return names
+        renamed[name] = column
+    return renamed

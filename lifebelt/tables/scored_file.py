@@ -1,5 +1,7 @@
 """Scores a file chunk by chunk into another file, in constant memory."""
 
+from collections.abc import Generator
+from contextlib import closing
 from pathlib import Path
 
 from lifebelt.model.errors import LifebeltError
@@ -7,27 +9,26 @@ from lifebelt.model.records.encoder import Encoder
 from lifebelt.model.reporter import Reporter
 from lifebelt.model.wording import excerpt
 from lifebelt.tables.cells import Cells
-from lifebelt.tables.reading import read_chunks
-from lifebelt.tables.results import Results
+from lifebelt.tables.reading import DataSource
+from lifebelt.tables.results import Results, Scored
 from lifebelt.tables.scoring import TableScorer
 from lifebelt.tables.table import Table
-from lifebelt.tables.writing import open_writer
-from lifebelt.tables.writing.rows import Rows
+from lifebelt.tables.writing import write_file
 
 
 def score_file(
-    scorer: TableScorer, data: str, out: Path | None, reporter: Reporter, submission: bool = False
+    scorer: TableScorer, source: DataSource, out: Path | None, reporter: Reporter, submission: bool
 ) -> None:
     """Writes every row, and then raises if any row could not be scored."""
     encoder = scorer.backend.encoder
-    with open_writer(out, reporter) as writer:
-        for chunk in read_chunks(data, encoder.roles.meanings, reporter):
+
+    def parts() -> Generator[Scored, None, None]:
+        for chunk in source.chunks(encoder.roles.meanings, reporter):
             for rows, results in scorer.score(chunk):
-                if submission:
-                    writer.write(_submission(chunk, rows, results, encoder))
-                else:
-                    inputs = {name: cells[rows] for name, cells in chunk.columns.items()}
-                    writer.write(Rows(inputs, results, chunk.origin.is_typed))
+                yield (_submission(rows, results, encoder), None) if submission else (rows, results)
+
+    with closing(parts()) as scored:  # so that the progress bar is gone before any error is shown
+        write_file(scored, out, reporter)
     scorer.report_warnings()
     model = f"model {scorer.backend.id}"
     if scorer.failed:
@@ -39,12 +40,12 @@ def score_file(
     reporter.note(f"Scored {scorer.rows:,} rows with {model}" + (f" into {out}." if out else "."))
 
 
-def _submission(chunk: Table, rows: slice, results: Results, encoder: Encoder) -> Rows:
+def _submission(rows: Table, results: Results, encoder: Encoder) -> Table:
     """Only the id and the predicted outcome, named and spelt as in training."""
     schema, preset = encoder.schema, encoder.preset
     id_name = schema.identifier or preset.id_names[-1]
     try:
-        ids = chunk.columns[chunk.find_column(id_name)][rows]
+        ids = rows.columns[rows.find_column(id_name)]
     except LifebeltError as error:
         message = f"A submission needs each row's id. {error}"
         if schema.kind == "table" and not schema.identifier:
@@ -58,5 +59,4 @@ def _submission(chunk: Table, rows: slice, results: Results, encoder: Encoder) -
         schema.negative: next(iter(preset.negative_labels), schema.negative),
     }
     outcomes = [labels.get(prediction) for prediction in results.nested()["prediction"]]
-    columns = {id_name: ids, schema.target: Cells.of_text(outcomes)}
-    return Rows(columns, None, chunk.origin.is_typed)
+    return Table(rows.origin, {id_name: ids, schema.target: Cells.of_values(outcomes)}, rows.lines)

@@ -1,10 +1,12 @@
 """Runs a table through a model: each row comes out with its answer or its error."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from typing import Any, Protocol
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
 
 from lifebelt.model.options import Options
@@ -15,39 +17,35 @@ from lifebelt.model.records.encoder import Encoder
 from lifebelt.model.reporter import Reporter
 from lifebelt.model.wording import excerpt
 from lifebelt.tables.records import TableEncoder, report_warnings
-from lifebelt.tables.results import Results, result_fields
+from lifebelt.tables.results import Answers, Results, result_fields, with_free_names
 from lifebelt.tables.table import Table
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
 
 # The most records x trees to score at once with these explanations, which take much memory.
 _TREES_AT_A_TIME = {"trees": 250_000, "paths": 20_000}
 
+RowNumbers = NDArray[np.intp]
 
-class Backend(Protocol):
+
+@dataclass(frozen=True)
+class Backend:
     """Scores the valid rows: either a model in this process, or a running service."""
 
     id: str  # the model's
     encoder: Encoder
     trees: int
-
-    def predict(
-        self, batch: Batch, rows: NDArray[np.intp], options: Options, fields: Sequence[str]
-    ) -> list[Any]:
-        """A column for each of the answer's `fields`."""
+    answer: Callable[[Batch, RowNumbers, Options], Answers]
 
 
-class LocalBackend:
-    def __init__(self, predictor: Predictor) -> None:
-        self._predictor = predictor
-        self.id = predictor.id
-        self.encoder = predictor.encoder
-        self.trees = predictor.scorer.trees
-
-    def predict(
-        self, batch: Batch, rows: NDArray[np.intp], options: Options, fields: Sequence[str]
-    ) -> list[Any]:
+def local_backend(predictor: Predictor) -> Backend:
+    def answer(batch: Batch, rows: RowNumbers, options: Options) -> Answers:
         valid = batch if len(rows) == len(batch.matrix) else batch.take(rows)
-        predictions = predict(self._predictor, valid, options)
-        return [getattr(predictions, name) for name in fields]
+        predictions = predict(predictor, valid, options)
+        return {field: getattr(predictions, field.name) for field in result_fields(options)}
+
+    return Backend(predictor.id, predictor.encoder, predictor.scorer.trees, answer)
 
 
 class TableScorer:
@@ -70,8 +68,8 @@ class TableScorer:
         self.failed = 0
         self.first_error = ""
 
-    def score(self, chunk: Table, stop_on_doubt: bool = True) -> Iterator[tuple[slice, Results]]:
-        """Yields the results in parts, each with the slice of `chunk` that it covers."""
+    def score(self, chunk: Table, stop_on_doubt: bool = True) -> Iterator[tuple[Table, Results]]:
+        """Yields the chunk in parts, each with its results."""
         encoded = self._encoder.encode(chunk, stop_on_doubt)
         errors = self._errors(chunk, encoded)
         valid = np.ones(len(chunk), bool)
@@ -81,20 +79,29 @@ class TableScorer:
         self.failed += len(errors)
         self.first_error = self.first_error or next(iter(errors.values()), "")
 
-        fields = result_fields(self._options)
-        names = [field.name for field in fields]
         for part in self._parts(len(chunk)):
             rows = part.start + np.flatnonzero(valid[part])
             refused = part.start + np.flatnonzero(~valid[part])
-            columns = self.backend.predict(encoded, rows, self._options, names)
             results = Results(
-                answers=dict(zip(fields, columns, strict=True)),
+                answers=self.backend.answer(encoded, rows, self._options),
                 valid=valid[part],
                 errors=[errors[row] for row in refused.tolist()],
                 features=self.backend.encoder.schema.names,
                 trees=self.backend.trees,
             )
-            yield part, results
+            yield chunk[part], results
+
+    def score_frame(self, frame: "DataFrame") -> "DataFrame":
+        """The results for a DataFrame, as a DataFrame with the same index."""
+        from lifebelt.tables.reading.frames import read_frame  # a file needs no pandas
+
+        # A number with a doubtful decimal mark fails only its own row, not the whole frame,
+        # which may be one partition of a larger job.
+        parts = self.score(read_frame(frame), stop_on_doubt=False)
+        added = [pa.table(with_free_names(results.flat(), rows.columns)) for rows, results in parts]
+        self.report_warnings()
+        scored: DataFrame = pa.concat_tables(added).to_pandas()
+        return scored.set_axis(frame.index)
 
     def report_warnings(self) -> None:
         report_warnings(self._warnings, self._reporter)
@@ -111,9 +118,6 @@ class TableScorer:
 
     def _parts(self, rows: int) -> list[slice]:
         """Slices to score in turn. There is always one, so an empty table gets its columns."""
-        size = rows
-        for kind, most in _TREES_AT_A_TIME.items():
-            if kind in self._options.explain:
-                size = min(size, most // self.backend.trees)
-        size = max(1, size)
+        limits = [most for kind, most in _TREES_AT_A_TIME.items() if kind in self._options.explain]
+        size = max(1, min(limits) // self.backend.trees if limits else rows)
         return [slice(start, start + size) for start in range(0, max(1, rows), size)]

@@ -17,6 +17,12 @@ _MOST_CHUNK_ROWS, _FEWEST_CHUNK_ROWS = 4000, 100
 _WORTH_SUGGESTING = 0.6  # how alike a column's name must be to the one that was asked for
 COLUMNS_LISTED = 20
 
+# The limits on a file's shape. Each is far above what real tables have.
+LONGEST_LINE = 2**24  # characters; the same for a cell, and for a record of JSON
+MOST_COLUMNS = 20_000
+TOO_LONG = f"is longer than {LONGEST_LINE:,} characters; check that the file is a table"
+TOO_WIDE = f"has more than {MOST_COLUMNS:,} columns; keep only those that the model needs"
+
 
 def chunk_rows(columns: int) -> int:
     return max(_FEWEST_CHUNK_ROWS, min(_MOST_CHUNK_ROWS, CHUNK_CELLS // max(columns, 1)))
@@ -68,8 +74,12 @@ class Table:
             hint = f"Its columns are {listing(self.columns, COLUMNS_LISTED)}."
         raise LifebeltError(f"{self.name} has no column {excerpt(wanted)}. {hint}")
 
-    def only(self, name: str) -> "Table":
-        return Table(self.origin, {name: self.columns[name]}, self.lines)
+    def only(self, *names: str) -> "Table":
+        return Table(self.origin, {name: self.columns[name] for name in names}, self.lines)
+
+    def __getitem__(self, rows: slice) -> "Table":
+        columns = {name: cells[rows] for name, cells in self.columns.items()}
+        return Table(self.origin, columns, self.lines[rows])
 
     def where(self, keep: NDArray[np.bool_]) -> "Table":
         if keep.all():

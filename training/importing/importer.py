@@ -21,6 +21,7 @@ from lifebelt.model.reporter import Reporter
 from lifebelt.model.schema import Schema
 from lifebelt.model.values import Floats
 from lifebelt.model.wording import excerpt
+from lifebelt.tables.reading import DataSource
 from lifebelt.tables.table import Table
 from lifebelt.training.columns.column import TrainingColumn, Verdict
 from lifebelt.training.columns.identifiers import is_named_like_an_id
@@ -34,7 +35,6 @@ from lifebelt.training.kinds import fit_schema, number
 from lifebelt.training.kinds.number import with_decimal_mark
 from lifebelt.training.loading.labelled import encode_rows, keep_labelled
 from lifebelt.training.loading.own_table import with_columns
-from lifebelt.training.loading.source import DataSource
 from lifebelt.training.measuring.metrics import Scores
 from lifebelt.training.options import TrainingOptions
 from lifebelt.training.trainer import default_name, provenance_of
@@ -80,7 +80,7 @@ def import_model(
         checks.warn_of_weighting(source, reporter)
     log_odds = contents.base_log_odds + totals
     metrics = _measure(rows, log_odds, options, reporter) if has_labels else None
-    reporter.columns({name: verdict.description for name, verdict in verdicts.items()})
+    reporter.columns = {name: verdict.description for name, verdict in verdicts.items()}
     distributions = Distributions.of(rows.schema, rows.matrix, sigmoid(log_odds))
     return contents.model_copy(update={"metrics": metrics, "distributions": distributions})
 

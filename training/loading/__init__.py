@@ -9,12 +9,11 @@ from lifebelt.model.records.names import Names
 from lifebelt.model.reporter import Reporter
 from lifebelt.model.schema import Schema
 from lifebelt.model.wording import excerpt, listing
-from lifebelt.tables.reading import Data
+from lifebelt.tables.reading import Data, DataSource
 from lifebelt.training.kinds.number import number_names
 from lifebelt.training.loading.labelled import Encoded
 from lifebelt.training.loading.own_table import load_own_table
 from lifebelt.training.loading.passengers import BUNDLED, load_passengers
-from lifebelt.training.loading.source import DataSource
 from lifebelt.training.options import TrainingOptions
 
 

@@ -14,7 +14,7 @@ from lifebelt.model.reporter import Reporter
 from lifebelt.model.schema import Schema
 from lifebelt.model.wording import as_text, excerpt, listing
 from lifebelt.tables.cells import Cells, is_blank
-from lifebelt.tables.reading import Data, read_table
+from lifebelt.tables.reading import Data, DataSource
 from lifebelt.tables.reading.prediction_log import LOGGED_ID, LOGGED_TIME
 from lifebelt.tables.table import Table
 
@@ -37,7 +37,7 @@ def join_labels(
 ) -> tuple[Table, JoinCounts]:
     """The last record of each id that has an outcome, with that outcome as its target column."""
     id_names = [*filter(None, [schema.identifier]), *preset_for(schema).id_names]
-    outcomes = read_table(labels, [*id_names, schema.target], reporter)
+    outcomes = DataSource(labels).read([*id_names, schema.target], reporter)
     target = outcomes.find_column(schema.target)
     record_ids, outcome_ids = _ids_to_join(records, outcomes, id_names)
     cells = outcomes.columns[target].values()

@@ -9,6 +9,7 @@ from lifebelt.model.reporter import Reporter
 from lifebelt.model.schema import Schema
 from lifebelt.model.values import Floats
 from lifebelt.model.wording import excerpt, listing
+from lifebelt.tables.reading import DataSource
 from lifebelt.tables.table import COLUMNS_LISTED, Table
 from lifebelt.training.columns.column import TrainingColumn, Verdict
 from lifebelt.training.columns.identifiers import is_named_like_an_id
@@ -18,7 +19,6 @@ from lifebelt.training.columns.repeats import warn_of_repeats
 from lifebelt.training.kinds import fit_schema, judge
 from lifebelt.training.kinds.number import with_decimal_mark
 from lifebelt.training.loading.labelled import Encoded, check_size, encode_rows, keep_labelled
-from lifebelt.training.loading.source import DataSource
 from lifebelt.training.loading.splitting import read_groups, read_times
 from lifebelt.training.options import TrainingOptions
 

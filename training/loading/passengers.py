@@ -9,9 +9,9 @@ from lifebelt.model.presets.passengers import CLASS, DRAFT, FARE, PASSENGERS
 from lifebelt.model.reporter import Reporter
 from lifebelt.model.schema import Schema
 from lifebelt.model.values import Floats
+from lifebelt.tables.reading import DataSource
 from lifebelt.training.kinds import fit_feature, typical
 from lifebelt.training.loading.labelled import Encoded, check_size, encode_rows, keep_labelled
-from lifebelt.training.loading.source import DataSource
 
 BUNDLED = str(Path(__file__).parent.parent / "data" / "passengers.csv")
 REFERENCE_TEST_ROWS = 100  # the published study tests on the last hundred

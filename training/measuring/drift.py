@@ -11,9 +11,9 @@ from lifebelt.model.options import Options
 from lifebelt.model.predictions import predict
 from lifebelt.model.predictor import Predictor
 from lifebelt.model.reporter import Reporter
+from lifebelt.tables.reading import DataSource
 from lifebelt.tables.reading.prediction_log import without_what_ifs
 from lifebelt.tables.records import TableEncoder
-from lifebelt.training.loading.source import DataSource
 
 
 def measure_drift(

@@ -15,14 +15,13 @@ from lifebelt.model.records.batch import Batch
 from lifebelt.model.reporter import Reporter
 from lifebelt.model.values import Frozen
 from lifebelt.model.wording import excerpt, percent
-from lifebelt.tables.reading import Data
+from lifebelt.tables.reading import Data, DataSource
 from lifebelt.tables.reading.prediction_log import without_what_ifs
 from lifebelt.tables.records import report_warnings
 from lifebelt.tables.table import Table
 from lifebelt.training.dataset import Dataset
 from lifebelt.training.loading.labelled import encode_rows, keep_labelled, labels_for
 from lifebelt.training.loading.late_labels import JoinCounts, join_labels
-from lifebelt.training.loading.source import DataSource
 from lifebelt.training.measuring.doubts import catches_almost_nothing
 from lifebelt.training.measuring.metrics import (
     ClassMetrics,

@@ -3,8 +3,13 @@
 from typing import TYPE_CHECKING, Any
 
 from lifebelt.cli import arguments as shared
-from lifebelt.cli.summaries import with_interval
-from lifebelt.cli.terminal import TerminalReporter, print_json, print_line, print_table
+from lifebelt.cli.terminal import (
+    TerminalReporter,
+    print_json,
+    print_lines,
+    print_table,
+    with_interval,
+)
 from lifebelt.model.wording import figure
 
 if TYPE_CHECKING:
@@ -47,8 +52,8 @@ def _print_summary(study: "Study") -> None:
             for model in study.models
         ),
     )
-    print_line(f"Trained on {study.train_rows:,} rows and tested on {study.test_rows:,} others.")
-    print_line(
+    print_lines(f"Trained on {study.train_rows:,} rows and tested on {study.test_rows:,} others.")
+    print_lines(
         f"Trust the CV columns: they come from {study.validation} of the training rows, "
         "with the search for settings nested inside."
     )

@@ -1,18 +1,18 @@
 """`lifebelt drift`, and its summary."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 from typer import Option
 
 from lifebelt.cli import arguments as shared
-from lifebelt.cli.terminal import TerminalReporter, print_json, print_line, print_table
+from lifebelt.cli.terminal import TerminalReporter, print_json, print_lines, print_table
 from lifebelt.model.atomic import check_distinct
+from lifebelt.model.drift.tally import Drift
+from lifebelt.model.predictor import Predictor
 from lifebelt.model.wording import figure, percent
-
-if TYPE_CHECKING:
-    from lifebelt.model.drift.tally import Drift
+from lifebelt.tables.reading import DataSource
 
 
 def drift(
@@ -24,8 +24,6 @@ def drift(
     decimal: shared.Decimal = None,
 ) -> None:
     """Rank features by how far a file or a prediction log has moved from training."""
-    from lifebelt.model.predictor import Predictor
-    from lifebelt.training.loading.source import DataSource
     from lifebelt.training.measuring.drift import measure_drift
 
     check_distinct({"report": report}, {"the model file": model})
@@ -39,18 +37,15 @@ def drift(
         raise typer.Exit(1)
 
 
-def _print_summary(result: "Drift") -> None:
-    print_line(result.summary)
-    for name in result.drifted:
-        print_line(f"- {result.features[name].text}")
-    print_line("")
+def _print_summary(result: Drift) -> None:
+    print_lines(result.summary, *(f"- {result.features[n].text}" for n in result.drifted), "")
     rows = (
         (name, figure(each.psi), percent(each.missing_rate), percent(each.training_missing_rate))
         for name, each in result.features.items()
     )
     print_table(("Feature", "PSI", "Missing now", "Missing in training"), rows)
     probability = result.probability
-    print_line(
+    print_lines(
         f"The mean probability is {figure(probability.mean)}, against "
         f"{figure(probability.training_mean)} in training (PSI {figure(probability.psi)})."
     )

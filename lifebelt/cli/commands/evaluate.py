@@ -6,10 +6,18 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from lifebelt.cli import arguments as shared
-from lifebelt.cli.summaries import print_gains, print_opening, with_interval
-from lifebelt.cli.terminal import TerminalReporter, print_json, print_line, print_table
+from lifebelt.cli.terminal import (
+    TerminalReporter,
+    print_gains,
+    print_json,
+    print_lines,
+    print_table,
+    with_interval,
+)
 from lifebelt.model.metrics import HEADLINE
+from lifebelt.model.predictor import Predictor
 from lifebelt.model.wording import figure, percent
+from lifebelt.tables.reading import DataSource
 
 if TYPE_CHECKING:
     from lifebelt.training.measuring.evaluation import Comparison, Evaluation, Measurement
@@ -29,8 +37,6 @@ def evaluate(
     ] = None,
 ) -> None:
     """Measure a model on a labelled file."""
-    from lifebelt.model.predictor import Predictor
-    from lifebelt.training.loading.source import DataSource
     from lifebelt.training.measuring import evaluation
 
     ours, theirs = Predictor.load(model), Predictor.load(against) if against else None
@@ -46,7 +52,7 @@ def _print_summary(result: "Evaluation") -> None:
     ours = result.measurement
     negative, positive = ours.classes
     tn, fp, fn, tp = (f"{count:,}" for _, count in ours.confusion)
-    print_opening(ours, ours.threshold, positive)
+    print_lines(ours.in_words(ours.threshold, positive), "")
     print_table(
         ("Confusion matrix", f"Predicted {negative}", f"Predicted {positive}"),
         [(f"Really {negative}", tn, fp), (f"Really {positive}", fn, tp)],
@@ -66,13 +72,13 @@ def _print_summary(result: "Evaluation") -> None:
         ),
     )
     print_gains(ours)
-    print_line(
+    print_lines(
         f"Model {ours.model} on {ours.rows:,} rows. "
         f"Mean probability {ours.mean_probability:.3f}, "
         f"against an observed rate of {ours.observed_rate:.3f}."
     )
     if counts := result.labels:
-        print_line(
+        print_lines(
             f"{counts.matched:,} records have an outcome, and {counts.records_unmatched:,} have "
             f"none. {counts.labels_unmatched:,} outcomes have no record. Repeats left out: "
             f"{counts.records_repeated:,} records and {counts.labels_repeated:,} outcomes."
@@ -89,7 +95,7 @@ def _print_comparison(ours: "Measurement", comparison: "Comparison") -> None:
         if difference.value is not None and difference.interval:
             text = "{:+.3f} ({:+.3f} to {:+.3f})".format(difference.value, *difference.interval)
         rows.append((title, *(figure(getattr(each, key)) for each in (ours, theirs)), text))
-    print_line("")
+    print_lines("")
     print_table(("Figure", ours.model, theirs.model, "Difference (95% interval)"), rows)
-    print_line(f"They decide differently on {percent(comparison.decisions_changed)} of the rows.")
-    print_line(comparison.verdict)
+    print_lines(f"They decide differently on {percent(comparison.decisions_changed)} of the rows.")
+    print_lines(comparison.verdict)

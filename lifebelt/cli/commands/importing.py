@@ -2,20 +2,17 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 from typer import Option
 
+from lifebelt.api.importing import run_import
 from lifebelt.cli import arguments as shared
-from lifebelt.cli.summaries import print_opening
-from lifebelt.cli.terminal import TerminalReporter, print_line, print_table
-from lifebelt.model.metrics import HEADLINE
-from lifebelt.model.wording import figure
+from lifebelt.cli.terminal import TerminalReporter, print_headline, print_lines, print_table
+from lifebelt.model.predictor import Description
+from lifebelt.tables.reading import DataSource
 from lifebelt.training.options import TrainingOptions
-
-if TYPE_CHECKING:
-    from lifebelt.model.predictor import Description
 
 
 def import_lightgbm(
@@ -32,22 +29,18 @@ def import_lightgbm(
 ) -> None:
     """Make a model file from your own LightGBM model, and DATA, a sample of its rows."""
     options = TrainingOptions.among(locals())
-    from lifebelt.api.importing import run_import
-    from lifebelt.training.loading.source import DataSource
-
     reporter = TerminalReporter()
     model = run_import(booster, DataSource(data, decimal), options, init_score, out, reporter)
-    _print_summary(model._predictor.describe(), reporter.descriptions, out)
+    _print_summary(model._predictor.describe(), reporter.columns, out)
 
 
-def _print_summary(model: "Description", columns: Mapping[str, str], out: Path) -> None:
+def _print_summary(model: Description, columns: Mapping[str, str], out: Path) -> None:
     print_table(("Column", "Type"), columns.items(), texts=2)
     if model.metrics:
-        print_opening(model.metrics, model.threshold, model.positive)
-        rows = ((title, figure(getattr(model.metrics, key))) for key, title in HEADLINE.items())
-        print_table(("On the sample", "Model"), rows)
-        print_line("If the model was fitted on these rows, the figures flatter it.")
-    print_line(
+        print_lines(model.metrics.in_words(model.threshold, model.positive), "")
+        print_headline("On the sample", {"Model": model.metrics})
+        print_lines("If the model was fitted on these rows, the figures flatter it.")
+    print_lines(
         f"Wrote {out}: model {model.id}, {model.trees:,} trees. It answers as LightGBM does "
         f"on all {model.provenance.rows:,} rows of the sample."
     )

@@ -12,6 +12,8 @@ from lifebelt.cli.terminal import TerminalReporter
 from lifebelt.model.atomic import check_distinct
 from lifebelt.model.errors import OptionError
 from lifebelt.model.options import EXPLANATIONS, Options
+from lifebelt.model.predictor import Predictor
+from lifebelt.tables.reading import DataSource
 
 
 def predict(
@@ -36,11 +38,10 @@ def predict(
     ] = False,
 ) -> None:
     """Score every row of a file. With --url, LIFEBELT_API_KEY gives the key."""
-    from lifebelt.cli.remote import RemoteBackend
-    from lifebelt.model.predictor import Predictor
+    from lifebelt.cli.remote import remote_backend
     from lifebelt.tables.decimal_mark import read_mark
     from lifebelt.tables.scored_file import score_file
-    from lifebelt.tables.scoring import Backend, LocalBackend, TableScorer
+    from lifebelt.tables.scoring import TableScorer, local_backend
 
     if model and url is not None:
         raise OptionError("url", "replaces --model; give one of them, not both")
@@ -53,10 +54,9 @@ def predict(
     # A bar would draw over rows that go to the same terminal.
     reporter = TerminalReporter(shows_progress=bool(out) or not sys.stdout.isatty())
     with ExitStack() as stack:
-        backend: Backend
         if url is None:
-            backend = LocalBackend(Predictor.load(model))
+            backend = local_backend(Predictor.load(model))
         else:
-            backend = stack.enter_context(RemoteBackend(url))
+            backend = stack.enter_context(remote_backend(url))
         scorer = TableScorer(backend, options, decimal, reporter, strict)
-        score_file(scorer, data, out, reporter, submission)
+        score_file(scorer, DataSource(data), out, reporter, submission)

@@ -2,18 +2,21 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from typer import Option
 
+from lifebelt.api.training import run_training
 from lifebelt.cli import arguments as shared
-from lifebelt.cli.summaries import print_gains, print_opening
-from lifebelt.cli.terminal import TerminalReporter, print_json, print_line, print_table
-from lifebelt.model.metrics import HEADLINE
-from lifebelt.model.wording import figure
-
-if TYPE_CHECKING:
-    from lifebelt.model.predictor import Description
+from lifebelt.cli.terminal import (
+    TerminalReporter,
+    print_gains,
+    print_headline,
+    print_json,
+    print_lines,
+    print_table,
+)
+from lifebelt.model.predictor import Description
 
 
 @shared.training_flags()
@@ -26,23 +29,22 @@ def train(
     **flags: Any,
 ) -> None:
     """Fit a model and write its file."""
-    from lifebelt.api.training import run_training
     from lifebelt.training.loading import training_source
 
     options, reporter = shared.read_options(flags), TerminalReporter()
     source = training_source(data, decimal, options.target)
-    model = run_training(source, options, out, report, reporter)
+    model = run_training(source, options, out, report, reporter)._predictor.describe()
     if as_json:
-        print_json(_as_dict(model._predictor.describe(), reporter))
+        print_json(_as_dict(model, reporter))
     else:
-        _print_summary(model._predictor.describe(), reporter.descriptions, out)
+        _print_summary(model, reporter.columns, out)
 
 
-def _as_dict(description: "Description", reporter: TerminalReporter) -> dict[str, Any]:
+def _as_dict(description: Description, reporter: TerminalReporter) -> dict[str, Any]:
     """What `train --json` prints."""
     model = description.model_dump(mode="json")
     kinds = {each.name: each.kind for each in description.features}
-    names = reporter.descriptions or [*kinds, *model["ignored"]]
+    names = reporter.columns or [*kinds, *model["ignored"]]
     return {
         "model": model["id"],
         "trees": model["trees"],
@@ -54,23 +56,19 @@ def _as_dict(description: "Description", reporter: TerminalReporter) -> dict[str
     }
 
 
-def _print_summary(model: "Description", columns: Mapping[str, str], out: Path) -> None:
+def _print_summary(model: Description, columns: Mapping[str, str], out: Path) -> None:
     provenance, metrics, baseline = model.provenance, model.metrics, model.baseline_metrics
     assert metrics and baseline, "a trained model has both"
-    print_opening(metrics, model.threshold, model.positive)
+    print_lines(metrics.in_words(model.threshold, model.positive), "")
     if columns:
         print_table(("Column", "Type"), columns.items(), texts=2)
-    rows = (
-        (title, figure(getattr(metrics, key)), figure(getattr(baseline, key)))
-        for key, title in HEADLINE.items()
-    )
-    print_table(("Out of fold", "Model", "Logistic baseline"), rows)
+    print_headline("Out of fold", {"Model": metrics, "Logistic baseline": baseline})
     print_gains(metrics)
-    print_line(f"Measured by {provenance.validation}.")
+    print_lines(f"Measured by {provenance.validation}.")
     if provenance.tuned:
         chosen = ", ".join(f"{name} {value}" for name, value in provenance.parameters.items())
-        print_line(f"Chosen parameters: {chosen}.")
-    print_line(
+        print_lines(f"Chosen parameters: {chosen}.")
+    print_lines(
         f"Wrote {out}: model {model.id}, {model.trees} trees, beta {model.beta:g}, "
         f"from {provenance.rows:,} rows of which {provenance.positives:,} are '{model.positive}'."
     )

@@ -15,15 +15,16 @@ from lifebelt.model.errors import LifebeltError
 from lifebelt.model.reporter import Reporter
 from lifebelt.tables.cells import Cells
 from lifebelt.tables.reading.header import SAMPLE_ROWS, column_names, find_header, misfit
-from lifebelt.tables.reading.limits import (
+from lifebelt.tables.reading.text import BAD_BYTES, UNDECODED, split_lines
+from lifebelt.tables.table import (
     LONGEST_LINE,
     MOST_COLUMNS,
     TOO_LONG,
     TOO_WIDE,
-    take_lines,
+    Origin,
+    Table,
+    chunk_rows,
 )
-from lifebelt.tables.reading.text import BAD_BYTES, UNDECODED, split_lines
-from lifebelt.tables.table import Origin, Table, chunk_rows
 
 _SEPARATORS = ",;\t|"
 _MOST_LINES_IN_A_ROW = 1000
@@ -65,6 +66,18 @@ def _rows(lines: Iterable[str], separator: str, strict: bool = False) -> Any:
     return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
 
 
+def _take_lines(lines: Iterator[str], count: int) -> list[str]:
+    """The next `count` lines. Stops early once they total over LONGEST_LINE characters."""
+    taken = []
+    room = LONGEST_LINE
+    for line in islice(lines, max(count, 0)):
+        taken.append(line)
+        room -= len(line)
+        if room < 0:
+            break
+    return taken
+
+
 def _sample_rows(lines: Iterable[str], separator: str, name: str) -> list[list[str]]:
     """The rows in a file's first lines."""
     reader = _rows(lines, separator)
@@ -79,7 +92,7 @@ def _sample_rows(lines: Iterable[str], separator: str, name: str) -> list[list[s
     return rows
 
 
-def _regular_columns(lines: list[str], separator: str, width: int) -> list[Cells] | None:
+def _regular_columns(lines: list[str], separator: str, width: int) -> list[Any] | None:
     """The fast path, in Arrow. Returns None unless each line is one complete, non-blank row."""
     cells_in_a_row = len(next(_rows(lines[:1], separator)))
     if not width <= cells_in_a_row <= MOST_COLUMNS:
@@ -109,13 +122,13 @@ def _regular_columns(lines: list[str], separator: str, width: int) -> list[Cells
     shortest = (pc.min(pc.binary_length(pc.utf8_trim_whitespace(each))) for each in columns)
     if has_surplus or not any(length.as_py() for length in shortest):
         return None
-    return [Cells.of_arrow(column.combine_chunks()) for column in columns[:width]]
+    return [column.combine_chunks() for column in columns[:width]]
 
 
 class _Reader:
     def __init__(self, lines: Iterator[str], name: str, expected: Collection[str]) -> None:
         self._unread = lines
-        self._ahead = deque(take_lines(lines, SAMPLE_ROWS))  # read, and not yet taken
+        self._ahead = deque(_take_lines(lines, SAMPLE_ROWS))  # read, and not yet taken
         self.short_rows = 0
         self.first_short_line = 0
         self._taken = 0  # the number of the last line taken
@@ -146,14 +159,13 @@ class _Reader:
 
     def _take(self, count: int) -> list[str]:
         lines = [self._ahead.popleft() for _ in range(min(count, len(self._ahead)))]
-        lines += take_lines(self._unread, count - len(lines))
+        lines += _take_lines(self._unread, count - len(lines))
         self._taken += len(lines)
         return lines
 
-    def _table(
-        self, columns: Iterable[Cells], lines: Sequence[int], faults: dict[int, str]
-    ) -> Table:
-        return Table(self._origin, dict(zip(self._names, columns, strict=False)), lines, faults)
+    def _table(self, arrays: list[Any], lines: Sequence[int], faults: dict[int, str]) -> Table:
+        columns = dict(zip(self._names, map(Cells, arrays), strict=False))
+        return Table(self._origin, columns, lines, faults)
 
     def _row_by_row(self, last_line: int) -> Table:
         width = len(self._names)
@@ -181,7 +193,8 @@ class _Reader:
                 row += [""] * (width - len(row))
             rows.append(row[:width])
             lines.append(line)
-        return self._table(map(Cells.of_text, zip(*rows, strict=True)), lines, faults)
+        columns = [pa.array(texts, pa.string()) for texts in zip(*rows, strict=True)]
+        return self._table(columns, lines, faults)
 
     def _next_row(self) -> tuple[list[str], str | None]:
         """The next row, and the reason why it is unreadable, or None if it is fine."""
@@ -193,7 +206,7 @@ class _Reader:
         # The line ends inside quotes. Read it as a multi-line cell only if the quote closes
         # properly, so that a stray quote does not swallow the rows after it.
         if sum(map(len, self._ahead)) < LONGEST_LINE:
-            self._ahead += take_lines(self._unread, _MOST_LINES_IN_A_ROW - len(self._ahead))
+            self._ahead += _take_lines(self._unread, _MOST_LINES_IN_A_ROW - len(self._ahead))
         following = islice(self._ahead, _MOST_LINES_IN_A_ROW)
         rows = _rows(chain([line], following), self._separator, strict=True)
         try:

@@ -5,7 +5,7 @@ import io
 import re
 import sys
 import zlib
-from collections.abc import Collection, Generator, Iterator
+from collections.abc import Collection, Iterator
 from contextlib import ExitStack, contextmanager
 from itertools import chain
 from pathlib import Path
@@ -15,10 +15,9 @@ from lifebelt.model.errors import LifebeltError
 from lifebelt.model.reporter import Reporter
 from lifebelt.tables.reading.delimited import read_delimited
 from lifebelt.tables.reading.json_records import read_json
-from lifebelt.tables.reading.limits import LONGEST_LINE, TOO_LONG
 from lifebelt.tables.reading.parquet import read_parquet
 from lifebelt.tables.reading.text import decode
-from lifebelt.tables.table import Table
+from lifebelt.tables.table import LONGEST_LINE, TOO_LONG, Table
 
 STDIN = "-"
 
@@ -28,9 +27,7 @@ _TOTAL = re.compile(r"\s*(grand )?(totals?|sum):?\s*", re.IGNORECASE)
 _COMMENTS = re.compile(r"(\s*+(```|//|#).*+)++")
 
 
-def read_file(
-    path: str, expected: Collection[str], reporter: Reporter
-) -> Generator[Table, None, None]:
+def read_file(path: str, expected: Collection[str], reporter: Reporter) -> Iterator[Table]:
     name = "Standard input" if path == STDIN else path
     with _explained(name), ExitStack() as stack:
         file = sys.stdin.buffer if path == STDIN else stack.enter_context(Path(path).open("rb"))
@@ -54,9 +51,7 @@ def read_file(
 
 
 def _ends_with_totals(chunk: Table) -> bool:
-    if not chunk.columns:
-        return False
-    labels = next(iter(chunk.columns.values())).values()
+    labels = next((cells.values() for cells in chunk.columns.values()), [])
     rows = [row for row, label in enumerate(labels) if _TOTAL.fullmatch(str(label))]
     return rows == [len(chunk) - 1]
 

@@ -2,47 +2,38 @@
 
 from collections import Counter
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from lifebelt.model.errors import LifebeltError
 from lifebelt.model.records.names import squash
 from lifebelt.model.wording import as_text, excerpt
 from lifebelt.tables.cells import Cell, is_blank
-from lifebelt.tables.reading.limits import MOST_COLUMNS, TOO_WIDE
+from lifebelt.tables.table import MOST_COLUMNS, TOO_WIDE
 
 SAMPLE_ROWS = 50  # the header is looked for in this many
 
 
-class Likeness(NamedTuple):
-    """How much a row looks like the header. Compared as a tuple: the greatest wins."""
-
-    expected_names: int
-    filled_cells: int
-
-
-@dataclass(frozen=True)
-class Header:
+class Header(NamedTuple):
     row: int
     cells: Sequence[Cell]
-    likeness: Likeness
+    likeness: tuple[int, int]  # its counts of expected names and of filled cells: the greatest wins
 
 
 def find_header(rows: Sequence[Sequence[Cell]], expected: Collection[str]) -> Header:
     """Picks the row with the most `expected` names, and then with the most filled cells."""
     if not rows:
-        return Header(0, (), Likeness(0, 0))
+        return Header(0, (), (0, 0))
     keys = set(map(squash, expected))
     candidates = []
     for index, row in enumerate(rows):
         names = [squash(as_text(cell)) for cell in row[:MOST_COLUMNS] if not is_blank(cell)]
-        candidates.append(Header(index, row, Likeness(len(keys.intersection(names)), len(names))))
+        candidates.append(Header(index, row, (len(keys.intersection(names)), len(names))))
     best = max(candidates, key=lambda header: header.likeness)
     # A header can have blank cells, as above a row index, and so lose to a fuller row below it.
     # Prefer an earlier row with as many expected names, unless it is as short as a title.
     least_reach = max(2, len(without_trailing_blanks(best.cells)) - 1)
     for header in candidates[: best.row]:
-        has_the_names = header.likeness.expected_names == best.likeness.expected_names > 0
+        has_the_names = header.likeness[0] == best.likeness[0] > 0
         if has_the_names and len(without_trailing_blanks(header.cells)) >= least_reach:
             return header
     return best

@@ -9,10 +9,9 @@ from lifebelt.model.records.encoder import WHOLE_TABLE, holds_a_table
 from lifebelt.model.records.names import fold
 from lifebelt.model.wording import excerpt
 from lifebelt.tables.cells import Cell, Cells, to_cell
-from lifebelt.tables.reading.json_stream import JsonObject, stream_values
-from lifebelt.tables.reading.limits import DEEPEST, LONGEST_LINE, MOST_COLUMNS, TOO_DEEP, TOO_WIDE
+from lifebelt.tables.reading.json_stream import DEEPEST, TOO_DEEP, JsonObject, stream_values
 from lifebelt.tables.reading.text import UNDECODED, split_lines
-from lifebelt.tables.table import Origin, Table, chunk_rows
+from lifebelt.tables.table import LONGEST_LINE, MOST_COLUMNS, TOO_WIDE, Origin, Table, chunk_rows
 
 _LONGEST_INTEGER = 18  # digits that always fit in 64 bits; a longer integer is kept as text
 
@@ -43,21 +42,16 @@ def _line_values(blocks: Iterator[str], name: str) -> Iterator[tuple[int, Any]]:
         except ValueError as error:
             cause = getattr(error, "msg", "a number is too long").lower()
             value = _Unreadable(f"is not valid JSON ({cause}): {excerpt(line)}")
-        if line.count("[") + line.count("{") > DEEPEST and _is_too_deep(value):
+        if line.count("[") + line.count("{") > DEEPEST and _is_deeper(value, DEEPEST):
             value = _Unreadable(TOO_DEEP)
         yield number, value
 
 
-def _is_too_deep(value: Any) -> bool:
-    level = [value]
-    for _ in range(DEEPEST):
-        containers = [each for each in level if isinstance(each, dict | list)]
-        level = [v for each in containers for v in _members(each)]
-    return any(isinstance(each, dict | list) for each in level)
-
-
-def _members(container: dict[str, Any] | list[Any]) -> Iterable[Any]:
-    return container.values() if isinstance(container, dict) else container
+def _is_deeper(value: Any, levels: int) -> bool:
+    if not isinstance(value, dict | list):
+        return False
+    members = value.values() if isinstance(value, dict) else value
+    return levels == 0 or any(_is_deeper(each, levels - 1) for each in members)
 
 
 def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -91,11 +85,10 @@ def _table(
     faults = {row: each.reason for row, each in enumerate(rows) if isinstance(each, _Unreadable)}
     cells = [{} if isinstance(each, _Unreadable) else each for each in rows]
     columns = {name: Cells.of_values([each.get(name) for each in cells]) for name in names}
-    table = Table(origin, columns, list(records), faults)
+    lines = list(records)
     if faults and not columns:  # no record was readable, so there is nothing to go on with
-        row = min(faults)
-        raise table.error(row, None, faults[row])
-    return table
+        raise origin.error(lines[min(faults)], faults[min(faults)])
+    return Table(origin, columns, lines, faults)
 
 
 class _Keys:

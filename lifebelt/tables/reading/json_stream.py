@@ -7,7 +7,10 @@ from typing import Any
 import ijson
 
 from lifebelt.model.errors import LifebeltError
-from lifebelt.tables.reading.limits import DEEPEST, LONGEST_LINE, TOO_DEEP, TOO_LONG
+from lifebelt.tables.table import LONGEST_LINE, TOO_LONG
+
+DEEPEST = 100  # levels of nesting
+TOO_DEEP = f"is nested more than {DEEPEST} levels deep; give each record plain values"
 
 # Python's json module writes these for floats, though JSON has no such values.
 _NOT_FINITE = re.compile(r'(?<!\\)(":\s*)(NaN|-?Infinity)(?=\s*(?:[,}]|$))')

@@ -17,12 +17,10 @@ def read_parquet(file: IO[bytes], name: str) -> Iterator[Table]:
     try:
         parquet = ParquetFile(file)
         names = column_names(parquet.schema_arrow.names, name)
-        first = 1
+        origin, first = Origin(name, "row", is_typed=True), 1
         for batch in parquet.iter_batches(chunk_rows(len(names))):
             columns = dict(zip(names, map(_cells, batch.columns), strict=False))
-            yield Table(
-                Origin(name, "row", is_typed=True), columns, range(first, first + len(batch))
-            )
+            yield Table(origin, columns, range(first, first + len(batch)))
             first += len(batch)
     except (pa.ArrowException, OSError) as error:
         raise LifebeltError(f"{name} is not a complete Parquet file. Export it again.") from error

@@ -12,7 +12,7 @@ from charset_normalizer import from_bytes
 
 from lifebelt.model.errors import LifebeltError
 from lifebelt.model.reporter import Reporter
-from lifebelt.tables.reading.limits import LONGEST_LINE, TOO_LONG
+from lifebelt.tables.table import LONGEST_LINE, TOO_LONG
 
 _BLOCK = 2**18
 _LINE_END = re.compile("[\r\n]")

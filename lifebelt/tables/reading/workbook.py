@@ -16,13 +16,7 @@ from lifebelt.model.errors import LifebeltError
 from lifebelt.model.reporter import Reporter
 from lifebelt.model.wording import excerpt
 from lifebelt.tables.cells import Cell, Cells, Percent, is_blank, to_cell
-from lifebelt.tables.reading.header import (
-    SAMPLE_ROWS,
-    Header,
-    column_names,
-    find_header,
-    misfit,
-)
+from lifebelt.tables.reading.header import SAMPLE_ROWS, Header, column_names, find_header, misfit
 from lifebelt.tables.table import Origin, Table, chunk_rows
 
 Place = tuple[int, int]  # row and column, from 1

@@ -2,28 +2,21 @@
 
 import gzip
 import sys
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Iterable
+from contextlib import ExitStack
 from pathlib import Path
-from typing import BinaryIO, Protocol, cast
+from typing import BinaryIO, cast
 
 from lifebelt.model.atomic import write_atomically
 from lifebelt.model.errors import OptionError
 from lifebelt.model.reporter import Reporter
-from lifebelt.tables.writing.rows import Rows
-from lifebelt.tables.writing.text import DelimitedWriter, JsonWriter
+from lifebelt.tables.results import Scored, flatten
+from lifebelt.tables.writing.text import write_delimited, write_json
 
 _GZIP_LEVEL = 6  # gzip's own default. Python's is several times slower, for little gain
 
 
-class Writer(Protocol):
-    def write(self, rows: Rows) -> None: ...
-
-    def finish(self) -> None: ...
-
-
-@contextmanager
-def open_writer(out: Path | None, reporter: Reporter) -> Iterator[Writer]:
+def write_file(parts: Iterable[Scored], out: Path | None, reporter: Reporter) -> None:
     """Writes to `out` atomically or, if `out` is None, as CSV to standard output."""
     name = out.name.lower() if out else ""
     ending = Path(name.removesuffix(".gz")).suffix
@@ -35,21 +28,16 @@ def open_writer(out: Path | None, reporter: Reporter) -> Iterator[Writer]:
         if is_gzipped:
             packed = gzip.GzipFile("", "wb", _GZIP_LEVEL, file, mtime=0)
             stream = cast(BinaryIO, stack.enter_context(packed))
-        writer = _writer_for(ending, stream, stack, reporter)
-        yield writer
-        writer.finish()
+        if ending in (".json", ".jsonl", ".ndjson"):
+            write_json(parts, stream, as_array=ending == ".json")
+        elif ending == ".parquet":
+            from lifebelt.tables.writing.parquet import write_parquet  # slow to load
+
+            write_parquet(flatten(parts, reporter), stream)
+        elif ending == ".xlsx":
+            from lifebelt.tables.writing.workbook import write_workbook  # slow to load
+
+            write_workbook(flatten(parts, reporter), stream)
+        else:
+            write_delimited(flatten(parts, reporter), stream, "\t" if ending == ".tsv" else ",")
         file.flush()
-
-
-def _writer_for(ending: str, stream: BinaryIO, stack: ExitStack, reporter: Reporter) -> Writer:
-    if ending in (".json", ".jsonl", ".ndjson"):
-        return JsonWriter(stream, as_array=ending == ".json")
-    if ending == ".parquet":
-        from lifebelt.tables.writing.parquet import ParquetWriter  # slow to load
-
-        return ParquetWriter(stream, stack, reporter)
-    if ending == ".xlsx":
-        from lifebelt.tables.writing.workbook import WorkbookWriter  # slow to load
-
-        return WorkbookWriter(stream, stack, reporter)
-    return DelimitedWriter(stream, "\t" if ending == ".tsv" else ",", reporter)

@@ -1,34 +1,28 @@
 """Parquet."""
 
-from contextlib import ExitStack
+from collections.abc import Iterator
+from itertools import chain, starmap
 from typing import Any, BinaryIO
 
 import pyarrow as pa
-import pyarrow.parquet
+from pyarrow.parquet import ParquetWriter
 
-from lifebelt.model.reporter import Reporter
-from lifebelt.tables.writing.rows import FixedColumns, Rows
+from lifebelt.tables.results import Arrays, Flat
+from lifebelt.tables.table import Table
 
 
-class ParquetWriter:
-    def __init__(self, stream: BinaryIO, stack: ExitStack, reporter: Reporter) -> None:
-        self._stream = stream
-        self._stack = stack
-        self._columns = FixedColumns(reporter)
-        self._writer: Any = None
+def write_parquet(parts: Iterator[Flat], stream: BinaryIO) -> None:
+    tables = starmap(_to_arrow, parts)
+    first = next(tables)
+    with ParquetWriter(stream, first.schema) as writer:
+        for table in chain([first], tables):
+            writer.write_table(table)
 
-    def write(self, rows: Rows) -> None:
-        inputs, added = self._columns.of(rows)
-        # Columns with no declared type are written as text: a later row might not fit a guess.
-        arrays = {
-            name: cells.to_arrow() if rows.has_fixed_types else pa.array(cells.texts(), pa.string())
-            for name, cells in inputs.items()
-        }
-        table = pa.table(arrays | added)
-        if self._writer is None:
-            writer = pyarrow.parquet.ParquetWriter(self._stream, table.schema)
-            self._writer = self._stack.enter_context(writer)
-        self._writer.write_table(table)
 
-    def finish(self) -> None:
-        self._writer.close()
+def _to_arrow(rows: Table, added: Arrays) -> Any:
+    # Columns with no declared type are written as text: a later row might not fit a guess.
+    inputs = {
+        name: cells.to_arrow() if rows.origin.is_typed else cells.to_arrow_text()
+        for name, cells in rows.columns.items()
+    }
+    return pa.table(inputs | added)

@@ -1,9 +1,7 @@
 """CSV, TSV, JSON and JSON Lines."""
 
-import csv
 import re
 from collections.abc import Iterable
-from types import SimpleNamespace
 from typing import Any, BinaryIO
 
 import pyarrow as pa
@@ -11,78 +9,46 @@ import pyarrow.compute as pc
 
 from lifebelt.model.json_text import to_json
 from lifebelt.model.records.units import split_unit
-from lifebelt.model.reporter import Reporter
-from lifebelt.tables.cells import Cells
-from lifebelt.tables.writing.rows import FixedColumns, Rows
+from lifebelt.tables.results import Flat, Scored, with_free_names
 
 _FORMULA = re.compile(r"[\t\r]|\s*[=+\-@]")
 
 
-class JsonWriter:
+def write_json(parts: Iterable[Scored], stream: BinaryIO, as_array: bool) -> None:
     """Writes one object per line, with or without an array around them."""
-
-    def __init__(self, stream: BinaryIO, as_array: bool) -> None:
-        self._stream = stream
-        self._before_next = b"[\n" if as_array else b""
-        self._between = b",\n" if as_array else b"\n"
-        self._end = b"\n]\n" if as_array else b"\n"
-
-    def write(self, rows: Rows) -> None:
-        columns = rows.nested()
+    before, between, end = (b"[\n", b",\n", b"\n]\n") if as_array else (b"", b"\n", b"\n")
+    for rows, results in parts:
+        inputs = {name: cells.values() for name, cells in rows.columns.items()}
+        columns = inputs | with_free_names(results.nested() if results else {}, inputs)
         for row in zip(*columns.values(), strict=True):
-            self._stream.write(self._before_next + to_json(dict(zip(columns, row, strict=True))))
-            self._before_next = self._between
-
-    def finish(self) -> None:
-        self._stream.write(self._end)
+            stream.write(before + to_json(dict(zip(columns, row, strict=True))))
+            before = between
+    stream.write(end)
 
 
-class DelimitedWriter:
-    def __init__(self, stream: BinaryIO, separator: str, reporter: Reporter) -> None:
-        self._stream = stream
-        self._separator = separator
-        self._columns = FixedColumns(reporter)
-        self._has_header = False
+def write_delimited(parts: Iterable[Flat], stream: BinaryIO, separator: str) -> None:
+    for index, (rows, added) in enumerate(parts):
+        if index == 0:
+            names = _fields(pa.array([*rows.columns, *added]), separator)
+            stream.write(f"{separator.join(names.to_pylist())}\n".encode())
+        arrays = [*(cells.to_arrow_text() for cells in rows.columns.values()), *added.values()]
+        columns = [_fields(array, separator) for array in arrays]
+        lines = pc.binary_join_element_wise(*columns, separator, null_handling="replace")
+        stream.write("\n".join([*lines.to_pylist(), ""]).encode())
 
-    def write(self, rows: Rows) -> None:
-        inputs, added = self._columns.of(rows)
-        if not self._has_header:
-            names = self._fields(Cells.of_text([*inputs, *added]))
-            self._write_lines([self._separator.join(names.to_pylist())])
-            self._has_header = True
-        columns = [*map(self._fields, inputs.values()), *map(self._result_fields, added.values())]
-        lines = pc.binary_join_element_wise(*columns, self._separator, null_handling="replace")
-        self._write_lines(lines.to_pylist())
 
-    def finish(self) -> None:
-        pass
-
-    def _write_lines(self, lines: list[str]) -> None:
-        self._stream.write("\n".join([*lines, ""]).encode())
-
-    def _result_fields(self, array: Any) -> Any:
-        if array.type == pa.string():
-            return self._fields(Cells.of_arrow(array))
+def _fields(array: Any, separator: str) -> Any:
+    """Text or floats, quoted and escaped. Most need neither, and are never converted to Python."""
+    if array.type == pa.float64():
         # A whole number keeps its ".0", so that a reader sees a column of floats.
         return pc.replace_substring_regex(array.cast(pa.string()), r"^-?\d+$", r"\0.0")
-
-    def _fields(self, cells: Cells) -> Any:
-        """The cells, quoted and escaped. Most need neither, and are never converted to Python."""
-        texts = cells.to_arrow() if cells.is_text else pa.array(cells.texts(), pa.string())
-        texts = texts.cast(pa.string())
-        may_need_care = f'^[^0-9A-Za-z]|["\r\n{self._separator}]'
-        rows = pc.match_substring_regex(texts, may_need_care).fill_null(False)
-        if not rows.true_count:
-            return texts
-        quoted = self._quoted(map(_harmless, texts.filter(rows).to_pylist()))
-        return pc.replace_with_mask(texts, rows, pa.array(quoted, pa.string()))
-
-    def _quoted(self, texts: Iterable[str]) -> list[str]:
-        """Quotes each text by having the csv module write it as a one-cell row."""
-        lines: list[str] = []
-        collector = SimpleNamespace(write=lines.append)
-        csv.writer(collector, delimiter=self._separator).writerows(zip(texts, strict=True))
-        return [line.removesuffix("\r\n") for line in lines]
+    needs_quotes = re.compile(f'["\r\n{separator}]')
+    rows = pc.match_substring_regex(array, f"^[^0-9A-Za-z]|{needs_quotes.pattern}").fill_null(False)
+    if not rows.true_count:
+        return array
+    texts = map(_harmless, array.filter(rows).to_pylist())
+    fields = ['"{}"'.format(t.replace('"', '""')) if needs_quotes.search(t) else t for t in texts]
+    return pc.replace_with_mask(array, rows, pa.array(fields, pa.string()))
 
 
 def _harmless(text: str) -> str:

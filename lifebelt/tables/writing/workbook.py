@@ -1,8 +1,8 @@
 """Excel's xlsx."""
 
 import math
-from collections.abc import Iterable
-from contextlib import ExitStack
+from collections.abc import Iterable, Iterator
+from contextlib import closing
 from typing import Any, BinaryIO
 
 from openpyxl import Workbook
@@ -11,52 +11,38 @@ from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
 
 from lifebelt.model.errors import LifebeltError
 from lifebelt.model.records.numbers import POINT, read_number
-from lifebelt.model.reporter import Reporter
 from lifebelt.model.wording import as_text, printable
 from lifebelt.tables.cells import Cell
-from lifebelt.tables.writing.rows import FixedColumns, Rows
+from lifebelt.tables.results import Flat
 
 # Excel's limits.
 _MOST_ROWS, _MOST_COLUMNS, _LONGEST_CELL, _EXACT_DIGITS = 2**20, 2**14, 2**15 - 1, 15
 
 
-class WorkbookWriter:
-    def __init__(self, stream: BinaryIO, stack: ExitStack, reporter: Reporter) -> None:
-        self._stream = stream
-        self._columns = FixedColumns(reporter)
-        self._book = Workbook(write_only=True)
-        self._sheet: Any = self._book.create_sheet("scored")
-        self._rows = 0
-        stack.callback(self._close_sheet)
+def write_workbook(parts: Iterable[Flat], stream: BinaryIO) -> None:
+    book = Workbook(write_only=True)
+    # Closed even after an error, or openpyxl would print a traceback when it is collected.
+    with closing(book.create_sheet("scored")) as sheet:
+        for number, row in enumerate(_rows(parts), 1):
+            _check_limit(number, _MOST_ROWS, "rows")
+            sheet.append([_text(sheet, cell) if isinstance(cell, str) else cell for cell in row])
+    book.save(stream)
 
-    def write(self, rows: Rows) -> None:
-        inputs, added = self._columns.of(rows)
-        _check_limit(len(inputs) + len(added), _MOST_COLUMNS, "columns")
-        if not self._rows:
-            self._append([*inputs, *added])
-        columns: list[Iterable[Cell]] = [map(_typed, cells.values()) for cells in inputs.values()]
-        columns += [array.to_pylist() for array in added.values()]
-        for row in zip(*columns, strict=True):
-            self._append(row)
 
-    def finish(self) -> None:
-        self._book.save(self._stream)
+def _rows(parts: Iterable[Flat]) -> Iterator[Iterable[Cell]]:
+    for index, (rows, added) in enumerate(parts):
+        if index == 0:
+            _check_limit(len(rows.columns) + len(added), _MOST_COLUMNS, "columns")
+            yield [*rows.columns, *added]
+        inputs = [map(_typed, cells.values()) for cells in rows.columns.values()]
+        yield from zip(*inputs, *(array.to_pylist() for array in added.values()), strict=True)
 
-    def _append(self, row: Iterable[Cell]) -> None:
-        self._rows += 1
-        _check_limit(self._rows, _MOST_ROWS, "rows")
-        self._sheet.append([self._text(c) if isinstance(c, str) else c for c in row])
 
-    def _text(self, text: str) -> Any:
-        _check_limit(len(text), _LONGEST_CELL, "characters in a cell")
-        escaped = ILLEGAL_CHARACTERS_RE.sub(lambda found: printable(found[0]), text)
-        cell = WriteOnlyCell(self._sheet, escaped)
-        cell.data_type = "s"  # or "=1+1" would be a formula
-        return cell
-
-    def _close_sheet(self) -> None:
-        if not self._sheet.closed:
-            self._sheet.close()
+def _text(sheet: Any, text: str) -> Any:
+    _check_limit(len(text), _LONGEST_CELL, "characters in a cell")
+    cell = WriteOnlyCell(sheet, ILLEGAL_CHARACTERS_RE.sub(lambda found: printable(found[0]), text))
+    cell.data_type = "s"  # or "=1+1" would be a formula
+    return cell
 
 
 def _typed(cell: Cell) -> Cell:
