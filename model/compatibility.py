@@ -3,7 +3,7 @@
 from lifebelt.model.kinds.feature import Feature
 from lifebelt.model.predictor import Predictor
 from lifebelt.model.records.numbers import POINT
-from lifebelt.model.records.units import unit_key
+from lifebelt.model.records.units import same_unit
 from lifebelt.model.wording import excerpt, listing
 
 
@@ -19,7 +19,7 @@ def breaking_changes(old: Predictor, new: Predictor) -> list[str]:
         earlier = before.get(old.encoder.role_of(feature.name) or "")
         if feature.required and not (earlier and earlier.required):
             required.append(feature.name)
-        if earlier and _meaning(earlier) != _meaning(feature):
+        if earlier and not _read_alike(earlier, feature):
             retyped.append(feature.name)
         if earlier and earlier.spelling.takes_nan and not feature.spelling.takes_nan:
             stricter.append(feature.name)
@@ -48,6 +48,10 @@ def new_features(old: Predictor, new: Predictor) -> list[str]:
     ]
 
 
-def _meaning(feature: Feature) -> tuple[str | None, ...]:
-    spelling = feature.spelling
-    return feature.type, unit_key(spelling.unit), spelling.decimal or POINT, spelling.day_order
+def _read_alike(old: Feature, new: Feature) -> bool:
+    was, now = old.spelling, new.spelling
+    return (
+        (old.type, was.day_order) == (new.type, now.day_order)
+        and (was.decimal or POINT) == (now.decimal or POINT)
+        and same_unit(was.unit, now.unit)
+    )

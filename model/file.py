@@ -14,7 +14,7 @@ from lifebelt.model.metrics import Metrics
 from lifebelt.model.schema import Schema
 from lifebelt.model.values import Frozen, Value
 
-FORMAT = 2
+FORMAT = 3
 _LIGHTGBM_TEXT = re.compile(rb"\W{0,9}tree\s+version=")
 _ID_DIGITS = 12  # of the checksum
 

@@ -32,6 +32,15 @@ class Example(Frozen):
     """Its values, by feature."""
 
 
+class OneHotSet(Frozen):
+    """Yes/no features of which no training row had two set, as when a table is already one-hot."""
+
+    features: tuple[str, ...]
+    """Their names."""
+    is_complete: bool
+    """Whether every training row had one of them set."""
+
+
 class Schema(Frozen):
     kind: Literal["passengers", "table"]
     """Whether the records are the built-in passengers."""
@@ -51,6 +60,8 @@ class Schema(Frozen):
     """Accepted in a record, and not used."""
     identifier: str | None = None
     """The ignored column that names each row, if there is one."""
+    one_hot_sets: tuple[OneHotSet, ...] = ()
+    """The explanation `changes` never suggests a record that breaks one of these."""
     examples: tuple[Example, ...] = ()
     """Records to start from."""
 

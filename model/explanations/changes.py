@@ -82,6 +82,13 @@ class Changes:
         codes = batch.matrix[row].tolist()
         now = {feature.name: codes[self._encoder.places[feature.name]] for feature in features}
         tries = {name: self._codes_to_try(name, code) for name, code in now.items()}
+        for one_hot in self._schema.one_hot_sets:
+            is_set = {name: codes[self._encoder.places[name]] == 1 for name in one_hot.features}
+            total = sum(is_set.values())
+            for name in tries.keys() & is_set:
+                # How many of the set would be on, with each value that could be tried.
+                count = total - is_set[name] + (tries[name] > 0)
+                tries[name] = tries[name][count == 1 if one_hot.is_complete else count <= 1]
         ends = np.cumsum([len(its_tries) for its_tries in tries.values()])
         scored = np.concatenate([[], *self._score(batch, row, tries)])
 

@@ -26,6 +26,15 @@ _ORDER_EXAMPLES = {"day first": "31/01/2024", "month first": "01/31/2024"}
 _JSON_FORMATS = {"date": "date", "date and time": "date-time", "time": "time"}
 
 
+class Monthly(Frozen):
+    """Dates that all fall on one day of the month."""
+
+    day: int
+    """That day. 31 also stands for the last day of a shorter month."""
+    step: int
+    """The months from one date to the next: 3 for quarters."""
+
+
 class Dates(Frozen):
     """What a date feature holds."""
 
@@ -37,6 +46,8 @@ class Dates(Frozen):
     """The first in training, in ISO 8601."""
     latest: str | None = None
     """The last in training."""
+    monthly: Monthly | None = None
+    """Set if training's dates stand for whole months, quarters or years."""
 
 
 class DateFeature(Feature):
@@ -82,6 +93,10 @@ class DateFeature(Feature):
         def nearest_first(now: float) -> Floats:
             if self.dates.kind == "time":
                 moments = np.arange(0.0, DAY, _MINUTE)
+            elif monthly := self.dates.monthly:
+                start, end = calendar.month_number(np.array([first, last]))
+                months = np.arange(start, end + 1, monthly.step)
+                moments = calendar.on_day_of_month(months, monthly.day)
             else:
                 steps = np.arange(-_DAYS_EITHER_WAY, _DAYS_EITHER_WAY + 1) * DAY
                 if self.dates.kind == "date and time":
@@ -156,6 +171,7 @@ class DateField(Field):
     def __init__(self, feature: DateFeature) -> None:
         super().__init__(feature.name)
         self.order = feature.spelling.day_order
+        self.first_year = feature.spelling.first_year
         self.dates = feature.dates
 
     def read(self, value: Any) -> float:
@@ -163,8 +179,10 @@ class DateField(Field):
             return math.nan
         # A number may be a date such as 20240131.
         text = as_text(value) if isinstance(value, str | int | float) else ""
-        is_time = self.dates.kind == "time"
-        seconds = calendar.read_time(text) if is_time else calendar.read_date(text, self.order)
+        if self.dates.kind == "time":
+            seconds = calendar.read_time(text)
+        else:
+            seconds = calendar.read_date(text, self.order, self.first_year)
         if seconds is None:
             raise Invalid("date", self._rule(text), value)
         return seconds // DAY * DAY if self.dates.kind == "date" else seconds
@@ -176,6 +194,8 @@ class DateField(Field):
         return _DayOrderReader(self).read
 
     def _rule(self, text: str) -> str:
+        if zone := calendar.ambiguous_zone(text):
+            return f"must have an offset such as -06:00, since several zones are called {zone}"
         rule = f"must be a {self.dates.kind} such as {_ISO_EXAMPLES[self.dates.kind]}"
         if self.order:
             return f"{rule} or, {self.order} as in training, {_ORDER_EXAMPLES[self.order]}"
@@ -208,5 +228,5 @@ class _DayOrderReader:
         return column, column.by_row(reasons)
 
     def _as_iso(self, cell: object, order: DayOrder) -> object:
-        seconds = calendar.read_date(cell, order) if isinstance(cell, str) else None
+        seconds = calendar.read_date(as_text(cell), order, self._field.first_year)
         return cell if seconds is None else calendar.write_date(seconds, self._field.dates.kind)

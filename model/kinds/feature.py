@@ -42,6 +42,8 @@ class Spelling(Frozen):
     """Whether a category such as 007 is also matched by its number, 7."""
     day_order: DayOrder | None = None
     """How a date such as 01/02/2024 is read."""
+    first_year: int | None = None
+    """A two-digit year is in the hundred years from this one. By default, from 1969."""
 
     @property
     def takes_nan(self) -> bool:

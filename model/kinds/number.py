@@ -14,7 +14,7 @@ from lifebelt.model.records.columns import Column, Factored
 from lifebelt.model.records.fields import TRUTH, Field, Invalid, category_key
 from lifebelt.model.records.numbers import COMMA, MARK_NAMES, POINT, is_missing, read_number
 from lifebelt.model.records.rounding import round_values
-from lifebelt.model.records.units import Amount, split_unit, unit_key, with_unit
+from lifebelt.model.records.units import Amount, same_unit, split_unit, with_unit
 from lifebelt.model.values import Floats, Frozen
 from lifebelt.model.wording import as_text, excerpt
 
@@ -139,7 +139,7 @@ class NumberField(Field):
         number = read_number(amount.digits, mark or self._mark_of(amount, value))
         if number is None or (amount.unit and not self.spelling.unit):
             raise self._not_a_number(value, mark)
-        if amount.unit and unit_key(amount.unit) != unit_key(self.spelling.unit):
+        if amount.unit and not same_unit(amount.unit, self.spelling.unit):
             rule = f"must be in {excerpt(self.spelling.unit)}, as in training; convert it first"
             raise Invalid("unit", rule, value)
         return number

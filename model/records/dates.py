@@ -3,10 +3,14 @@
 import re
 from collections.abc import Iterable
 from contextlib import suppress
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from typing import Any, Literal, get_args
 
 import numpy as np
+
+from lifebelt.model.records.east_asian_dates import westernised
+from lifebelt.model.records.names import normalise
+from lifebelt.model.records.zones import AMBIGUOUS_ZONES, seconds_east
 
 DayOrder = Literal["day first", "month first"]
 DateKind = Literal["date", "date and time", "time"]
@@ -21,8 +25,11 @@ WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", 
 HOUR, DAY = 3600, 86_400
 DAY_ORDERS: tuple[DayOrder, ...] = get_args(DayOrder)
 
-_LONGEST = 64  # characters
-_FIRST_OF_THE_1900S = 69  # a two-digit year before this is in the 2000s, as in POSIX
+POSIX_FIRST_YEAR = 1969  # by default, a two-digit year is in the hundred years from this one
+
+_LONGEST = 80  # characters
+_FURTHEST_WEST, _FURTHEST_EAST = -12 * HOUR, 14 * HOUR  # the offsets that real zones have
+_NO_TIME = timedelta()
 _THURSDAY = 3  # the weekday of 1 January 1970
 
 _MONTH_NUMBERS = {"sept": 9} | {
@@ -45,39 +52,69 @@ _DATE_FORMS = (
     r"(?P<month>\d\d?)/(?P<year>(?:19|20)\d\d)",
 )
 _CLOCK = (
-    r"(?P<hour>\d\d?):(?P<minute>[0-5]\d)(?::(?P<second>[0-5]\d(?:\.\d+)?))? ?(?P<half>[ap]m)?"
-    r" ?(?:z|utc|gmt)? ?(?:(?P<sign>[+-])(?P<hours_east>\d\d):?(?P<minutes_east>\d\d)?)?"
+    r"(?P<hour>\d\d?):(?P<minute>[0-5]\d)(?::(?P<second>[0-5]\d(?:\.\d+)?))?"
+    r" ?(?P<half>[ap]m(?!erica))?"
+    r" ?(?:z|utc|gmt)? ?(?:(?P<sign>[+-])(?P<hours_east>\d\d):?(?P<minutes_east>[0-5]\d)?)?"
+    r" ?[(\[]?(?P<zone>[a-z]{3,4}|[a-z]+/[a-z_/-]+|(?<=\()[a-z ]+)?[)\]]?"
 )
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
 _DATES = [re.compile(rf"{_WEEKDAY}{form}(?:[t, :]+{_CLOCK})?") for form in _DATE_FORMS]
 _TIME = re.compile(_CLOCK)
-_ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:.*)?|(?:19|20)\d{6}(?:T.*)?")
+_YEAR_LAST = re.compile(r"(.* \d\d?) (\d\d:\d\d:\d\d(?: \S+)?) (\d{4})")  # as Unix and Java write
+# Python would take 75 minutes in an offset, so the first part rules out minutes past 59.
+_ISO = re.compile(r"(?!.*:[6-9]\d$)\d{4}-\d\d-\d\d(?:[T ]\d\d:.*)?|(?:19|20)\d{6}(?:T.*)?")
 _EITHER_ORDER = re.compile(r"\s*\d\d?[-/.] ?\d\d?[-/.] ?\d\d")  # starts like 01/02/24
 
 
-def read_date(text: str, order: DayOrder | None) -> float | None:
-    """None if `text` is not a date, or if it is ambiguous and no `order` is given."""
+def read_date(text: str, order: DayOrder | None, first_year: int | None = None) -> float | None:
+    """None if `text` is not a date, or if it is ambiguous and no `order` is given.
+
+    A two-digit year is taken to be in the hundred years from `first_year`.
+    """
     text = text.strip()
-    if len(text) > _LONGEST:
-        return None
-    if _ISO.fullmatch(text):
+    if len(text) <= _LONGEST and _ISO.fullmatch(text):
         with suppress(ValueError, OverflowError):
             moment = datetime.fromisoformat(text)
-            return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
-    plain = " ".join(text.lower().split())
-    match = next(filter(None, (form.fullmatch(plain) for form in _DATES)), None)
-    if not match:
+            if _FURTHEST_WEST <= (moment.utcoffset() or _NO_TIME).total_seconds() <= _FURTHEST_EAST:
+                return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
+    if not (parts := _parts(text, _DATES)):
         return None
     orders = [order] if order else DAY_ORDERS
-    readings = {_seconds(match.groupdict(), each) for each in orders} - {None}
+    readings = {_seconds(parts, each, first_year or POSIX_FIRST_YEAR) for each in orders} - {None}
     return readings.pop() if len(readings) == 1 else None
 
 
 def read_time(text: str) -> float | None:
     """A time of day, as seconds since midnight."""
-    match = _TIME.fullmatch(" ".join(text[:_LONGEST].lower().split()))
-    seconds = _clock_seconds(match.groupdict()) if match else None
+    parts = _parts(text, [_TIME])
+    seconds = _with_clock(None, parts) if parts else None
     return None if seconds is None else seconds % DAY
+
+
+def two_digit_year(text: str) -> int | None:
+    """55 for 15-Jun-55. None for any text that is not such a date."""
+    year = _parts(text, _DATES).get("year", "")
+    return int(year) if len(year) == 2 else None
+
+
+def ambiguous_zone(text: str) -> str | None:
+    """The zone of a date or a time, if that is a name such as IST, which several zones have."""
+    parts = _parts(text, [*_DATES, _TIME])
+    is_ambiguous = parts.get("zone") in AMBIGUOUS_ZONES and not parts["sign"]
+    return parts["zone"].upper() if is_ambiguous else None
+
+
+def _parts(text: str, forms: Iterable[re.Pattern[str]]) -> dict[str, Any]:
+    """The groups of the first form that fits. Empty if none does."""
+    if len(text) > _LONGEST:
+        return {}
+    plain = " ".join(normalise(text).lower().split())
+    if not plain.isascii():
+        plain = westernised(plain)
+    if year_last := _YEAR_LAST.fullmatch(plain):
+        plain = year_last.expand(r"\1 \3 \2")
+    match = next(filter(None, (form.fullmatch(plain) for form in forms)), None)
+    return match.groupdict() if match else {}
 
 
 def orders_that_fit(text: str) -> list[DayOrder]:
@@ -96,7 +133,7 @@ def order_proofs(cells: Iterable[object]) -> dict[DayOrder, str]:
     return proofs
 
 
-def _seconds(parts: dict[str, Any], order: DayOrder) -> float | None:
+def _seconds(parts: dict[str, Any], order: DayOrder, first_year: int) -> float | None:
     day, month = parts.get("day", "1"), parts.get("month", "")
     if "one" in parts:
         pair = (parts["one"], parts["other"])
@@ -107,27 +144,31 @@ def _seconds(parts: dict[str, Any], order: DayOrder) -> float | None:
         month = int(month) if month.isdigit() else _MONTH_NUMBERS.get(month, 0)
     year = int(parts["year"])
     if len(parts["year"]) == 2:
-        year += 1900 if year >= _FIRST_OF_THE_1900S else 2000
-    clock = _clock_seconds(parts) if parts["hour"] else 0.0
+        year = first_year + (year - first_year) % 100
     try:
         # NumPy, because `datetime` ends at the year 9999.
         midnight = np.datetime64(f"{year:04}-{month:02}-{int(day):02}", "s").astype(np.int64)
     except ValueError:
         return None
-    return None if clock is None else float(midnight) + clock
+    return _with_clock(float(midnight), parts) if parts["hour"] else float(midnight)
 
 
-def _clock_seconds(parts: dict[str, Any]) -> float | None:
+def _with_clock(midnight: float | None, parts: dict[str, Any]) -> float | None:
+    """Adds the time in `parts` to a date's `midnight`, if there is a date, and gives UTC."""
     hour = int(parts["hour"])
     if hour > (12 if parts["half"] else 23):
         return None
     if parts["half"]:
         hour = hour % 12 + (12 if parts["half"] == "pm" else 0)
-    seconds = hour * HOUR + int(parts["minute"]) * 60 + float(parts["second"] or 0)
+    local: float = (midnight or 0) + hour * HOUR + int(parts["minute"]) * 60
+    local += float(parts["second"] or 0)
+    east: float | None = 0.0
     if parts["sign"]:
         east = int(parts["hours_east"]) * HOUR + int(parts["minutes_east"] or 0) * 60
-        seconds += -east if parts["sign"] == "+" else east
-    return seconds
+        east *= 1 if parts["sign"] == "+" else -1
+    elif parts["zone"]:
+        east = seconds_east(parts["zone"].strip(), None if midnight is None else local)
+    return local - east if east is not None and _FURTHEST_WEST <= east <= _FURTHEST_EAST else None
 
 
 def write_date(seconds: float, kind: DateKind) -> str:
@@ -143,5 +184,19 @@ def date_part(seconds: Any, part: DatePart) -> Any:
     days = seconds // DAY
     if part == "weekday":
         return (days + _THURSDAY) % 7
-    months = np.nan_to_num(days).astype("datetime64[D]").astype("datetime64[M]").astype(np.int64)
-    return np.where(np.isnan(days), np.nan, months % 12)
+    return np.where(np.isnan(days), np.nan, month_number(seconds) % 12)
+
+
+def month_number(seconds: Any) -> Any:
+    """Months since January 1970, for a float or an array. NaN gives 0."""
+    days = np.nan_to_num(seconds // DAY).astype("datetime64[D]")
+    return days.astype("datetime64[M]").astype(np.int64)
+
+
+def on_day_of_month(months: Any, day: int) -> Any:
+    """The seconds at that day of each month, or at the last day of a month that is too short."""
+    first, following = (
+        np.asarray(each).astype("datetime64[M]").astype("datetime64[D]").astype(np.float64)
+        for each in (months, months + 1)
+    )
+    return (np.minimum(first + day, following) - 1) * DAY

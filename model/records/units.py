@@ -20,6 +20,11 @@ _NO_UNIT = r"(?:st|nd|rd|th|xx+)$"  # 4th is a rank, and 860xx a masked code
 _AFTER = re.compile(
     rf"{_CURRENCY}|[%\u2030\u00b0]|(?!{_NO_UNIT})\u00b0?{_WORD}(?:[ /]{_WORD})?", re.IGNORECASE
 )
+# The symbols whose letter case is part of their meaning.
+_SYMBOL = re.compile(
+    r"[pn\u03bcmckMGTP]?(?:[WVAJNBgmslb\u03a9]|Wh|Ah|VA|Hz|Pa|Nm|eV|Sv|bit|[Bb]ps)[23]?"
+    r"|[\u03bcm]S|M|[Cc]al"
+)
 # A spreadsheet's accounting format writes zero as a dash beside the currency.
 _ACCOUNTING_ZERO = re.compile(rf"({_CURRENCY}) *-|- *({_CURRENCY})", re.IGNORECASE)
 _DURATION = re.compile(r"(-?\d+) days \+?(\d\d):(\d\d):(\d\d(?:\.\d+)?)")  # as pandas writes one
@@ -68,12 +73,24 @@ def split_unit(text: str) -> Amount:
     return Amount(sign + parts["digits"], before or after or None)
 
 
-def unit_key(unit: str | None) -> str | None:
-    """The form in which "Months" and "month" are one unit."""
-    if unit is None:
-        return None
+def same_unit(one: str | None, other: str | None) -> bool:
+    """ "Months" is "month" and "KG" is "kg", but "mW" is not "MW", since both are real units."""
+    if one == other or one is None or other is None:
+        return one == other
+    if _loosely(one) != _loosely(other):
+        return False
+    symbols = zip(_symbols(one), _symbols(other), strict=False)
+    return all(a == b or not (_SYMBOL.fullmatch(a) and _SYMBOL.fullmatch(b)) for a, b in symbols)
+
+
+def _loosely(unit: str) -> str:
     key = fold(unit).removesuffix(".")
     return key.removesuffix("s") if len(key) > len("ms") else key
+
+
+def _symbols(unit: str) -> list[str]:
+    """The parts of a unit such as MB/s. Litres and kilo are written in either case."""
+    return re.split("[ /]", unit.removesuffix(".").replace("L", "l").replace("K", "k"))
 
 
 def is_currency(unit: str) -> bool:

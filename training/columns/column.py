@@ -1,10 +1,13 @@
 """One column of a training table, and the answers that a kind may give when it is offered it."""
 
-from collections import Counter
+import math
+from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
+
+import numpy as np
 
 from lifebelt.model.errors import LifebeltError
 from lifebelt.model.kinds import AnyFeature
@@ -13,11 +16,12 @@ from lifebelt.model.records.numbers import POINT, is_missing
 from lifebelt.model.reporter import Reporter
 from lifebelt.model.values import Floats
 from lifebelt.model.wording import as_text, excerpt
-from lifebelt.tables.cells import Cell, Cells, filled_counts
+from lifebelt.tables.cells import Cell, Cells, filled_counts, is_blank
 from lifebelt.tables.table import Table
 
 NEARLY_ALL = 0.9  # of a column's rows
 SHORT_LIST = 20  # a column with so few distinct values may be categories, whatever they look like
+_FEWEST_COMPARED = 10  # rows
 
 
 @dataclass(frozen=True)
@@ -27,6 +31,22 @@ class Verdict:
     description: str
     feature: AnyFeature | None = None
     names_rows: bool = False  # whether it is left out as an index or an identifier
+
+
+@dataclass
+class Outcomes:
+    """Of the rows that hold one value."""
+
+    rows: int = 0
+    positives: float = 0.0
+
+    def differ(self, other: "Outcomes", standard_errors: float) -> bool:
+        """Whether the two rates are further apart than chance explains."""
+        rate = (self.positives + other.positives) / (self.rows + other.rows)
+        standard_error = math.sqrt(rate * (1 - rate) * (1 / self.rows + 1 / other.rows))
+        gap = abs(self.positives / self.rows - other.positives / other.rows)
+        has_enough_rows = min(self.rows, other.rows) >= _FEWEST_COMPARED
+        return has_enough_rows and gap > standard_errors * standard_error
 
 
 @dataclass
@@ -69,6 +89,18 @@ class TrainingColumn:
         words = [cell for cell in self.counts if cell not in self.present]
         words.sort(key=lambda word: -self.counts[word])
         return tuple(dict.fromkeys(as_text(word).strip() for word in words))
+
+    def outcomes_by(self, key_of: Callable[[Cell], str]) -> dict[str, Outcomes]:
+        """For the cells that are not blank."""
+        column = self.factored
+        positives = np.bincount(column.places, self.labels, len(column.distinct)).tolist()
+        outcomes: dict[str, Outcomes] = defaultdict(Outcomes)
+        for cell, rows, hits in zip(column.distinct, column.counts(), positives, strict=True):
+            if not is_blank(cell):
+                its = outcomes[key_of(cell)]
+                its.rows += rows
+                its.positives += hits
+        return outcomes
 
     def error(self, cell: Cell, message: str) -> LifebeltError:
         """An error at the first row that holds `cell`."""

@@ -8,7 +8,7 @@ import numpy as np
 from lifebelt.model.values import Floats
 from lifebelt.model.wording import as_text
 from lifebelt.tables.cells import Cell
-from lifebelt.training.columns.column import NEARLY_ALL, TrainingColumn
+from lifebelt.training.columns.column import NEARLY_ALL, SHORT_LIST, TrainingColumn
 
 _ID_NAME = re.compile(
     r"(?i:(^|[\W_])(id|uuid|key|no|nr|number)$|^(index|idx|row)$|^id[\W_]|^unnamed|^__index|^row.?n)"
@@ -16,7 +16,8 @@ _ID_NAME = re.compile(
 )
 _POSTCODE_NAME = re.compile(r"zip(?!p)|post.?code|postal|pin.?code|(^|[\W_])plz", re.IGNORECASE)
 _KEY_NAME = re.compile(r"(?i:[\W_](id|code)$)|[a-z](I[Dd]|Code)$")  # store_id, areaCode
-_PADDED = r"^\s*0\d+\s*$"
+_SERIAL_NAME = re.compile(r"(num|number|nbr)$|(cust|user|emp|acc|member|order)\w*(id|no)$", re.I)
+_PADDED = r"^\s*0\d+(\.\d+)?\s*$"
 _LEAST_PADDED_SHARE = 0.05  # of the rows; fewer may be typing mistakes
 _SHORTEST_CODE = 3  # digits; two, as in 01 to 12, may be months
 
@@ -25,6 +26,7 @@ _FIRST_YEAR, _LAST_YEAR = 1900, 2100
 _CODE_NAME = re.compile(r"phone|mobile|account|acct|card|iban|ssn|code|serial", re.IGNORECASE)
 # In a long table, an index may have gaps where rows were removed. A short one must have none.
 _LONG_INDEX, _INDEX_SLACK = 200, 1.2
+_FEWEST_TO_TELL, _NEARLY_UNIQUE, _FEWEST_TIES, _LONG_ID_DIGITS = 50, 0.99, 7, 7
 
 # Text is not a category if its distinct values exceed both a count and a share of its rows.
 _TOO_DISTINCT = ((20, 0.5), (10, NEARLY_ALL))
@@ -43,14 +45,14 @@ def holds_codes(column: TrainingColumn) -> bool:
     """Whether the column's digits are names, and not quantities.
 
     | They are codes when they have            | Example                  |
-    | leading zeros                            | 007                      |
+    | leading zeros                            | 007, 008.45              |
     | one length, of 15 digits or more         | 4111111111111111         |
     | one length of 10 or more, and repeat     | 4155550123, in many rows |
     | one length of 10 or more, and the name   | 4155550123 in `phone`    |
     | one length of 4 or more, as typed text   | "94110" in Parquet       |
     """
     numbers = column.bare_numbers
-    if _has_padded_codes(column):
+    if has_padded_codes(column):
         return True
     present = np.empty(0) if numbers is None else numbers[~np.isnan(numbers)]
     if not len(present) or present.min() < 1 or (present != np.floor(present)).any():
@@ -73,14 +75,19 @@ def holds_codes(column: TrainingColumn) -> bool:
     return not column.missing_words and not len(column.cells.rows_matching(r"\."))
 
 
-def _has_padded_codes(column: TrainingColumn) -> bool:
+def has_padded_codes(column: TrainingColumn) -> bool:
     """Whether values such as 007 show that the digits are names. One odd cell does not."""
     padded = len(column.cells.rows_matching(_PADDED))
     if not padded:
         return False
     widths: Counter[int] = Counter()
+    decimals = set()
     for cell, count in column.present.items():
-        widths[len(as_text(cell).strip())] += count
+        whole, _, fraction = as_text(cell).strip().partition(".")
+        widths[len(whole)] += count
+        decimals.add(len(fraction))
+    if len(decimals) == 1 and 0 not in decimals and len(column.present) > SHORT_LIST:
+        return False  # measurements that were padded to a fixed width, such as 012.50
     # Postcodes have one width, though few start with 0.
     has_one_width = len(widths) == 1 and min(widths) >= _SHORTEST_CODE
     return has_one_width or padded >= max(2, _LEAST_PADDED_SHARE * widths.total())
@@ -92,9 +99,23 @@ def kind_of_integers(name: str, distinct: Floats, rows: int) -> str | None:
     slack = _INDEX_SLACK if rows > _LONG_INDEX else 1
     if len(distinct) == rows and high - low < rows * slack:
         return "row index"
-    if len(distinct) > NEARLY_ALL * rows and is_named_like_an_id(name):
+    if len(distinct) > NEARLY_ALL * rows and (
+        is_named_like_an_id(name) or _SERIAL_NAME.search(name)
+    ):
         return "identifier"
     return None
+
+
+def may_name_rows(numbers: Floats, distinct: Floats) -> bool:
+    """Whether whole numbers look like ids, whatever their column is called."""
+    rows = len(numbers)
+    if rows < _FEWEST_TO_TELL or len(distinct) < _NEARLY_UNIQUE * rows or distinct[0] < 0:
+        return False
+    # Measurements in so narrow a range would often be equal by chance.
+    ties_expected = rows**2 / 2 / (distinct[-1] - distinct[0] + 1)
+    lacks_ties = ties_expected >= _FEWEST_TIES * (1 + rows - len(distinct))
+    low, high = (len(f"{end:.0f}") for end in (distinct[0], distinct[-1]))
+    return bool(lacks_ties or low == high >= _LONG_ID_DIGITS or (np.diff(numbers) > 0).all())
 
 
 def kind_of_text(counts: Counter[Cell]) -> str | None:

@@ -17,6 +17,12 @@ _ENTITY_NAME = re.compile(
     re.IGNORECASE,
 )
 _FEWEST_ENTITIES = 30
+# Ordinary columns, such as a loan's term, often have a few dozen values. So with fewer than this
+# many, only a name such as `customer` or `store_id` marks an entity.
+_MANY_VALUES = 100
+_SURE_NAME = re.compile(
+    rf"(?i:^{_ENTITY_NAME.pattern}([ _]?(no|nr|num|number))?$|(^|[\W_])(id|uuid|key)$)|[a-z]I[Dd]$"
+)
 _LEAST_REPEATED = 0.1  # the share of rows that are not their entity's first
 # A column whose name does not mark it as an entity must have few rows for each value, and some
 # other features must stay the same within those rows.
@@ -57,6 +63,8 @@ def _repeated_entity(
         places = table.columns[name].factored().places[data.rows]
         _, firsts, entity_of_row = np.unique(places, return_index=True, return_inverse=True)
         if not _FEWEST_ENTITIES <= len(firsts) <= (1 - _LEAST_REPEATED) * len(data):
+            continue
+        if len(firsts) < _MANY_VALUES and not _SURE_NAME.search(name):
             continue
         has_few_rows_each = len(data) <= _MOST_ROWS_EACH * len(firsts)
         others = [column for other, column in codes.items() if other != name]

@@ -7,6 +7,7 @@ from lifebelt.model.kinds.feature import Feature
 from lifebelt.model.schema import Example, Schema
 from lifebelt.model.values import Floats, Value
 from lifebelt.training.columns.column import TrainingColumn, Verdict
+from lifebelt.training.columns.one_hot import one_hot_sets
 from lifebelt.training.kinds import boolean, category, date, number
 
 # The registry. A column is offered to the kinds in this order, and the last one takes any column.
@@ -53,7 +54,10 @@ def fit_schema(draft: Schema, matrix: Floats, labels: Floats) -> Schema:
         )
         if rows.any()
     )
-    return draft.model_copy(update={"features": features, "examples": examples})
+    sets = one_hot_sets(draft, matrix)
+    return draft.model_copy(
+        update={"features": features, "one_hot_sets": sets, "examples": examples}
+    )
 
 
 def fit_feature(feature: AnyFeature, codes: Floats) -> AnyFeature:

@@ -1,11 +1,15 @@
 """Columns of yes and no."""
 
+from itertools import combinations
+
 from lifebelt.model.kinds.boolean import BooleanFeature
 from lifebelt.model.kinds.feature import Spelling
 from lifebelt.model.records.fields import TRUTH, category_key
 from lifebelt.model.records.numbers import is_missing
 from lifebelt.model.wording import as_text, excerpt
 from lifebelt.training.columns.column import SHORT_LIST, Declined, Kind, TrainingColumn, Verdict
+
+_STANDARD_ERRORS = 3
 
 
 def recognise(column: TrainingColumn) -> Verdict | Declined:
@@ -16,6 +20,11 @@ def recognise(column: TrainingColumn) -> Verdict | Declined:
     answers = {key for key in keys if key == "none" or not is_missing(key)}
     if answers == {"0", "1"} or {TRUTH.get(key) for key in answers} != {True, False}:
         return Declined()
+    # Y and T may both mean yes, or be two of several codes. Only the outcomes can tell.
+    outcomes = column.outcomes_by(category_key)
+    for one, other in combinations(sorted(answers), 2):
+        if TRUTH[one] == TRUTH[other] and outcomes[one].differ(outcomes[other], _STANDARD_ERRORS):
+            return Declined()
     return build(column)
 
 

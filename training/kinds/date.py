@@ -6,28 +6,46 @@ from typing import Any
 
 import numpy as np
 
-from lifebelt.model.kinds.date import DateFeature, Dates
+from lifebelt.model.kinds.date import DateFeature, Dates, Monthly
 from lifebelt.model.kinds.feature import Spelling
 from lifebelt.model.records.dates import (
     DAY,
     DAY_ORDERS,
+    DateKind,
     DatePart,
     DayOrder,
+    ambiguous_zone,
     date_part,
+    month_number,
+    on_day_of_month,
     order_proofs,
     orders_that_fit,
     read_date,
     read_time,
+    two_digit_year,
 )
 from lifebelt.model.schema import Schema
 from lifebelt.model.values import Floats
 from lifebelt.model.wording import as_text, excerpt
-from lifebelt.training.columns.column import NEARLY_ALL, Declined, Kind, TrainingColumn, Verdict
+from lifebelt.training.columns.column import (
+    NEARLY_ALL,
+    SHORT_LIST,
+    Declined,
+    Kind,
+    TrainingColumn,
+    Verdict,
+)
 
 # Dates and times have leading zeros. Without them, 2.1.10 may be a version and 5:10 a ratio.
 _LOOKALIKE = re.compile(r"\s*(\d\.\d\d?\.\d\d|\d\d\.\d\.\d\d)\s*")
 _UNPADDED_TIME = re.compile(r"\s*\d:\d\d\s*")
 _FEWEST_UNPADDED_TIMES = 12
+# 09:00-11:00 is either a range, or a time with an offset.
+_RANGE = re.compile(r"(?<![:\d])(\d\d?):(\d\d) ?- ?(\d\d):?(\d\d)\s*$")
+_FEWEST_MONTHS = 4  # distinct dates; fewer may share their day of the month by chance
+# Fixed years, so that a table gives the same model whenever it is trained.
+_LATEST_BIRTH, _LATEST_MIDDLE = 2030, 2035
+_BIRTH_NAME = re.compile(r"birth|born|(^|[\W_])dob", re.IGNORECASE)
 _PARTS: tuple[DatePart, ...] = ("month", "weekday", "hour")
 
 
@@ -39,6 +57,9 @@ def recognise(column: TrainingColumn) -> Verdict | Declined:
     kind = "time" if _nearly_all(column, _is_time) else "date"
     is_readable = _is_time if kind == "time" else _is_date_in_some_order
     for cell in column.present:
+        if zone := ambiguous_zone(as_text(cell)):
+            column.warn(f"is left out. In {excerpt(cell)}, {_zone_advice(zone)}")
+            return column.leave_out("an ambiguous time zone")
         if not is_readable(as_text(cell)):
             return column.leave_out_for(cell, kind)
     return build(column)
@@ -46,8 +67,13 @@ def recognise(column: TrainingColumn) -> Verdict | Declined:
 
 def build(column: TrainingColumn) -> Verdict:
     feature = feature_of(column)
-    kind, order = feature.dates.kind, feature.spelling.day_order
-    return Verdict(f"{kind} ({order})" if order else kind, feature)
+    first_year = feature.spelling.first_year
+    years = first_year and f"two-digit years are {first_year} to {first_year + 99}"
+    if years:
+        advice = "If that is wrong, write the years in full."
+        column.reporter.note(f"In the column {excerpt(column.name)}, {years}. {advice}")
+    how = ", ".join(filter(None, (feature.spelling.day_order, years or None)))
+    return Verdict(f"{feature.dates.kind} ({how})" if how else feature.dates.kind, feature)
 
 
 def fit(feature: DateFeature, codes: Floats) -> dict[str, Any]:
@@ -82,7 +108,18 @@ def _with_parts(feature: DateFeature, parts: tuple[DatePart, ...]) -> Dates:
 def holds_dates(column: TrainingColumn) -> bool:
     if column.bare_numbers is not None:
         return _are_compact_dates(column.bare_numbers)
-    return bool(column.present) and (_nearly_all(column, _is_date) or _holds_times(column))
+    if not column.present or not (_nearly_all(column, _is_date) or _holds_times(column)):
+        return False
+    return not _holds_ranges(column)
+
+
+def _holds_ranges(column: TrainingColumn) -> bool:
+    """Whether values such as 09:00-11:00 are ranges: they are few, or mostly run forwards."""
+    found = [match for cell in column.present if (match := _RANGE.search(as_text(cell)))]
+    clocks = [tuple(map(int, match.groups())) for match in found]
+    forwards = sum(clock[:2] < clock[2:] for clock in clocks)
+    is_short_list = len(column.present) <= SHORT_LIST and _nearly_all(column, _is_time)
+    return bool(found) and (is_short_list or forwards > NEARLY_ALL * len(column.present))
 
 
 def _are_compact_dates(numbers: Floats) -> bool:
@@ -94,7 +131,9 @@ def _are_compact_dates(numbers: Floats) -> bool:
 
 
 def _is_date(text: str) -> bool:
-    return _is_date_in_some_order(text) and not _LOOKALIKE.fullmatch(text)
+    if _is_date_in_some_order(text):
+        return not _LOOKALIKE.fullmatch(text)
+    return ambiguous_zone(text) is not None
 
 
 def _is_date_in_some_order(text: str) -> bool:
@@ -125,9 +164,13 @@ def _nearly_all(column: TrainingColumn, fits: Callable[[str], bool]) -> bool:
 def feature_of(column: TrainingColumn) -> DateFeature:
     is_time = _nearly_all(column, _is_time)
     order = None if is_time else _day_order(column)
+    first_year = _first_year(column)
     readings = []
     for cell in column.present:
-        seconds = read_time(as_text(cell)) if is_time else read_date(as_text(cell), order)
+        text = as_text(cell)
+        seconds = read_time(text) if is_time else read_date(text, order, first_year)
+        if seconds is None and (zone := ambiguous_zone(text)):
+            raise column.error(cell, f"in {excerpt(cell)}, {_zone_advice(zone)}")
         if seconds is None:
             raise column.error(
                 cell,
@@ -141,9 +184,45 @@ def feature_of(column: TrainingColumn) -> DateFeature:
         dates = Dates(kind="time")
     else:
         parts = tuple(part for part in _PARTS if np.ptp(date_part(moments, part)))
-        dates = Dates(kind="date and time" if (moments % DAY).any() else "date", parts=parts)
-    spelling = Spelling(missing=column.missing_words, day_order=order)
+        kind: DateKind = "date and time" if (moments % DAY).any() else "date"
+        dates = Dates(kind=kind, parts=parts, monthly=_monthly(moments))
+    spelling = Spelling(missing=column.missing_words, day_order=order, first_year=first_year)
     return DateFeature(name=column.name, spelling=spelling, dates=dates)
+
+
+def _zone_advice(zone: str) -> str:
+    return (
+        f"the zone is ambiguous, since several are called {zone}. Write its offset, such as "
+        "-06:00, or its place, such as America/Chicago"
+    )
+
+
+def _monthly(moments: Floats) -> Monthly | None:
+    months = month_number(moments)
+    day = int((moments - on_day_of_month(months, 1)).max() // DAY) + 1
+    distinct = np.unique(months)
+    if len(distinct) < _FEWEST_MONTHS or (moments != on_day_of_month(months, day)).any():
+        return None
+    return Monthly(day=day, step=int(np.gcd.reduce(np.diff(distinct))))
+
+
+def _first_year(column: TrainingColumn) -> int | None:
+    """The start of the century in which the column's two-digit years lie, if it has any.
+
+    The years are taken as one run, which starts after their longest gap: 95, 99, 03 are 1995 to
+    2003. The run is put as late as it can be without lying mostly in the future.
+    """
+    found = (two_digit_year(cell) for cell in column.present if isinstance(cell, str))
+    years = sorted({year for year in found if year is not None})
+    if not years:
+        return None
+    gaps = {year: (year - years[place - 1] - 1) % 100 for place, year in enumerate(years)}
+    start = max(years, key=lambda year: (gaps[year], -((year - _LATEST_BIRTH - 1) % 100)))
+    length = 99 - gaps[start]
+    is_birth = _BIRTH_NAME.search(column.name)
+    latest_start = _LATEST_BIRTH - length if is_birth else _LATEST_MIDDLE - length // 2
+    # Half of the gap goes before the run, and half after it.
+    return latest_start - (latest_start - start) % 100 - gaps[start] // 2
 
 
 def _day_order(column: TrainingColumn) -> DayOrder | None:

@@ -10,7 +10,7 @@ import numpy as np
 from lifebelt.model.kinds.feature import Feature, Spelling
 from lifebelt.model.kinds.number import NumberFeature
 from lifebelt.model.records.numbers import COMMA, POINT, read_number
-from lifebelt.model.records.units import is_currency, split_unit, unit_key
+from lifebelt.model.records.units import is_currency, same_unit, split_unit
 from lifebelt.model.reporter import Reporter
 from lifebelt.model.schema import Schema
 from lifebelt.model.values import Floats
@@ -34,6 +34,7 @@ _LEAST_SCALE_SHARE = 0.01  # in a scale, so is a word in a smaller share of the 
 _MOST_SLIPS = 3  # so few distinct words may all be mistakes, however many rows they fill
 
 _LETTER_CODE = re.compile(r"[^\W\d]+-?\d[\w.]*")
+_POSTCODE_WITH_SUFFIX = re.compile(r"\d{5}[- ]\d{3,4}")  # 94110-2691
 _CAPITAL = re.compile("[A-Z]")  # in a short list, 4G or 3A is more likely a name than an amount
 _INFINITE = re.compile(r"\s*[+-]?(inf|infinity|\u221e)\s*", re.IGNORECASE)
 
@@ -99,8 +100,13 @@ def _judge_numbers(column: TrainingColumn, numbers: Floats, unit: str | None = N
         if reason := identifiers.kind_of_integers(column.name, distinct, len(numbers)):
             is_sure = identifiers.is_named_like_an_id(column.name)
             return column.leave_out(reason, if_wrong=None if is_sure else "number")
+        if identifiers.may_name_rows(present, distinct):
+            drop = column.reporter.option("drop", column.name)
+            column.warn(
+                f"has a different whole number in nearly every row. If it is an id, give {drop}"
+            )
         # With two values, a number and a category give the same split, so no warning is needed.
-        if len(distinct) > 2 and identifiers.is_named_like_a_code(column.name):
+        elif len(distinct) > 2 and identifiers.is_named_like_a_code(column.name):
             fix = column.type_option("category")
             column.warn(f"is read as a number. If its values are codes, give {fix}")
     return _feature(column, numbers, unit)
@@ -167,7 +173,7 @@ def _fits(reading: Reading | None, unit: str | None) -> bool:
     if own_unit is None and unit is not None:
         # Beside 10% or 2k, a bare 0.1 or 950 may be on another scale. Beside $5, it is not.
         return number == 0 or is_currency(unit)
-    return unit_key(own_unit) == unit_key(unit)
+    return same_unit(own_unit, unit)
 
 
 def _judge_words(
@@ -193,6 +199,9 @@ def _judge_words(
     else:
         are_codes = all(_LETTER_CODE.fullmatch(as_text(word).strip()) for word in words)
         are_meant = are_codes and commonest >= _FEWEST_MEANT_ROWS
+    are_meant |= identifiers.is_named_like_a_code(column.name) or all(
+        _POSTCODE_WITH_SUFFIX.fullmatch(as_text(word).strip()) for word in words
+    )
     if not are_meant and (numeric_rows >= NEARLY_ALL * rows or len(words) <= _MOST_SLIPS):
         word = next(iter(words))
         if unit:
