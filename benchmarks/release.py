@@ -1,20 +1,27 @@
-"""This checkout beside another install: `python -m benchmarks.release OTHER/bin/lifebelt`."""
+"""This checkout beside another install: `python -m benchmarks.release OTHER/bin/lifebelt`.
 
-import statistics
+A shared machine's speed drifts, so both run at the same time on one core, and their CPU time is
+compared.
+"""
+
+import os
 import subprocess
 import sys
 import tempfile
-import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
+from subprocess import DEVNULL
+
+import psutil
 
 from benchmarks.commands import write_passengers
 from benchmarks.harness import LIFEBELT, ONE_THREAD, named_records, print_table, sample, serving
 from benchmarks.load import binary_request, drive, json_request, named_tensors
 from lifebelt.model.predictor import Predictor
 
-ROUNDS, SECONDS, FILE_ROWS = 7, 1, 1_000_000
+SECONDS, FILE_ROWS = 6, 500_000
 
 
 def loads(schema):
@@ -33,26 +40,33 @@ def loads(schema):
     }
 
 
-def rows_a_second(program, folder):
-    started = time.perf_counter()
-    command = [program, "predict", "in.csv", "--out", "out.csv"]
-    subprocess.run(command, cwd=folder, check=True, capture_output=True)
-    return FILE_ROWS / (time.perf_counter() - started)
+def file_cost(folder, program):
+    """CPU microseconds a row."""
+    command = [program, "predict", "in.csv"]
+    process = psutil.Popen(command, cwd=folder, stdout=DEVNULL, stderr=DEVNULL)
+    process.cpu_affinity([0])
+    _, status, usage = os.wait4(process.pid, 0)
+    assert status == 0
+    return 1e6 * (usage.ru_utime + usage.ru_stime) / FILE_ROWS
 
 
-def requests_a_second(request, connections, server):
-    return drive(server.url, request, connections, SECONDS)[0]
+def request_cost(request, connections, server):
+    """The server's CPU microseconds a request."""
+    before = sum(server.process.cpu_times()[:2])
+    rate, _ = drive(server.url, request, connections, SECONDS)
+    return 1e6 * (sum(server.process.cpu_times()[:2]) - before) / (rate * SECONDS)
 
 
-def in_turns(title, measure, pair, rounds):
-    results = [[measure(each) for each in pair] for _ in range(rounds)]
-    ours, theirs = (statistics.median(rates) for rates in zip(*results, strict=True))
-    return title, f"{ours:,.0f}", f"{theirs:,.0f}", f"{ours / theirs:.2f}x"
+def side_by_side(title, cost, pair):
+    with ThreadPoolExecutor(2) as threads:
+        ours, theirs = threads.map(cost, pair)
+    return title, f"{ours:,.1f}", f"{theirs:,.1f}", f"{theirs / ours:.2f}x"
 
 
 def main(other, folder):
     programs = (LIFEBELT, other)
     subprocess.run([other, "train"], cwd=folder, check=True, capture_output=True)
+    psutil.Process().cpu_affinity([1])  # which wrk inherits
     rows = []
     with ExitStack() as stack:
         quiet = {**ONE_THREAD, "LIFEBELT_ACCESS_LOG": "false"}
@@ -62,12 +76,12 @@ def main(other, folder):
         ]
         for server in servers:
             server.wait_for("/health")
+            server.process.cpu_affinity([0])
         for title, load in loads(Predictor.load(folder / "model.json").schema).items():
-            rows.append(in_turns(title, partial(requests_a_second, *load), servers, ROUNDS))
+            rows.append(side_by_side(title, partial(request_cost, *load), servers))
     write_passengers(folder / "in.csv", FILE_ROWS)
-    title = f"`predict`, {FILE_ROWS:,} rows"
-    rows.append(in_turns(title, partial(rows_a_second, folder=folder), programs, 3))
-    print_table("Requests or rows a second", ("Work", "This", "The other", "Ratio"), rows)
+    rows.append(side_by_side("`predict`, each row", partial(file_cost, folder), programs))
+    print_table("CPU microseconds", ("Work", "This", "The other", "Speed"), rows)
 
 
 if __name__ == "__main__":
