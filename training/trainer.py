@@ -8,12 +8,11 @@ from threadpoolctl import threadpool_limits
 
 from lifebelt.model.drift.distributions import Distributions
 from lifebelt.model.file import ModelFile, Provenance
-from lifebelt.model.metrics import Metrics
 from lifebelt.model.odds import cost_threshold, sigmoid
 from lifebelt.model.presets import preset_for
 from lifebelt.model.reporter import Reporter
 from lifebelt.model.schema import Schema
-from lifebelt.model.values import Floats
+from lifebelt.training.columns.leaks import joint_leaks
 from lifebelt.training.dataset import Dataset
 from lifebelt.training.fitting.boosting import Boosting, Parameters
 from lifebelt.training.fitting.folds import describe_folds
@@ -22,7 +21,7 @@ from lifebelt.training.loading.labelled import Encoded
 from lifebelt.training.measuring.baseline import baseline_log_odds
 from lifebelt.training.measuring.doubts import doubts_about
 from lifebelt.training.measuring.flag_rate import threshold_for_rate
-from lifebelt.training.measuring.metrics import Scores, threshold_flagging
+from lifebelt.training.measuring.metrics import Flags, Scores, threshold_flagging
 from lifebelt.training.measuring.overlap import sketch_of
 from lifebelt.training.options import TrainingOptions
 
@@ -36,8 +35,8 @@ def measure(
     validation: Validation,
     options: TrainingOptions,
     reporter: Reporter,
-) -> tuple[ModelFile, list[str]]:
-    """The model file's contents, and any reasons not to trust the model."""
+) -> tuple[ModelFile, Flags, list[str]]:
+    """The model file's contents, the held-out rows that it flags, and any reasons to doubt it."""
     data, held_out = encoded.data, validation.log_odds
     labels = data.labels[validation.rows]
     # One thread, so that the file's last digits do not depend on the number of cores.
@@ -46,10 +45,18 @@ def measure(
 
     threshold = options.threshold
     doubts: list[str] = []
-    if options.flag_rate is not None:
-        threshold, doubts = threshold_for_rate(options.flag_rate, data, boosting, held_out)
+    if options.flag_rate is None:
+        cut = cost_threshold(options.beta) if threshold is None else threshold
+        flagged = sigmoid(held_out) >= cut
+    else:
+        threshold, flagged, doubts = threshold_for_rate(
+            options.flag_rate, data, boosting, validation
+        )
+        cut = threshold_flagging(sigmoid(baseline), flagged.mean())  # the baseline flags as many
 
-    method = describe_folds(data) + (", with the search nested inside" if options.tune else "")
+    method = describe_folds(data, options.seed)
+    method += ", with the search nested inside" if options.tune else ""
+    metrics = Scores(labels, held_out, flagged).metrics()
     file = ModelFile(
         name=options.name or default_name(data.schema),
         beta=options.beta,
@@ -57,23 +64,17 @@ def measure(
         base_log_odds=boosting.base_log_odds,
         booster=boosting.text(),
         schema=data.schema,
-        metrics=_metrics(labels, held_out, options),
-        baseline_metrics=_metrics(labels, baseline, options),
+        metrics=metrics,
+        baseline_metrics=Scores(labels, baseline, cut).metrics(),
         provenance=provenance_of(data, options, method, validation.parameters),
         distributions=Distributions.of(data.schema, encoded.unfilled, sigmoid(held_out)),
         sketch=sketch_of(data),
     )
+    doubts += joint_leaks(data, boosting.ranked_features(), metrics, reporter)
     doubts += doubts_about(file, reporter)
     for doubt in doubts:
         reporter.warn(doubt)
-    return file, doubts
-
-
-def _metrics(labels: Floats, log_odds: Floats, options: TrainingOptions) -> Metrics:
-    threshold = cost_threshold(options.beta) if options.threshold is None else options.threshold
-    if options.flag_rate is not None:
-        threshold = threshold_flagging(sigmoid(log_odds), options.flag_rate)
-    return Scores(labels, log_odds, threshold).metrics()
+    return file, flagged, doubts
 
 
 def provenance_of(

@@ -83,7 +83,7 @@ def run_training(
         encoded = load_training(source, options, reporter)  # read, recognise and encode
         fit = fit_tuned if options.tune else fit_best_recipe
         boosting, validation = fit(encoded.data, options.beta, options.seed, reporter)
-        contents, doubts = measure(encoded, boosting, validation, options, reporter)
+        contents, flagged, doubts = measure(encoded, boosting, validation, options, reporter)
         model = Model(file.dump(contents))
 
         if model_stream:
@@ -91,6 +91,7 @@ def run_training(
         if report_stream:
             from lifebelt.training.report.card_page import render_card
 
-            report_stream.write(render_card(model._predictor, encoded, validation, doubts).encode())
+            card = render_card(model._predictor, encoded, validation, flagged, doubts)
+            report_stream.write(card.encode())
     reporter.columns = encoded.descriptions
     return model

@@ -10,6 +10,7 @@ import numpy as np
 from lifebelt.model.values import Floats, Value
 from lifebelt.training.dataset import Dataset
 from lifebelt.training.fitting.loss import WeightedLoss
+from lifebelt.training.fitting.ranks import Ranks
 
 Parameters = Mapping[str, Value]  # LightGBM's parameters
 
@@ -46,10 +47,15 @@ class Boosting:
         directions = [_DIRECTIONS[each.monotone] for each in self._schema.column_inputs()]
         if any(directions):
             parameters["monotone_constraints"] = ",".join(map(str, directions))
-        rows = self._rows(train, parameters, None)
+        columns = self._schema.columns(train.matrix)
+        self._ranks: Ranks | None = None
+        if parameters.get("extra_trees"):
+            self._ranks = Ranks(columns, self._schema.column_inputs())
+        rows = self._rows(columns, parameters, None)
         self._booster = lightgbm.Booster(parameters, rows)
         if held_out is not None:
-            self._booster.add_valid(self._rows(held_out, parameters, rows), "held out")
+            columns = self._schema.columns(held_out.matrix)
+            self._booster.add_valid(self._rows(columns, parameters, rows), "held out")
 
     @property
     def base_log_odds(self) -> float:
@@ -83,8 +89,9 @@ class Boosting:
         return raw
 
     def log_odds(self, matrix: Floats) -> Floats:
+        columns = self._schema.columns(matrix)
         trees = self._booster.predict(
-            self._schema.columns(matrix),
+            self._ranks.of(columns) if self._ranks else columns,
             num_iteration=self._trees_kept,
             raw_score=True,
             num_threads=1,
@@ -92,24 +99,37 @@ class Boosting:
         return self.base_log_odds + np.asarray(trees, np.float64)
 
     def text(self) -> str:
-        return self._booster.model_to_string(self._trees_kept)
+        text = self._booster.model_to_string(self._trees_kept)
+        return self._ranks.restore(text) if self._ranks else text
+
+    def ranked_features(self) -> list[str]:
+        """All features' names, from the one whose splits gained the most to the least."""
+        gains = dict.fromkeys(self._schema.names, 0.0)
+        by_column = self._booster.feature_importance("gain", self._trees_kept)
+        for each, gain in zip(self._schema.column_inputs(), by_column, strict=True):
+            gains[each.name] += gain
+        return sorted(gains, key=lambda name: -gains[name])
 
     def _rows(
-        self, data: Dataset, parameters: Parameters, reference: lightgbm.Dataset | None
+        self, columns: Floats, parameters: Parameters, reference: lightgbm.Dataset | None
     ) -> lightgbm.Dataset:
+        inputs = self._schema.column_inputs()
+        if self._ranks:
+            columns = self._ranks.of(columns)
+        count = len(columns)
+        if self._ranks and reference is None:
+            columns = self._ranks.with_rows_above(columns)
         # The columns keep LightGBM's neutral names: users' own can corrupt its text model.
-        return lightgbm.Dataset(
-            self._schema.columns(data.matrix),
-            data.labels,
+        rows = lightgbm.Dataset(
+            columns,
+            np.zeros(len(columns)),  # only our loss reads the labels
             reference=reference,
-            init_score=np.full(len(data.labels), self._start),
-            categorical_feature=[
-                i
-                for i, each in enumerate(self._schema.column_inputs())
-                if each.encoding == "native"
-            ],
+            init_score=np.full(len(columns), self._start),
+            categorical_feature=[i for i, each in enumerate(inputs) if each.encoding == "native"],
             params=dict(parameters),
         )
+        # The rows above only shape the bins, which a subset keeps.
+        return rows if len(columns) == count else rows.subset(list(range(count)))
 
 
 def fit(data: Dataset, parameters: Parameters, rounds: int, beta: float, seed: int) -> Boosting:

@@ -14,6 +14,7 @@ from sklearn.model_selection import (
 
 from lifebelt.model.errors import LifebeltError
 from lifebelt.model.values import Floats
+from lifebelt.model.wording import percent
 from lifebelt.training.dataset import Dataset
 
 Rows = NDArray[np.intp]
@@ -22,6 +23,7 @@ Fold = tuple[Rows, Rows]  # the rows to fit on, and the rows to measure on
 FOLDS = 5
 ONE_FOLD_FROM = 100_000  # rows; from here on, one held-out fifth is enough to measure on
 _MOST_GROUPS_STRATIFIED = 500  # StratifiedGroupKFold takes a second for every 10,000 groups
+_UNEVEN = 0.02  # of the rows: how much stratifying may widen the gap between the folds' sizes
 # With a time column, each of the last three tenths is scored by a model of all earlier rows.
 # Earlier periods would say less about how the model will do from now on.
 _PERIOD_STARTS = (0.7, 0.8, 0.9)
@@ -49,13 +51,17 @@ def held_out_fifth(data: Dataset, seed: int) -> Fold:
     return _apart(data, _LAST_FIFTH, seed)[0]
 
 
-def describe_folds(data: Dataset) -> str:
-    is_large = len(data) >= ONE_FOLD_FROM
+def describe_folds(data: Dataset, seed: int) -> str:
+    splits = folds(data, seed)
+    share = len(splits[0][1]) / len(data)
+    part = "fifth" if abs(share - 0.2) < 0.02 else f"part ({percent(share)} of the rows)"
     if data.times is not None:
-        method = "the last fifth" if is_large else "later periods"
+        method = f"a later {part}" if len(splits) == 1 else f"{len(splits)} later periods"
         method += " in time, after fitting on earlier rows"
+    elif len(splits) == 1:
+        method = f"one held-out {part}"
     else:
-        method = "one held-out fifth" if is_large else f"{FOLDS}-fold cross-validation"
+        method = f"{len(splits)}-fold cross-validation"
     return method if data.groups is None else f"{method}, with no group on both sides"
 
 
@@ -89,13 +95,24 @@ def _group_folds(groups: Rows, labels: Floats, seed: int) -> Rows:
         raise _too_few()
     # Renumbered at random, because GroupKFold's own shuffle does not even out the folds' sizes.
     groups = np.random.default_rng(seed).permutation(len(distinct))[groups]
-    rarer = min(labels.sum(), (1 - labels).sum())
-    stratify = len(distinct) <= _MOST_GROUPS_STRATIFIED and rarer >= FOLDS
-    splitter = (StratifiedGroupKFold if stratify else GroupKFold)(min(FOLDS, len(distinct)))
+    count = min(FOLDS, len(distinct))
+    fold_of_row, sizes = _split(GroupKFold(count), groups, labels)
+    if len(distinct) <= _MOST_GROUPS_STRATIFIED and min(labels.sum(), (1 - labels).sum()) >= FOLDS:
+        # Even sizes come first, and StratifiedGroupKFold may add a huge group to a full fold.
+        stratified, its_sizes = _split(StratifiedGroupKFold(count), groups, labels)
+        if np.ptp(its_sizes) <= np.ptp(sizes) + _UNEVEN * len(groups) and its_sizes.all():
+            fold_of_row, sizes = stratified, its_sizes
+    # The fold nearest to a fifth of the rows goes first, since it may be the only one used.
+    order = np.abs(sizes - len(groups) / FOLDS).argsort(kind="stable")
+    return np.take(np.argsort(order), fold_of_row)
+
+
+def _split(splitter: Any, groups: Rows, labels: Floats) -> tuple[Rows, Rows]:
+    """Each row's fold, and each fold's size."""
     fold_of_row = np.empty(len(groups), np.intp)
     for fold, (_, test) in enumerate(splitter.split(labels, labels, groups)):
         fold_of_row[test] = fold
-    return fold_of_row
+    return fold_of_row, np.bincount(fold_of_row, minlength=splitter.n_splits)
 
 
 def _periods(

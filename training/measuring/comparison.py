@@ -70,5 +70,8 @@ def compare_models(train: Dataset, test: Dataset, seed: int, reporter: Reporter)
         settings = {**best.parameters, "trees": best.rounds}
         models.append(contender(name, beta, settings, final.log_odds(test.matrix), best.log_odds))
     return Study(
-        train_rows=len(train), test_rows=len(test), validation=describe_folds(train), models=models
+        train_rows=len(train),
+        test_rows=len(test),
+        validation=describe_folds(train, seed),
+        models=models,
     )

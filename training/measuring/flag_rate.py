@@ -7,37 +7,48 @@ from lifebelt.model.values import Floats
 from lifebelt.model.wording import percent
 from lifebelt.training.dataset import Dataset
 from lifebelt.training.fitting.boosting import Boosting
-from lifebelt.training.measuring.metrics import threshold_flagging
+from lifebelt.training.fitting.validation import Validation
+from lifebelt.training.measuring.metrics import Flags, threshold_flagging
 
 _ROWS_SCORED = 20_000
 _TOLERANCE = 0.02  # of the records
-_FEWEST_TIED = 10  # rows; smaller ties are common in any small table, and do no harm
+# Smaller ties do no harm. In one this large, a row's own label has little say in its probability.
+_FEWEST_TIED, _LEAST_TIED_SHARE = 10, 0.005
 
 
 def threshold_for_rate(
-    rate: float, data: Dataset, boosting: Boosting, held_out: Floats
-) -> tuple[float, list[str]]:
-    """The threshold, and a warning if it cannot flag that share."""
-    threshold = threshold_flagging(sigmoid(held_out), rate)
-    final = sigmoid(boosting.log_odds(data.matrix[:: 1 + len(data) // _ROWS_SCORED]))
-    if not _is_beside_a_tie(threshold, final):
-        return threshold, []
+    rate: float, data: Dataset, boosting: Boosting, validation: Validation
+) -> tuple[float, Flags, list[str]]:
+    """The threshold, the held-out rows that it flags, and a warning if it misses that share."""
+    held_out = sigmoid(validation.log_odds)
+    threshold = threshold_flagging(held_out, rate)
+    sample = validation.rows[:: 1 + len(held_out) // _ROWS_SCORED]
+    if not _is_among_ties(threshold, held_out, sigmoid(boosting.log_odds(data.matrix[sample]))):
+        return threshold, held_out >= threshold, []
 
-    # Many rows share one probability near the threshold. The folds' models score them a little
-    # differently from the final model, so pick the threshold from the final model's own scores.
+    # Each fold's model gives tied rows a slightly different probability, which may be on either
+    # side of a threshold. So the final model picks the threshold, and decides for the tied rows.
+    final = sigmoid(boosting.log_odds(data.matrix[validation.rows]))
     least_flagged = threshold_flagging(final, rate)
     threshold = float(least_flagged + final[final < least_flagged].max(initial=0)) / 2
-    flagged = float(np.mean(final >= threshold))
-    if abs(flagged - rate) <= _TOLERANCE:
-        return threshold, []
-    return threshold, [
-        f"The model flags {percent(flagged)} of records, and not {percent(rate)}, because many "
+    flagged = np.where(_is_tied(final), final, held_out) >= threshold
+    share = float(np.mean(final >= threshold))
+    if abs(share - rate) <= _TOLERANCE:
+        return threshold, flagged, []
+    warning = (
+        f"The model flags {percent(share)} of records, and not {percent(rate)}, because many "
         "have the same probability. More columns would tell them apart."
-    ]
+    )
+    return threshold, flagged, [warning]
 
 
-def _is_beside_a_tie(threshold: float, probabilities: Floats) -> bool:
-    values, counts = np.unique(probabilities, return_counts=True)
-    above = int(values.searchsorted(threshold))
-    tied = counts[max(0, above - 1) : above + 1].max()
-    return bool(tied >= max(_FEWEST_TIED, _TOLERANCE * len(probabilities)))
+def _is_among_ties(threshold: float, held_out: Floats, final: Floats) -> bool:
+    """Whether a tie lies between the shares that the threshold flags held out and finally."""
+    ranked = np.sort(final)
+    ends = int(ranked.searchsorted(threshold)), int(np.mean(held_out < threshold) * len(ranked))
+    return bool(_is_tied(ranked)[max(0, min(ends) - 1) : max(ends) + 1].any())
+
+
+def _is_tied(probabilities: Floats) -> Flags:
+    _, value_of_row, counts = np.unique(probabilities, return_inverse=True, return_counts=True)
+    return counts[value_of_row] >= max(_FEWEST_TIED, _LEAST_TIED_SHARE * len(probabilities))

@@ -17,6 +17,7 @@ RESAMPLES = 1000
 _FEWEST_RESAMPLES, _RESAMPLED_ROWS = 200, 20_000_000  # a large file gets fewer resamples
 
 Interval = list[float]  # low, high
+Flags = NDArray[np.bool_]  # by row
 
 
 @dataclass(frozen=True)
@@ -30,10 +31,14 @@ class ClassMetrics:
 class Scores:
     """Labels and their log-odds, sorted once so that each bootstrap resample is quick."""
 
-    def __init__(self, labels: Floats, log_odds: Floats, threshold: float, seed: int = 0) -> None:
+    def __init__(
+        self, labels: Floats, log_odds: Floats, decision: float | Flags, seed: int = 0
+    ) -> None:
+        """`decision` is a threshold, or else says which rows are flagged."""
         self._labels, self._seed = labels, seed
         self._probability = sigmoid(log_odds)
-        self.flagged = self._probability >= threshold
+        is_given = isinstance(decision, np.ndarray)
+        self.flagged = np.asarray(decision if is_given else self._probability >= decision)
         # Each row's cell of the confusion matrix: 0 for tn, 1 for fp, 2 for fn and 3 for tp.
         self._cell = (2 * labels + self.flagged).astype(np.intp)
         self._loss = np.logaddexp(0, log_odds) - labels * log_odds
@@ -54,7 +59,7 @@ class Scores:
         auc = None
         if positives.any() and negatives.any():
             auc = (
-                _auc(positives, negatives)
+                auc_of_counts(positives, negatives)
                 if is_resample
                 else roc_auc_score(self._labels, self._rank)
             )
@@ -123,8 +128,11 @@ def threshold_flagging(probabilities: Floats, share: float) -> float:
     return float(values[np.abs(flagged - share * len(probabilities)).argmin()])
 
 
-def _auc(positives: NDArray[Any], negatives: NDArray[Any]) -> float:
-    """For resamples, which `roc_auc_score` would make 10 to 30 times slower. A tie counts half."""
+def auc_of_counts(positives: NDArray[Any], negatives: NDArray[Any]) -> float:
+    """From the count of each outcome at each distinct score, highest first. A tie counts half.
+
+    For resamples and searches, which `roc_auc_score` would make 10 to 30 times slower.
+    """
     pairs_won = (negatives * (positives.cumsum() - positives / 2)).sum()
     return float(pairs_won / (positives.sum() * negatives.sum()))
 

@@ -13,7 +13,7 @@ from lifebelt.training.dataset import Dataset
 from lifebelt.training.fitting.validation import Validation
 from lifebelt.training.kinds.category import MOST_ONE_HOT
 from lifebelt.training.loading.labelled import Encoded
-from lifebelt.training.measuring.metrics import Interval, Scores
+from lifebelt.training.measuring.metrics import Flags, Interval, Scores
 from lifebelt.training.report import plots, render
 
 _SHAP_ROWS = 1000
@@ -22,13 +22,13 @@ _FEATURES_GROUPED = 2
 
 
 def render_card(
-    model: Predictor, encoded: Encoded, validation: Validation, doubts: list[str]
+    model: Predictor, encoded: Encoded, validation: Validation, flagged: Flags, doubts: list[str]
 ) -> str:
     file, schema, data = model.file, model.schema, encoded.data
     held_out, log_odds = data.take(validation.rows), validation.log_odds
     probability, labels = sigmoid(log_odds), held_out.labels
     assert file.metrics and file.baseline_metrics, "a trained model has both"
-    intervals = Scores(labels, log_odds, model.threshold).intervals()
+    intervals = Scores(labels, log_odds, flagged).intervals()
     sizes = _importance(model, data)
     codes = schema.codes(data.matrix)
     return render(
@@ -51,7 +51,7 @@ def render_card(
         left_out={
             name: why for name, why in encoded.descriptions.items() if name in schema.ignored
         },
-        groups=_groups(model, held_out, log_odds, list(sizes)),
+        groups=_groups(model, held_out, log_odds, flagged, list(sizes)),
         shap_rows=min(_SHAP_ROWS, len(data.labels)),
         plots={
             "learning": plots.learning_curve(validation.curve, validation.rounds),
@@ -82,7 +82,7 @@ def _importance(model: Predictor, data: Dataset) -> dict[str, float]:
 
 
 def _groups(
-    model: Predictor, data: Dataset, log_odds: Floats, ranked: list[str]
+    model: Predictor, data: Dataset, log_odds: Floats, flagged: Flags, ranked: list[str]
 ) -> list[dict[str, Any]]:
     """Metrics by category: of the preset's groups, or of the most important one-hot features."""
     short = {
@@ -97,6 +97,6 @@ def _groups(
         values = [(value, codes == code) for code, value in enumerate(short[name].categories)]
         for value, rows in (*values, ("(missing)", np.isnan(codes))):
             if rows.any():
-                metrics = Scores(data.labels[rows], log_odds[rows], model.threshold).metrics()
+                metrics = Scores(data.labels[rows], log_odds[rows], flagged[rows]).metrics()
                 groups.append({"feature": name, "value": value, "metrics": metrics})
     return groups
