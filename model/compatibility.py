@@ -13,9 +13,9 @@ def breaking_changes(old: Predictor, new: Predictor) -> list[str]:
     accepted = old.encoder.roles.meanings
     if refused := [name for name in accepted if new.encoder.role_of(name) is None]:
         found.append(f"it does not know the fields {listing(refused)}")
-    before = {feature.name: feature for feature in old.schema.features_and_time}
+    before = {feature.name: feature for feature in old.schema.record_fields}
     required, retyped, stricter = [], [], []
-    for feature in new.schema.features_and_time:
+    for feature in new.schema.record_fields:
         earlier = before.get(old.encoder.role_of(feature.name) or "")
         if feature.required and not (earlier and earlier.required):
             required.append(feature.name)

@@ -20,15 +20,15 @@ LOWER_IS_BETTER = ("log_loss", "brier")
 
 
 class Confusion(Frozen):
-    """Rows by outcome and prediction."""
+    """Rows by outcome and prediction. With weights they are fractions that sum to `rows`."""
 
-    tn: int
+    tn: int | float
     """Negatives that were not flagged."""
-    fp: int
+    fp: int | float
     """Negatives that were flagged: false alarms."""
-    fn: int
+    fn: int | float
     """Positives that were missed."""
-    tp: int
+    tp: int | float
     """Positives that were flagged."""
 
 
@@ -45,8 +45,23 @@ class Gain(Frozen):
     """The share of all positives that are among them."""
 
 
+class Cost(Frozen):
+    """The money lost, in the unit of the cost column."""
+
+    total: float
+    """The amounts of the missed positives, plus the cost of the false alarms."""
+    flagging_none: float
+    """The amounts of all positives, which is the loss with no model."""
+
+    def in_words(self) -> str:
+        return (
+            f"Its mistakes cost {self.total:,.2f}, against {self.flagging_none:,.2f} for "
+            "flagging nothing."
+        )
+
+
 class Metrics(Frozen):
-    """How well probabilities match outcomes. A model file of format 1 lacks the last five."""
+    """How well probabilities match outcomes. Older model files lack some of these."""
 
     rows: int
     """How many were measured."""
@@ -73,12 +88,21 @@ class Metrics(Frozen):
     average_precision: float | None = None
     """Precision, averaged over every level of recall. Null with no positive row."""
     gains: tuple[Gain, ...] = Field(default=(), description="For some shares of records flagged.")
+    flag_rate: float | None = None
+    """The share of records that are flagged."""
+    cost: Cost | None = Field(default=None, exclude_if=lambda cost: cost is None)
+    """Only for a model with a cost for each record."""
 
-    def in_words(self, threshold: float, positive: str) -> str:
+    def in_words(self, threshold: float | None, positive: str) -> str:
+        """`threshold` is None if each record has its own."""
         counts = self.confusion
         flagged = percent((counts.tp + counts.fp) / self.rows)
-        sentence = f"At a threshold of {threshold:.3g}, the model flags {flagged} of records"
+        where = "With each record's own threshold"
+        if threshold is not None:
+            where = f"At a threshold of {threshold:.3g}"
+        sentence = f"{where}, the model flags {flagged} of records"
         if positives := counts.tp + counts.fn:
-            caught = f"{percent(counts.tp / positives)} of {excerpt(positive)}"
-            sentence += f" and catches {caught} ({counts.tp:,} of {positives:,})"
-        return f"{sentence}."
+            sentence += f" and catches {percent(counts.tp / positives)} of {excerpt(positive)}"
+            if isinstance(positives, int):
+                sentence += f" ({counts.tp:,} of {positives:,})"
+        return f"{sentence}. {self.cost.in_words()}" if self.cost else f"{sentence}."

@@ -33,7 +33,8 @@ class Predictions:
         self._options = options
         self._rows = rows
         self._matrix = batch.matrix[rows.start : rows.stop]
-        self._threshold = predictor.threshold_for(options)
+        limits = predictor.thresholds(batch, options)
+        self._threshold = limits if isinstance(limits, float) else limits[rows.start : rows.stop]
         self._shap: Floats | None = None
 
     @answer_field(str | int, optional=True)
@@ -61,8 +62,9 @@ class Predictions:
 
     @answer_field(float)
     def threshold(self) -> list[float]:
-        """The least probability that predicts the positive outcome."""
-        return [self._threshold] * len(self._rows)
+        """The least probability that predicts the positive outcome, for this record."""
+        limits = self._threshold
+        return [limits] * len(self._rows) if isinstance(limits, float) else limits.tolist()
 
     @answer_field(float)
     def weighted_score(self) -> Floats:
@@ -136,8 +138,8 @@ class Predictions:
         flagged = (self.probability >= self._threshold).tolist()
         of_record = self._predictor.changes.of_record
         return [
-            of_record(self._batch, row, is_flagged, self._threshold, self._options.vary)
-            for row, is_flagged in zip(self._rows, flagged, strict=True)
+            of_record(self._batch, row, is_flagged, threshold, self._options)
+            for row, is_flagged, threshold in zip(self._rows, flagged, self.threshold, strict=True)
         ]
 
     def blocks(self) -> Iterator["Predictions"]:

@@ -16,11 +16,13 @@ from lifebelt.model.metrics import Metrics
 from lifebelt.model.odds import cost_threshold
 from lifebelt.model.options import Options
 from lifebelt.model.presets import encoder_for
+from lifebelt.model.records.batch import Batch
 from lifebelt.model.records.preset import Label
 from lifebelt.model.schema import Schema
 from lifebelt.model.trees.booster import Booster
 from lifebelt.model.trees.parse import read_trees
 from lifebelt.model.trees.scorer import build_scorer
+from lifebelt.model.values import Floats
 from lifebelt.model.wording import excerpt, listing
 
 
@@ -32,7 +34,7 @@ class Description(Schema):
     beta: float
     """What a missed positive cost in training, in false alarms."""
     threshold: float
-    """The least probability that predicts the positive outcome."""
+    """The least probability that predicts the positive outcome. With `cost`, at the median."""
     trees: int
     """How many it has."""
     labels: dict[str, Label]
@@ -79,8 +81,13 @@ class Predictor:
     def load(cls, path: Path) -> "Predictor":
         return cls(file.read_bytes(path), path)
 
-    def threshold_for(self, options: Options) -> float:
-        return self.threshold if options.threshold is None else options.threshold
+    def thresholds(self, batch: Batch, options: Options) -> float | Floats:
+        """One for the whole batch, or one for each record if the model has a cost rule."""
+        if options.threshold is not None:
+            return options.threshold
+        if cost := self.schema.cost:
+            return cost.thresholds(np.atleast_1d(batch.sent[cost.amount.name]))
+        return self.threshold
 
     def features_named(self, names: Iterable[str]) -> frozenset[str]:
         features = self.schema.names

@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from lifebelt.model.costs import CostRule
 from lifebelt.model.kinds import AnyFeature
 from lifebelt.model.kinds.date import DateFeature
 from lifebelt.model.kinds.feature import Feature
@@ -54,6 +55,12 @@ class Schema(Frozen):
     """In the order of the training table."""
     time: DateFeature | None = None
     """The record's own time. It is no feature, but each date's age is taken at it."""
+    cost: CostRule | None = None
+    """Set if each record has its own threshold."""
+    weight: str | None = None
+    """The ignored column that said how many real records each training row stood for."""
+    group: str | None = None
+    """The ignored column that said which training rows belonged together."""
     input_order: tuple[str, ...] = ()
     """The order in which the trees read the features, if it is another."""
     ignored: tuple[str, ...] = ()
@@ -70,9 +77,10 @@ class Schema(Frozen):
         return [feature.name for feature in self.features]
 
     @property
-    def features_and_time(self) -> tuple[Feature, ...]:
-        """Everything that a record may give a value for."""
-        return (*self.features, self.time) if self.time else self.features
+    def record_fields(self) -> tuple[Feature, ...]:
+        """What a record may give: the features, and then its time and its amount."""
+        others = (self.time, self.cost.amount if self.cost else None)
+        return (*self.features, *(each for each in others if each and each.name not in self.names))
 
     def inputs(self) -> list[Input]:
         by_name = {feature.name: feature for feature in self.features}

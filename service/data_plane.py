@@ -121,7 +121,7 @@ class DataPlane:
     def _log_lines(
         self, batch: Batch, options: Options, probability: Floats, sent: Sent
     ) -> Iterable[LogLine]:
-        threshold = self.predictor.threshold_for(options)
+        threshold = self.predictor.thresholds(batch, options)
         columns = (
             repeat(datetime.now(UTC).isoformat(timespec="microseconds")),
             sent.request_ids,
@@ -129,7 +129,7 @@ class DataPlane:
             sent.ids or batch.ids or repeat(None),
             sent.records,
             probability.tolist(),
-            repeat(threshold),
+            repeat(threshold) if isinstance(threshold, float) else threshold.tolist(),
             self.predictor.outcomes.take(probability >= threshold).tolist(),
             repeat(options.what_if),
         )

@@ -11,6 +11,9 @@ import warnings
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
+
 import lifebelt
 from tests import commands, internals
 
@@ -62,6 +65,20 @@ def churn_rows(count=600, seed=0):
             }
         )
     return rows
+
+
+def fraud_frame(count, seed=0):
+    """Made-up payments, of which about 2% are fraud. Their amounts vary widely."""
+    random = np.random.default_rng(seed)
+    frame = pd.DataFrame(
+        {
+            "amount": random.lognormal(4, 1.5, count).round(2),
+            "distance": random.exponential(20, count).round(1),
+            "channel": random.choice(["shop", "web", "phone"], count),
+        }
+    )
+    log_odds = frame.distance / 20 + 1.5 * (frame.channel == "web") - 6.5
+    return frame.assign(fraud=(random.random(count) < 1 / (1 + np.exp(-log_odds))).astype(int))
 
 
 def write_csv(path, rows, **dialect):

@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 
 from lifebelt.service.settings import Settings
-from tests.samples import churn_rows, write_csv
+from tests.samples import churn_rows, fraud_frame, write_csv
 from tests.servers import LIFEBELT, answers, eventually, free_port, needs
 
 ROOT = Path(__file__).parent.parent
@@ -113,6 +113,18 @@ def test_the_way_from_a_csv_to_an_api(churn_csv, tmp_path):
     assert "left out: identifier" in trained
     assert json.loads(answer)["prediction"] == "yes"
     assert len((tmp_path / "scored.csv").read_text("utf-8").splitlines()) == 601
+
+
+@pytest.mark.slow
+def test_the_fraud_example(tmp_path):
+    payments = fraud_frame(10_000)
+    payments[(payments.fraud == 1) | (payments.index % 10 == 0)].to_csv(
+        tmp_path / "sample.csv", index=False
+    )
+    fraud_frame(3000, seed=1).to_csv(tmp_path / "later.csv", index=False)
+    trained, decisions, evaluation = follow("docs/costs.md", tmp_path, free_port())
+    assert decisions == "0.5 0\n0.01 1\n"
+    assert all("for flagging nothing" in each.splitlines()[0] for each in (trained, evaluation))
 
 
 @pytest.mark.slow

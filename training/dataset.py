@@ -22,6 +22,8 @@ class Dataset:
     rows: NDArray[np.intp]  # each row's position in the table that was encoded
     groups: NDArray[np.intp] | None = None
     times: Floats | None = None
+    weights: Floats | None = None  # how many real records each row stands for
+    amounts: Floats | None = None  # for the schema's cost rule
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -31,6 +33,14 @@ class Dataset:
             name: value[rows] for name, value in vars(self).items() if isinstance(value, np.ndarray)
         }
         return replace(self, **taken)
+
+    def unit_weights(self) -> Floats | None:
+        """The weights with a mean of 1, which LightGBM's and scikit-learn's penalties assume."""
+        if self.weights is None:
+            return None
+        # Rounded, so that multiplying all weights by a constant gives exactly the same ones.
+        weights: Floats = np.maximum((self.weights / self.weights.mean()).round(9), 1e-9)
+        return weights
 
     def sha256(self) -> str:
         """A hash of the labels and the matrix that does not depend on the order of the rows."""

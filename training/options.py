@@ -4,6 +4,7 @@ The flags of `lifebelt train` and `lifebelt compare` are made from these fields.
 spells them out as keywords, so that editors can show them, and a test keeps the two alike.
 """
 
+import math
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
@@ -18,6 +19,7 @@ from lifebelt.model.wording import as_text, excerpt, listing
 _KINDS = listing(KIND_NAMES)
 
 LEAST_BETA, MOST_BETA = 0.01, 100.0
+_DEFAULT_BETA = 1.5
 _MOST_SEED = 2**31 - 1  # LightGBM's limit
 
 
@@ -46,7 +48,9 @@ def _kinds(option: str, given: Any) -> dict[str, str]:
     return kinds
 
 
-def _beta(option: str, given: Any) -> float:
+def _beta(option: str, given: Any) -> float | None:
+    if given is None:
+        return None
     if not isinstance(given, Real) or not LEAST_BETA <= float(given) <= MOST_BETA:
         rule = f"must be from {LEAST_BETA:g} to {MOST_BETA:g}"
         raise OptionError(option, f"{rule}; got {excerpt(given)}")
@@ -56,6 +60,12 @@ def _beta(option: str, given: Any) -> float:
 def _share(option: str, given: Any) -> float | None:
     if given is not None and not (isinstance(given, Real) and 0 <= float(given) <= 1):
         raise OptionError(option, f"must be a number from 0 to 1; got {excerpt(given)}")
+    return None if given is None else float(given)
+
+
+def _money(option: str, given: Any) -> float | None:
+    if given is not None and not (isinstance(given, Real) and 0 < float(given) < math.inf):
+        raise OptionError(option, f"must be a number above 0; got {excerpt(given)}")
     return None if given is None else float(given)
 
 
@@ -90,18 +100,34 @@ class TrainingOptions:
         str | None, Option(_text, "COLUMN", "Keep the rows of each of its values in one fold.")
     ] = None
     time: Annotated[str | None, Option(_text, "COLUMN", "Always validate on later rows.")] = None
+    weight: Annotated[
+        str | None, Option(_text, "COLUMN", "How many real records each row stands for.")
+    ] = None
+    true_rate: Annotated[
+        float | None, Option(_share, "SHARE", "The positives' real share, which gives the weights.")
+    ] = None
     increasing: Annotated[
         Sequence[str], Option(_columns, "COLUMN", "The probability only rises with it.")
     ] = ()
     decreasing: Annotated[
         Sequence[str], Option(_columns, "COLUMN", "The probability only falls with it.")
     ] = ()
-    beta: Annotated[float, Option(_beta, None, "A missed positive's cost, in false alarms.")] = 1.5
+    beta: Annotated[
+        float | None,
+        Option(_beta, None, "A missed positive's cost, in false alarms.  [default: 1.5]"),
+    ] = None
     threshold: Annotated[
         float | None, Option(_share, "P", "The least probability of a positive prediction.")
     ] = None
     flag_rate: Annotated[
         float | None, Option(_share, "SHARE", "Pick the threshold that flags this share.")
+    ] = None
+    cost: Annotated[
+        str | None,
+        Option(_text, "COLUMN", "What missing each record costs. It sets its threshold."),
+    ] = None
+    false_alarm_cost: Annotated[
+        float | None, Option(_money, "AMOUNT", "With --cost: what a false alarm costs.")
     ] = None
     seed: Annotated[int, Option(_seed, None, "Fixes the folds and the sampling.")] = 0
     tune: Annotated[bool, Option(_switch, None, "Search for LightGBM's parameters.")] = False
@@ -115,6 +141,25 @@ class TrainingOptions:
             raise OptionError("flag_rate", "must be above 0, or no record is flagged")
         if self.threshold is not None and self.flag_rate is not None:
             raise OptionError("flag_rate", "picks the threshold itself; give only one of the two")
+        if self.true_rate in (0, 1):
+            raise OptionError("true_rate", "must be above 0 and below 1")
+        if self.weight is not None and self.true_rate is not None:
+            raise OptionError("true_rate", "sets the weights itself; give only one of the two")
+        if self.cost is None and self.false_alarm_cost is not None:
+            raise OptionError(
+                "false_alarm_cost", "needs cost, the column with each record's amount"
+            )
+        if self.cost is not None:
+            for name in ("beta", "threshold", "flag_rate"):
+                if getattr(self, name) is not None:
+                    raise OptionError(name, "contradicts a cost for each record; give only one")
+            if self.false_alarm_cost is None:
+                raise OptionError("false_alarm_cost", "is needed beside a cost for each record")
+
+    @property
+    def loss_beta(self) -> float:
+        """A cost for each record is a rule for deciding, so the trees are then fitted at 1."""
+        return self.beta or (_DEFAULT_BETA if self.cost is None else 1.0)
 
     @classmethod
     def among(cls, arguments: Mapping[str, Any]) -> Self:

@@ -12,6 +12,7 @@ from lifebelt.model.odds import cost_threshold, sigmoid
 from lifebelt.model.presets import preset_for
 from lifebelt.model.reporter import Reporter
 from lifebelt.model.schema import Schema
+from lifebelt.model.values import Floats
 from lifebelt.training.columns.leaks import joint_leaks
 from lifebelt.training.dataset import Dataset
 from lifebelt.training.fitting.boosting import Boosting, Parameters
@@ -21,7 +22,7 @@ from lifebelt.training.loading.labelled import Encoded
 from lifebelt.training.measuring.baseline import baseline_log_odds
 from lifebelt.training.measuring.doubts import doubts_about
 from lifebelt.training.measuring.flag_rate import threshold_for_rate
-from lifebelt.training.measuring.metrics import Flags, Scores, threshold_flagging
+from lifebelt.training.measuring.metrics import Scores, threshold_flagging
 from lifebelt.training.measuring.overlap import sketch_of
 from lifebelt.training.options import TrainingOptions
 
@@ -35,46 +36,56 @@ def measure(
     validation: Validation,
     options: TrainingOptions,
     reporter: Reporter,
-) -> tuple[ModelFile, Flags, list[str]]:
-    """The model file's contents, the held-out rows that it flags, and any reasons to doubt it."""
+) -> tuple[ModelFile, Scores, list[str]]:
+    """The model file's contents, the held-out rows' scores, and any reasons to doubt it."""
     data, held_out = encoded.data, validation.log_odds
-    labels = data.labels[validation.rows]
+    rows = data.take(validation.rows)
     # One thread, so that the file's last digits do not depend on the number of cores.
     with reporter.progress("Fitting the baseline", None), threadpool_limits(1):
         baseline = out_of_fold(data, options.seed, baseline_log_odds)
 
     threshold = options.threshold
     doubts: list[str] = []
-    if options.flag_rate is None:
-        cut = cost_threshold(options.beta) if threshold is None else threshold
-        flagged = sigmoid(held_out) >= cut
-    else:
+    if options.flag_rate is not None:
         threshold, flagged, doubts = threshold_for_rate(
             options.flag_rate, data, boosting, validation
         )
-        cut = threshold_flagging(sigmoid(baseline), flagged.mean())  # the baseline flags as many
+        scores = Scores(rows, held_out, flagged)
+        share = float(np.average(flagged, weights=scores.weights))  # the baseline flags as many
+        limits: float | Floats = threshold_flagging(sigmoid(baseline), share, scores.weights)
+    else:
+        limits = cost_threshold(options.loss_beta) if threshold is None else threshold
+        if cost := data.schema.cost:
+            threshold, limits = float(cost.thresholds(cost.median)), cost.thresholds(rows.amounts)
+        scores = Scores(rows, held_out, sigmoid(held_out) >= limits)
 
     method = describe_folds(data, options.seed)
     method += ", with the search nested inside" if options.tune else ""
-    metrics = Scores(labels, held_out, flagged).metrics()
+    metrics = scores.metrics()
     file = ModelFile(
         name=options.name or default_name(data.schema),
-        beta=options.beta,
+        beta=options.loss_beta,
         threshold=threshold,
         base_log_odds=boosting.base_log_odds,
         booster=boosting.text(),
         schema=data.schema,
         metrics=metrics,
-        baseline_metrics=Scores(labels, baseline, cut).metrics(),
+        baseline_metrics=Scores(rows, baseline, sigmoid(baseline) >= limits).metrics(),
         provenance=provenance_of(data, options, method, validation.parameters),
-        distributions=Distributions.of(data.schema, encoded.unfilled, sigmoid(held_out)),
+        distributions=Distributions.of(
+            data.schema,
+            encoded.unfilled,
+            data.unit_weights(),
+            scores.probability,
+            rows.unit_weights(),
+        ),
         sketch=sketch_of(data),
     )
     doubts += joint_leaks(data, boosting.ranked_features(), metrics, reporter)
     doubts += doubts_about(file, reporter)
     for doubt in doubts:
         reporter.warn(doubt)
-    return file, flagged, doubts
+    return file, scores, doubts
 
 
 def provenance_of(

@@ -134,21 +134,26 @@ class Model:
         threshold: float | None = None,
         against: "Model | FilePath | None" = None,
         labels: "Data | None" = None,
+        weight: str | None = None,
+        group: str | None = None,
         decimal: str | None = None,
     ) -> dict[str, Any]:
         """Measures the model on a labelled DataFrame or file, as `lifebelt evaluate --json`.
 
         against: another model, to compare with on the same rows.
         labels:  outcomes by id, when `data` has none, as a prediction log does.
+        weight:  a column that says how many real records each row stands for.
+        group:   a column whose groups the intervals resample whole. By default, the model's own.
         """
-        from lifebelt.training.measuring.evaluation import evaluate
+        from lifebelt.training.measuring.evaluation import EvaluationOptions, evaluate
 
         if against is not None and not isinstance(against, Model):
             against = load(against)
         other = against._predictor if against else None
         source = DataSource(data, decimal)
+        options = EvaluationOptions(threshold, other, labels, weight, group)
         with reporting() as reporter:
-            return evaluate(self._predictor, source, reporter, threshold, other, labels).as_dict()
+            return evaluate(self._predictor, source, options, reporter).as_dict()
 
     def drift(
         self,

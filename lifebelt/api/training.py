@@ -23,11 +23,15 @@ def train(
     decimal: str | None = None,
     group: str | None = None,
     time: str | None = None,
+    weight: str | None = None,
+    true_rate: float | None = None,
     increasing: Several = (),
     decreasing: Several = (),
-    beta: float = 1.5,
+    beta: float | None = None,
     threshold: float | None = None,
     flag_rate: float | None = None,
+    cost: str | None = None,
+    false_alarm_cost: float | None = None,
     seed: int = 0,
     tune: bool = False,
     name: str | None = None,
@@ -43,11 +47,15 @@ def train(
     decimal:    the decimal mark of numbers held as text, "." or ",", if they leave it unclear.
     group:      a column, such as a customer's id, whose rows stay on one side of each fold.
     time:       a column of dates or numbers. Validation is then always on later rows.
+    weight:     a column that says how many real records each row stands for.
+    true_rate:  the positives' real share, from which the weights are derived.
     increasing: numbers with which the probability may only rise.
     decreasing: numbers with which it may only fall.
-    beta:       what a missed positive costs, in false alarms.
+    beta:       what a missed positive costs, in false alarms. By default 1.5.
     threshold:  the least probability that predicts the positive outcome, if not 1 / (1 + beta).
     flag_rate:  the share of records to predict positive, from which the threshold is picked.
+    cost:       a column with what missing each record would cost. Each then has its own threshold.
+    false_alarm_cost: with `cost`, what a false alarm costs, in the same unit.
     seed:       fixes the folds and the sampling.
     tune:       searches for LightGBM's parameters, on all cores.
     name:       the model's name in /model and /v2.
@@ -82,8 +90,8 @@ def run_training(
 
         encoded = load_training(source, options, reporter)  # read, recognise and encode
         fit = fit_tuned if options.tune else fit_best_recipe
-        boosting, validation = fit(encoded.data, options.beta, options.seed, reporter)
-        contents, flagged, doubts = measure(encoded, boosting, validation, options, reporter)
+        boosting, validation = fit(encoded.data, options.loss_beta, options.seed, reporter)
+        contents, scores, doubts = measure(encoded, boosting, validation, options, reporter)
         model = Model(file.dump(contents))
 
         if model_stream:
@@ -91,7 +99,7 @@ def run_training(
         if report_stream:
             from lifebelt.training.report.card_page import render_card
 
-            card = render_card(model._predictor, encoded, validation, flagged, doubts)
+            card = render_card(model._predictor, encoded, validation, scores, doubts)
             report_stream.write(card.encode())
     reporter.columns = encoded.descriptions
     return model

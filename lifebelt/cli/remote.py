@@ -38,7 +38,10 @@ def remote_backend(url: str) -> Iterator[Backend]:
             raise LifebeltError(f"The service failed. {error}") from error
         if any(each["model"] != model["id"] for each in answers):
             raise LifebeltError("The service changed its model during the run. Run it again.")
-        return {field: [each[field.name] for each in answers] for field in result_fields(options)}
+        return {
+            field: [each[field.name] for each in answers]
+            for field in result_fields(encoder.schema, options)
+        }
 
     with client:
         yield Backend(model["id"], encoder, model["trees"], answer)

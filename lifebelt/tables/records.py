@@ -107,7 +107,7 @@ class TableEncoder:
     def _check_absent_features(self, chunk: Table, unknown: list[str]) -> None:
         schema = self._encoder.schema
         absent = [
-            feature for feature in schema.features_and_time if feature.name not in self._column_of
+            feature for feature in schema.record_fields if feature.name not in self._column_of
         ]
         for feature in absent:
             lack = f"{chunk.name} has no column {excerpt(feature.name)}"

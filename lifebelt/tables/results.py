@@ -14,6 +14,7 @@ from lifebelt.model.options import Options
 from lifebelt.model.predictions import FIELDS
 from lifebelt.model.records.names import fold
 from lifebelt.model.reporter import Reporter
+from lifebelt.model.schema import Schema
 from lifebelt.model.wording import listing
 from lifebelt.tables.table import Table
 
@@ -21,8 +22,9 @@ Answers = Mapping[AnswerField[Any], Any]  # by field: a column, with a value per
 Arrays = dict[str, Any]  # by column: an Arrow array
 
 
-def result_fields(options: Options) -> list[AnswerField[Any]]:
-    return [field for field in FIELDS if field.in_files & options.explain]
+def result_fields(schema: Schema, options: Options) -> list[AnswerField[Any]]:
+    varying = ["threshold"] if schema.cost else []
+    return [field for field in FIELDS if field.in_files & options.explain or field.name in varying]
 
 
 @dataclass(frozen=True)

@@ -43,7 +43,10 @@ def local_backend(predictor: Predictor) -> Backend:
     def answer(batch: Batch, rows: RowNumbers, options: Options) -> Answers:
         valid = batch if len(rows) == len(batch.matrix) else batch.take(rows)
         predictions = predict(predictor, valid, options)
-        return {field: getattr(predictions, field.name) for field in result_fields(options)}
+        return {
+            field: getattr(predictions, field.name)
+            for field in result_fields(predictor.schema, options)
+        }
 
     return Backend(predictor.id, predictor.encoder, predictor.scorer.trees, answer)
 

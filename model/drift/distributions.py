@@ -21,16 +21,20 @@ class Distribution(Frozen):
     edges: tuple[float, ...] = ()  # of a number: the upper end of every bin except the last
     bins: tuple[int, ...] = ()  # of a category: each one's bin
     limits: tuple[float, float] | None = None  # of a number: beyond these it is unseen
-    counts: tuple[int, ...] = ()
+    counts: tuple[int | float, ...] = ()  # fractions only with weights
 
     @classmethod
-    def of_input(cls, watched: Input, codes: Floats) -> Self:
+    def of_input(cls, watched: Input, codes: Floats, weights: Floats | None) -> Self:
         if watched.categories:
-            return cls.of_categories(codes, len(watched.categories))
-        return cls()._counted(codes) if watched.always_moves else cls.of_numbers(codes)
+            return cls.of_categories(codes, len(watched.categories), weights)
+        return (
+            cls()._counted(codes, weights)
+            if watched.always_moves
+            else cls.of_numbers(codes, weights)
+        )
 
     @classmethod
-    def of_numbers(cls, codes: Floats) -> Self:
+    def of_numbers(cls, codes: Floats, weights: Floats | None) -> Self:
         present = codes[~np.isnan(codes)]
         edges = np.quantile(present, _QUANTILES, method="lower") if len(present) else present
         # If the largest value is common, as a flag's 1 is, an edge must go just below it.
@@ -40,10 +44,10 @@ class Distribution(Frozen):
         if len(present):
             low, high = float(present.min()), float(present.max())
             limits = (max(low - (high - low), -_LARGEST), min(high + (high - low), _LARGEST))
-        return cls(edges=tuple(np.unique(edges).tolist()), limits=limits)._counted(codes)
+        return cls(edges=tuple(np.unique(edges).tolist()), limits=limits)._counted(codes, weights)
 
     @classmethod
-    def of_categories(cls, codes: Floats, categories: int) -> Self:
+    def of_categories(cls, codes: Floats, categories: int, weights: Floats | None) -> Self:
         counts = np.bincount(codes[codes >= 0].astype(np.intp), minlength=categories)
         bins = [0] * categories
         current, held = 0, 0
@@ -52,9 +56,9 @@ class Distribution(Frozen):
                 current, held = current + 1, 0
             bins[code] = current
             held += counts[code]
-        return cls(bins=tuple(bins))._counted(codes)
+        return cls(bins=tuple(bins))._counted(codes, weights)
 
-    def count(self, codes: Floats) -> NDArray[np.intp]:
+    def count(self, codes: Floats, weights: Floats | None = None) -> NDArray[np.intp]:
         """How many of `codes` are in each bin."""
         present = codes[~np.isnan(codes)]
         if self.bins:
@@ -65,10 +69,16 @@ class Distribution(Frozen):
             places = np.searchsorted(self.edges, present)
             if self.limits:
                 places[(present < self.limits[0]) | (present > self.limits[1])] = unseen
-        return np.append(np.bincount(places, minlength=unseen + 1), len(codes) - len(present))
+        bins = np.full(len(codes), unseen + 1)
+        bins[~np.isnan(codes)] = places
+        return np.bincount(bins, weights, unseen + 2)
 
-    def _counted(self, codes: Floats) -> Self:
-        return self.model_copy(update={"counts": tuple(self.count(codes).tolist())})
+    def _counted(self, codes: Floats, weights: Floats | None) -> Self:
+        if (
+            weights is not None
+        ):  # scaled to Kish's effective rows, so that tests of chance stay honest
+            weights = weights * (weights.sum() / (weights**2).sum())
+        return self.model_copy(update={"counts": tuple(self.count(codes, weights).tolist())})
 
 
 class Distributions(Frozen):
@@ -77,15 +87,22 @@ class Distributions(Frozen):
     mean_probability: float
 
     @classmethod
-    def of(cls, schema: Schema, unfilled: Floats, probability: Floats) -> Self:
+    def of(
+        cls,
+        schema: Schema,
+        unfilled: Floats,
+        weights: Floats | None,
+        probability: Floats,
+        its_weights: Floats | None,
+    ) -> Self:
         features = {
-            name: Distribution.of_input(watched, unfilled[:, place])
+            name: Distribution.of_input(watched, unfilled[:, place], weights)
             for name, (place, watched) in watched_inputs(schema).items()
         }
         return cls(
             features=features,
-            probability=Distribution.of_numbers(probability),
-            mean_probability=float(probability.mean()),
+            probability=Distribution.of_numbers(probability, its_weights),
+            mean_probability=float(np.average(probability, weights=its_weights)),
         )
 
 

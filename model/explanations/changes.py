@@ -4,7 +4,7 @@ Between two split points the answer cannot change, so one try in each interval i
 """
 
 import math
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Annotated
 
 import numpy as np
@@ -12,8 +12,10 @@ from msgspec import Struct, field
 from numpy.typing import NDArray
 
 from lifebelt.model.answer_field import about
+from lifebelt.model.costs import CostRule
 from lifebelt.model.kinds.feature import Feature
 from lifebelt.model.odds import sigmoid
+from lifebelt.model.options import Options
 from lifebelt.model.records.batch import Batch
 from lifebelt.model.records.encoder import Encoder
 from lifebelt.model.trees.parse import BELOW_ZERO, ZERO, Tree
@@ -69,42 +71,61 @@ class Changes:
         self._base_log_odds = base_log_odds
         self._schema = encoder.schema
         self._inputs = self._schema.own_inputs()
+        self._places = list(encoder.places.values())
+        self._points = points
         self._searches = {
             feature.name: feature.search(points.get(feature.name, ()))
             for feature in self._schema.features
         }
 
     def of_record(
-        self, batch: Batch, row: int, is_flagged: bool, threshold: float, vary: Collection[str]
+        self, batch: Batch, row: int, is_flagged: bool, threshold: float, options: Options
     ) -> list[Change]:
-        """`vary` names the features to try, or is empty for all."""
-        features = [f for f in self._schema.features if not vary or f.name in vary]
-        codes = batch.matrix[row].tolist()
-        now = {feature.name: codes[self._encoder.places[feature.name]] for feature in features}
-        tries = {name: self._codes_to_try(name, code) for name, code in now.items()}
-        for one_hot in self._schema.one_hot_sets:
-            is_set = {name: codes[self._encoder.places[name]] == 1 for name in one_hot.features}
-            total = sum(is_set.values())
-            for name in tries.keys() & is_set:
-                # How many of the set would be on, with each value that could be tried.
-                count = total - is_set[name] + (tries[name] > 0)
-                tries[name] = tries[name][count == 1 if one_hot.is_complete else count <= 1]
+        vary = options.vary
+        features = [each for each in self._schema.features if not vary or each.name in vary]
+        codes = dict(
+            zip(self._encoder.places, batch.matrix[row, self._places].tolist(), strict=True)
+        )
+        tries = {each.name: self._codes_to_try(each.name, codes[each.name]) for each in features}
+        self._keep_one_hot_sets(tries, codes)
+        thresholds: dict[str, Floats] = {}
+        cost = self._schema.cost
+        if cost and options.threshold is None and (name := cost.amount.name) in tries:
+            tries[name] = self._amounts_to_try(cost, batch, row, tries[name])
+            thresholds[name] = cost.thresholds(tries[name])
         ends = np.cumsum([len(its_tries) for its_tries in tries.values()])
         scored = np.concatenate([[], *self._score(batch, row, tries)])
 
         changes = []
         for feature, probability in zip(features, np.split(scored, ends[:-1]), strict=True):
-            flips = np.flatnonzero(
-                probability < threshold if is_flagged else probability >= threshold
-            )
+            name = feature.name
+            limit = thresholds.get(name, threshold)
+            flips = np.flatnonzero(probability < limit if is_flagged else probability >= limit)
             if len(flips):
                 best = 0  # the nearest
-                if self._inputs[feature.name].categories:
+                if self._inputs[name].categories:
                     # Categories have no order, so take the one that moves the probability least.
                     best = int(np.abs(probability[flips] - threshold).argmin())
-                to, then = float(tries[feature.name][flips[best]]), float(probability[flips[best]])
-                changes.append(self._change(feature, now[feature.name], to, then, is_flagged))
+                to, then = float(tries[name][flips[best]]), float(probability[flips[best]])
+                changes.append(self._change(feature, codes[name], to, then, is_flagged))
         return changes
+
+    def _keep_one_hot_sets(self, tries: dict[str, Floats], codes: Mapping[str, float]) -> None:
+        """Removes the tries that would leave too many or too few of a set's features on."""
+        for one_hot in self._schema.one_hot_sets:
+            total = sum(codes[name] == 1 for name in one_hot.features)
+            for name in tries.keys() & one_hot.features:
+                count = total - (codes[name] == 1) + (tries[name] > 0)
+                tries[name] = tries[name][count == 1 if one_hot.is_complete else count <= 1]
+
+    def _amounts_to_try(self, cost: CostRule, batch: Batch, row: int, tries: Floats) -> Floats:
+        """An amount also moves the threshold, so the decision can flip between two split points."""
+        name, points = cost.amount.name, self._points[cost.amount.name]
+        break_even = cost.break_even(np.concatenate([[], *self._score(batch, row, {name: tries})]))
+        is_inside = np.searchsorted(points, break_even) == np.searchsorted(points, tries)
+        flips_above = np.nextafter(break_even[is_inside], -np.inf).tolist()
+        now = cost.miss_costs(batch.matrix[row, self._encoder.places[name]])
+        return cost.amount.search(sorted([*points, *flips_above]))(float(now))
 
     def _codes_to_try(self, name: str, now: float) -> Floats:
         if math.isnan(now):  # then a change is measured from the typical value

@@ -29,8 +29,3 @@ class Batch:
             findings.fill(np.isin(rows, filled), name, "")
         sent = {name: codes[rows] for name, codes in self.sent.items()}
         return Batch(self.matrix[rows], findings, None, sent)
-
-    @classmethod
-    def of(cls, matrix: Floats) -> "Batch":
-        """Rows that are already known to be valid."""
-        return cls(matrix, BatchFindings())

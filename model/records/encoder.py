@@ -21,6 +21,7 @@ from lifebelt.model.records.findings import (
     Findings,
     RecordFindings,
     Refused,
+    missing,
 )
 from lifebelt.model.records.names import Names, fold
 from lifebelt.model.records.preset import Preset
@@ -58,9 +59,10 @@ class Encoder:
         self.places = schema.places()
         self._inputs = schema.inputs()
         own = schema.own_inputs()
-        features = {feature.name: feature for feature in schema.features_and_time}
-        in_order = [*own, *(features.keys() - own.keys())]  # the record's time comes last
-        self._fillers = [Filler(features[name], own) for name in in_order]
+        features = {feature.name: feature for feature in schema.features}
+        self._fillers = [Filler(features[name], own) for name in own]
+        if schema.time:
+            self._fillers.append(Filler(schema.time, own))
         self._inputs_of: dict[str, list[int]] = defaultdict(list)
         for place, each in enumerate(self._inputs):
             self._inputs_of[each.name].append(place)
@@ -190,6 +192,10 @@ class Encoder:
         codes = sent.copy()  # which the rules may change
         self.preset.apply_rules(codes, findings)
         filled = {filler.name: filler.complete(codes, findings) for filler in self._fillers}
+        if cost := self.schema.cost:
+            name = cost.amount.name
+            warning = f"not given; the threshold is that of the median, {cost.median:.6g}"
+            findings.warn(missing(filled.get(name, codes[name])), name, warning)
         if not self._has_parts:
             return list(filled.values())
         return [each.code(filled) for each in self._inputs]

@@ -12,7 +12,7 @@ from lifebelt.model.values import Frozen
 
 
 def _one_field_per_feature(schema: Schema) -> list[Field]:
-    return [feature.field() for feature in schema.features_and_time]
+    return [feature.field() for feature in schema.record_fields]
 
 
 def _require_a_feature(codes: Codes, findings: Findings) -> None:

@@ -166,7 +166,7 @@ def _record(model: Predictor | None) -> Json:
 
 def _describe_field(name: str, model: Predictor) -> str:
     preset = model.encoder.preset
-    feature = next((each for each in model.schema.features_and_time if each.name == name), None)
+    feature = next((each for each in model.schema.record_fields if each.name == name), None)
     if feature is None:
         gives = [derived for derived, sources in preset.derived.items() if name in sources]
         return f"May stand in for {', '.join(gives)}."

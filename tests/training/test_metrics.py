@@ -7,8 +7,15 @@ import pytest
 from scipy.special import expit
 from sklearn import metrics as sk
 
+from lifebelt.model.schema import Schema
+from lifebelt.training.dataset import Dataset
 from lifebelt.training.measuring import metrics
 from lifebelt.training.measuring.metrics import Scores, interval_of, per_class
+
+
+def rows_with(labels, groups=None):
+    schema = Schema(kind="table", target="y", positive="1", negative="0", features=())
+    return Dataset(schema, np.empty((len(labels), 0)), labels, np.arange(len(labels)), groups)
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -17,7 +24,7 @@ def test_metrics_agree_with_scikit_learns(seed):
     log_odds = random.normal(size=200).round(1)  # with ties
     labels = (random.random(200) < expit(log_odds)) * 1.0
     counts = random.integers(3, size=200)
-    ours = Scores(labels, log_odds, 0.4).metrics(counts)
+    ours = Scores(rows_with(labels), log_odds, 0.4).metrics(counts)
     labels, probability = labels.repeat(counts), expit(log_odds).repeat(counts)
     predicted = probability >= 0.4
     assert (
@@ -44,19 +51,23 @@ def test_a_bootstrap_interval_is_as_wide_as_theory_says():
     errors = (expit(log_odds) - labels) ** 2
     half = 1.96 * errors.std() / 20
     expected = (errors.mean() - half, errors.mean() + half)
-    assert Scores(labels, log_odds, 0.5).intervals()["brier"] == pytest.approx(
+    assert Scores(rows_with(labels), log_odds, 0.5).intervals()["brier"] == pytest.approx(
         expected, abs=half / 6
     )
 
 
 @pytest.mark.slow
-def test_the_paired_interval_covers_zero_for_equally_good_models(monkeypatch):
+@pytest.mark.parametrize(("customers", "rows_each"), [(300, 1), (30, 10)])
+def test_the_paired_interval_covers_zero_for_equally_good_models(monkeypatch, customers, rows_each):
     monkeypatch.setattr(metrics, "RESAMPLES", 200)
     draw, covered = np.random.default_rng(0), 0
-    for _ in range(200):
-        truth = draw.normal(size=300)
-        labels = (draw.random(300) < expit(truth)) * 1.0
-        one, other = (Scores(labels, truth + draw.normal(0, 0.5, 300), 0.5).resamples for _ in "ab")
+    groups = np.arange(customers).repeat(rows_each)
+    for _ in range(100):
+        truth = draw.normal(size=customers)
+        labels = (draw.random(customers) < expit(truth))[groups] * 1.0
+        rows = rows_with(labels, groups if rows_each > 1 else None)
+        scores = [(truth + draw.normal(0, 0.5, customers))[groups] for _ in "ab"]
+        one, other = (Scores(rows, each, 0.5).resamples for each in scores)
         low, high = interval_of(one["log_loss"] - other["log_loss"])
         covered += low <= 0 <= high
-    assert 0.9 <= covered / 200 <= 0.99
+    assert 90 <= covered <= 99

@@ -39,7 +39,7 @@ class Boosting:
     ) -> None:
         self._schema = train.schema
         self._shift = math.log(beta)
-        self._loss = WeightedLoss(train.labels, beta)
+        self._loss = WeightedLoss(train.labels, beta, train.unit_weights())
         self._start = self._loss.start()
         self._trees_by_round: list[int] = []
         self._trees_kept: int | None = None

@@ -13,21 +13,22 @@ from lifebelt.training.options import LEAST_BETA, MOST_BETA
 
 
 class WeightedLoss:
-    """The loss on one set of labels, (rows,) of 1 and 0."""
+    """The loss on one set of labels, (rows,) of 1 and 0. `row_weights` multiply beta."""
 
-    def __init__(self, labels: Floats, beta: float) -> None:
+    def __init__(self, labels: Floats, beta: float, row_weights: Floats | None = None) -> None:
         # LightGBM would train on any of these mistakes without complaint.
         if not LEAST_BETA <= beta <= MOST_BETA:
             raise ValueError(f"beta must be from {LEAST_BETA} to {MOST_BETA}; got {beta}")
         if not np.isin(labels, (0, 1)).all():
             raise ValueError("labels must be 0 or 1")
-        self._labels = labels
-        self._weights = (beta - 1) * labels + 1
-        self._weighted_labels = beta * labels
+        scale = 1.0 if row_weights is None else row_weights
+        self._weights = ((beta - 1) * labels + 1) * scale
+        self._weighted_labels = beta * labels * scale
+        self._negatives = float(((1 - labels) * scale).sum())
 
     def start(self) -> float:
         """The constant raw score with the least loss."""
-        return math.log(self._weighted_labels.sum() / (1 - self._labels).sum())
+        return math.log(self._weighted_labels.sum() / self._negatives)
 
     def values(self, raw: Floats) -> Floats:
         """Each row's loss."""

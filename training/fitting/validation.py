@@ -52,7 +52,8 @@ def cross_validate(
         for train, test in splits
     ]
     rows = np.concatenate([test for _, test in splits])
-    loss = WeightedLoss(data.labels[rows], beta)
+    weights = data.unit_weights()
+    loss = WeightedLoss(data.labels[rows], beta, None if weights is None else weights[rows])
     patience = round(_PATIENCE / float(parameters["learning_rate"]))
     curve: list[float] = []
     best, best_raw = 0, np.empty(0)

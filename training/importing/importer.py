@@ -76,12 +76,12 @@ def import_model(
     contents = _unmeasured(source, rows, options, init_score)
     totals = Predictor(file.dump(contents), Path("imported")).scorer.totals(rows.matrix)
     checks.check_answers(source, table, rows, lists, totals)
-    if options.beta == 1 and not init_score:
+    if options.loss_beta == 1 and not init_score:
         checks.warn_of_weighting(source, reporter)
     log_odds = contents.base_log_odds + totals
     metrics = _measure(rows, log_odds, options, reporter) if has_labels else None
     reporter.columns = {name: verdict.description for name, verdict in verdicts.items()}
-    distributions = Distributions.of(rows.schema, rows.matrix, sigmoid(log_odds))
+    distributions = Distributions.of(rows.schema, rows.matrix, None, sigmoid(log_odds), None)
     return contents.model_copy(update={"metrics": metrics, "distributions": distributions})
 
 
@@ -126,7 +126,7 @@ def _profiled(rows: Dataset, spans: dict[str, Any], source: UsersBooster) -> Sch
     constraints = source.parameters.get("monotone_constraints", "").split(",")
     directions = dict(zip(spans, map(_DIRECTIONS.get, constraints), strict=False))
 
-    numbers, codes = set(number.number_names(schema)), schema.codes(rows.matrix)
+    numbers, codes = set(number.number_features(schema)), schema.codes(rows.matrix)
 
     def finished(feature: Feature) -> Feature:
         update: dict[str, Any] = {"fill": None, "monotone": directions.get(feature.name)}
@@ -148,9 +148,9 @@ def _unmeasured(
     kept = {name: parameters[name] for name in _PARAMETERS_KEPT if name in parameters}
     return ModelFile(
         name=options.name or default_name(rows.schema),
-        beta=options.beta,
+        beta=options.loss_beta,
         threshold=options.threshold,
-        base_log_odds=init_score - math.log(options.beta),
+        base_log_odds=init_score - math.log(options.loss_beta),
         booster=source.text,
         schema=rows.schema,
         metrics=None,
@@ -162,8 +162,10 @@ def _unmeasured(
 def _measure(
     rows: Dataset, log_odds: Floats, options: TrainingOptions, reporter: Reporter
 ) -> Metrics:
-    threshold = cost_threshold(options.beta) if options.threshold is None else options.threshold
-    metrics = Scores(rows.labels, log_odds, threshold).metrics()
+    threshold = (
+        cost_threshold(options.loss_beta) if options.threshold is None else options.threshold
+    )
+    metrics = Scores(rows, log_odds, threshold).metrics()
     if metrics.auc is not None and metrics.auc < 0.5:
         other = reporter.option("positive", rows.schema.negative)
         reporter.warn(
@@ -171,5 +173,5 @@ def _measure(
             f"If the model predicts the other outcome, give {other}."
         )
     else:
-        checks.warn_of_shift(rows.labels, log_odds, options.beta, reporter)
+        checks.warn_of_shift(rows.labels, log_odds, options.loss_beta, reporter)
     return metrics

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -15,7 +15,7 @@ from lifebelt.model.reporter import Reporter
 from lifebelt.model.schema import Schema
 from lifebelt.model.values import Floats
 from lifebelt.model.wording import as_text, excerpt, listing
-from lifebelt.tables.cells import Cell, Percent
+from lifebelt.tables.cells import Cell, Cells, Percent
 from lifebelt.tables.decimal_mark import DecimalMark
 from lifebelt.tables.table import Table
 from lifebelt.training.columns import identifiers
@@ -63,30 +63,42 @@ def fit(feature: Feature, codes: Floats) -> dict[str, Any]:
     return {"seen_minimum": float(np.nanmin(codes)), "seen_maximum": float(np.nanmax(codes))}
 
 
-def number_names(schema: Schema) -> list[str]:
-    return [each.name for each in schema.features if isinstance(each, NumberFeature)]
+def feature_of(column: TrainingColumn, decimal: str | None) -> NumberFeature:
+    """For a column that must be numeric, but is not one of the model's features."""
+    feature = build(column).feature
+    assert isinstance(feature, NumberFeature)
+    mark = _decimal_mark(column.table, [column.name], decimal, column.reporter)
+    return _with_mark(feature, column.cells, mark)
+
+
+def number_features(schema: Schema) -> dict[str, NumberFeature]:
+    return {each.name: each for each in schema.features if isinstance(each, NumberFeature)}
 
 
 def with_decimal_mark(
     draft: Schema, table: Table, given: str | None, reporter: Reporter
 ) -> tuple[Schema, str]:
     """Settles the table's decimal mark, and notes it on the features whose text depends on it."""
-    settler = DecimalMark(given, reporter)
-    names = dict.fromkeys(number_names(draft), Spelling())
-    settler.settle(table, names, may_stop=True)
-    mark = settler.mark or POINT
-
-    def noted(feature: Feature) -> Feature:
-        cells = table.columns[feature.name]
-        has_comma = len(cells.rows_matching(COMMA)) > 0
-        grouped = has_comma if mark == POINT else len(cells.rows_matching(r"\d\.\d")) > 0
-        if not has_comma and not grouped:
-            return feature
-        spelling = feature.spelling.model_copy(update={"decimal": mark, "grouped": grouped})
-        return feature.model_copy(update={"spelling": spelling})
-
-    features = tuple(noted(each) if each.name in names else each for each in draft.features)
+    numbers = number_features(draft)
+    mark = _decimal_mark(table, numbers, given, reporter)
+    noted = {name: _with_mark(each, table.columns[name], mark) for name, each in numbers.items()}
+    features = tuple(noted.get(each.name, each) for each in draft.features)
     return draft.model_copy(update={"features": features}), mark
+
+
+def _decimal_mark(table: Table, names: Iterable[str], given: str | None, reporter: Reporter) -> str:
+    settler = DecimalMark(given, reporter)
+    settler.settle(table, dict.fromkeys(names, Spelling()), may_stop=True)
+    return settler.mark or POINT
+
+
+def _with_mark(feature: NumberFeature, cells: Cells, mark: str) -> NumberFeature:
+    has_comma = len(cells.rows_matching(COMMA)) > 0
+    grouped = has_comma if mark == POINT else len(cells.rows_matching(r"\d\.\d")) > 0
+    if not has_comma and not grouped:
+        return feature
+    spelling = feature.spelling.model_copy(update={"decimal": mark, "grouped": grouped})
+    return feature.model_copy(update={"spelling": spelling})
 
 
 def _judge_numbers(column: TrainingColumn, numbers: Floats, unit: str | None = None) -> Verdict:

@@ -10,7 +10,7 @@ from lifebelt.model.reporter import Reporter
 from lifebelt.model.schema import Schema
 from lifebelt.model.wording import excerpt, listing
 from lifebelt.tables.reading import Data, DataSource
-from lifebelt.training.kinds.number import number_names
+from lifebelt.training.kinds.number import number_features
 from lifebelt.training.loading.labelled import Encoded
 from lifebelt.training.loading.own_table import load_own_table
 from lifebelt.training.loading.passengers import BUNDLED, load_passengers
@@ -27,7 +27,7 @@ def training_source(data: "Data | None", decimal: str | None, target: str | None
 def load_training(source: DataSource, options: TrainingOptions, reporter: Reporter) -> Encoded:
     """With no target, the table holds passengers."""
     if options.target is None:
-        for name in ("positive", "drop", "types", "group", "time"):
+        for name in ("positive", "drop", "types", "group", "time", "weight", "true_rate", "cost"):
             if getattr(options, name):
                 raise OptionError(name, f"is for your own table; add {reporter.option('target')}")
         encoded = load_passengers(source, reporter)
@@ -41,7 +41,7 @@ def load_training(source: DataSource, options: TrainingOptions, reporter: Report
 
 def _with_directions(schema: Schema, options: TrainingOptions) -> Schema:
     """Marks the numbers in which the probability must be monotone."""
-    numbers = number_names(schema)
+    numbers = number_features(schema)
     names = Names({name: name for name in numbers})
     directions: dict[str, str] = {}
     for direction in ("increasing", "decreasing"):

@@ -72,7 +72,8 @@ def encode_rows(
         keep[problem.row] = False
     if not keep.any():
         raise LifebeltError(f"{table.name}: no row with a label holds a feature.")
-    data = Dataset(schema, batch.matrix, labels, np.arange(len(labels)))
+    amounts = batch.sent[schema.cost.amount.name] if schema.cost else None
+    data = Dataset(schema, batch.matrix, labels, np.arange(len(labels)), amounts=amounts)
     unfilled = fields.unfilled(batch)
     if not keep.all():
         reporter.warn(f"Left out {(~keep).sum():,} rows that hold no feature.")

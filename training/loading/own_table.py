@@ -19,7 +19,13 @@ from lifebelt.training.columns.repeats import warn_of_repeats
 from lifebelt.training.kinds import fit_schema, judge
 from lifebelt.training.kinds.number import with_decimal_mark
 from lifebelt.training.loading.labelled import Encoded, check_size, encode_rows, keep_labelled
-from lifebelt.training.loading.splitting import read_groups, read_times
+from lifebelt.training.loading.per_row import (
+    read_groups,
+    read_times,
+    read_weights,
+    weights_for_rate,
+    with_cost_rule,
+)
 from lifebelt.training.options import TrainingOptions
 
 _ROWS_SAMPLED = 1000
@@ -36,10 +42,16 @@ def load_own_table(
     positive, negative = choose_outcomes(table, target, options.positive, reporter)
     draft = Schema(kind="table", target=target, positive=positive, negative=negative, features=())
     table, labels = keep_labelled(table, draft, reporter)
-    check_size(labels, table.name)
 
     def column(name: str) -> TrainingColumn:
         return TrainingColumn(table, table.find_column(name), labels, reporter)
+
+    weights = None
+    if options.weight is not None:
+        weights = read_weights(column(options.weight), source.decimal)
+        counts = weights > 0  # a row with no weight stands for nothing
+        table, labels, weights = table.where(counts), labels[counts], weights[counts]
+    check_size(labels, table.name)
 
     verdicts = _judge_columns(table, labels, target, set_aside, options, reporter)
     draft, mark = with_decimal_mark(with_columns(draft, verdicts), table, source.decimal, reporter)
@@ -53,14 +65,24 @@ def load_own_table(
     check_size(rows.labels, table.name)
     warn_of_leaks(rows, reporter)
     if groups is None:
-        dated = [name for name, option in set_aside.items() if option == "time"]
-        warn_of_repeats(table, rows, [target, *dated], reporter)
+        measures = [name for name, option in set_aside.items() if option in ("time", "weight")]
+        warn_of_repeats(table, rows, [target, *measures], reporter)
+    if options.true_rate is not None:
+        weights = weights_for_rate(rows.labels, options.true_rate)
+    elif weights is not None:
+        weights = weights[rows.rows]
+    named = {role: name for name, role in set_aside.items() if role in ("weight", "group")}
     data = replace(
         rows,
-        schema=fit_schema(draft, rows.matrix, rows.labels),
+        schema=fit_schema(draft.model_copy(update=named), rows.matrix, rows.labels),
         groups=None if groups is None else groups[rows.rows],
         times=None if times is None else times[rows.rows],
+        weights=weights,
     )
+    if options.cost is not None and options.false_alarm_cost:
+        if table.find_column(options.cost) == target:
+            raise OptionError("cost", "names the target; give the column of amounts")
+        data = with_cost_rule(data, column(options.cost), options.false_alarm_cost, source.decimal)
     descriptions = {name: verdict.description for name, verdict in verdicts.items()}
     return replace(encoded, data=data, descriptions=descriptions)
 
@@ -70,8 +92,8 @@ def _set_aside(
 ) -> dict[str, str]:
     """The columns that options keep out of the features, each with its option's name."""
     named = [("drop", name) for name in options.drop]
-    named += [("group", options.group)] if options.group is not None else []
-    named += [("time", options.time)] if options.time is not None else []
+    roles = {"group": options.group, "time": options.time, "weight": options.weight}
+    named += [(option, name) for option, name in roles.items() if name is not None]
     set_aside = {table.find_column(name): option for option, name in named}
     if target in set_aside:
         option = reporter.option(set_aside[target])

@@ -37,6 +37,7 @@ def baseline_log_odds(train: Dataset, matrix: Floats) -> Floats:
     )
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)  # a baseline need not converge fully
-        model.fit(schema.columns(train.matrix).clip(-_LARGEST, _LARGEST), train.labels)
+        columns = schema.columns(train.matrix).clip(-_LARGEST, _LARGEST)
+        model.fit(columns, train.labels, logisticregression__sample_weight=train.unit_weights())
     log_odds: Floats = model.decision_function(schema.columns(matrix).clip(-_LARGEST, _LARGEST))
     return log_odds.clip(-_MOST_LOG_ODDS, _MOST_LOG_ODDS)

@@ -47,13 +47,13 @@ def split_rows(data: Dataset, last_rows: int | None, seed: int) -> tuple[Dataset
 
 def compare_models(train: Dataset, test: Dataset, seed: int, reporter: Reporter) -> Study:
     """The test rows' labels are used for nothing but the final counts."""
-    labels = train.labels[np.concatenate([rows for _, rows in folds(train, seed)])]
+    held_out_rows = train.take(np.concatenate([rows for _, rows in folds(train, seed)]))
 
     def contender(
         name: str, beta: float, settings: Parameters, tested: Floats, held_out: Floats
     ) -> Contender:
-        scores = Scores(test.labels, tested, cost_threshold(beta), seed)
-        validated = Scores(labels, held_out, cost_threshold(beta))
+        scores = Scores(test, tested, cost_threshold(beta), seed)
+        validated = Scores(held_out_rows, held_out, cost_threshold(beta))
         return Contender(
             **dict(scores.metrics()),
             name=name,

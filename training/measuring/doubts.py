@@ -42,9 +42,10 @@ def doubts_about(file: ModelFile, reporter: Reporter) -> list[str]:
 
 def catches_almost_nothing(metrics: Metrics, positive: str) -> str | None:
     caught, positives = metrics.confusion.tp, metrics.confusion.tp + metrics.confusion.fn
-    if caught >= _ALMOST_NOTHING * positives:
+    # With a cost for each record, catching only the few dearest positives may be right.
+    if metrics.cost or caught >= _ALMOST_NOTHING * positives:
         return None
     return (
-        f"The threshold catches almost nothing: {caught:,} of the {positives:,} rows that are "
-        f"{excerpt(positive)}. Accuracy and weighted F1 hide that."
+        f"The threshold catches almost nothing: {caught:,.0f} of the {positives:,.0f} rows "
+        f"that are {excerpt(positive)}. Accuracy and weighted F1 hide that."
     )

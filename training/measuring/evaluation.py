@@ -1,27 +1,32 @@
 """A saved model, measured on a labelled table, alone or against another."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field
 
 from lifebelt.model.errors import LifebeltError
 from lifebelt.model.metrics import HEADLINE, Metrics
+from lifebelt.model.odds import sigmoid
 from lifebelt.model.options import Options
-from lifebelt.model.predictions import predict
 from lifebelt.model.predictor import Predictor
-from lifebelt.model.records.batch import Batch
+from lifebelt.model.records.names import Names
 from lifebelt.model.reporter import Reporter
-from lifebelt.model.values import Frozen
+from lifebelt.model.schema import Schema
+from lifebelt.model.values import Floats, Frozen
 from lifebelt.model.wording import excerpt, percent
 from lifebelt.tables.reading import Data, DataSource
 from lifebelt.tables.reading.prediction_log import without_what_ifs
 from lifebelt.tables.records import report_warnings
 from lifebelt.tables.table import Table
+from lifebelt.training.columns.column import TrainingColumn
 from lifebelt.training.dataset import Dataset
 from lifebelt.training.loading.labelled import encode_rows, keep_labelled, labels_for
 from lifebelt.training.loading.late_labels import JoinCounts, join_labels
+from lifebelt.training.loading.per_row import read_groups, read_weights
 from lifebelt.training.measuring.doubts import catches_almost_nothing
 from lifebelt.training.measuring.metrics import (
     ClassMetrics,
@@ -35,6 +40,15 @@ from lifebelt.training.measuring.overlap import training_overlap
 _UNFAIR_OVERLAP = 0.02  # of the rows
 
 
+@dataclass(frozen=True)
+class EvaluationOptions:
+    threshold: float | None = None
+    against: Predictor | None = None
+    labels: "Data | None" = None
+    weight: str | None = None
+    group: str | None = None
+
+
 class Measurement(Metrics):
     """One model's results."""
 
@@ -43,6 +57,11 @@ class Measurement(Metrics):
     classes: dict[str, ClassMetrics]  # by outcome, the negative first
     intervals: dict[str, Interval | None]
     training_overlap: float | None
+    is_per_record: bool = Field(exclude=True)  # `threshold` is then that of the median amount
+
+    def headline(self) -> str:
+        _, positive = self.classes
+        return self.in_words(None if self.is_per_record else self.threshold, positive)
 
 
 @dataclass(frozen=True)
@@ -73,29 +92,28 @@ class Evaluation:
 
 
 def evaluate(
-    predictor: Predictor,
-    source: DataSource,
-    reporter: Reporter,
-    threshold: float | None = None,
-    against: Predictor | None = None,
-    labels: "Data | None" = None,
+    predictor: Predictor, source: DataSource, options: EvaluationOptions, reporter: Reporter
 ) -> Evaluation:
-    options = Options(explain="none", threshold=threshold)
+    threshold, against = Options(threshold=options.threshold).threshold, options.against
     table = without_what_ifs(source.read(predictor.encoder.roles.meanings, reporter))
     joined = None
-    if labels is not None:
-        table, joined = join_labels(table, labels, predictor.schema, reporter)
+    if options.labels is not None:
+        table, joined = join_labels(table, options.labels, predictor.schema, reporter)
     predictors = [predictor, against] if against else [predictor]
-    datasets = _same_rows(table, predictors, source.decimal, reporter)
-    ours, our_scores = _measure(predictor, datasets[0], options, reporter)
+    datasets = _same_rows(table, predictors, options, source.decimal, reporter)
+    ours, our_scores = _measure(predictor, datasets[0], threshold, reporter)
     if not against:
         return Evaluation(ours, joined, None)
-    theirs, their_scores = _measure(against, datasets[1], options, reporter)
+    theirs, their_scores = _measure(against, datasets[1], threshold, reporter)
     return Evaluation(ours, joined, _compare(ours, theirs, our_scores, their_scores))
 
 
 def _same_rows(
-    table: Table, predictors: Sequence[Predictor], decimal: str | None, reporter: Reporter
+    table: Table,
+    predictors: Sequence[Predictor],
+    options: EvaluationOptions,
+    decimal: str | None,
+    reporter: Reporter,
 ) -> list[Dataset]:
     """The labelled rows that every model can score, as each one encodes them."""
     first = predictors[0].schema
@@ -109,13 +127,52 @@ def _same_rows(
     encoded = [encode_rows(table, labels, each.schema, decimal, reporter) for each in predictors]
     report_warnings(encoded[0].warnings, reporter)
     shared = np.intersect1d(encoded[0].data.rows, encoded[-1].data.rows)
+    schemas = [each.schema for each in predictors]
+    weights, groups = _weights_and_groups(table, labels, schemas, options, decimal, reporter)
+    if weights is not None:
+        shared = shared[weights[shared] > 0]
     if not len(shared):
         raise LifebeltError(f"{table.name} has no row that both models can score.")
-    return [each.data.take(np.isin(each.data.rows, shared)) for each in encoded]
+    return [
+        replace(
+            each.data.take(np.isin(each.data.rows, shared)),
+            weights=None if weights is None else weights[shared],
+            groups=None if groups is None else groups[shared],
+        )
+        for each in encoded
+    ]
+
+
+def _weights_and_groups(
+    table: Table,
+    labels: Floats,
+    schemas: Sequence[Schema],
+    options: EvaluationOptions,
+    decimal: str | None,
+    reporter: Reporter,
+) -> tuple[Floats | None, NDArray[np.intp] | None]:
+    """Groups default to the models' own. Weights do not, since these rows may be unsampled."""
+    present = Names({name: name for name in table.columns})
+
+    def column(name: str) -> TrainingColumn:
+        return TrainingColumn(table, table.find_column(name), labels, reporter)
+
+    own_weight = present.find(schemas[0].weight or "")
+    if own_weight and options.weight is None:
+        reporter.warn(
+            f"Training weighted its rows by {excerpt(own_weight)}, but here each row counts "
+            f"once. If these rows were sampled too, give {reporter.option('weight', own_weight)}."
+        )
+    own_groups = (present.find(each.group or "") for each in schemas)
+    group = options.group if options.group is not None else next(filter(None, own_groups), None)
+    return (
+        None if options.weight is None else read_weights(column(options.weight), decimal),
+        None if group is None else read_groups(column(group)),
+    )
 
 
 def _measure(
-    predictor: Predictor, rows: Dataset, options: Options, reporter: Reporter
+    predictor: Predictor, rows: Dataset, threshold: float | None, reporter: Reporter
 ) -> tuple[Measurement, Scores]:
     file, schema = predictor.file, predictor.schema
     overlap = training_overlap(file, rows)
@@ -128,10 +185,11 @@ def _measure(
             f"{cause}, so these figures flatter it. "
             f"Its out-of-fold log-loss is {file.metrics.log_loss:.3f}."
         )
-    threshold = predictor.threshold_for(options)
-    scores = Scores(
-        rows.labels, predict(predictor, Batch.of(rows.matrix), options).log_odds, threshold
-    )
+    limits: float | Floats = predictor.threshold if threshold is None else threshold
+    if schema.cost and threshold is None:
+        limits = schema.cost.thresholds(rows.amounts)
+    log_odds = file.base_log_odds + predictor.scorer.totals(rows.matrix)
+    scores = Scores(rows, log_odds, sigmoid(log_odds) >= limits)
     metrics = scores.metrics()
     if doubt := catches_almost_nothing(metrics, schema.positive):
         reporter.warn(
@@ -141,7 +199,8 @@ def _measure(
     return Measurement(
         **dict(metrics),
         model=predictor.id,
-        threshold=threshold,
+        threshold=predictor.threshold if threshold is None else threshold,
+        is_per_record=threshold is None and schema.cost is not None,
         classes=dict(zip(outcomes, per_class(metrics.confusion), strict=True)),
         intervals=scores.intervals(),
         training_overlap=overlap,

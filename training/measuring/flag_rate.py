@@ -21,7 +21,8 @@ def threshold_for_rate(
 ) -> tuple[float, Flags, list[str]]:
     """The threshold, the held-out rows that it flags, and a warning if it misses that share."""
     held_out = sigmoid(validation.log_odds)
-    threshold = threshold_flagging(held_out, rate)
+    weights = data.take(validation.rows).unit_weights()
+    threshold = threshold_flagging(held_out, rate, weights)
     sample = validation.rows[:: 1 + len(held_out) // _ROWS_SCORED]
     if not _is_among_ties(threshold, held_out, sigmoid(boosting.log_odds(data.matrix[sample]))):
         return threshold, held_out >= threshold, []
@@ -29,10 +30,10 @@ def threshold_for_rate(
     # Each fold's model gives tied rows a slightly different probability, which may be on either
     # side of a threshold. So the final model picks the threshold, and decides for the tied rows.
     final = sigmoid(boosting.log_odds(data.matrix[validation.rows]))
-    least_flagged = threshold_flagging(final, rate)
+    least_flagged = threshold_flagging(final, rate, weights)
     threshold = float(least_flagged + final[final < least_flagged].max(initial=0)) / 2
     flagged = np.where(_is_tied(final), final, held_out) >= threshold
-    share = float(np.mean(final >= threshold))
+    share = float(np.average(final >= threshold, weights=weights))
     if abs(share - rate) <= _TOLERANCE:
         return threshold, flagged, []
     warning = (

@@ -6,14 +6,13 @@ from typing import Any
 import numpy as np
 
 from lifebelt.model.metrics import HEADLINE, LOWER_IS_BETTER, Metrics
-from lifebelt.model.odds import cost_threshold, sigmoid
+from lifebelt.model.odds import cost_threshold
 from lifebelt.model.predictor import Predictor
-from lifebelt.model.values import Floats
 from lifebelt.training.dataset import Dataset
 from lifebelt.training.fitting.validation import Validation
 from lifebelt.training.kinds.category import MOST_ONE_HOT
 from lifebelt.training.loading.labelled import Encoded
-from lifebelt.training.measuring.metrics import Flags, Interval, Scores
+from lifebelt.training.measuring.metrics import Interval, Scores
 from lifebelt.training.report import plots, render
 
 _SHAP_ROWS = 1000
@@ -22,13 +21,11 @@ _FEATURES_GROUPED = 2
 
 
 def render_card(
-    model: Predictor, encoded: Encoded, validation: Validation, flagged: Flags, doubts: list[str]
+    model: Predictor, encoded: Encoded, validation: Validation, scores: Scores, doubts: list[str]
 ) -> str:
     file, schema, data = model.file, model.schema, encoded.data
-    held_out, log_odds = data.take(validation.rows), validation.log_odds
-    probability, labels = sigmoid(log_odds), held_out.labels
     assert file.metrics and file.baseline_metrics, "a trained model has both"
-    intervals = Scores(labels, log_odds, flagged).intervals()
+    intervals = scores.intervals()
     sizes = _importance(model, data)
     codes = schema.codes(data.matrix)
     return render(
@@ -41,7 +38,7 @@ def render_card(
         intervals=intervals,
         baseline_is_level=_lies_within(file.baseline_metrics, intervals),
         costs=[
-            (beta, cost_threshold(beta), *plots.errors_at(labels, probability, beta))
+            (beta, cost_threshold(beta), *plots.errors_at(scores, beta))
             for beta in sorted({*plots.BETAS, file.beta})
         ],
         filled=encoded.warnings,
@@ -51,17 +48,15 @@ def render_card(
         left_out={
             name: why for name, why in encoded.descriptions.items() if name in schema.ignored
         },
-        groups=_groups(model, held_out, log_odds, flagged, list(sizes)),
+        groups=_groups(model, scores, list(sizes)),
         shap_rows=min(_SHAP_ROWS, len(data.labels)),
         plots={
             "learning": plots.learning_curve(validation.curve, validation.rounds),
             "confusion": plots.confusion_matrix(
                 file.metrics.confusion, schema.negative, schema.positive
             ),
-            "calibration": plots.calibration(
-                labels, probability, sigmoid(log_odds + np.log(file.beta))
-            ),
-            "trade_off": plots.trade_off(labels, probability, file.beta),
+            "calibration": plots.calibration(scores, file.beta),
+            "trade_off": plots.trade_off(scores, file.beta),
             "importance": plots.importance(dict(list(sizes.items())[:_FEATURES_SHOWN])),
         },
     )
@@ -81,9 +76,7 @@ def _importance(model: Predictor, data: Dataset) -> dict[str, float]:
     return dict(sorted(zip(names, sizes, strict=True), key=lambda pair: -pair[1]))
 
 
-def _groups(
-    model: Predictor, data: Dataset, log_odds: Floats, flagged: Flags, ranked: list[str]
-) -> list[dict[str, Any]]:
+def _groups(model: Predictor, scores: Scores, ranked: list[str]) -> list[dict[str, Any]]:
     """Metrics by category: of the preset's groups, or of the most important one-hot features."""
     short = {
         n: each
@@ -93,10 +86,10 @@ def _groups(
     names = model.encoder.preset.report_groups or ranked
     groups = []
     for name in [name for name in names if name in short][:_FEATURES_GROUPED]:
-        codes = model.schema.codes(data.matrix)[name]
+        codes = model.schema.codes(scores.data.matrix)[name]
         values = [(value, codes == code) for code, value in enumerate(short[name].categories)]
         for value, rows in (*values, ("(missing)", np.isnan(codes))):
             if rows.any():
-                metrics = Scores(data.labels[rows], log_odds[rows], flagged[rows]).metrics()
+                metrics = scores.take(rows).metrics()
                 groups.append({"feature": name, "value": value, "metrics": metrics})
     return groups

@@ -10,12 +10,12 @@ import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from sklearn.calibration import calibration_curve
 
 from lifebelt.model.metrics import Confusion
-from lifebelt.model.odds import cost_threshold
+from lifebelt.model.odds import cost_threshold, sigmoid
 from lifebelt.model.values import Floats
 from lifebelt.model.wording import printable, shorten
+from lifebelt.training.measuring.metrics import Scores
 from lifebelt.training.options import LEAST_BETA, MOST_BETA
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
@@ -67,40 +67,56 @@ def confusion_matrix(confusion: Confusion, negative: str, positive: str) -> str:
         for (row, column), count in np.ndenumerate(counts):
             ink = "white" if count > 0.55 * counts.max() else "black"
             axes.text(
-                column + 0.5, row + 0.5, f"{count:,}", ha="center", va="center", color=ink, size=15
+                column + 0.5,
+                row + 0.5,
+                f"{count:,.0f}",
+                ha="center",
+                va="center",
+                color=ink,
+                size=15,
             )
     return plot.svg
 
 
-def calibration(labels: Floats, probability: Floats, weighted_score: Floats) -> str:
-    bins = min(10, max(2, len(labels) // 20))
+def calibration(scores: Scores, beta: float = 1.0) -> str:
+    """Unless `beta` is 1, the weighted score is drawn as well."""
+    weights, probability = scores.weights, scores.probability
+    shares = np.linspace(0, 1, min(10, max(2, len(weights) // 20)) + 1)[1:-1]
+    edges = np.quantile(probability, shares, method="inverted_cdf", weights=weights)
+    bins = np.unique(edges.searchsorted(probability), return_inverse=True)[1]
+
+    def means(values: Floats) -> Floats:
+        return np.bincount(bins, weights * values) / np.bincount(bins, weights)
+
+    curves = [(means(probability), "probability", _BLUE, "o")]
+    if beta != 1:
+        curves.append(
+            (means(sigmoid(scores.log_odds + np.log(beta))), "weighted score", _ORANGE, "s")
+        )
+    observed = means(scores.data.labels)
     with (plot := Plot()).draw("Mean prediction in a group of rows", "Observed rate") as axes:
-        top = 0.0
-        for values, name, colour, marker in (
-            (probability, "probability", _BLUE, "o"),
-            (weighted_score, "weighted score", _ORANGE, "s"),
-        ):
-            observed, predicted = calibration_curve(
-                labels, values, n_bins=bins, strategy="quantile"
-            )
+        for predicted, name, colour, marker in curves:
             axes.plot(predicted, observed, color=colour, marker=marker, label=name)
-            top = max(top, observed.max(), predicted.max())
+        top = max(observed.max(), *(curve[0].max() for curve in curves))
         axes.plot([0, top], [0, top], color=_GREY, linestyle=":", label="perfect")
         axes.legend()
     return plot.svg
 
 
-def errors_at(labels: Floats, probability: Floats, beta: float) -> tuple[int, int]:
+def errors_at(scores: Scores, beta: float) -> tuple[int, int]:
     """False alarms and missed positives, at the threshold that `beta` gives."""
-    flagged = probability >= cost_threshold(beta)
-    return int((flagged & (labels == 0)).sum()), int((~flagged & (labels == 1)).sum())
+    flagged, is_positive = scores.probability >= cost_threshold(beta), scores.data.labels == 1
+    false_alarms, missed = flagged & ~is_positive, ~flagged & is_positive
+    return round(scores.weights[false_alarms].sum()), round(scores.weights[missed].sum())
 
 
-def trade_off(labels: Floats, probability: Floats, chosen: float) -> str:
-    errors = partial(errors_at, labels, probability)
+def trade_off(scores: Scores, chosen: float) -> str:
+    errors = partial(errors_at, scores)
     # Far enough that the threshold falls below the outcome's rate, however rare that is.
     low = max(LEAST_BETA, min(0.2, chosen / 2))
-    high = min(MOST_BETA, max(10, chosen * 2, 2 / labels.mean()))
+    high = min(
+        MOST_BETA, max(10, chosen * 2, 2 / np.average(scores.data.labels, weights=scores.weights))
+    )
     betas = sorted([*np.geomspace(low, high, 80).tolist(), chosen])
     with (plot := Plot()).draw("False alarms", "Missed positives") as axes:
         axes.plot(*zip(*map(errors, betas), strict=True), color=_BLUE)

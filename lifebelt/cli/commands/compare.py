@@ -16,7 +16,9 @@ if TYPE_CHECKING:
     from lifebelt.training.measuring.comparison import Study
 
 
-@shared.training_flags(without=("beta", "threshold", "flag_rate", "tune", "name"))
+@shared.training_flags(
+    without=("beta", "threshold", "flag_rate", "cost", "false_alarm_cost", "tune", "name")
+)
 def compare(
     data: shared.OptionalData = None,
     decimal: shared.Decimal = None,
@@ -44,7 +46,7 @@ def _print_summary(study: "Study") -> None:
         (
             (
                 model.name,
-                *(str(count) for _, count in model.confusion),
+                *(f"{count:.0f}" for _, count in model.confusion),
                 with_interval(model.weighted_f1, model.intervals["weighted_f1"]),
                 figure(model.cross_validation.weighted_f1),
                 figure(model.cross_validation.log_loss),

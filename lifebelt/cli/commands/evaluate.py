@@ -35,13 +35,20 @@ def evaluate(
     labels: Annotated[
         str | None, Option(metavar="FILE", help="Outcomes by id, if DATA has none.")
     ] = None,
+    weight: Annotated[
+        str | None, Option(metavar="COLUMN", help="How many real records each row stands for.")
+    ] = None,
+    group: Annotated[
+        str | None, Option(metavar="COLUMN", help="Resample its groups.  [default: the model's]")
+    ] = None,
 ) -> None:
     """Measure a model on a labelled file."""
     from lifebelt.training.measuring import evaluation
 
     ours, theirs = Predictor.load(model), Predictor.load(against) if against else None
     source = DataSource(data, decimal)
-    result = evaluation.evaluate(ours, source, TerminalReporter(), threshold, theirs, labels)
+    options = evaluation.EvaluationOptions(threshold, theirs, labels, weight, group)
+    result = evaluation.evaluate(ours, source, options, TerminalReporter())
     if as_json:
         print_json(result.as_dict())
     else:
@@ -51,8 +58,8 @@ def evaluate(
 def _print_summary(result: "Evaluation") -> None:
     ours = result.measurement
     negative, positive = ours.classes
-    tn, fp, fn, tp = (f"{count:,}" for _, count in ours.confusion)
-    print_lines(ours.in_words(ours.threshold, positive), "")
+    tn, fp, fn, tp = (f"{count:,.0f}" for _, count in ours.confusion)
+    print_lines(ours.headline(), "")
     print_table(
         ("Confusion matrix", f"Predicted {negative}", f"Predicted {positive}"),
         [(f"Really {negative}", tn, fp), (f"Really {positive}", fn, tp)],
@@ -60,7 +67,13 @@ def _print_summary(result: "Evaluation") -> None:
     print_table(
         ("Class", "Precision", "Recall", "F1", "Rows"),
         (
-            (name, figure(each.precision), figure(each.recall), figure(each.f1), f"{each.rows:,}")
+            (
+                name,
+                figure(each.precision),
+                figure(each.recall),
+                figure(each.f1),
+                f"{each.rows:,.0f}",
+            )
             for name, each in ours.classes.items()
         ),
     )

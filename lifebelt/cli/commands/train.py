@@ -59,7 +59,7 @@ def _as_dict(description: Description, reporter: TerminalReporter) -> dict[str, 
 def _print_summary(model: Description, columns: Mapping[str, str], out: Path) -> None:
     provenance, metrics, baseline = model.provenance, model.metrics, model.baseline_metrics
     assert metrics and baseline, "a trained model has both"
-    print_lines(metrics.in_words(model.threshold, model.positive), "")
+    print_lines(metrics.in_words(None if model.cost else model.threshold, model.positive), "")
     if columns:
         print_table(("Column", "Type"), columns.items(), texts=2)
     print_headline("Out of fold", {"Model": metrics, "Logistic baseline": baseline})

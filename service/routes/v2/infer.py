@@ -68,7 +68,7 @@ def _parse(request: ScoringRequest) -> tuple[InferRequest, bytes]:
 def _answer(request: ScoringRequest, message: InferRequest, binary: bytes) -> Reply:
     plane, inputs = request.plane, message["inputs"]
     records = count_records(inputs)
-    wanted = _wanted_outputs(message)
+    wanted = _wanted_outputs(message, plane.predictor)
     options = _options(request, message, "tree_contributions" in wanted)
     plane.check_size(records, options)  # early, so that oversized tensors are never read
     names = [tensor["name"] for tensor in inputs]
@@ -95,7 +95,7 @@ def _write(
     tensors = output_tensors(len(probability), predictor.scorer.trees)
     outputs, blobs = [], []
     for name, as_binary in wanted.items():
-        column = getattr(predictions, name)
+        column = np.asarray(getattr(predictions, name))
         values = column.ravel() if column.dtype == np.float64 else column.tolist()
         if as_binary:
             blobs.append(to_binary(values))
@@ -119,7 +119,7 @@ def _options(request: ScoringRequest, message: InferRequest, with_trees: bool) -
     return Options(explain="trees" if with_trees else "none", **given)
 
 
-def _wanted_outputs(message: InferRequest) -> dict[str, bool]:
+def _wanted_outputs(message: InferRequest, predictor: Predictor) -> dict[str, bool]:
     """Each output's name, and whether it is to be binary."""
     all_binary = (message.get("parameters") or {}).get("binary_data_output") is True
     known = output_tensors(0, 0)
@@ -129,7 +129,8 @@ def _wanted_outputs(message: InferRequest) -> dict[str, bool]:
         if name not in known:
             raise malformed(f"no output is named {excerpt(name)}; ask for {listing(known)}")
         wanted[name] = parameters.get("binary_data", all_binary) is True
-    return wanted or dict.fromkeys(_DEFAULT_OUTPUTS, all_binary)
+    usual = (*_DEFAULT_OUTPUTS, "threshold") if predictor.schema.cost else _DEFAULT_OUTPUTS
+    return wanted or dict.fromkeys(usual, all_binary)
 
 
 def _as_sent(request: ScoringRequest, tensors: list[tuple[str, Column]]) -> Sent:

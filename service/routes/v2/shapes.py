@@ -115,7 +115,7 @@ class Ready(_Message):
 def input_tensors(schema: Schema) -> list[TensorMetadata]:
     return [
         {"name": feature.name, "datatype": feature.datatype(), "shape": [-1]}
-        for feature in schema.features_and_time
+        for feature in schema.record_fields
     ]
 
 
@@ -124,6 +124,7 @@ def output_tensors(records: int, trees: int) -> dict[str, TensorMetadata]:
         {"name": "probability", "datatype": "FP64", "shape": [records]},
         {"name": "prediction", "datatype": "BYTES", "shape": [records]},
         {"name": "log_odds", "datatype": "FP64", "shape": [records]},
+        {"name": "threshold", "datatype": "FP64", "shape": [records]},
         {"name": "tree_contributions", "datatype": "FP64", "shape": [records, trees]},
     ]
     return {tensor["name"]: tensor for tensor in tensors}
