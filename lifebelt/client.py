@@ -7,6 +7,8 @@ from typing import Any, Self, Unpack, overload
 
 import httpx
 
+from lifebelt.arguments import check_arguments
+from lifebelt.model.errors import LifebeltError
 from lifebelt.python_records import Asked, Record, Records, Several, is_one_record, plain_records
 from lifebelt.transport import ServiceError as ServiceError
 from lifebelt.transport import connect, send
@@ -28,6 +30,7 @@ class Client:
         timeout: float = 60.0,
         retries: int = 8,
     ) -> None:
+        check_arguments(locals())
         key = (api_key or os.environ.get("LIFEBELT_API_KEY", "")).strip()
         self._http = connect(url, key, timeout)
         self._retries = retries
@@ -64,12 +67,13 @@ class Client:
         what_if: bool = False,
     ) -> Any:
         """One answer for a record; a list of answers, in order, for a list or a DataFrame."""
-        kinds = [explain] if isinstance(explain, str) else list(explain) or ["none"]
-        query = {"explain": kinds, "vary": [vary] if isinstance(vary, str) else list(vary)}
+        check_arguments(locals())
+        kinds = _texts(explain) or ["none"]
+        query = {"explain": kinds, "vary": _texts(vary)}
         if what_if:
             query["what_if"] = ["true"]
         if threshold is not None:
-            query["threshold"] = [str(threshold)]
+            query["threshold"] = _texts([threshold])
         if is_one_record(records):
             return self._request("POST", "predict", next(_encode([records])), query)
         encoded = _encode(records)
@@ -99,9 +103,19 @@ class Client:
         return _read(send(self._http, request, self._retries), first)
 
 
+def _texts(given: Any) -> list[str]:
+    """An option's values as the query holds them. The service checks them."""
+    if isinstance(given, str) or not isinstance(given, Iterable):
+        given = [] if given is None else [given]
+    return [str(each).encode(errors="backslashreplace").decode() for each in given]
+
+
 def _encode(records: Records) -> Iterator[bytes]:
-    plain = plain_records(records)
-    return (json.dumps(each, separators=(",", ":"), default=str).encode() for each in plain)
+    for record in plain_records(records):
+        try:
+            yield json.dumps(record, separators=(",", ":"), default=str).encode()
+        except (TypeError, ValueError) as error:
+            raise LifebeltError(f"A record cannot be sent as JSON: {error}.") from error
 
 
 def _split(records: Iterable[bytes], kinds: list[str], model: _Json) -> Iterator[list[bytes]]:

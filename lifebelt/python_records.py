@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, TypeAlias, TypedDict
 
+from lifebelt.model.errors import LifebeltError
+
 if TYPE_CHECKING:
     import pandas
 
@@ -24,11 +26,14 @@ def is_one_record(records: Any) -> bool:
 
 def plain_records(records: Any) -> Iterator[dict[str, Any]]:
     """`records` is a DataFrame, or any iterable of mappings."""
-    if hasattr(records, "columns"):
-        if len(set(records.columns)) < len(records.columns):
-            raise ValueError("The DataFrame has two columns of one name. Rename or drop one.")
-        records = records.to_dict("records")
-    return map(_plain_record, records)
+    try:
+        if hasattr(records, "columns"):
+            if len(set(records.columns)) < len(records.columns):
+                raise ValueError("The DataFrame has two columns of one name. Rename or drop one.")
+            records = records.to_dict("records")
+        yield from map(_plain_record, records)
+    except (TypeError, ValueError) as error:
+        raise LifebeltError(str(error)) from error
 
 
 def _plain_record(record: Record) -> dict[str, Any]:

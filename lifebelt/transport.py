@@ -9,12 +9,14 @@ from typing import Any
 
 import httpx
 
+from lifebelt.model.errors import LifebeltError
+
 _PASSING_STATUSES = (429, 502, 503, 504)
 _PASSING_ERRORS = (httpx.NetworkError, httpx.ConnectTimeout, httpx.RemoteProtocolError)
 _FIRST_WAIT, _LONGEST_WAIT = 0.1, 30.0  # seconds between two tries
 
 
-class ServiceError(Exception):
+class ServiceError(LifebeltError):
     """The service refused a request, or could not be reached.
 
     `status` is the HTTP status, or None when there was no answer. `detail` is the service's list
@@ -68,7 +70,7 @@ def send(http: httpx.Client, request: httpx.Request, retries: int) -> httpx.Resp
 def _read_url(url: str) -> httpx.URL:
     try:
         address = httpx.URL(url)
-    except httpx.InvalidURL:
+    except (httpx.InvalidURL, TypeError, UnicodeError):
         address = httpx.URL()
     if address.scheme not in ("http", "https") or not address.host:
         without_password = str(url).rpartition("@")[2]

@@ -52,7 +52,7 @@ class Options(Frozen):
     def _known_kinds(cls, given: Any) -> frozenset[str]:
         kinds = as_list(given) or ["none"]
         for kind in kinds:
-            if kind not in EXPLANATIONS:
+            if not isinstance(kind, str) or kind not in EXPLANATIONS:
                 rule = f"must be one of {listing(EXPLANATIONS)}, and may repeat"
                 raise OptionError("explain", f"{rule}; got {excerpt(kind)}")
         if "none" in kinds and len(set(kinds)) > 1:

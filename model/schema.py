@@ -51,6 +51,8 @@ class Schema(Frozen):
     """The outcome whose probability is predicted."""
     negative: str
     """The other outcome."""
+    outcome_values: tuple[Value, Value] | None = None
+    """The negative and the positive outcome as the table held them, if their names do not tell."""
     features: tuple[AnyFeature, ...]
     """In the order of the training table."""
     time: DateFeature | None = None

@@ -4,12 +4,12 @@ The flags of `lifebelt train` and `lifebelt compare` are made from these fields.
 spells them out as keywords, so that editors can show them, and a test keeps the two alike.
 """
 
-import math
 import re
+import sys
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from numbers import Integral, Real
-from typing import Annotated, Any, Self, get_args
+from typing import Annotated, Any, Self, cast, get_args
 
 from lifebelt.model.errors import OptionError
 from lifebelt.model.kinds import KIND_NAMES
@@ -31,6 +31,10 @@ class Option:
     help: str
 
 
+def is_number(given: Any, least: float, most: float) -> bool:
+    return bool(isinstance(given, Real) and least <= cast(float, given) <= most)
+
+
 def _text(option: str, given: object) -> str | None:
     """A column's name or an outcome. In a DataFrame, either may be a number."""
     return None if given is None else as_text(given)
@@ -41,9 +45,13 @@ def _columns(option: str, given: object) -> list[str]:
 
 
 def _kinds(option: str, given: Any) -> dict[str, str]:
-    kinds = {str(column): kind for column, kind in dict(given or {}).items()}
+    try:
+        kinds = {str(column): kind for column, kind in dict(given or {}).items()}
+    except (TypeError, ValueError):
+        rule = "must be a dict of kinds by column"
+        raise OptionError(option, f"{rule}; got {excerpt(given)}") from None
     for kind in kinds.values():
-        if kind not in KIND_NAMES:
+        if not isinstance(kind, str) or kind not in KIND_NAMES:
             raise OptionError(option, f"takes one of {_KINDS} for each column; got {excerpt(kind)}")
     return kinds
 
@@ -51,20 +59,20 @@ def _kinds(option: str, given: Any) -> dict[str, str]:
 def _beta(option: str, given: Any) -> float | None:
     if given is None:
         return None
-    if not isinstance(given, Real) or not LEAST_BETA <= float(given) <= MOST_BETA:
+    if not is_number(given, LEAST_BETA, MOST_BETA):
         rule = f"must be from {LEAST_BETA:g} to {MOST_BETA:g}"
         raise OptionError(option, f"{rule}; got {excerpt(given)}")
     return float(given)
 
 
 def _share(option: str, given: Any) -> float | None:
-    if given is not None and not (isinstance(given, Real) and 0 <= float(given) <= 1):
+    if given is not None and not is_number(given, 0, 1):
         raise OptionError(option, f"must be a number from 0 to 1; got {excerpt(given)}")
     return None if given is None else float(given)
 
 
 def _money(option: str, given: Any) -> float | None:
-    if given is not None and not (isinstance(given, Real) and 0 < float(given) < math.inf):
+    if given is not None and not (is_number(given, 0, sys.float_info.max) and given > 0):
         raise OptionError(option, f"must be a number above 0; got {excerpt(given)}")
     return None if given is None else float(given)
 

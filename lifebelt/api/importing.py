@@ -1,19 +1,19 @@
 """`from_lightgbm`: from a user's own LightGBM model to a Lifebelt one."""
 
-import math
-from numbers import Real
+import sys
 from typing import Any
 
 import numpy
 
 from lifebelt.api.model import FilePath, Model, reporting
+from lifebelt.arguments import check_arguments
 from lifebelt.model import file
 from lifebelt.model.atomic import check_distinct
 from lifebelt.model.errors import OptionError
 from lifebelt.model.reporter import Reporter
 from lifebelt.model.wording import excerpt
 from lifebelt.tables.reading import Data, DataSource
-from lifebelt.training.options import TrainingOptions
+from lifebelt.training.options import TrainingOptions, is_number
 
 
 def from_lightgbm(
@@ -40,6 +40,7 @@ def from_lightgbm(
 
     The other options are those of `train`.
     """
+    check_arguments(locals())
     options = TrainingOptions.among(locals())
     if isinstance(data, numpy.ndarray):
         import pandas
@@ -60,10 +61,10 @@ def run_import(
     """The whole of an import, for Python and the command line alike."""
     from lifebelt.training.importing.importer import import_model
 
-    if not isinstance(init_score, Real) or not math.isfinite(init_score):
+    if not is_number(init_score, -sys.float_info.max, sys.float_info.max):
         raise OptionError("init_score", f"must be one finite number; got {excerpt(init_score)}")
     check_distinct({"out": out}, {"DATA": sample.data, "the booster": booster})
-    model = Model(file.dump(import_model(booster, sample, options, init_score, reporter)))
+    model = Model(file.dump(import_model(booster, sample, options, float(init_score), reporter)))
     if out:
         model.save(out)
     return model

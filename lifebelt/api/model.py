@@ -8,6 +8,7 @@ from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack, overload
 
+from lifebelt.arguments import check_arguments
 from lifebelt.model import file
 from lifebelt.model.atomic import write_atomically
 from lifebelt.model.errors import LifebeltError, LifebeltWarning
@@ -18,7 +19,7 @@ from lifebelt.model.predictor import Predictor
 from lifebelt.model.records.encoder import MAX_PROBLEMS
 from lifebelt.model.records.findings import Problem
 from lifebelt.model.reporter import Reporter
-from lifebelt.model.wording import excerpt
+from lifebelt.model.wording import as_text, excerpt
 from lifebelt.python_records import Asked, Record, Records, Several, is_one_record, plain_records
 from lifebelt.tables.reading import Data, DataSource
 
@@ -46,6 +47,8 @@ class Model:
     """
 
     def __init__(self, data: bytes, path: Path = Path("in memory")) -> None:
+        if not isinstance(data, bytes | bytearray):
+            raise LifebeltError("Get a Model from `train`, `load` or `from_lightgbm`.")
         self._data = data
         self._predictor = Predictor(data, path)
 
@@ -66,6 +69,7 @@ class Model:
 
     def save(self, path: FilePath) -> None:
         """Writes the model file, whole or not at all. A server that watches `path` switches."""
+        check_arguments(locals())
         with write_atomically(Path(path)) as stream:
             stream.write(self._data)
 
@@ -91,12 +95,10 @@ class Model:
 
         One bad record raises `LifebeltError`. To score the others anyway, use `predict_frame`.
         """
+        check_arguments(locals())
         options = Options(explain=explain, threshold=threshold, vary=vary)
         is_one = is_one_record(records)
-        try:
-            plain = list(plain_records([records] if is_one else records))
-        except (TypeError, ValueError) as error:
-            raise LifebeltError(str(error)) from None
+        plain = list(plain_records([records] if is_one else records))
         batch = self._predictor.encoder.encode_records(plain)
         if problems := list(islice(batch.findings.problems(), MAX_PROBLEMS)):
             raise LifebeltError("\n".join(_say(problem, is_one) for problem in problems))
@@ -116,10 +118,13 @@ class Model:
         """The columns that `lifebelt predict` adds, with the index of `frame`.
 
         They are `probability`, `prediction`, any explanations, and `error`. A bad row has its
-        reason in `error`, which is null otherwise. Columns that the model does not know are
-        ignored. `decimal` is the decimal mark of numbers that are held as text. With `strict`, a
-        feature that has no column raises.
+        reason in `error`, which is null otherwise. `prediction` is always text, so a last column,
+        `outcome`, gives it in the target's own type.
+
+        Columns that the model does not know are ignored. `decimal` is the decimal mark of numbers
+        that are held as text. With `strict`, a feature that has no column raises.
         """
+        check_arguments(locals())
         from lifebelt.tables.scoring import TableScorer, local_backend
 
         options = Options(explain=explain, threshold=threshold, vary=vary)
@@ -145,12 +150,15 @@ class Model:
         weight:  a column that says how many real records each row stands for.
         group:   a column whose groups the intervals resample whole. By default, the model's own.
         """
+        check_arguments(locals())
         from lifebelt.training.measuring.evaluation import EvaluationOptions, evaluate
 
         if against is not None and not isinstance(against, Model):
             against = load(against)
         other = against._predictor if against else None
         source = DataSource(data, decimal)
+        # In a DataFrame, a column's name may be a number.
+        weight, group = (None if name is None else as_text(name) for name in (weight, group))
         options = EvaluationOptions(threshold, other, labels, weight, group)
         with reporting() as reporter:
             return evaluate(self._predictor, source, options, reporter).as_dict()
@@ -168,6 +176,7 @@ class Model:
         report: where to write a page of plots, as HTML.
         strict: raises `LifebeltError` if any feature has drifted.
         """
+        check_arguments(locals())
         from lifebelt.training.measuring.drift import measure_drift
 
         page = Path(report) if report else None
@@ -187,4 +196,5 @@ def _say(problem: Problem, is_only_record: bool) -> str:
 
 def load(path: FilePath) -> Model:
     """Opens a model file, and verifies it."""
+    check_arguments(locals())
     return Model(file.read_bytes(Path(path)), Path(path))

@@ -5,6 +5,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from lifebelt.api.model import FilePath, Model, reporting
+from lifebelt.arguments import check_arguments
 from lifebelt.model import file
 from lifebelt.model.atomic import check_distinct, write_atomically
 from lifebelt.model.reporter import Reporter
@@ -62,6 +63,7 @@ def train(
     out:        where to save the model file as well.
     report:     where to write the model's card, as HTML.
     """
+    check_arguments(locals())
     options = TrainingOptions.among(locals())
     from lifebelt.training.loading import training_source
 

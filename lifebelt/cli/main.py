@@ -25,7 +25,8 @@ def main() -> None:
     try:
         app()
     except OptionError as error:
-        print(f"Error: {flag(error.option)} {error.rule}.", file=sys.stderr)
+        if sys.stderr:  # if it is closed, `print` would write among the results
+            print(f"Error: {flag(error.option)} {error.rule}.", file=sys.stderr)
         sys.exit(_WRONG_USAGE)
     except LifebeltError as error:
         sys.exit(f"Error: {error}")

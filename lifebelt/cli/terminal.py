@@ -2,6 +2,7 @@
 
 import json
 import shlex
+import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
@@ -10,6 +11,7 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 from rich.table import Table
 
+from lifebelt.model.errors import LifebeltError
 from lifebelt.model.metrics import HEADLINE, Metrics
 from lifebelt.model.reporter import Advance, Reporter
 from lifebelt.model.wording import as_text, figure, percent, printable
@@ -22,6 +24,12 @@ def _console(stderr: bool = False) -> Console:
     if not console.is_terminal:
         console.width = _PIPE_WIDTH
     return console
+
+
+def require_stdout(fix: str = "Leave it open, or redirect it to a file.") -> None:
+    """For a command whose result goes there. Python would drop what is printed, in silence."""
+    if sys.stdout is None:
+        raise LifebeltError(f"Standard output is closed. {fix}")
 
 
 def flag(keyword: str) -> str:

@@ -7,9 +7,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from lifebelt.model.options import Options
+from lifebelt.model.outcomes import outcome_values
 from lifebelt.model.predictions import predict
 from lifebelt.model.predictor import Predictor
 from lifebelt.model.records.batch import Batch
@@ -96,14 +98,23 @@ class TableScorer:
 
     def score_frame(self, frame: "DataFrame") -> "DataFrame":
         """The results for a DataFrame, as a DataFrame with the same index."""
-        from lifebelt.tables.reading.frames import read_frame  # a file needs no pandas
+        import pandas  # here, since a file needs none
+
+        from lifebelt.tables.reading.frames import read_frame
 
         # A number with a doubtful decimal mark fails only its own row, not the whole frame,
         # which may be one partition of a larger job.
-        parts = self.score(read_frame(frame), stop_on_doubt=False)
-        added = [pa.table(with_free_names(results.flat(), rows.columns)) for rows, results in parts]
+        table = read_frame(frame)
+        parts = self.score(table, stop_on_doubt=False)
+        added = pa.concat_tables([pa.table(results.flat()) for _, results in parts])
         self.report_warnings()
-        scored: DataFrame = pa.concat_tables(added).to_pandas()
+        schema = self.backend.encoder.schema
+        sides = pc.equal(added["prediction"], schema.positive).cast(pa.int8()).fill_null(-1)
+        scored: DataFrame = added.to_pandas()
+        # A nullable type, so that it does not depend on whether a row is bad.
+        outcomes = pandas.array(outcome_values(schema))
+        scored["outcome"] = outcomes.take(sides.to_numpy(), allow_fill=True)
+        scored.columns = list(with_free_names(dict.fromkeys(scored.columns), table.columns))
         return scored.set_axis(frame.index)
 
     def report_warnings(self) -> None:

@@ -86,6 +86,7 @@ class CategoryField(Field):
         self.closed = closed
         codes = {category: float(code) for code, category in enumerate(feature.categories)}
         self._exact = {as_text(category): code for category, code in codes.items()}
+        self._trimmed = _index(self._exact, str.strip)
         self._loose: dict[Hashable, float] = {name: codes[each] for name, each in aliases.items()}
         self._loose |= _index(self._exact, category_key)
         # pandas and spreadsheets turn 007 into 7, and a long code into the nearest float.
@@ -102,13 +103,17 @@ class CategoryField(Field):
         if value is None:
             return math.nan
         if isinstance(value, str):
-            text = value.strip()
+            text = value
         elif isinstance(value, int) or (isinstance(value, float) and math.isfinite(value)):
             text = as_text(value)
         else:
             raise self._not_listed(value)
 
-        code = self._exact.get(text)
+        # Untrimmed first, since an imported model may tell "Gold" from "Gold ".
+        if (code := self._exact.get(text)) is not None:
+            return code
+        text = text.strip()
+        code = self._trimmed.get(text)
         if code is None:
             code = self._loose.get(category_key(text))
         if code is None and self._by_number and is_bare_number(text):

@@ -73,7 +73,9 @@ def test_predict_frame_adds_the_commands_columns(model, model_path, frame, tmp_p
     written = pd.read_csv(tmp_path / "o.csv", engine="pyarrow").set_index(rows.index)
     scored = model.predict_frame(rows, explain=EXPLAIN)
     pd.testing.assert_frame_equal(
-        scored.drop(columns="error"), written.drop(columns=[*rows, "error"]), check_exact=True
+        scored.drop(columns=["error", "outcome"]),
+        written.drop(columns=[*rows, "error"]),
+        check_exact=True,
     )
     assert scored["error"].dropna().to_dict() == {
         3: "row 3, column 'Age': must be from 0 to 120; got -5"

@@ -200,3 +200,19 @@ def test_predict_keeps_text_as_text_and_taken_names_as_they_are(model_path, tmp_
         "007",
     ]
     assert written[0]["'=x"] == "a\rb"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "closed", "message"),
+    [
+        (["predict", "-"], "<&-", "Error: Standard input is closed"),
+        (["predict", PASSENGERS], ">&-", "Error: Standard output is closed"),
+        (["drift", PASSENGERS, "--json"], ">&-", "Error: Standard output is closed"),
+        (["predict", PASSENGERS, "--out=o.csv"], "<&- >&-", "Scored 891 rows"),
+    ],
+)
+def test_a_closed_stream_gets_a_plain_message(arguments, closed, message, model_path, tmp_path):
+    command = ["sh", "-c", f'"$@" {closed}', "sh", LIFEBELT, *arguments, "--model", model_path]
+    result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=300)
+    assert result.stderr.splitlines()[-1].startswith(message)
+    assert result.returncode == message.startswith("Error")

@@ -170,3 +170,22 @@ def test_a_reload_that_fails_for_a_passing_reason_is_tried_again(
         eventually(lambda: httpx.get(f"{server.url}/health").json()["model"] == churn.id)
         assert server.metric('lifebelt_reloads_total{result="failed"}') == 1
         assert httpx.get(f"{server.url}/drift").json()["rows"] == 0
+
+
+@pytest.mark.parametrize(
+    ("query", "status", "logged"),
+    [
+        ("what_if=true", 200, [True]),
+        ("a=1&what%5Fif=TRUE", 200, [True]),
+        ("what_if=false&not_what_if=true&next=what_if=true&my_threshold=1", 200, [False]),
+        ("what_if=trueish", 422, []),
+        ("what_if=true&what_if=false", 422, []),
+        ("%74hreshold=0.1", 400, []),
+    ],
+)
+def test_v2_parses_its_query(make_api, tmp_path, query, status, logged):
+    inputs = [{"name": n, "datatype": "BYTES", "shape": [1], "data": [v]} for n, v in MAN.items()]
+    with make_api(prediction_log=tmp_path) as api:
+        answer = api.post(f"/v2/models/titanic/infer?{query}", json={"inputs": inputs})
+    assert answer.status_code == status
+    assert [line["what_if"] for line in lines_in(tmp_path)] == logged

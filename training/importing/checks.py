@@ -10,16 +10,17 @@ import pandas as pd
 
 from lifebelt.model.errors import LifebeltError
 from lifebelt.model.odds import sigmoid
-from lifebelt.model.records.numbers import POINT
+from lifebelt.model.records.numbers import POINT, is_bare_number
 from lifebelt.model.reporter import Reporter
 from lifebelt.model.values import Floats
 from lifebelt.model.wording import as_text
-from lifebelt.tables.cells import Cells
+from lifebelt.tables.cells import Cell, Cells
 from lifebelt.tables.table import Table
 from lifebelt.training.dataset import Dataset
 from lifebelt.training.importing.source import UsersBooster
 
 _TOLERANCE = 1e-9
+_BOOLEANS = {"true": True, "false": False}
 # The mean probability is wrong if it is this far from the rate, in standard errors and log-odds.
 _STANDARD_ERRORS, _LEAST_SHIFT = 4, 0.2
 _SHIFTS = np.linspace(-7, 7, 281)
@@ -36,10 +37,10 @@ def check_answers(
     frame = {}
     for name, categories in lists.items():
         cells = table.columns[name]
-        bare = cells.bare_numbers(POINT)
-        if categories:
-            frame[name] = _categorical(cells, bare, categories)[rows.rows]
+        if categories is not None:
+            frame[name] = _categorical(cells, categories)[rows.rows]
         else:
+            bare = cells.bare_numbers(POINT)
             frame[name] = codes[name] if bare is None else bare[rows.rows]
     booster = source.live or lightgbm.Booster(model_str=source.text)
     if not source.live:
@@ -56,18 +57,20 @@ def check_answers(
         )
 
 
-def _categorical(cells: Cells, bare: Floats | None, categories: list[Any]) -> Any:
-    """Only a category's exact text or number matches it."""
-    if bare is not None and not isinstance(categories[0], str):
-        known = {float(each): each for each in categories}
-        return pd.Categorical([known.get(number) for number in bare.tolist()])
-    fold = str.lower if isinstance(categories[0], bool) else str.strip
-    by_text = {fold(as_text(each)): each for each in categories}
-    exact = {as_text(each): each for each in categories}
-    texts = cells.texts()
-    return pd.Categorical(
-        [None if t is None else exact.get(t, by_text.get(fold(t))) for t in texts]
-    )
+def _categorical(cells: Cells, categories: list[Any]) -> Any:
+    """Only a category's own text or number matches it. A file may pad that with spaces."""
+    exact = {as_text(each): place for place, each in enumerate(categories)}
+    padded = {text.strip(): place for text, place in exact.items()}
+    typed = {each: place for place, each in enumerate(categories) if isinstance(each, int | float)}
+
+    def place_of(cell: Cell) -> int:
+        text = as_text(cell).strip()
+        value = float(text) if is_bare_number(text) else _BOOLEANS.get(text.lower(), math.nan)
+        return exact.get(as_text(cell), padded.get(text, typed.get(value, -1)))
+
+    column = cells.factored()
+    places = np.array([-1 if cell is None else place_of(cell) for cell in column.distinct])
+    return pd.Categorical.from_codes(places[column.places], pd.Index(categories))
 
 
 def warn_of_weighting(source: UsersBooster, reporter: Reporter) -> None:

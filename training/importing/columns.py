@@ -1,6 +1,7 @@
 """Joins a booster's columns to a sample's, and makes a feature of each."""
 
 import re
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -12,7 +13,7 @@ from lifebelt.model.kinds.number import NumberFeature
 from lifebelt.model.records.fields import category_key
 from lifebelt.model.records.numbers import is_bare_number
 from lifebelt.model.values import Category
-from lifebelt.model.wording import as_text, excerpt
+from lifebelt.model.wording import as_text, excerpt, listing
 from lifebelt.tables.table import Table
 from lifebelt.training.columns.column import TrainingColumn, Verdict
 from lifebelt.training.importing.source import UsersBooster
@@ -20,6 +21,7 @@ from lifebelt.training.kinds import boolean, number
 
 _RANGE = re.compile(r"\[([^:]+):([^:]+)\]")
 _CODES = re.compile(r"-?\d+(:-?\d+)*")
+_COMMON_ROWS = 5
 
 
 @dataclass
@@ -74,12 +76,18 @@ def booster_columns(
 def as_feature(column: BoosterColumn, categories: list[Any] | None) -> Verdict:
     """`categories` are pandas' for this column, if it had that dtype."""
     sample = column.sample
-    if categories:
-        verdict = _category(column, _plain(categories), ())
+    if categories is not None:
+        # A column that was always null lists nothing. No tree uses it, so a blank can stand in.
+        listed = _plain(categories) or ("",)
+        if column.is_used:
+            _check_spellings(column, categories)
+        _refuse_other_codes(column, listed, by_position=True)
+        verdict = _category(column, listed, ())
     elif column.codes:
         if holds_text(sample):
             raise _not_as_fitted(sample)
         # The numbers were the codes themselves.
+        _refuse_other_codes(column, sorted(column.codes), by_position=False)
         seen = (category_key(cell) for cell in sample.present)
         codes = tuple(sorted(column.codes | {int(key) for key in seen if key.isdecimal()}))
         verdict = _category(column, codes, codes)
@@ -114,6 +122,64 @@ def _not_as_fitted(sample: TrainingColumn) -> LifebeltError:
         cell,
         f"{excerpt(cell)} is text, but the model was given numbers here and lists no categories. "
         "Give the sample as the model saw it, after any encoding",
+    )
+
+
+def _check_spellings(column: BoosterColumn, categories: list[Any]) -> None:
+    """To pandas, 1, "1" and " 1" are three categories. In a CSV they are the same."""
+    alike: defaultdict[str, list[Any]] = defaultdict(list)
+    for each in categories:
+        alike[as_text(each).strip()].append(each)
+    for group in alike.values():
+        texts = set(map(as_text, group))
+        is_padded = any(text.startswith(" ") for text in texts)
+        if len(texts) < len(group) or (len(group) > 1 and is_padded):
+            raise LifebeltError(
+                f"The model's column {excerpt(column.sample.name)} has the categories "
+                f"{listing(map(repr, group))}, which a file cannot tell apart. Merge or rename "
+                "them, as with `astype(str).str.strip()`, and fit the model again."
+            )
+    if "" in alike:
+        column.sample.warn(
+            "has a blank category, so an empty cell in a CSV is read as that. For a missing "
+            "value, give null in JSON, Parquet or a DataFrame"
+        )
+
+
+def _refuse_other_codes(
+    column: BoosterColumn, known: Sequence[Category], by_position: bool
+) -> None:
+    """Refuses a sample that numbers the categories otherwise than training did.
+
+    LightGBM scores such values as unknown or as other categories, so comparing answers with it
+    cannot show this. With `by_position`, LightGBM's codes are positions in `known`.
+    """
+    sample, keys = column.sample, set(map(category_key, known))
+    rows: Counter[str] = Counter()
+    for cell, count in sample.present.items():
+        rows[category_key(cell)] += count
+    del rows["-1"]  # pandas' code for a missing value
+    unknown = [key for key in rows if key not in keys]
+    if not unknown or not column.is_used:
+        return
+    has_none = len(unknown) == len(rows)
+    found = f"holds {listing(sorted(unknown), 4)}, but the model's values are {listing(known, 4)}"
+    if all(key.isdecimal() for key in rows):
+        are_positions = by_position and rows.keys() <= set(map(str, range(len(known))))
+        is_renumbered = len(rows) == len(keys - {"-1"})
+        # Rare values do not count: in a column of many, such as shops, most may be new.
+        common = sum(rows[key] for key in unknown if rows[key] >= _COMMON_ROWS)
+        if not (has_none or are_positions or is_renumbered or common > rows.total() / 2):
+            return
+    elif not has_none:
+        return
+    elif isinstance(known[0], str):
+        sample.warn(f"{found}, so every row is scored as unknown")
+        return
+    raise LifebeltError(
+        f"Nothing was imported: the column {excerpt(sample.name)} {found}. These look like other "
+        "codes than the model was fitted on. Give the sample with the values that `fit` was "
+        "given. If they are new categories, give a sample of the training rows."
     )
 
 

@@ -14,13 +14,14 @@ from lifebelt.model.file import ModelFile
 from lifebelt.model.kinds.feature import Feature
 from lifebelt.model.metrics import Metrics
 from lifebelt.model.odds import cost_threshold, sigmoid
+from lifebelt.model.outcomes import with_outcome_values
 from lifebelt.model.predictor import Predictor
 from lifebelt.model.records.fields import category_key
 from lifebelt.model.records.numbers import is_bare_number
 from lifebelt.model.reporter import Reporter
 from lifebelt.model.schema import Schema
 from lifebelt.model.values import Floats
-from lifebelt.model.wording import excerpt
+from lifebelt.model.wording import as_text, excerpt
 from lifebelt.tables.reading import DataSource
 from lifebelt.tables.table import Table
 from lifebelt.training.columns.column import TrainingColumn, Verdict
@@ -33,7 +34,7 @@ from lifebelt.training.importing.columns import as_feature, booster_columns, sam
 from lifebelt.training.importing.source import UsersBooster, read_source
 from lifebelt.training.kinds import fit_schema, number
 from lifebelt.training.kinds.number import with_decimal_mark
-from lifebelt.training.loading.labelled import encode_rows, keep_labelled
+from lifebelt.training.loading.labelled import encode_rows, keep_labelled, with_typed_outcomes
 from lifebelt.training.loading.own_table import with_columns
 from lifebelt.training.measuring.metrics import Scores
 from lifebelt.training.options import TrainingOptions
@@ -53,10 +54,11 @@ def import_model(
     source = read_source(model)
     table = sample.read([*source.names, options.target or ""], reporter)
     has_labels = options.target is not None
-    draft = _outcomes(source, table, options, reporter)
+    draft = with_outcome_values(_outcomes(source, table, options, reporter), source.classes)
     labels = np.full(len(table), np.nan)
     if has_labels:
         table, labels = keep_labelled(table, draft, reporter)
+        draft = with_typed_outcomes(draft, table, labels)
 
     names = sample_names(source, table, draft.target if has_labels else None)
     columns = booster_columns(source, [TrainingColumn(table, n, labels, reporter) for n in names])
@@ -91,7 +93,7 @@ def _outcomes(
     """A schema with the target and its two outcomes. The positive one is LightGBM's class 1."""
     target = table.find_column(options.target) if options.target is not None else None
     if len(source.classes) == 2:
-        negative, positive = source.classes
+        negative, positive = map(as_text, source.classes)
         if options.positive and category_key(options.positive) != category_key(positive):
             raise LifebeltError(
                 f"The estimator predicts {excerpt(positive)}, its `classes_[1]`. "

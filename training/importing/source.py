@@ -12,7 +12,6 @@ import numpy as np
 
 from lifebelt.model.errors import LifebeltError
 from lifebelt.model.trees.parse import Tree, read_trees, settings_in
-from lifebelt.model.wording import as_text
 
 HOW_TO_SAVE = 'Save its text with `model.booster_.save_model("booster.txt")`, and import that.'
 
@@ -42,7 +41,7 @@ class UsersBooster:
     pandas_categories: list[list[Any]]  # of each `category` column, in order, without names
     # Only when it was given as an object, and not as a file:
     live: lightgbm.Booster | None = None
-    classes: tuple[str, ...] = ()  # an estimator's: the negative outcome, then the positive
+    classes: tuple[Any, ...] = ()  # an estimator's: the negative outcome, then the positive
     has_class_weights: bool = False
 
 
@@ -69,7 +68,7 @@ def read_source(model: Any) -> UsersBooster:
     return replace(
         read_booster(model.booster_.model_to_string(), "The estimator"),
         live=model.booster_,
-        classes=tuple(map(as_text, classes)),
+        classes=tuple(classes),
         has_class_weights=model.class_weight is not None,
     )
 
@@ -116,6 +115,13 @@ def _read(text: str, source: str) -> UsersBooster:
     _, marker, categories = rest.partition("pandas_categorical:")
     if rest.strip() and not marker:
         raise ValueError("the last line is cut short")
+    lists = list(map(list, json.loads(categories) or ())) if marker else []
+    if not all(isinstance(each, str | int | float) for listed in lists for each in listed):
+        raise LifebeltError(
+            f"{source} has categories that are not text, numbers or booleans, such as tuples. "
+            "Convert them with `astype(str)`, and fit the model again."
+        )
+    _require(all(len(set(listed)) == len(listed) for listed in lists))
     return UsersBooster(
         text=checked,
         trees=read_trees(checked, len(names)),
@@ -123,7 +129,7 @@ def _read(text: str, source: str) -> UsersBooster:
         infos=infos,
         objective=header.get("objective", "custom").split()[0],
         parameters=dict(_PARAMETER.findall(tail)),
-        pandas_categories=list(map(list, json.loads(categories) or ())) if marker else [],
+        pandas_categories=lists,
     )
 
 

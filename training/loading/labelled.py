@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from lifebelt.model.errors import LifebeltError
+from lifebelt.model.outcomes import with_outcome_values, with_types
 from lifebelt.model.presets import encoder_for, preset_for
 from lifebelt.model.reporter import Reporter
 from lifebelt.model.schema import Schema
@@ -46,6 +47,15 @@ def keep_labelled(table: Table, schema: Schema, reporter: Reporter) -> tuple[Tab
     if not labelled.all():
         reporter.warn(f"Left out {(~labelled).sum():,} rows with no label in {excerpt(target)}.")
     return table.where(labelled), labels[labelled]
+
+
+def with_typed_outcomes(schema: Schema, table: Table, labels: Floats) -> Schema:
+    """Notes each outcome's most common cell. In a text file, its type is inferred."""
+    column = table.columns[table.find_column(schema.target)].factored()
+    sides = [column.places[labels == label] for label in (0, 1)]
+    cells = [column.distinct[int(np.bincount(places).argmax())] for places in sides if len(places)]
+    is_text = not table.origin.is_typed and all(isinstance(cell, str) for cell in cells)
+    return with_outcome_values(schema, with_types([c.strip() for c in cells]) if is_text else cells)
 
 
 def check_size(labels: Floats, name: str) -> None:

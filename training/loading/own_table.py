@@ -18,7 +18,13 @@ from lifebelt.training.columns.leaks import warn_of_leaks
 from lifebelt.training.columns.repeats import warn_of_repeats
 from lifebelt.training.kinds import fit_schema, judge
 from lifebelt.training.kinds.number import with_decimal_mark
-from lifebelt.training.loading.labelled import Encoded, check_size, encode_rows, keep_labelled
+from lifebelt.training.loading.labelled import (
+    Encoded,
+    check_size,
+    encode_rows,
+    keep_labelled,
+    with_typed_outcomes,
+)
 from lifebelt.training.loading.per_row import (
     read_groups,
     read_times,
@@ -42,6 +48,7 @@ def load_own_table(
     positive, negative = choose_outcomes(table, target, options.positive, reporter)
     draft = Schema(kind="table", target=target, positive=positive, negative=negative, features=())
     table, labels = keep_labelled(table, draft, reporter)
+    draft = with_typed_outcomes(draft, table, labels)
 
     def column(name: str) -> TrainingColumn:
         return TrainingColumn(table, table.find_column(name), labels, reporter)

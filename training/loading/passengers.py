@@ -11,7 +11,13 @@ from lifebelt.model.schema import Schema
 from lifebelt.model.values import Floats
 from lifebelt.tables.reading import DataSource
 from lifebelt.training.kinds import fit_feature, typical
-from lifebelt.training.loading.labelled import Encoded, check_size, encode_rows, keep_labelled
+from lifebelt.training.loading.labelled import (
+    Encoded,
+    check_size,
+    encode_rows,
+    keep_labelled,
+    with_typed_outcomes,
+)
 
 BUNDLED = str(Path(__file__).parent.parent / "data" / "passengers.csv")
 REFERENCE_TEST_ROWS = 100  # the published study tests on the last hundred
@@ -30,6 +36,7 @@ def load_passengers(source: DataSource, reporter: Reporter) -> Encoded:
     check_size(labels, table.name)
     # Encoded twice: to find the fill-in values, and then to use them.
     schema = _fit_schema(encode_rows(table, labels, DRAFT, source.decimal, reporter).data.matrix)
+    schema = with_typed_outcomes(schema, table, labels)
     return encode_rows(table, labels, schema, source.decimal, Reporter())
 
 

@@ -7,6 +7,7 @@ import typer
 from typer import Option
 
 from lifebelt.cli.commands import compare, drift, evaluate, importing, predict, serve, train
+from lifebelt.cli.terminal import require_stdout
 
 app = typer.Typer(
     help="Train a cost-weighted LightGBM classifier, and serve validated, explained predictions.",
@@ -32,8 +33,10 @@ def _print_version(wanted: bool) -> None:
 
 @app.callback()
 def _before_any_command(
+    context: typer.Context,
     _: Annotated[
         bool, Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
     ] = False,
 ) -> None:
-    pass
+    if context.invoked_subcommand in ("evaluate", "drift", "compare"):
+        require_stdout()

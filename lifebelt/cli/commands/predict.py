@@ -8,7 +8,7 @@ from typing import Annotated
 from typer import Option
 
 from lifebelt.cli import arguments as shared
-from lifebelt.cli.terminal import TerminalReporter
+from lifebelt.cli.terminal import TerminalReporter, require_stdout
 from lifebelt.model.atomic import check_distinct
 from lifebelt.model.errors import OptionError
 from lifebelt.model.options import EXPLANATIONS, Options
@@ -47,6 +47,8 @@ def predict(
         raise OptionError("url", "replaces --model; give one of them, not both")
     if submission and explain:
         raise OptionError("submission", "has no room for --explain; give one of them")
+    if not out:
+        require_stdout("Leave it open, or name a file with --out.")
     model = model or shared.MODEL
     options = Options(explain=explain, threshold=threshold, vary=vary)
     decimal = read_mark(decimal)

@@ -29,6 +29,8 @@ _COMMENTS = re.compile(r"(\s*+(```|//|#).*+)++")
 
 def read_file(path: str, expected: Collection[str], reporter: Reporter) -> Iterator[Table]:
     name = "Standard input" if path == STDIN else path
+    if path == STDIN and sys.stdin is None:
+        raise LifebeltError("Standard input is closed. Pipe the table in, or name its file.")
     with _explained(name), ExitStack() as stack:
         file = sys.stdin.buffer if path == STDIN else stack.enter_context(Path(path).open("rb"))
         # xlsx and Parquet are read by seeking, so the file position does not show progress.

@@ -1,12 +1,14 @@
 """POST /v2/models/{name}/infer."""
 
-from functools import partial
+from functools import lru_cache, partial
 from itertools import repeat
 from typing import Any
+from urllib.parse import parse_qs
 
 import numpy as np
 from pydantic import TypeAdapter, ValidationError
 
+from lifebelt.model.errors import OptionError
 from lifebelt.model.json_text import to_json
 from lifebelt.model.options import Options
 from lifebelt.model.predictions import Predictions
@@ -35,10 +37,7 @@ _PLAIN = Options(explain="none")
 
 async def infer(request: ScoringRequest) -> Reply:
     check_model_named(request.scope["path_params"], request.plane)
-    if b"threshold=" in request.scope["query_string"]:
-        raise malformed(
-            "the query cannot change the model's own threshold; use parameters.threshold"
-        )
+    _is_what_if(request.scope["query_string"])  # refuses a wrong query before the body is parsed
     if len(request.body) > QUICK_BODY:
         return await request.claim.run(Lane.BATCH, lambda: _answer(request, *_parse(request)))
     # Even a small body can hold many records, so parse it and count them to choose a lane.
@@ -112,11 +111,25 @@ def _write(
 def _options(request: ScoringRequest, message: InferRequest, with_trees: bool) -> Options:
     parameters = message.get("parameters") or {}
     given = {name: parameters[name] for name in ("threshold", "what_if") if name in parameters}
-    if b"what_if=true" in request.scope["query_string"]:
+    if _is_what_if(request.scope["query_string"]):
         given["what_if"] = True
     if not given and not with_trees:
         return _PLAIN
     return Options(explain="trees" if with_trees else "none", **given)
+
+
+@lru_cache(256)
+def _is_what_if(query: bytes) -> bool:
+    """Reads the query. Other parameters than these two are ignored, since gateways add some."""
+    parameters = parse_qs(query.decode("latin-1"), keep_blank_values=True)
+    if "threshold" in parameters:
+        raise malformed(
+            "the query cannot change the model's own threshold; use parameters.threshold"
+        )
+    given, *others = parameters.get("what_if", ["false"])
+    if others:
+        raise OptionError("what_if", "is given twice; keep one")
+    return Options(what_if=given).what_if
 
 
 def _wanted_outputs(message: InferRequest, predictor: Predictor) -> dict[str, bool]:

@@ -1,0 +1,125 @@
+"""Whatever value a keyword of a public call gets, the call works or raises `LifebeltError`."""
+
+import inspect
+import warnings
+from contextlib import chdir, suppress
+from fractions import Fraction
+from pathlib import Path
+
+import lightgbm
+import numpy as np
+import pandas as pd
+import pytest
+
+import lifebelt
+from lifebelt import Client, LifebeltError, Model
+
+ODD_VALUES = [
+    None, True, 0, 3, -1, 2.5, 10**400, float("nan"), float("inf"), 1j, Fraction(1, 2), pd.NA,
+    "", "x", "a\0b", "\ud800", "x" * 5000, b"x", Path("a\0b"), object(), len, int,
+    [], [3], [None], [["x"]], [np.ones(2)], ("x", "y"), {"x"}, {"x": 3}, {3: ["x"]},
+    {"x": np.ones(2)}, {"x": {(1, 2): 3}}, {"x": pd.DataFrame({"a": [1]})},
+    np.array(1), np.ones(2), np.ones((2, 2, 2)), pd.Series([1, 2]), pd.DataFrame(),
+]  # fmt: skip
+FRAME = pd.DataFrame({"x": np.arange(40.0) % 13, "y": np.arange(40) % 2})
+
+
+class FitBegan(Exception):
+    """Ends a training whose arguments were accepted, to save time."""
+
+
+@pytest.fixture(scope="module")
+def small():
+    return lifebelt.train(FRAME, target="y")
+
+
+@pytest.fixture(scope="module")
+def calls(small, make_api, tmp_path_factory):
+    """Each public call, with arguments that work."""
+    small.save(path := tmp_path_factory.mktemp("small") / "model.json")
+    settings = {"objective": "binary", "verbosity": -1, "num_threads": 1, "min_data_in_leaf": 2}
+    booster = lightgbm.train(settings, lightgbm.Dataset(FRAME[["x"]], FRAME["y"]), 2)
+    client = Client()
+    client._http = make_api(path)
+    record = {"records": {"x": 1}, "explain": "changes"}
+    return {
+        "train": (lifebelt.train, {"data": FRAME, "target": "y"}),
+        "from_lightgbm": (lifebelt.from_lightgbm, {"model": booster, "data": FRAME[["x"]]}),
+        "load": (lifebelt.load, {"path": path}),
+        "Model.save": (small.save, {"path": "saved.json"}),
+        "Model.predict": (small.predict, record),
+        "Model.predict_frame": (small.predict_frame, {"frame": FRAME[:2], "explain": "changes"}),
+        "Model.evaluate": (small.evaluate, {"data": FRAME}),
+        "Model.drift": (small.drift, {"data": FRAME}),
+        "Client": (Client, {}),
+        "Client.predict": (client.predict, record),
+    }
+
+
+def public_calls():
+    named = {name: getattr(lifebelt, name) for name in lifebelt.__all__}
+    yield from (name for name, each in named.items() if inspect.isfunction(each))
+    yield "Client"
+    for owner in (Model, Client):
+        for name, method in inspect.getmembers(owner, inspect.isfunction):
+            if not name.startswith("_") and len(inspect.signature(method).parameters) > 1:
+                yield f"{owner.__name__}.{name}"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", list(public_calls()))
+def test_no_value_of_any_keyword_gives_a_raw_error(name, calls, tmp_path, monkeypatch):
+    def begin_fit(*_, **__):
+        raise FitBegan
+
+    for fit in ("fit_best_recipe", "fit_tuned"):
+        monkeypatch.setattr(f"lifebelt.training.fitting.choosing.{fit}", begin_fit)
+    monkeypatch.setattr("lifebelt.training.measuring.metrics.RESAMPLES", 5)
+    monkeypatch.setattr("lifebelt.transport._transport", lambda _: object())  # slow to make
+    call, working = calls[name]
+    raw = []
+    with chdir(tmp_path), warnings.catch_warnings(action="ignore"):
+        with suppress(FitBegan):
+            call(**working)
+        for keyword in inspect.signature(call).parameters:
+            for value in ODD_VALUES:
+                try:
+                    with suppress(LifebeltError, FitBegan):
+                        call(**{**working, keyword: value})
+                except Exception as error:
+                    raw.append(f"{keyword}={value!r:.30}: {error!r:.100}")
+    assert not raw, "\n".join(raw)
+
+
+@pytest.mark.parametrize(
+    ("name", "keyword", "value"),
+    [
+        ("train", "name", 123),
+        ("train", "types", 5),
+        ("train", "out", 3),
+        ("from_lightgbm", "init_score", "1"),
+        ("load", "path", None),
+        ("Model.save", "path", 3),
+        ("Model.predict", "explain", 3),
+        ("Model.predict_frame", "decimal", [","]),
+        ("Model.evaluate", "against", 7),
+        ("Client", "timeout", "5"),
+        ("Client", "timeout", float("inf")),
+        ("Client", "retries", None),
+        ("Client", "api_key", b"secret"),
+    ],
+)
+def test_the_error_names_the_keyword(calls, name, keyword, value):
+    call, working = calls[name]
+    with pytest.raises(LifebeltError, match=f"^{keyword} must") as caught:
+        call(**{**working, keyword: value})
+    assert "secret" not in str(caught.value)
+
+
+def test_values_that_only_resemble_the_documented_types_still_work(small):
+    loose = {"types": [("x", "number")], "drop": iter(()), "seed": np.int64(0), "tune": 0}
+    model = lifebelt.train(FRAME, target="y", positive=np.int64(1), out="", report=False, **loose)
+    assert model.id == small.id
+    answer = model.predict(FRAME.iloc[0], explain=np.array(["features"]), threshold="0", vary=None)
+    assert answer["threshold"] == 0 and "feature_contributions" in answer
+    Client(timeout=(1, None), retries=float("inf"), api_key="").close()
