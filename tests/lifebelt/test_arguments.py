@@ -118,7 +118,7 @@ def test_the_error_names_the_keyword(calls, name, keyword, value):
 
 def test_values_that_only_resemble_the_documented_types_still_work(small):
     loose = {"types": [("x", "number")], "drop": iter(()), "seed": np.int64(0), "tune": 0}
-    model = lifebelt.train(FRAME, target="y", positive=np.int64(1), out="", report=False, **loose)
+    model = lifebelt.train(FRAME, target="y", positive=np.int64(1), out="", name=False, **loose)
     assert model.id == small.id
     answer = model.predict(FRAME.iloc[0], explain=np.array(["features"]), threshold="0", vary=None)
     assert answer["threshold"] == 0 and "feature_contributions" in answer
