@@ -69,6 +69,7 @@ class Predictor:
             self.scorer = build_scorer(trees, self.schema, self.booster)
         except (ValueError, LookupError) as error:
             raise file.damaged(path, "its trees are incomplete or do not fit its schema") from error
+        self.listed = {name for name, each in self.schema.own_inputs().items() if each.categories}
         self.paths = Paths(trees, self.schema)
         self.shap = Shap(trees, self.schema, self.booster, may_wait)
         self.split_points = split_points(trees, self.encoder)

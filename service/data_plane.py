@@ -82,7 +82,7 @@ class DataPlane:
         reply, probability = write(predict(predictor, batch, options), sum(warnings.values()))
         self._monitor.count_predictions(probability, warnings)
         if predictor.file.distributions and not options.what_if:
-            self.window.add(predictor.encoder.unfilled(batch), probability)
+            self.window.add(batch, probability)
         if self._log:
             self._log.add(self._log_lines(batch, options, probability, sent()))
         return reply

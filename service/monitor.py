@@ -5,14 +5,14 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from itertools import accumulate
+from itertools import accumulate, chain
 from pathlib import Path
 
 import numpy as np
 from prometheus_client import Metric, generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily
 
-from lifebelt.model.drift.tally import FEWEST_ROWS, Drift
+from lifebelt.model.drift.result import FEWEST_ROWS, Drift
 from lifebelt.model.predictor import Predictor
 from lifebelt.model.values import Floats
 from lifebelt.service.shared_counts import Counts, SharedCounts
@@ -123,3 +123,9 @@ def _gauges(predictor: Predictor, drift: Drift | None) -> Iterator[Metric]:
             for name, feature in drift.features.items():
                 psi.add_metric([name], feature.psi)
         yield psi
+        meaning = "1 if a feature has drifted, alone or in a pair."
+        drifted = GaugeMetricFamily("lifebelt_drifted", meaning, labels=["feature"])
+        alarming = {*drift.drifted, *chain.from_iterable(drift.drifted_pairs)}
+        for name in drift.features:
+            drifted.add_metric([name], name in alarming)
+        yield drifted

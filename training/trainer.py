@@ -6,7 +6,7 @@ from importlib.metadata import version
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from lifebelt.model.drift.distributions import Distributions
+from lifebelt.model.drift.reference import reference_of
 from lifebelt.model.file import ModelFile, Provenance
 from lifebelt.model.odds import cost_threshold, sigmoid
 from lifebelt.model.presets import preset_for
@@ -72,12 +72,13 @@ def measure(
         metrics=metrics,
         baseline_metrics=Scores(rows, baseline, sigmoid(baseline) >= limits).metrics(),
         provenance=provenance_of(data, options, method, validation.parameters),
-        distributions=Distributions.of(
+        distributions=reference_of(
             data.schema,
             encoded.unfilled,
             data.unit_weights(),
             scores.probability,
-            rows.unit_weights(),
+            scores.weights,
+            scores.flagged,
         ),
         sketch=sketch_of(data),
     )

@@ -3,12 +3,28 @@ groups:
   - name: lifebelt
     rules:
       - alert: LifebeltDrift
-        # With fewer records, chance alone can reach this.
-        expr: lifebelt_drift_psi >= 0.2 and ignoring (feature) lifebelt_drift_records >= 1000
+        expr: lifebelt_drifted == 1
         for: 30m
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.feature }} has drifted. GET /drift says how."
+
+      - alert: LifebeltDown
+        # Change `job` to the name of your scrape job.
+        expr: up{job="lifebelt"} == 0 or absent(up{job="lifebelt"})
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: Prometheus cannot reach a Lifebelt server.
+
+      - alert: LifebeltFailing
+        expr: |
+          sum without (route, status) (rate(lifebelt_requests_total{status=~"5.."}[5m]))
+            / sum without (route, status) (rate(lifebelt_requests_total[5m])) > 0.01
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: Over 1% of answers are 5xx. The server is overloaded, or its log has a failure.
 
       - alert: LifebeltRefusingRecords
         expr: |

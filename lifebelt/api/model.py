@@ -174,7 +174,7 @@ class Model:
         """Compares a table or a prediction log with training's rows, as `lifebelt drift --json`.
 
         report: where to write a page of plots, as HTML.
-        strict: raises `LifebeltError` if any feature has drifted.
+        strict: raises `LifebeltError` if a feature or a pair of them has drifted.
         """
         check_arguments(locals())
         from lifebelt.training.measuring.drift import measure_drift
@@ -182,7 +182,7 @@ class Model:
         page = Path(report) if report else None
         with reporting() as reporter:
             drift = measure_drift(self._predictor, DataSource(data, decimal), page, reporter)
-        if strict and drift.drifted:
+        if strict and drift.is_alarming:
             raise LifebeltError(drift.summary)
         return drift.model_dump(mode="json")
 

@@ -1,7 +1,7 @@
-"""How training's values were spread, kept as counts in a few bins."""
+"""How training's values were spread, kept as counts in bins."""
 
 import sys
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,100 +10,89 @@ from lifebelt.model.kinds.input import Input
 from lifebelt.model.schema import Schema
 from lifebelt.model.values import Floats, Frozen
 
-_QUANTILES = np.arange(1, 10) / 10
+UNSEEN, MISSING = -2, -1  # the places of the last two bins
+
+_TENTHS = np.arange(1, 10) / 10
+_DOMINANT = 0.3  # a number with this share of the rows gets a bin of its own
 _LARGEST = sys.float_info.max
-_LEAST_SHARE = 0.05  # categories are pooled until each bin has this share of the rows
 
 
 class Distribution(Frozen):
     """The last two bins are for a value unlike any in training, and for a missing value."""
 
     edges: tuple[float, ...] = ()  # of a number: the upper end of every bin except the last
-    bins: tuple[int, ...] = ()  # of a category: each one's bin
     limits: tuple[float, float] | None = None  # of a number: beyond these it is unseen
-    counts: tuple[int | float, ...] = ()  # fractions only with weights
+    bins: tuple[int, ...] = ()  # of a category: each one's bin
+    # True from format 3, in which each category has its own bin, and one that training saw only
+    # once is counted as unseen. That is the share of unseen values to expect (Good and Turing).
+    expects_unseen: bool = False
+    counts: tuple[int | float, ...]  # fractions only with weights
 
     @classmethod
     def of_input(cls, watched: Input, codes: Floats, weights: Floats | None) -> Self:
         if watched.categories:
             return cls.of_categories(codes, len(watched.categories), weights)
-        return (
-            cls()._counted(codes, weights)
-            if watched.always_moves
-            else cls.of_numbers(codes, weights)
-        )
+        if watched.always_moves:
+            return cls(counts=_count(_number_bins(codes, (), None), 3, weights))
+        return cls.of_numbers(codes, weights)
 
     @classmethod
     def of_numbers(cls, codes: Floats, weights: Floats | None) -> Self:
-        present = codes[~np.isnan(codes)]
-        edges = np.quantile(present, _QUANTILES, method="lower") if len(present) else present
-        # If the largest value is common, as a flag's 1 is, an edge must go just below it.
-        below_top = present[present < present.max(initial=-np.inf)]
-        edges = np.minimum(edges, below_top.max()) if len(below_top) else edges
+        is_given = ~np.isnan(codes)
+        edges: tuple[float, ...] = ()
         limits = None
-        if len(present):
-            low, high = float(present.min()), float(present.max())
+        if is_given.any():
+            values, value_of_row = np.unique(codes[is_given], return_inverse=True)
+            rows = np.bincount(value_of_row, None if weights is None else weights[is_given])
+            edges = _edges(values, rows / rows.sum())
+            low, high = float(values[0]), float(values[-1])
             limits = (max(low - (high - low), -_LARGEST), min(high + (high - low), _LARGEST))
-        return cls(edges=tuple(np.unique(edges).tolist()), limits=limits)._counted(codes, weights)
+        counts = _count(_number_bins(codes, edges, limits), len(edges) + 3, weights)
+        return cls(edges=edges, limits=limits, counts=counts)
 
     @classmethod
     def of_categories(cls, codes: Floats, categories: int, weights: Floats | None) -> Self:
-        counts = np.bincount(codes[codes >= 0].astype(np.intp), minlength=categories)
-        bins = [0] * categories
-        current, held = 0, 0
-        for code in np.argsort(-counts, kind="stable").tolist():
-            if held >= _LEAST_SHARE * len(codes):
-                current, held = current + 1, 0
-            bins[code] = current
-            held += counts[code]
-        return cls(bins=tuple(bins))._counted(codes, weights)
+        places = category_places(codes, categories)
+        rows = np.bincount(places, minlength=categories + 2)
+        # An imported model may have categories that its sample lacks. They count as unseen.
+        bins = np.where(rows[:categories] > 0, np.arange(categories), categories)
+        places[(rows[places] == 1) & (places < categories)] = categories
+        counts = _count(places, categories + 2, weights)
+        return cls(bins=tuple(bins.tolist()), expects_unseen=True, counts=counts)
 
-    def count(self, codes: Floats, weights: Floats | None = None) -> NDArray[np.intp]:
-        """How many of `codes` are in each bin."""
-        present = codes[~np.isnan(codes)]
+    def places(self, codes: Floats) -> NDArray[np.intp]:
+        """Each code's bin. For a category, its position, which `bins` maps to a bin."""
         if self.bins:
-            unseen = max(self.bins) + 1
-            places = np.take([*self.bins, unseen], present.astype(np.intp))  # unknown is -1
-        else:
-            unseen = len(self.edges) + 1
-            places = np.searchsorted(self.edges, present)
-            if self.limits:
-                places[(present < self.limits[0]) | (present > self.limits[1])] = unseen
-        bins = np.full(len(codes), unseen + 1)
-        bins[~np.isnan(codes)] = places
-        return np.bincount(bins, weights, unseen + 2)
+            return category_places(codes, len(self.bins))
+        return _number_bins(codes, self.edges, self.limits)
 
-    def _counted(self, codes: Floats, weights: Floats | None) -> Self:
-        if (
-            weights is not None
-        ):  # scaled to Kish's effective rows, so that tests of chance stay honest
-            weights = weights * (weights.sum() / (weights**2).sum())
-        return self.model_copy(update={"counts": tuple(self.count(codes, weights).tolist())})
+    @property
+    def place_count(self) -> int:
+        return len(self.bins) + 2 if self.bins else len(self.counts)
+
+    def binned(self, by_place: NDArray[Any]) -> NDArray[Any]:
+        """Counts by bin, from counts by place."""
+        if not self.bins:
+            return by_place
+        size = len(self.counts)
+        return np.bincount([*self.bins, size + UNSEEN, size + MISSING], by_place, size)
+
+
+class Pair(Frozen):
+    """How two related features occurred together in training."""
+
+    features: tuple[str, str]
+    groups: tuple[tuple[int, ...], tuple[int, ...]]  # for each feature: the group of each place
+    counts: tuple[tuple[float, ...], ...]  # by the first's group, and then the second's
 
 
 class Distributions(Frozen):
     features: dict[str, Distribution]
     probability: Distribution
     mean_probability: float
-
-    @classmethod
-    def of(
-        cls,
-        schema: Schema,
-        unfilled: Floats,
-        weights: Floats | None,
-        probability: Floats,
-        its_weights: Floats | None,
-    ) -> Self:
-        features = {
-            name: Distribution.of_input(watched, unfilled[:, place], weights)
-            for name, (place, watched) in watched_inputs(schema).items()
-        }
-        return cls(
-            features=features,
-            probability=Distribution.of_numbers(probability, its_weights),
-            mean_probability=float(np.average(probability, weights=its_weights)),
-        )
+    # From format 3:
+    flag_rate: float | None = None
+    pairs: tuple[Pair, ...] | None = None
 
 
 def watched_inputs(schema: Schema) -> dict[str, tuple[int, Input]]:
@@ -111,3 +100,37 @@ def watched_inputs(schema: Schema) -> dict[str, tuple[int, Input]]:
     places = {(each.name, each.part): place for place, each in enumerate(schema.inputs())}
     watched = [feature.drift_input() for feature in schema.features]
     return {each.name: (places[each.name, each.part], each) for each in watched}
+
+
+def category_places(codes: Floats, categories: int) -> NDArray[np.intp]:
+    places = np.where(codes < 0, categories, np.nan_to_num(codes, nan=categories + 1))
+    return places.astype(np.intp)
+
+
+def _number_bins(
+    codes: Floats, edges: tuple[float, ...], limits: tuple[float, float] | None
+) -> NDArray[np.intp]:
+    bins = np.searchsorted(edges, codes)
+    if limits:
+        bins[(codes < limits[0]) | (codes > limits[1])] = len(edges) + 1
+    bins[np.isnan(codes)] = len(edges) + 2
+    return bins
+
+
+def _edges(values: Floats, shares: Floats) -> tuple[float, ...]:
+    """Tenths. A dominant value, such as a gain of 0, gets a bin, and the rest their own tenths."""
+    is_dominant = shares >= _DOMINANT
+    dominant = values[is_dominant]
+    edges = [dominant, np.nextafter(dominant[dominant > values[0]], -np.inf)]
+    if not is_dominant.all():
+        rest, running = values[~is_dominant], shares[~is_dominant].cumsum()
+        edges.append(rest[running.searchsorted(_TENTHS * running[-1] - 1e-12)])
+    distinct = np.unique(np.concatenate(edges))
+    # Keep one edge between each two of training's values, and none after the last.
+    _, first = np.unique(values.searchsorted(distinct, "right"), return_index=True)
+    kept = distinct[first]
+    return tuple(kept[kept < values[-1]].tolist())
+
+
+def _count(bins: NDArray[np.intp], size: int, weights: Floats | None) -> tuple[int | float, ...]:
+    return tuple(np.bincount(bins, weights, size).round(6).tolist())

@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
-from lifebelt.model.records.columns import Column
+from lifebelt.model.records.columns import Column, take_rows
 from lifebelt.model.records.fields import Id
 from lifebelt.model.records.findings import BatchFindings, Codes, Findings
-from lifebelt.model.values import Floats
+from lifebelt.model.values import UNKNOWN, Floats
 
 
 @dataclass(slots=True)
@@ -23,9 +23,12 @@ class Batch:
     given: Mapping[str, Column] = field(default_factory=dict)  # by field: its values, unread
 
     def take(self, rows: NDArray[np.intp]) -> "Batch":
-        """Some valid rows of a batch that was encoded by column. It keeps no warnings."""
+        """Some valid rows of a batch that was encoded by column. Its warnings lose their text."""
         findings = BatchFindings()
         for name, filled in self.findings.filled().items():
             findings.fill(np.isin(rows, filled), name, "")
+        for name in self.findings.warned_fields():
+            findings.warn(self.sent[name][rows] == UNKNOWN, name, "")
+        given = {name: take_rows(column, rows) for name, column in self.given.items()}
         sent = {name: codes[rows] for name, codes in self.sent.items()}
-        return Batch(self.matrix[rows], findings, None, sent)
+        return Batch(self.matrix[rows], findings, None, sent, given)

@@ -50,6 +50,14 @@ def as_values(column: Column) -> Sequence[Any]:
     return column.tolist() if isinstance(column, np.ndarray) else column
 
 
+def take_rows(column: Column, rows: NDArray[np.intp]) -> Column:
+    if isinstance(column, Factored):
+        return Factored(column.distinct, column.places[rows])
+    return (
+        column[rows] if isinstance(column, np.ndarray) else [column[row] for row in rows.tolist()]
+    )
+
+
 def factor(values: Column) -> Factored:
     if isinstance(values, Factored):
         return values

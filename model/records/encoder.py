@@ -174,6 +174,7 @@ class Encoder:
     def _encode_valid_record(self, record: Record) -> Batch:
         """The same rules on plain floats, which for one record is several times faster."""
         codes: Codes = {}
+        given = {}
         exact_roles = self.roles.meanings
         for name, value in record.items():
             role = exact_roles.get(name) or self.role_of(name)
@@ -183,10 +184,12 @@ class Encoder:
                 codes[role] = read_id(value)
             elif role is not IGNORED:
                 codes[role] = self.fields[role].read(value)
+                given[role] = (value,)
         record_id = codes.pop(ID, None)
         findings = RecordFindings()
         sent = self._all_missing | codes
-        return Batch(np.array([self._complete(sent, findings)]), findings, [record_id], sent)
+        matrix = np.array([self._complete(sent, findings)])
+        return Batch(matrix, findings, [record_id], sent, given)
 
     def _complete(self, sent: Codes, findings: Findings) -> list[Elements]:
         codes = sent.copy()  # which the rules may change

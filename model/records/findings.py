@@ -67,6 +67,8 @@ class Findings(Protocol):
 
     def warning_counts(self) -> Mapping[str, int]: ...
 
+    def warned_fields(self) -> set[str]: ...
+
     def filled(self) -> Mapping[str, Sequence[int] | NDArray[np.intp]]:
         """By field: the rows in which it was filled in."""
 
@@ -114,6 +116,9 @@ class RecordFindings:
 
     def warning_counts(self) -> Mapping[str, int]:
         return Counter(warning.field for warning in self._warnings) if self._warnings else {}
+
+    def warned_fields(self) -> set[str]:
+        return {warning.field for warning in self._warnings}
 
 
 @dataclass(frozen=True)
@@ -200,6 +205,9 @@ class BatchFindings:
         for row, found in by_row.items():
             lists[row - rows.start] = found
         return lists
+
+    def warned_fields(self) -> set[str]:
+        return {field for field, _ in self._warnings}
 
     def warning_counts(self) -> Counter[str]:
         """Warnings by field. Those of refused records do not count."""

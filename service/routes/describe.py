@@ -8,7 +8,7 @@ from fastapi import APIRouter, Response
 from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 
-from lifebelt.model.drift.tally import Drift
+from lifebelt.model.drift.result import Drift
 from lifebelt.model.errors import LifebeltError
 from lifebelt.model.predictor import Description, Predictor
 from lifebelt.model.values import Frozen

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from lifebelt.model import file
-from lifebelt.model.drift.distributions import Distributions
+from lifebelt.model.drift.reference import reference_of
 from lifebelt.model.errors import LifebeltError
 from lifebelt.model.file import ModelFile
 from lifebelt.model.kinds.feature import Feature
@@ -76,14 +76,17 @@ def import_model(
     rows = replace(rows, schema=_profiled(rows, spans, source))
 
     contents = _unmeasured(source, rows, options, init_score)
-    totals = Predictor(file.dump(contents), Path("imported")).scorer.totals(rows.matrix)
+    predictor = Predictor(file.dump(contents), Path("imported"))
+    totals = predictor.scorer.totals(rows.matrix)
     checks.check_answers(source, table, rows, lists, totals)
     if options.loss_beta == 1 and not init_score:
         checks.warn_of_weighting(source, reporter)
     log_odds = contents.base_log_odds + totals
     metrics = _measure(rows, log_odds, options, reporter) if has_labels else None
     reporter.columns = {name: verdict.description for name, verdict in verdicts.items()}
-    distributions = Distributions.of(rows.schema, rows.matrix, None, sigmoid(log_odds), None)
+    probability = sigmoid(log_odds)
+    flagged = probability >= predictor.threshold
+    distributions = reference_of(rows.schema, rows.matrix, None, probability, None, flagged)
     return contents.model_copy(update={"metrics": metrics, "distributions": distributions})
 
 

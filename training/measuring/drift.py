@@ -5,7 +5,8 @@ from pathlib import Path
 import numpy as np
 
 from lifebelt.model.atomic import check_distinct, write_atomically
-from lifebelt.model.drift.tally import Drift, Tally
+from lifebelt.model.drift.result import Drift, judge
+from lifebelt.model.drift.tally import Observed, Tally
 from lifebelt.model.errors import LifebeltError
 from lifebelt.model.options import Options
 from lifebelt.model.predictions import predict
@@ -21,7 +22,7 @@ def measure_drift(
 ) -> Drift:
     check_distinct({"report": report}, {"DATA": source.data})
     tally = _count(predictor, source, reporter)
-    drift = tally.drift()
+    drift = judge(tally)
     if report:
         from lifebelt.training.report.drift_page import render_drift  # matplotlib is slow to load
 
@@ -46,7 +47,7 @@ def _count(predictor: Predictor, source: DataSource, reporter: Reporter) -> Tall
         refused += int((~is_valid).sum())
         batch = batch.take(np.flatnonzero(is_valid))
         probability = predict(predictor, batch, Options(explain="none")).probability
-        tally.add(predictor.encoder.unfilled(batch), probability)
+        tally.add(Observed.of(predictor, batch, probability))
     if refused:
         message = (
             f"{refused:,} rows would be refused, and are not counted. The first is {first_error}"

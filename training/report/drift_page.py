@@ -3,13 +3,16 @@
 import numpy as np
 
 from lifebelt.model.drift.distributions import Distribution
-from lifebelt.model.drift.tally import LARGE_PSI, Drift, Tally
+from lifebelt.model.drift.result import LARGE_PSI, Drift
+from lifebelt.model.drift.tally import Tally
 from lifebelt.model.drift.words import bin_names
 from lifebelt.model.kinds.input import Input
 from lifebelt.model.predictor import Predictor
+from lifebelt.model.values import Floats
 from lifebelt.training.report import plots, render
 
 _FEATURES_DRAWN = 12
+_MOST_BARS = 14
 
 
 def render_drift(model: Predictor, tally: Tally, drift: Drift) -> str:
@@ -31,9 +34,14 @@ def render_drift(model: Predictor, tally: Tally, drift: Drift) -> str:
     )
 
 
-def _plot(watched: Input, training: Distribution, now: np.ndarray) -> str:
-    then = np.array(training.counts)
+def _plot(watched: Input, training: Distribution, by_place: Floats) -> str:
+    """Of a feature with many categories, only those that moved most are drawn."""
+    then, now = (
+        counts / max(counts.sum(), 1)
+        for counts in (np.array(training.counts), training.binned(by_place))
+    )
     shown = np.flatnonzero(then + now)
-    names = bin_names(watched, training)
-    shares = (counts[shown] / max(counts.sum(), 1) for counts in (then, now))
-    return plots.then_and_now([names[place] for place in shown], *shares)
+    if training.bins:
+        shown = np.sort(shown[np.argsort(-np.abs(now - then)[shown], kind="stable")[:_MOST_BARS]])
+    names = bin_names(watched, training, by_place)
+    return plots.then_and_now([names[place] for place in shown], then[shown], now[shown])

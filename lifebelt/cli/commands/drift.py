@@ -9,7 +9,7 @@ from typer import Option
 from lifebelt.cli import arguments as shared
 from lifebelt.cli.terminal import TerminalReporter, print_json, print_lines, print_table
 from lifebelt.model.atomic import check_distinct
-from lifebelt.model.drift.tally import Drift
+from lifebelt.model.drift.result import Drift
 from lifebelt.model.predictor import Predictor
 from lifebelt.model.wording import figure, percent
 from lifebelt.tables.reading import DataSource
@@ -20,7 +20,9 @@ def drift(
     model: shared.ModelPath = shared.MODEL,
     as_json: shared.AsJson = False,
     report: Annotated[Path | None, Option(help="Also draw training and now, as HTML.")] = None,
-    strict: Annotated[bool, Option("--strict", help="Exit 1 if any feature drifted.")] = False,
+    strict: Annotated[
+        bool, Option("--strict", help="Exit 1 if a feature or a pair drifted.")
+    ] = False,
     decimal: shared.Decimal = None,
 ) -> None:
     """Rank features by how far a file or a prediction log has moved from training."""
@@ -33,12 +35,13 @@ def drift(
         print_json(result.model_dump(mode="json"))
     else:
         _print_summary(result)
-    if strict and result.drifted:
+    if strict and result.is_alarming:
         raise typer.Exit(1)
 
 
 def _print_summary(result: Drift) -> None:
-    print_lines(result.summary, *(f"- {result.features[n].text}" for n in result.drifted), "")
+    moves = (f"- {result.features[name].text}" for name in (*result.drifted, *result.shifted))
+    print_lines(result.summary, *moves, "")
     rows = (
         (name, figure(each.psi), percent(each.missing_rate), percent(each.training_missing_rate))
         for name, each in result.features.items()
@@ -47,5 +50,7 @@ def _print_summary(result: Drift) -> None:
     probability = result.probability
     print_lines(
         f"The mean probability is {figure(probability.mean)}, against "
-        f"{figure(probability.training_mean)} in training (PSI {figure(probability.psi)})."
+        f"{figure(probability.training_mean)} in training (PSI {figure(probability.psi)}).",
+        result.effect_in_words(),
+        *result.notes,
     )

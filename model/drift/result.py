@@ -1,0 +1,216 @@
+"""Judges a tally: what has drifted, and what that means for the model's answers."""
+
+import time
+
+import numpy as np
+
+from lifebelt.model.drift import statistics
+from lifebelt.model.drift.distributions import MISSING
+from lifebelt.model.drift.reference import MOST_PAIRED
+from lifebelt.model.drift.shifts import measure_shift
+from lifebelt.model.drift.tally import Tally
+from lifebelt.model.drift.words import describe_shift
+from lifebelt.model.values import Frozen
+from lifebelt.model.wording import figure, listing, percent
+
+FEWEST_ROWS = 100
+LARGE_PSI, SMALL_PSI = 0.2, 0.02
+_BROKEN = 0.4  # of a relation's strength, lost
+# How often each list may name anything when nothing has moved, over all features together.
+_FALSE_DRIFT, _FALSE_SHIFT, _FALSE_PAIR = 0.01, 0.025, 0.01
+
+
+class FeatureDrift(Frozen):
+    """How far one feature has moved."""
+
+    psi: float
+    """The population stability index: 0 for no change, and large from 0.2."""
+    missing_rate: float
+    """The share of records without it, before any fill-in."""
+    training_missing_rate: float
+    """The same in training."""
+    text: str | None
+    """What moved, if it has drifted or shifted."""
+
+
+class ProbabilityDrift(Frozen):
+    """How far the model's answers have moved."""
+
+    psi: float
+    """The population stability index of the probability."""
+    mean: float | None
+    """The mean probability. Null with no records."""
+    training_mean: float
+    """The same in training, out of fold."""
+
+
+class Estimated(Frozen):
+    """Metrics from the probabilities alone. They cannot see a change in what causes the outcome."""
+
+    auc: float | None
+    """The chance that a positive outranks a negative. Null with no records."""
+    precision: float | None
+    """The share of flagged records that are positive. Null if none is flagged."""
+    recall: float | None
+    """The share of positives that are flagged. Null with no records."""
+
+
+class Drift(Frozen):
+    """Records, set against the training rows."""
+
+    summary: str
+    """The result in words, which say if there are too few records to tell."""
+    rows: int
+    """How many records were counted."""
+    drifted: list[str]
+    """The features whose move is both large and beyond chance, the worst first."""
+    shifted: list[str]
+    """The features that moved beyond chance, but by less."""
+    drifted_pairs: list[tuple[str, str]]
+    """Features that went together in training and no longer do, as after a wrong join."""
+    features: dict[str, FeatureDrift]
+    """Every feature, the worst first."""
+    probability: ProbabilityDrift
+    """The answers."""
+    flag_rate: float | None
+    """The share of records that the model's own threshold flags. Null with no records."""
+    training_flag_rate: float | None
+    """The same in training. Null if the model file does not say."""
+    estimated: Estimated
+    """What the metrics should be, before any outcome is known."""
+    notes: list[str]
+    """What was not compared, and why."""
+
+    @property
+    def is_alarming(self) -> bool:
+        return bool(self.drifted or self.drifted_pairs)
+
+    def effect_in_words(self) -> str:
+        if self.flag_rate is None:
+            return "No record has been counted."
+        then, estimated = self.training_flag_rate, self.estimated
+        against = "" if then is None else f", against {percent(then)} in training"
+        return (
+            f"The model flags {percent(self.flag_rate)} of these records{against}. From its "
+            f"probabilities alone, its AUC should be {figure(estimated.auc)}, its precision "
+            f"{figure(estimated.precision)} and its recall {figure(estimated.recall)}. These "
+            "estimates cannot see a change in what causes the outcome: only real outcomes can."
+        )
+
+
+def judge(tally: Tally) -> Drift:
+    features, drifted, shifted = _judge_features(tally)
+    pairs = _broken_pairs(tally, drifted) if tally.rows >= FEWEST_ROWS else []
+    training, metrics = tally.training, tally.predictor.file.metrics
+    training_flag_rate = training.flag_rate
+    if training_flag_rate is None and metrics:
+        training_flag_rate = (metrics.confusion.tp + metrics.confusion.fp) / metrics.rows
+    return Drift(
+        summary=_summary(tally.rows, drifted, shifted, pairs),
+        rows=tally.rows,
+        drifted=drifted,
+        shifted=shifted,
+        drifted_pairs=pairs,
+        features=features,
+        probability=ProbabilityDrift(
+            psi=statistics.psi(tally.probability_counts, np.array(training.probability.counts)),
+            mean=_ratio(tally.positives_by_score.sum(), tally.rows),
+            training_mean=training.mean_probability,
+        ),
+        flag_rate=_ratio(tally.flagged, tally.rows),
+        training_flag_rate=training_flag_rate,
+        estimated=_estimated(tally),
+        notes=_notes(tally),
+    )
+
+
+def _judge_features(tally: Tally) -> tuple[dict[str, FeatureDrift], list[str], list[str]]:
+    shifts = {}
+    for name in tally.watched:
+        shifts[name] = measure_shift(tally.training.features[name], tally.counts[name])
+        time.sleep(0)  # gives up the GIL, or a wide model would hold up the server's event loop
+    features = {}
+    drifted: list[str] = []
+    shifted: list[str] = []
+    for name, shift in sorted(shifts.items(), key=lambda pair: -pair[1].psi):
+        training, now = tally.training.features[name], tally.counts[name]
+        text = None
+        is_drift = shift.psi >= LARGE_PSI and shift.chance < _FALSE_DRIFT / len(shifts)
+        either_test = min(shift.chance, shift.chance_of_trend) * (1 if training.bins else 2)
+        is_shift = shift.psi >= SMALL_PSI + shift.bias and either_test < _FALSE_SHIFT / len(shifts)
+        if tally.rows >= FEWEST_ROWS and (is_drift or is_shift):
+            (drifted if is_drift else shifted).append(name)
+            text = describe_shift(tally.watched[name][1], training, now, tally.unseen[name])
+        features[name] = FeatureDrift(
+            psi=shift.psi,
+            missing_rate=now[MISSING] / max(tally.rows, 1),
+            training_missing_rate=training.counts[MISSING] / sum(training.counts),
+            text=text,
+        )
+    return features, drifted, shifted
+
+
+def _broken_pairs(tally: Tally, drifted: list[str]) -> list[tuple[str, str]]:
+    """A feature that has drifted is left out, since that alone would explain a broken relation."""
+    pairs = tally.training.pairs or ()
+    broken = []
+    for pair, now in zip(pairs, tally.pair_counts, strict=True):
+        lost, chance = statistics.weakening(now, np.array(pair.counts))
+        if (
+            lost >= _BROKEN
+            and chance < _FALSE_PAIR / len(pairs)
+            and not {*pair.features} & {*drifted}
+        ):
+            broken.append((chance, pair.features))
+    return [features for _, features in sorted(broken)]
+
+
+def _estimated(tally: Tally) -> Estimated:
+    """As NannyML's confidence-based performance estimation does."""
+    positives = tally.positives_by_score
+    negatives = tally.rows_by_score - positives
+    outranked = (positives * (negatives.cumsum() - negatives / 2)).sum()
+    return Estimated(
+        auc=_ratio(outranked, positives.sum() * negatives.sum()),
+        precision=_ratio(tally.flagged_positives, tally.flagged),
+        recall=_ratio(tally.flagged_positives, positives.sum()),
+    )
+
+
+def _summary(
+    rows: int, drifted: list[str], shifted: list[str], pairs: list[tuple[str, str]]
+) -> str:
+    if rows < FEWEST_ROWS:
+        return f"{rows:,} rows are too few to tell drift from chance: it takes {FEWEST_ROWS}."
+    found = f"these have drifted: {listing(drifted)}" if drifted else "no feature has drifted"
+    sentences = [f"In {rows:,} rows, {found}{' by itself' if pairs and not drifted else ''}."]
+    if pairs:
+        named = "; ".join(" and ".join(listing([name]) for name in pair) for pair in pairs[:3])
+        sentences.append(
+            f"These no longer go together as in training, as after a wrong join: {named}."
+        )
+    if shifted:
+        sentences.append(f"These have shifted a little: {listing(shifted)}.")
+    return " ".join(sentences)
+
+
+def _notes(tally: Tally) -> list[str]:
+    notes = []
+    if dates := [name for name, (_, each) in tally.watched.items() if each.always_moves]:
+        notes.append(
+            f"Dates always move on, so only their missing values are compared: {listing(dates)}."
+        )
+    if ignored := tally.predictor.schema.ignored:
+        notes.append(f"Not compared, since the model does not use them: {listing(ignored)}.")
+    if tally.training.pairs is None:
+        notes.append(
+            "This model file is of an older format, which cannot show a wrong join, or a change in "
+            "a column that is mostly one value. To check for those, train it again."
+        )
+    elif len(tally.watched) > MOST_PAIRED:
+        notes.append(f"Only the first {MOST_PAIRED} features are checked for a wrong join.")
+    return notes
+
+
+def _ratio(part: float, whole: float) -> float | None:
+    return float(part / whole) if whole else None

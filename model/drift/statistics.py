@@ -1,0 +1,111 @@
+"""Sizes of shifts, and tests of chance, on counts. A server needs no SciPy for them."""
+
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lifebelt.model.values import Floats
+
+Counts = NDArray[Any]
+
+_LEAST_SHARE = 1e-4  # stands in for an empty bin, whose logarithm would be infinite
+_RAKING_ROUNDS = 30
+
+
+def psi(now: Counts, then: Counts) -> float:
+    """The population stability index."""
+    if not now.any():
+        return 0.0
+    return float(psi_terms(now / now.sum(), then / then.sum()).sum())
+
+
+def psi_terms(now: Floats, then: Floats) -> Floats:
+    """What each bin adds to the index, from its two shares."""
+    actual, expected = np.maximum(now, _LEAST_SHARE), np.maximum(then, _LEAST_SHARE)
+    terms: Floats = (actual - expected) * np.log(actual / expected)
+    return terms
+
+
+def runs(sizes: Counts, least: float) -> NDArray[np.intp]:
+    """Numbers the bins so that neighbours share a number until they hold `least` rows together."""
+    numbers, run, held = [], 0, 0.0
+    for size in sizes.tolist():
+        if held >= least and size:
+            run, held = run + 1, 0.0
+        numbers.append(run)
+        held += size
+    return np.minimum(numbers, run if held >= least / 2 else max(run - 1, 0))
+
+
+def chance_of_difference(now: Counts, then: Counts) -> float:
+    """The p-value of a G-test that the two samples come from one distribution."""
+    counts = np.array([now, then])[:, (now + then) > 0]
+    freedom = counts.shape[1] - 1
+    if not freedom:
+        return 1.0
+    statistic = 2 * counts.sum() * _information(counts)
+    # Wilson and Hilferty's approximation of chi-squared.
+    variance = 2 / (9 * freedom)
+    return _above(((statistic / freedom) ** (1 / 3) - 1 + variance) / math.sqrt(variance))
+
+
+def chance_of_trend(now: Counts, then: Counts) -> float:
+    """The p-value of a rank-sum test on ordered bins, which sees a small move of all values."""
+    both = now + then
+    if not now.any() or not then.any() or np.count_nonzero(both) < 2:
+        return 1.0
+    ranks = both.cumsum() - both / 2
+    gap = np.average(ranks, weights=now) - np.average(ranks, weights=then)
+    variance = _variance(ranks, both) * (1 / now.sum() + 1 / then.sum())
+    return 2 * _above(abs(gap) / math.sqrt(variance))
+
+
+def mutual_information(counts: Counts) -> float:
+    """Of a table's rows and columns, in nats, less what chance alone would give."""
+    return _information(counts) - _freedom(counts) / (2 * float(counts.sum()))
+
+
+def weakening(now: Counts, then: Counts) -> tuple[float, float]:
+    """How much of a relation between two features is lost, as a share, and its p-value.
+
+    Each cell has a score: how much commoner it is in training than if the features were unrelated.
+    The mean score falls when the relation weakens. Training's table is first rescaled to today's
+    margins, so that a move of either feature alone does not count.
+    """
+    kept = np.ix_(now.any(axis=1), now.any(axis=0))
+    rows, then_rows = now.sum(), then[kept].sum()
+    now, expected = now[kept] / rows, then[kept] + 0.5
+    for _ in range(_RAKING_ROUNDS):
+        expected *= (now.sum(axis=1) / expected.sum(axis=1))[:, None]
+        expected *= now.sum(axis=0) / expected.sum(axis=0)
+    scores = np.log(expected / np.outer(expected.sum(axis=1), expected.sum(axis=0)))
+    # The scores were fitted to training's own rows, which flatters their mean there.
+    strength = float((scores * expected).sum()) - _freedom(now) / max(then_rows, 1)
+    if strength <= 0:
+        return 0.0, 1.0
+    lost = strength - float((scores * now).sum())
+    variance = max(_variance(scores, now), _variance(scores, expected)) * (1 / rows + 1 / then_rows)
+    return lost / strength, _above(lost / math.sqrt(variance))
+
+
+def _information(counts: Counts) -> float:
+    expected = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / counts.sum()
+    seen = counts > 0
+    return max(
+        0.0, float((counts[seen] * np.log(counts[seen] / expected[seen])).sum() / counts.sum())
+    )
+
+
+def _freedom(counts: Counts) -> int:
+    return int((counts.any(axis=0).sum() - 1) * (counts.any(axis=1).sum() - 1))
+
+
+def _variance(values: Floats, weights: Counts) -> float:
+    return float(np.average((values - np.average(values, weights=weights)) ** 2, weights=weights))
+
+
+def _above(z: float) -> float:
+    """The chance that a standard normal value exceeds `z`."""
+    return math.erfc(z / math.sqrt(2)) / 2
