@@ -55,7 +55,7 @@ _RULES: tuple[tuple[str, str, Callable[[Any], bool]], ...] = (
     ("model", "an LGBMClassifier, a Booster or a valid path", _is_path_or_object),
     ("against", "a Model or a valid path", _is_model_or_path),
     ("records", "a record, several, or a DataFrame", lambda value: iter(value) is not None),
-    ("explain vary drop increasing decreasing", "a name or a list of names", _is_one_or_several),
+    ("explain vary by drop increasing decreasing", "a name or a list of names", _is_one_or_several),
     ("decimal", "text, or None", lambda value: value is None or isinstance(value, str)),
     ("name api_key", "text, or None", lambda value: not value or isinstance(value, str)),
     ("strict tune what_if", "True or False", lambda value: bool(value) in (True, False)),

@@ -53,10 +53,11 @@ class Predictor:
     """Its answers never change once it is made, so threads may share it."""
 
     def __init__(self, data: bytes, path: Path, may_wait: bool = True) -> None:
-        """`data` is a model file's bytes. `path` only names the file in errors.
+        """`data` is a model file's bytes. `path` says where they came from, and is not read.
 
         A server sets `may_wait` to False, so that large SHAP tables are built in the background.
         """
+        self.path = path
         self.id, self.file = file.parse(data, path)
         self.schema = self.file.record_schema
         chosen = self.file.threshold

@@ -2,7 +2,7 @@
 
 import os
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
@@ -141,6 +141,8 @@ class Model:
         labels: "Data | None" = None,
         weight: str | None = None,
         group: str | None = None,
+        by: Several = (),
+        report: FilePath | None = None,
         decimal: str | None = None,
     ) -> dict[str, Any]:
         """Measures the model on a labelled DataFrame or file, as `lifebelt evaluate --json`.
@@ -149,6 +151,8 @@ class Model:
         labels:  outcomes by id, when `data` has none, as a prediction log does.
         weight:  a column that says how many real records each row stands for.
         group:   a column whose groups the intervals resample whole. By default, the model's own.
+        by:      columns of `data`, features or not, for whose segments to give results too.
+        report:  where to write the results as a page of HTML.
         """
         check_arguments(locals())
         from lifebelt.training.measuring.evaluation import EvaluationOptions, evaluate
@@ -159,7 +163,10 @@ class Model:
         source = DataSource(data, decimal)
         # In a DataFrame, a column's name may be a number.
         weight, group = (None if name is None else as_text(name) for name in (weight, group))
-        options = EvaluationOptions(threshold, other, labels, weight, group)
+        is_several = isinstance(by, Iterable) and not isinstance(by, str)
+        columns = [as_text(name) for name in (by if is_several else [by]) if name is not None]
+        page = Path(report) if report else None
+        options = EvaluationOptions(threshold, other, labels, weight, group, columns, page)
         with reporting() as reporter:
             return evaluate(self._predictor, source, options, reporter).as_dict()
 

@@ -63,6 +63,15 @@ def fit(feature: Feature, codes: Floats) -> dict[str, Any]:
     return {"seen_minimum": float(np.nanmin(codes)), "seen_maximum": float(np.nanmax(codes))}
 
 
+def holds_numbers(column: TrainingColumn) -> bool:
+    """Whether nearly all of its values are quantities, even if training could not use them."""
+    readings = _readings(column)
+    unit = _main_unit(column, readings)
+    fitting = sum(column.present[cell] for cell, each in readings.items() if _fits(each, unit))
+    is_numeric = fitting > NEARLY_ALL * sum(column.present.values())
+    return is_numeric and not identifiers.holds_codes(column)
+
+
 def feature_of(column: TrainingColumn, decimal: str | None) -> NumberFeature:
     """For a column that must be numeric, but is not one of the model's features."""
     feature = build(column).feature

@@ -31,6 +31,13 @@ class JoinCounts:
     labels_unmatched: int
     labels_repeated: int
 
+    def in_words(self) -> str:
+        return (
+            f"{self.matched:,} records have an outcome, and {self.records_unmatched:,} have "
+            f"none. {self.labels_unmatched:,} outcomes have no record. Repeats left out: "
+            f"{self.records_repeated:,} records and {self.labels_repeated:,} outcomes."
+        )
+
 
 def join_labels(
     records: Table, labels: Data, schema: Schema, reporter: Reporter

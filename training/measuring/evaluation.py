@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
+from lifebelt.model.atomic import check_distinct, write_atomically
 from lifebelt.model.errors import LifebeltError
 from lifebelt.model.metrics import HEADLINE, Metrics
 from lifebelt.model.odds import sigmoid
@@ -36,8 +38,10 @@ from lifebelt.training.measuring.metrics import (
     per_class,
 )
 from lifebelt.training.measuring.overlap import training_overlap
+from lifebelt.training.measuring.segment_columns import segments_by
+from lifebelt.training.measuring.segments import Segments
 
-_UNFAIR_OVERLAP = 0.02  # of the rows
+UNFAIR_OVERLAP = 0.02  # of the rows
 
 
 @dataclass(frozen=True)
@@ -47,6 +51,8 @@ class EvaluationOptions:
     labels: "Data | None" = None
     weight: str | None = None
     group: str | None = None
+    by: Sequence[str] = ()
+    report: Path | None = None
 
 
 class Measurement(Metrics):
@@ -82,10 +88,13 @@ class Evaluation:
     measurement: Measurement
     labels: JoinCounts | None  # if the outcomes came from a table of their own
     comparison: Comparison | None
+    segments: Segments
 
     def as_dict(self) -> dict[str, Any]:
+        segments = {name: [s.model_dump() for s in each] for name, each in self.segments.items()}
         return {
             **self.measurement.model_dump(mode="json"),
+            **({"segments": segments} if segments else {}),
             **({"labels": asdict(self.labels)} if self.labels else {}),
             **(self.comparison.model_dump(mode="json") if self.comparison else {}),
         }
@@ -95,29 +104,47 @@ def evaluate(
     predictor: Predictor, source: DataSource, options: EvaluationOptions, reporter: Reporter
 ) -> Evaluation:
     threshold, against = Options(threshold=options.threshold).threshold, options.against
+    inputs = {
+        "DATA": source.data,
+        "the outcomes": options.labels,
+        "the model file": predictor.path,
+        "the other model": against and against.path,
+    }
+    check_distinct({"report": options.report}, inputs)
     table = without_what_ifs(source.read(predictor.encoder.roles.meanings, reporter))
     joined = None
     if options.labels is not None:
         table, joined = join_labels(table, options.labels, predictor.schema, reporter)
     predictors = [predictor, against] if against else [predictor]
-    datasets = _same_rows(table, predictors, options, source.decimal, reporter)
-    ours, our_scores = _measure(predictor, datasets[0], threshold, reporter)
-    if not against:
-        return Evaluation(ours, joined, None)
-    theirs, their_scores = _measure(against, datasets[1], threshold, reporter)
-    return Evaluation(ours, joined, _compare(ours, theirs, our_scores, their_scores))
+    table, labels = keep_labelled(table, predictor.schema, reporter)
+    datasets = _same_rows(table, labels, predictors, options, source.decimal, reporter)
+    ours, scores = _measure(predictor, datasets[0], threshold, reporter)
+    segments = segments_by(options.by, table, scores, source.decimal, reporter)
+    comparison = None
+    if against:
+        theirs, their_scores = _measure(against, datasets[1], threshold, reporter)
+        comparison = _compare(ours, theirs, scores, their_scores)
+    result = Evaluation(ours, joined, comparison, segments)
+    if options.report:
+        # Imported here, since matplotlib is slow to load.
+        from lifebelt.training.report.evaluation_page import render_evaluation
+
+        page = render_evaluation(predictor, result, scores, table.name, reporter.warnings)
+        with write_atomically(options.report) as stream:
+            stream.write(page.encode())
+    return result
 
 
 def _same_rows(
     table: Table,
+    labels: Floats,
     predictors: Sequence[Predictor],
     options: EvaluationOptions,
     decimal: str | None,
     reporter: Reporter,
 ) -> list[Dataset]:
-    """The labelled rows that every model can score, as each one encodes them."""
+    """The rows that every model can score, as each one encodes them."""
     first = predictors[0].schema
-    table, labels = keep_labelled(table, first, reporter)
     for other in predictors[1:]:
         if not np.array_equal(labels_for(table, first.target, other.schema), labels):
             raise LifebeltError(
@@ -230,7 +257,7 @@ def _verdict(ours: Measurement, theirs: Measurement, log_loss: Difference) -> st
     if low <= 0 <= high:
         return "Cannot tell which model is better: the difference in log-loss is within chance."
     better, worse = (ours, theirs) if high < 0 else (theirs, ours)
-    if (better.training_overlap or 0) >= _UNFAIR_OVERLAP:
+    if (better.training_overlap or 0) >= UNFAIR_OVERLAP:
         return (
             f"Cannot tell which model is better: model {better.model} has the lower log-loss, "
             "but was trained on some of these rows. Compare them on rows that neither has seen."

@@ -1,11 +1,10 @@
 """The model's card: gathers its figures, and fills in its template."""
 
 from collections.abc import Mapping
-from typing import Any
 
 import numpy as np
 
-from lifebelt.model.metrics import HEADLINE, LOWER_IS_BETTER, Metrics
+from lifebelt.model.metrics import Metrics
 from lifebelt.model.odds import cost_threshold
 from lifebelt.model.predictor import Predictor
 from lifebelt.training.dataset import Dataset
@@ -13,6 +12,7 @@ from lifebelt.training.fitting.validation import Validation
 from lifebelt.training.kinds.category import MOST_ONE_HOT
 from lifebelt.training.loading.labelled import Encoded
 from lifebelt.training.measuring.metrics import Interval, Scores
+from lifebelt.training.measuring.segments import Segments, measure_segments, split_codes
 from lifebelt.training.report import plots, render
 
 _SHAP_ROWS = 1000
@@ -33,8 +33,6 @@ def render_card(
         model=model,
         file=file,
         schema=schema,
-        headline=HEADLINE,
-        lower_is_better=LOWER_IS_BETTER,
         intervals=intervals,
         baseline_is_level=_lies_within(file.baseline_metrics, intervals),
         costs=[
@@ -76,20 +74,16 @@ def _importance(model: Predictor, data: Dataset) -> dict[str, float]:
     return dict(sorted(zip(names, sizes, strict=True), key=lambda pair: -pair[1]))
 
 
-def _groups(model: Predictor, scores: Scores, ranked: list[str]) -> list[dict[str, Any]]:
-    """Metrics by category: of the preset's groups, or of the most important one-hot features."""
+def _groups(model: Predictor, scores: Scores, ranked: list[str]) -> Segments:
+    """By the preset's groups, or by the most important features that have few categories."""
     short = {
-        n: each
-        for n, each in model.schema.own_inputs().items()
-        if 0 < len(each.categories) <= MOST_ONE_HOT
+        each.name: each
+        for each in model.schema.features
+        if 0 < len(each.inputs()[0].categories) <= MOST_ONE_HOT
     }
-    names = model.encoder.preset.report_groups or ranked
-    groups = []
-    for name in [name for name in names if name in short][:_FEATURES_GROUPED]:
-        codes = model.schema.codes(scores.data.matrix)[name]
-        values = [(value, codes == code) for code, value in enumerate(short[name].categories)]
-        for value, rows in (*values, ("(missing)", np.isnan(codes))):
-            if rows.any():
-                metrics = scores.take(rows).metrics()
-                groups.append({"feature": name, "value": value, "metrics": metrics})
-    return groups
+    names = [name for name in model.encoder.preset.report_groups or ranked if name in short]
+    codes = model.schema.codes(scores.data.matrix)
+    return {
+        name: measure_segments(scores, split_codes(short[name], codes[name]))
+        for name in names[:_FEATURES_GROUPED]
+    }

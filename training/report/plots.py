@@ -103,6 +103,24 @@ def calibration(scores: Scores, beta: float = 1.0) -> str:
     return plot.svg
 
 
+def gains(scores: Scores) -> str:
+    """The share of positives caught, by the share of records flagged. Ties stay together."""
+    rank = np.unique(-scores.probability, return_inverse=True)[1]
+    flagged, caught = (
+        np.append(0, np.bincount(rank, weights).cumsum()) * 100 / (weights.sum() or 1)
+        for weights in (scores.weights, scores.weights * scores.data.labels)
+    )
+    shares = np.linspace(0, 100, 401)
+    metrics = scores.metrics()
+    now = 100 * (metrics.flag_rate or 0), 100 * (metrics.recall or 0)
+    with (plot := Plot()).draw("Records flagged, %", "Positives caught, %") as axes:
+        axes.plot(shares, np.interp(shares, flagged, caught), color=_BLUE, label="likeliest first")
+        axes.plot([0, 100], [0, 100], color=_GREY, linestyle=":", label="chance")
+        axes.plot(*now, "D", color=_ORANGE, label="as it flags now")
+        axes.legend(loc="lower right")
+    return plot.svg
+
+
 def errors_at(scores: Scores, beta: float) -> tuple[int, int]:
     """False alarms and missed positives, at the threshold that `beta` gives."""
     flagged, is_positive = scores.probability >= cost_threshold(beta), scores.data.labels == 1

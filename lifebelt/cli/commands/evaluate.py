@@ -21,6 +21,7 @@ from lifebelt.tables.reading import DataSource
 
 if TYPE_CHECKING:
     from lifebelt.training.measuring.evaluation import Comparison, Evaluation, Measurement
+    from lifebelt.training.measuring.segments import Segments
 
 
 def evaluate(
@@ -41,13 +42,19 @@ def evaluate(
     group: Annotated[
         str | None, Option(metavar="COLUMN", help="Resample its groups.  [default: the model's]")
     ] = None,
+    by: Annotated[
+        list[str] | None, Option(metavar="COLUMN", help="Give results by its segments. Repeats.")
+    ] = None,
+    report: Annotated[Path | None, Option(help="Write the results as a page of HTML.")] = None,
 ) -> None:
     """Measure a model on a labelled file."""
     from lifebelt.training.measuring import evaluation
 
     ours, theirs = Predictor.load(model), Predictor.load(against) if against else None
     source = DataSource(data, decimal)
-    options = evaluation.EvaluationOptions(threshold, theirs, labels, weight, group)
+    options = evaluation.EvaluationOptions(
+        threshold, theirs, labels, weight, group, by or (), report
+    )
     result = evaluation.evaluate(ours, source, options, TerminalReporter())
     if as_json:
         print_json(result.as_dict())
@@ -90,14 +97,23 @@ def _print_summary(result: "Evaluation") -> None:
         f"Mean probability {ours.mean_probability:.3f}, "
         f"against an observed rate of {ours.observed_rate:.3f}."
     )
-    if counts := result.labels:
-        print_lines(
-            f"{counts.matched:,} records have an outcome, and {counts.records_unmatched:,} have "
-            f"none. {counts.labels_unmatched:,} outcomes have no record. Repeats left out: "
-            f"{counts.records_repeated:,} records and {counts.labels_repeated:,} outcomes."
-        )
+    if result.labels:
+        print_lines(result.labels.in_words())
+    _print_segments(result.segments)
     if result.comparison:
         _print_comparison(ours, result.comparison)
+
+
+def _print_segments(by_column: "Segments") -> None:
+    """As two tables for each column, since one would not fit 80 characters."""
+    from lifebelt.training.measuring.segments import TITLES, widest_gap
+
+    for column, segments in by_column.items():
+        print_lines("")
+        for part in (slice(5), slice(5, None)):
+            rows = ((each.value, *each.cells()[part]) for each in segments)
+            print_table((column, *TITLES[part]), rows)
+        print_lines(widest_gap(column, segments))
 
 
 def _print_comparison(ours: "Measurement", comparison: "Comparison") -> None:

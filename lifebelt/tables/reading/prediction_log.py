@@ -15,6 +15,7 @@ from lifebelt.tables.reading.json_records import chunks_of
 from lifebelt.tables.table import Origin, Table
 
 LOGGED_ID, LOGGED_TIME, _WHAT_IF = "logged_id", "logged_time", "logged_what_if"
+LOGGED_MODEL = "logged_model"
 _KEPT = ("time", "request_id", "model", "id", "probability", "threshold", "prediction", "what_if")
 LOG_COLUMNS = tuple(f"logged_{key}" for key in _KEPT)
 

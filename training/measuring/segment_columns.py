@@ -1,0 +1,109 @@
+"""Splits a table's rows by any of its columns, read as a model would read it."""
+
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lifebelt.model.errors import LifebeltError
+from lifebelt.model.kinds import AnyFeature
+from lifebelt.model.presets import encoder_for
+from lifebelt.model.records.fields import category_key
+from lifebelt.model.reporter import Reporter
+from lifebelt.model.schema import Schema
+from lifebelt.model.values import UNKNOWN, Floats
+from lifebelt.model.wording import as_text, excerpt
+from lifebelt.tables.reading.prediction_log import LOGGED_MODEL
+from lifebelt.tables.records import TableEncoder
+from lifebelt.tables.table import Table
+from lifebelt.training.columns import identifiers
+from lifebelt.training.columns.column import TrainingColumn
+from lifebelt.training.kinds import judge
+from lifebelt.training.kinds.number import feature_of, holds_numbers
+from lifebelt.training.loading.labelled import encode_rows
+from lifebelt.training.measuring.metrics import Scores
+from lifebelt.training.measuring.segments import (
+    POOLED,
+    Segments,
+    Split,
+    measure_segments,
+    split_codes,
+)
+
+Rows = NDArray[np.bool_]
+
+
+def segments_by(
+    names: Sequence[str], table: Table, scores: Scores, decimal: str | None, reporter: Reporter
+) -> Segments:
+    """`table` is the one that was encoded for `scores`."""
+    if not names:
+        return {}
+    schema, labels = scores.data.schema, scores.data.labels
+    table = table.where(np.isin(np.arange(len(table)), scores.data.rows))
+    # A missing value is a segment of its own, even where the model fills it in.
+    codes = schema.codes(encode_rows(table, labels, schema, decimal, Reporter()).unfilled)
+    features, encoder = {each.name: each for each in schema.features}, encoder_for(schema)
+    segments = {}
+    for name in map(table.find_column, names):
+        # Its reporter is silent, since advice on training does not apply here.
+        column = TrainingColumn(table, name, labels, Reporter())
+        if feature := features.get(encoder.role_of(name) or ""):
+            own = codes[feature.name]
+            is_unseen = (own == UNKNOWN) & bool(feature.inputs()[0].categories)
+            split = _split(column, feature, own, is_unseen)
+        else:
+            split = _split_other(column, decimal, reporter)
+        segments[name] = measure_segments(scores, split)
+        if any(s.value == POOLED and 2 * s.rows > len(table) for s in segments[name]):
+            reporter.warn(
+                f"Most rows of {excerpt(name)} are pooled as {POOLED}, since it holds "
+                f"{len(split.names):,} different values. Add a column that groups them."
+            )
+    return segments
+
+
+def _split_other(column: TrainingColumn, decimal: str | None, reporter: Reporter) -> Split:
+    """For a column that is not one of the model's features."""
+    feature = _recognise(column, decimal, reporter)
+    if feature is None:
+        return Split([], np.full(len(column.cells), -1))
+    schema = Schema(kind="table", target="", positive="1", negative="0", features=(feature,))
+    encoder = TableEncoder(encoder_for(schema), decimal, reporter)
+    batch = encoder.encode(column.table.only(column.name))
+    is_unread = np.zeros(len(column.cells), bool)
+    is_unread[[problem.row for problem in batch.findings.problems() if problem.field]] = True
+    return _split(column, feature, schema.codes(batch.matrix)[feature.name], is_unread)
+
+
+def _recognise(
+    column: TrainingColumn, decimal: str | None, reporter: Reporter
+) -> AnyFeature | None:
+    """As in training, except that only an empty column is left out."""
+    name = column.name
+    is_code = identifiers.is_named_like_an_id(name) or identifiers.is_named_like_a_code(name)
+    if not is_code and name != LOGGED_MODEL:  # a model's id may look like a number
+        feature = None
+        with suppress(LifebeltError):  # a stray value stops training, but is a segment here
+            feature = judge(column, None).feature
+        if feature and feature.kind != "number":
+            return feature
+        if feature or holds_numbers(column):
+            return feature_of(TrainingColumn(column.table, name, column.labels, reporter), decimal)
+    return judge(column, "category").feature
+
+
+def _split(column: TrainingColumn, feature: AnyFeature, codes: Floats, is_unread: Rows) -> Split:
+    """Values that `feature` has no code for, such as new categories, go by their own text."""
+    split = split_codes(feature, np.where(is_unread, np.nan, codes))
+    names, places = list(split.names), split.places.copy()
+    rows = np.flatnonzero(is_unread)
+    texts = [as_text(cell).strip() for cell in column.cells.take(rows).values()]
+    place_of: dict[str, int] = {}
+    for text, _ in Counter(texts).most_common():  # so that the usual spelling names the segment
+        if place_of.setdefault(category_key(text), len(names)) == len(names):
+            names.append(text)
+    places[rows] = [place_of[category_key(text)] for text in texts]
+    return Split(names, places)

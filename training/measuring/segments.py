@@ -1,0 +1,202 @@
+"""A model's results for each segment of the rows: a column's values, or its fifths."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field
+from scipy.special import chdtrc
+
+from lifebelt.model.kinds.feature import Feature
+from lifebelt.model.values import Floats, Frozen
+from lifebelt.model.wording import excerpt, figure, percent
+from lifebelt.training.measuring.metrics import Scores
+
+MISSING, POOLED = "(missing)", "(other)"
+FEWEST_JUDGED = 30  # rows
+_FEWEST_ALONE = 10  # rows; rarer values are pooled
+_MOST_SEGMENTS = 20  # for a column, besides the pool and the missing values
+_UNEVEN_RATIO = 0.8  # the four-fifths rule
+_CHANCE = 0.01
+_FEW_NUMBERS = 10  # a column with no more distinct numbers or dates than this goes by value
+
+# The columns of a table of segments, in the terminal and on a page.
+TITLES = (
+    "Rows",
+    "Flagged",
+    "Ratio to highest",
+    "Observed rate",
+    "Mean probability",
+    "Precision",
+    "Recall",
+    "False positive rate",
+    "AUC",
+    "Log-loss",
+)
+
+
+@dataclass(frozen=True)
+class Split:
+    """Each row's segment, as a position in `names`. A missing value has -1."""
+
+    names: Sequence[str]
+    places: NDArray[np.intp]
+
+
+class Segment(Frozen):
+    """A figure is None where it is undefined, as precision is when no row is flagged."""
+
+    value: str
+    rows: int
+    observed_rate: float
+    mean_probability: float
+    flag_rate: float
+    flag_rate_ratio: float | None  # to the highest of the segments that are not too small
+    precision: float | None
+    recall: float | None
+    false_positive_rate: float | None
+    auc: float | None
+    log_loss: float
+    too_small: bool
+    effective_rows: float = Field(exclude=True)
+
+    def cells(self) -> list[str]:
+        """Its figures as text, in the order of `TITLES`."""
+        ratio = "n/a" if self.flag_rate_ratio is None else f"{self.flag_rate_ratio:.2f}"
+        shares = (
+            self.observed_rate,
+            self.mean_probability,
+            self.precision,
+            self.recall,
+            self.false_positive_rate,
+        )
+        return [
+            f"{self.rows:,}",
+            percent(self.flag_rate),
+            "too small" if self.too_small else ratio,
+            *("n/a" if share is None else percent(share) for share in shares),
+            figure(self.auc),
+            figure(self.log_loss),
+        ]
+
+
+Segments = Mapping[str, Sequence[Segment]]  # by column
+
+
+def split_codes(feature: Feature, codes: Floats) -> Split:
+    """Categories and a few distinct numbers go by value, and other numbers and dates by fifths."""
+    is_present = ~np.isnan(codes)
+    present = codes[is_present]
+    distinct, found = np.unique(present, return_inverse=True)
+    if feature.inputs()[0].categories or len(distinct) <= _FEW_NUMBERS:
+        names = [feature.value_in_words(code) for code in distinct.tolist()]
+    else:
+        found = _fifths(present)
+        names = _range_names(feature, [present[found == each] for each in range(found.max() + 1)])
+    places = np.full(len(codes), -1)
+    places[is_present] = found
+    return Split(names, places)
+
+
+def _fifths(numbers: Floats) -> NDArray[np.intp]:
+    """Equal numbers stay together, so there may be fewer than five parts."""
+    edges = np.quantile(numbers, (0.2, 0.4, 0.6, 0.8), method="lower")
+    # A number that fills a whole fifth, as 0 often does, is also cut off from those below it.
+    dominant = edges[1:][edges[1:] == edges[:-1]]
+    edges = np.union1d(edges, np.nextafter(dominant, -np.inf))
+    return np.unique(edges.searchsorted(numbers), return_inverse=True)[1]
+
+
+def _range_names(feature: Feature, parts: Sequence[Floats]) -> list[str]:
+    """Such as "18 to 25", with as few decimals, from two, as keep the ends apart."""
+    ends = [float(end) for part in parts for end in (part.min(), part.max())]
+    roundings = ([round(end, decimals) for end in ends] for decimals in range(2, 16))
+    short = next((each for each in roundings if len(set(each)) == len(set(ends))), ends)
+    words = [feature.value_in_words(end + 0.0) for end in short]  # adding 0.0 turns -0 into 0
+    pairs = zip(words[::2], words[1::2], strict=True)
+    return [low if low == high else f"{low} to {high}" for low, high in pairs]
+
+
+def measure_segments(scores: Scores, split: Split) -> list[Segment]:
+    parts = [(name, scores.take(rows)) for name, rows in _pooled(split) if rows.any()]
+    rates = [_flag_rate(part) for _, part in parts if _effective_rows(part) >= FEWEST_JUDGED]
+    return [_measure(name, part, max(rates, default=0)) for name, part in parts]
+
+
+def _pooled(split: Split) -> list[tuple[str, NDArray[np.bool_]]]:
+    """Each segment's name and rows, with the rare values as one."""
+    counts = np.bincount(split.places + 1, minlength=len(split.names) + 1)[1:]
+    commonest = np.argsort(-counts, kind="stable")[:_MOST_SEGMENTS]
+    kept = np.sort(commonest[counts[commonest] >= _FEWEST_ALONE])
+    if len(kept) == len(counts) - 1:  # a pool of one value would only hide its name
+        kept = np.arange(len(counts))
+    return [
+        *((split.names[place], split.places == place) for place in kept),
+        (POOLED, ~np.isin(split.places, [-1, *kept])),
+        (MISSING, split.places == -1),
+    ]
+
+
+def _flag_rate(part: Scores) -> float:
+    return float(np.average(part.flagged, weights=part.weights))
+
+
+def _effective_rows(part: Scores) -> float:
+    """Kish's effective sample size: unequal weights make rows worth fewer."""
+    return float(part.weights.sum() ** 2 / (part.weights**2).sum())
+
+
+def _measure(name: str, part: Scores, highest_rate: float) -> Segment:
+    metrics, flag_rate = part.metrics(), _flag_rate(part)
+    counts = metrics.confusion
+    return Segment(
+        value=name,
+        rows=metrics.rows,
+        observed_rate=metrics.observed_rate,
+        mean_probability=metrics.mean_probability,
+        flag_rate=flag_rate,
+        flag_rate_ratio=_ratio(flag_rate, highest_rate),
+        precision=_ratio(counts.tp, counts.tp + counts.fp),
+        recall=_ratio(counts.tp, counts.tp + counts.fn),
+        false_positive_rate=_ratio(counts.fp, counts.fp + counts.tn),
+        auc=metrics.auc,
+        log_loss=metrics.log_loss,
+        too_small=_effective_rows(part) < FEWEST_JUDGED,
+        effective_rows=_effective_rows(part),
+    )
+
+
+def _ratio(part: float, whole: float) -> float | None:
+    return part / whole if whole else None
+
+
+def widest_gap(column: str, segments: Sequence[Segment]) -> str:
+    """A sentence on the least and the most flagged of the segments that are large enough."""
+    judged = sorted((s for s in segments if not s.too_small), key=lambda s: s.flag_rate)
+    if len(judged) < 2:
+        return f"By {excerpt(column)}, fewer than two segments are large enough to judge."
+    low, high = judged[0], judged[-1]
+    if low.flag_rate == high.flag_rate:
+        return f"By {excerpt(column)}, the segments are flagged equally often."
+    return (
+        f"By {excerpt(column)}, the model flags {percent(low.flag_rate)} of {excerpt(low.value)} "
+        f"and {percent(high.flag_rate)} of {excerpt(high.value)}, a ratio of "
+        f"{low.flag_rate_ratio:.2f}. Their observed rates are {percent(low.observed_rate)} and "
+        f"{percent(high.observed_rate)}."
+    ) + ("" if _is_beyond_chance(judged) else " Chance could explain this gap.")
+
+
+def is_uneven(segments: Sequence[Segment]) -> bool:
+    """Whether some segment is flagged much less often than another, and not by chance."""
+    judged = [each for each in segments if not each.too_small]
+    ratios = [each.flag_rate_ratio for each in judged if each.flag_rate_ratio is not None]
+    return min(ratios, default=1) < _UNEVEN_RATIO and _is_beyond_chance(judged)
+
+
+def _is_beyond_chance(segments: Sequence[Segment]) -> bool:
+    """Pearson's chi-squared test of equal flag rates. They must not all be 0, or all be 1."""
+    rows, rates = np.array([(each.effective_rows, each.flag_rate) for each in segments]).T
+    overall = np.average(rates, weights=rows)
+    statistic = (rows * (rates - overall) ** 2).sum() / (overall * (1 - overall))
+    return bool(chdtrc(len(segments) - 1, statistic) < _CHANCE)
