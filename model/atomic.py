@@ -15,6 +15,9 @@ from lifebelt.model.errors import LifebeltError, OptionError
 def check_distinct(outputs: Mapping[str, object], inputs: Mapping[str, object]) -> None:
     """Refuses to write over an input, or two outputs to one file. `outputs` is keyed by option."""
     taken = {_identity(path): role for role, path in inputs.items()}
+    for role, path in inputs.items():
+        if isinstance(path, str | os.PathLike):  # a prediction log is a folder of such files
+            taken |= {_identity(each): f"a part of {role}" for each in Path(path).glob("*.jsonl*")}
     for option, path in outputs.items():
         identity = _identity(path)
         if identity and identity in taken:

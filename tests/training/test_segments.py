@@ -87,6 +87,7 @@ def test_segments_equal_fairlearns(lender, rows, weight):
         (["Yes", "Yes", "yes", "No"], {"No": 100, "Yes": 300}),
         (["North", "North", " north", ""], {"North": 300, "(missing)": 100}),
         (["007", "070"], {"007": 200, "070": 200}),
+        ([0.5, np.inf], {"0.5": 200, "inf": 200}),
         (["same"], {"same": 400}),
         ([None], {"(missing)": 400}),
         (range(400), {f"{low} to {low + 79}": 80 for low in range(0, 400, 80)}),
@@ -174,6 +175,12 @@ def test_the_report_never_replaces_an_input(folder, name):
     flags = ("--against", "old.json", "--labels", "outcomes.csv", "--report", name)
     assert "would be overwritten" in run("evaluate", "rows.csv", *flags, cwd=folder).stderr
     assert (folder / name).read_bytes() == before
+
+
+def test_the_report_never_replaces_a_file_of_a_log(lender, tmp_path):
+    (part := tmp_path / "monday.jsonl").write_text("{}\n")
+    with pytest.raises(lifebelt.LifebeltError, match="a part of DATA, which would be overwritten"):
+        lender.evaluate(tmp_path, report=part)
 
 
 class Page(HTMLParser):

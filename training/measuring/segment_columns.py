@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from lifebelt.model.errors import LifebeltError
 from lifebelt.model.kinds import AnyFeature
+from lifebelt.model.kinds.number import NumberFeature
 from lifebelt.model.presets import encoder_for
 from lifebelt.model.records.fields import category_key
 from lifebelt.model.reporter import Reporter
@@ -90,6 +91,8 @@ def _recognise(
             feature = judge(column, None).feature
         if feature and feature.kind != "number":
             return feature
+        if column.bare_numbers is not None and np.isinf(column.bare_numbers).any():
+            return NumberFeature(name=name)
         if feature or holds_numbers(column):
             return feature_of(TrainingColumn(column.table, name, column.labels, reporter), decimal)
     return judge(column, "category").feature
