@@ -14,7 +14,9 @@ from typing import Annotated, Any, Self, cast, get_args
 from lifebelt.model.errors import OptionError
 from lifebelt.model.kinds import KIND_NAMES
 from lifebelt.model.options import as_list
+from lifebelt.model.values import Value
 from lifebelt.model.wording import as_text, excerpt, listing
+from lifebelt.training.fitting.overrides import read_parameters
 
 _KINDS = listing(KIND_NAMES)
 
@@ -139,6 +141,10 @@ class TrainingOptions:
     ] = None
     seed: Annotated[int, Option(_seed, None, "Fixes the folds and the sampling.")] = 0
     tune: Annotated[bool, Option(_switch, None, "Search for LightGBM's parameters.")] = False
+    parameters: Annotated[
+        Mapping[str, Value],
+        Option(read_parameters, "NAME=VALUE", "A LightGBM parameter, in place of the recipes."),
+    ] = field(default_factory=dict)
     name: Annotated[str | None, Option(_name, None, "The model's name in /model and /v2.")] = None
 
     def __post_init__(self) -> None:

@@ -15,12 +15,14 @@ from lifebelt.model.schema import Schema
 from lifebelt.model.values import Floats
 from lifebelt.training.columns.leaks import joint_leaks
 from lifebelt.training.dataset import Dataset
-from lifebelt.training.fitting.boosting import Boosting, Parameters
+from lifebelt.training.fitting.boosting import Parameters
+from lifebelt.training.fitting.ensemble import Ensemble
 from lifebelt.training.fitting.folds import describe_folds
-from lifebelt.training.fitting.validation import Validation, out_of_fold
+from lifebelt.training.fitting.mixing import Mixture
+from lifebelt.training.fitting.validation import out_of_fold
 from lifebelt.training.loading.labelled import Encoded
 from lifebelt.training.measuring.baseline import baseline_log_odds
-from lifebelt.training.measuring.doubts import doubts_about
+from lifebelt.training.measuring.doubts import doubts_about, miscalibration
 from lifebelt.training.measuring.flag_rate import threshold_for_rate
 from lifebelt.training.measuring.metrics import Scores, threshold_flagging
 from lifebelt.training.measuring.overlap import sketch_of
@@ -32,8 +34,8 @@ _LIBRARIES = ("lifebelt", "lightgbm", "numpy", "scikit-learn")
 
 def measure(
     encoded: Encoded,
-    boosting: Boosting,
-    validation: Validation,
+    boosting: Ensemble,
+    validation: Mixture,
     options: TrainingOptions,
     reporter: Reporter,
 ) -> tuple[ModelFile, Scores, list[str]]:
@@ -83,6 +85,7 @@ def measure(
         sketch=sketch_of(data),
     )
     doubts += joint_leaks(data, boosting.ranked_features(), metrics, reporter)
+    doubts += miscalibration(data.take(validation.rows), held_out)
     doubts += doubts_about(file, reporter)
     for doubt in doubts:
         reporter.warn(doubt)

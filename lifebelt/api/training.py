@@ -35,6 +35,7 @@ def train(
     false_alarm_cost: float | None = None,
     seed: int = 0,
     tune: bool = False,
+    parameters: Mapping[str, bool | int | float | str] | None = None,
     name: str | None = None,
     out: FilePath | None = None,
     report: FilePath | None = None,
@@ -59,6 +60,7 @@ def train(
     false_alarm_cost: with `cost`, what a false alarm costs, in the same unit.
     seed:       fixes the folds and the sampling.
     tune:       searches for LightGBM's parameters, on all cores.
+    parameters: LightGBM's, by name, in place of the recipes. With `tune`, they stay fixed.
     name:       the model's name in /model and /v2.
     out:        where to save the model file as well.
     report:     where to write the model's card, as HTML.
@@ -80,7 +82,7 @@ def run_training(
     reporter: Reporter,
 ) -> Model:
     """The whole of training, for Python and the command line alike."""
-    from lifebelt.training.fitting.choosing import fit_best_recipe, fit_tuned
+    from lifebelt.training.fitting.choosing import fit_trees
     from lifebelt.training.loading import load_training
     from lifebelt.training.trainer import measure
 
@@ -91,8 +93,7 @@ def run_training(
         report_stream = outputs.enter_context(write_atomically(Path(report))) if report else None
 
         encoded = load_training(source, options, reporter)  # read, recognise and encode
-        fit = fit_tuned if options.tune else fit_best_recipe
-        boosting, validation = fit(encoded.data, options.loss_beta, options.seed, reporter)
+        boosting, validation = fit_trees(encoded.data, options, reporter)
         contents, scores, doubts = measure(encoded, boosting, validation, options, reporter)
         model = Model(file.dump(contents))
 

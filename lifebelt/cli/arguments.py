@@ -67,4 +67,10 @@ def read_options(flags: Mapping[str, Any]) -> TrainingOptions:
         if not equals:
             raise OptionError("types", f"takes COLUMN=KIND; got {excerpt(pair)}")
         types[column] = kind.strip().lower()
-    return TrainingOptions.among({**flags, "types": types})
+    parameters = {}
+    for pair in flags.get("parameters") or ():
+        name, equals, value = map(str.strip, pair.partition("="))
+        if not equals or name in parameters:
+            raise OptionError("parameters", f"takes NAME=VALUE, once a name; got {excerpt(pair)}")
+        parameters[name] = value
+    return TrainingOptions.among({**flags, "types": types, "parameters": parameters})

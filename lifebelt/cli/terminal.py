@@ -34,7 +34,8 @@ def require_stdout(fix: str = "Leave it open, or redirect it to a file.") -> Non
 
 def flag(keyword: str) -> str:
     """The flag that stands for a keyword of the Python API."""
-    return "--type" if keyword == "types" else "--" + keyword.replace("_", "-")
+    singular = {"types": "type", "parameters": "parameter"}
+    return "--" + singular.get(keyword, keyword).replace("_", "-")
 
 
 class TerminalReporter(Reporter):

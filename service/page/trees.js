@@ -16,7 +16,7 @@ function conditionInWords({ feature, text }, labels) {
 }
 
 function startInWords(model, answer) {
-  const meaning = model.provenance.imported ? "where the model stands before any tree" : `the share of “${model.positive}” in training`;
+  const meaning = model.provenance.imported ? "where the model stands before any tree" : `about the share of “${model.positive}” in training`;
   return (
     `The probability starts at ${percent(sigmoid(answer.base_log_odds))}, ${meaning}, and each tree moves it. ` +
     `“Why” starts at ${percent(sigmoid(answer.expected_log_odds))} instead, because it starts from the ` +

@@ -16,6 +16,8 @@ from tests.internals import dataset
 ROWS = 1200
 CODINGS = [(1, 0), (1, 1), (1, -7), (1, 2019), (-1, 0), (-1, 500)]  # a sign, and a constant
 
+DEEP_RANDOM, SMALL, STUMPS = 0, 2, 3  # places among the recipes
+
 
 def table(high, **columns):
     """The outcome is likelier where `high`."""
@@ -24,7 +26,7 @@ def table(high, **columns):
     return pd.DataFrame({**columns, "y": np.random.default_rng(77).random(len(high)) < chance})
 
 
-def learnt(frame, recipe=0, rounds=80, **options):
+def learnt(frame, recipe=STUMPS, rounds=80, **options):
     """Each row's probability, from the saved text of a recipe with random splits."""
     data = dataset(frame, target="y", **options)
     parameters = recipes(data)[recipe]
@@ -58,7 +60,7 @@ def test_a_constant_or_a_reversal_changes_nothing(values, missing):
 def test_codes_interact_and_missing_values_and_directions_are_learnt(sign, add):
     a, b, c = np.random.default_rng(0).integers([[2], [2], [3]], size=(3, ROWS))
     a, b, x = (sign * each + add for each in (a, b, c))
-    assert_learnt(learnt(table(a != b, a=a, b=b), recipe=3), a != b)
+    assert_learnt(learnt(table(a != b, a=a, b=b), recipe=DEEP_RANDOM), a != b)
     assert_learnt(learnt(table(c == 1, x=np.where(c == 1, np.nan, x))), c == 1)
     direction = {"increasing" if sign > 0 else "decreasing": "x"}
     assert_learnt(learnt(table(c == 2, x=x), **direction), c == 2)
@@ -84,7 +86,7 @@ def test_two_dates_are_told_apart(days):
 def test_every_category_can_be_drawn():
     code = np.arange(ROWS) % 24
     data = dataset(table(code % 2 == 0, town=[f"town {each}" for each in code]), target="y")
-    text = fit(data, recipes(data)[0], 300, 1.5, 0).text()
+    text = fit(data, recipes(data)[STUMPS], 300, 1.5, 0).text()
     assert len(set(re.findall("cat_threshold=(.*)", text))) == 24
 
 
@@ -92,7 +94,7 @@ def test_held_out_rows_are_scored_as_the_saved_trees_score_them():
     x = np.arange(ROWS) % 7 - 3.0
     data = dataset(table(x > 0, x=np.append(x[:-4], [np.nan, -9, 0.4, 9])), target="y")
     train, held_out = data.take(np.arange(ROWS - 4)), data.take(np.arange(ROWS - 9, ROWS))
-    boosting = Boosting(train, held_out, recipes(data)[1], 1, 0)
+    boosting = Boosting(train, held_out, recipes(data)[SMALL], 1, 0)
     boosting.stop_at(20)
     saved = lightgbm.Booster(model_str=boosting.text()).predict(held_out.matrix)
     assert boosting.held_out_raw() == pytest.approx(boosting.base_log_odds + saved)

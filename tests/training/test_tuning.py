@@ -8,6 +8,7 @@ from lifebelt.model.reporter import Reporter
 from lifebelt.training.fitting import choosing, validation
 from lifebelt.training.fitting.folds import folds
 from lifebelt.training.measuring import comparison
+from lifebelt.training.options import TrainingOptions
 from tests.internals import only_the_defaults, small_grid, tuning_among
 
 
@@ -49,7 +50,7 @@ def test_a_rows_label_has_no_say_in_its_nested_prediction(passengers, monkeypatc
     labels = passengers.labels.copy()
     labels[test] = 1 - labels[test]
     true, flipped = (
-        choosing.fit_tuned(data, 1.5, 0, Reporter())[1].log_odds
+        choosing.fit_trees(data, TrainingOptions(tune=True), Reporter())[1].log_odds
         for data in (passengers, replace(passengers, labels=labels))
     )
     np.testing.assert_array_equal(true, flipped)

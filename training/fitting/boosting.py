@@ -9,10 +9,11 @@ import numpy as np
 
 from lifebelt.model.values import Floats, Value
 from lifebelt.training.dataset import Dataset
+from lifebelt.training.fitting.linear import linear_terms
 from lifebelt.training.fitting.loss import WeightedLoss
 from lifebelt.training.fitting.ranks import Ranks
 
-Parameters = Mapping[str, Value]  # LightGBM's parameters
+Parameters = Mapping[str, Value]  # LightGBM's parameters, and our own "linear"
 
 _FIXED: Parameters = {
     "objective": "none",
@@ -44,6 +45,7 @@ class Boosting:
         self._trees_by_round: list[int] = []
         self._trees_kept: int | None = None
         parameters = {**_FIXED, **parameters, "seed": seed}
+        self._terms = linear_terms(train, self._loss) if parameters.pop("linear", False) else None
         directions = [_DIRECTIONS[each.monotone] for each in self._schema.column_inputs()]
         if any(directions):
             parameters["monotone_constraints"] = ",".join(map(str, directions))
@@ -63,7 +65,7 @@ class Boosting:
 
     def grow(self) -> None:
         """Add a tree. LightGBM drops one that has no split, unless it is the first."""
-        self._booster.update(fobj=lambda raw, _: self._loss.derivatives(raw))
+        self._booster.update(fobj=lambda raw, _: self._derivatives(raw))
         self._trees_by_round.append(self._booster.current_iteration())
 
     @property
@@ -102,13 +104,19 @@ class Boosting:
         text = self._booster.model_to_string(self._trees_kept)
         return self._ranks.restore(text) if self._ranks else text
 
-    def ranked_features(self) -> list[str]:
-        """All features' names, from the one whose splits gained the most to the least."""
+    def gains(self) -> dict[str, float]:
+        """What the splits on each feature gained."""
         gains = dict.fromkeys(self._schema.names, 0.0)
         by_column = self._booster.feature_importance("gain", self._trees_kept)
         for each, gain in zip(self._schema.column_inputs(), by_column, strict=True):
             gains[each.name] += gain
-        return sorted(gains, key=lambda name: -gains[name])
+        return gains
+
+    def _derivatives(self, raw: Floats) -> tuple[Floats, Floats]:
+        if self._terms is None:
+            return self._loss.derivatives(raw)
+        # Those of squared error, so that the tree copies the next term.
+        return -next(self._terms, np.zeros(len(raw))), np.ones(len(raw))
 
     def _rows(
         self, columns: Floats, parameters: Parameters, reference: lightgbm.Dataset | None

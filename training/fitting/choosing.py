@@ -13,23 +13,49 @@ from contextlib import contextmanager
 from dataclasses import replace
 
 from joblib import Parallel, cpu_count, delayed, parallel_config
+from lightgbm.basic import LightGBMError
 
+from lifebelt.model.errors import OptionError
 from lifebelt.model.reporter import Advance, Reporter
 from lifebelt.model.values import Floats
 from lifebelt.training.dataset import Dataset
 from lifebelt.training.fitting.boosting import Boosting, Parameters, fit
+from lifebelt.training.fitting.ensemble import Ensemble
 from lifebelt.training.fitting.folds import folds
-from lifebelt.training.fitting.parameters import grid, recipes
+from lifebelt.training.fitting.mixing import Mixture, mix
+from lifebelt.training.fitting.parameters import default_parameters, fitting_beta, grid, recipes
 from lifebelt.training.fitting.validation import Validation, cross_validate, most_trees, out_of_fold
+from lifebelt.training.options import TrainingOptions
 
-Fitted = tuple[Boosting, Validation]  # the final booster, and the validation that chose it
+Fitted = tuple[Ensemble, Mixture]  # the final trees, and the validations that chose them
 
 # The final fit has a quarter more rows than a fold, so it can take more trees before it overfits.
 _MORE_TREES = 0.2
 
 
-def fit_best_recipe(data: Dataset, beta: float, seed: int, reporter: Reporter) -> Fitted:
-    candidates = recipes(data)
+def fit_trees(data: Dataset, options: TrainingOptions, reporter: Reporter) -> Fitted:
+    """By the recipes, a search, or the user's own parameters, as the options say."""
+    beta, given = fitting_beta(data, options.loss_beta), options.parameters
+    try:
+        if options.tune:
+            return _fit_tuned(data, _overridden(grid(data), given), beta, options.seed, reporter)
+        candidates = [{**default_parameters(data), **given}] if given else recipes(data)
+        return _fit_best(data, candidates, beta, options.seed, reporter)
+    except LightGBMError as error:
+        if not given:
+            raise
+        raise OptionError("parameters", f"was refused by LightGBM: {error}".strip()) from None
+
+
+def _overridden(candidates: Sequence[Parameters], given: Parameters) -> list[Parameters]:
+    """The distinct candidates that remain once the given parameters are set in each."""
+    changed = [{**each, **given} for each in candidates if not (given and "linear" in each)]
+    return [each for place, each in enumerate(changed) if each not in changed[:place]]
+
+
+def _fit_best(
+    data: Dataset, candidates: Sequence[Parameters], beta: float, seed: int, reporter: Reporter
+) -> Fitted:
     with (
         reporter.progress("Cross-validating", sum(map(most_trees, candidates))) as advance,
         _validating(data, candidates, beta, seed, advance) as jobs,
@@ -42,16 +68,17 @@ def fit_best_recipe(data: Dataset, beta: float, seed: int, reporter: Reporter) -
             while not jobs[0].done() and final.rounds < rounds_ahead:
                 final.grow()
             final.stop_at(jobs[0].result().rounds)
-            return final, jobs[0].result()
-        chosen = min((job.result() for job in jobs), key=lambda each: each.loss)
-    rounds = min(chosen.rounds + int(_MORE_TREES * chosen.rounds), most_trees(chosen.parameters))
+            mixture = mix(data, [jobs[0].result()], seed)
+            return Ensemble([final], mixture.weights, mixture.shift), mixture
+        mixture = mix(data, [job.result() for job in jobs], seed)
     with reporter.progress("Fitting", None):
-        return fit(data, chosen.parameters, rounds, beta, seed), chosen
+        return _fit_mixture(data, mixture, beta, seed, _MORE_TREES)
 
 
-def fit_tuned(data: Dataset, beta: float, seed: int, reporter: Reporter) -> Fitted:
+def _fit_tuned(
+    data: Dataset, candidates: Sequence[Parameters], beta: float, seed: int, reporter: Reporter
+) -> Fitted:
     """Grid search, measured by an outer cross-validation."""
-    candidates = grid(data)
     with reporter.progress("Tuning", (1 + len(folds(data, seed))) * len(candidates)) as advance:
 
         def score(train: Dataset, matrix: Floats) -> Floats:
@@ -63,10 +90,20 @@ def fit_tuned(data: Dataset, beta: float, seed: int, reporter: Reporter) -> Fitt
         return final, replace(best, log_odds=out_of_fold(data, seed, score))
 
 
+def _fit_mixture(
+    data: Dataset, mixture: Mixture, beta: float, seed: int, more_trees: float = 0
+) -> Fitted:
+    boosters = []
+    for part in mixture.parts:
+        rounds = min(part.rounds + int(more_trees * part.rounds), most_trees(part.parameters))
+        boosters.append(fit(data, part.parameters, rounds, beta, seed))
+    return Ensemble(boosters, mixture.weights, mixture.shift), mixture
+
+
 def _search(
     data: Dataset, candidates: Sequence[Parameters], beta: float, seed: int, advance: Advance
 ) -> Fitted:
-    """Fits the candidate with the least cross-validated loss. Advances once for each."""
+    """Fits the best mixture of the candidates. Advances once for each."""
     # Processes, not threads: on a small table most of the time is spent in Python. They ignore
     # Ctrl-C, which the parent handles, or each would print a traceback.
     with parallel_config(
@@ -75,12 +112,11 @@ def _search(
         results = Parallel(n_jobs=usable_cores(), return_as="generator")(
             delayed(cross_validate)(data, parameters, beta, seed) for parameters in candidates
         )
-        best: Validation = next(results)
-        advance(1)
+        validations = []
         for result in results:
-            best = result if result.loss < best.loss else best
+            validations.append(result)
             advance(1)
-    return fit(data, best.parameters, best.rounds, beta, seed), best
+    return _fit_mixture(data, mix(data, validations, seed), beta, seed)
 
 
 @contextmanager

@@ -26,8 +26,15 @@ _SIZES = (
     _Size(100_000, 31, 0.05, 0.8, 20),
     _Size(math.inf, 31, 0.1, 0.8, 20),
 )
-_DEEP_GREEDY_FROM = 10_000  # rows
+_MEDIUM_FROM = 10_000  # rows
+_MOST_FITTING_BETA = 3.0
 _FEW_FEATURES = 5  # with so few, each tree needs all of them to learn how they interact
+
+
+def fitting_beta(data: Dataset, beta: float) -> float:
+    """The loss's beta. Far from 1, a table's model costs less if only its threshold follows it."""
+    is_mild = 1 / _MOST_FITTING_BETA <= beta <= _MOST_FITTING_BETA
+    return beta if is_mild or not preset_for(data.schema).tries_recipes else 1.0
 
 
 def default_parameters(data: Dataset) -> Parameters:
@@ -81,10 +88,29 @@ def recipes(data: Dataset) -> list[Parameters]:
         "max_bin": 63,
     }
     deep_random = {**deep, "extra_trees": True}
-    deep_greedy = {**deep, "feature_fraction": 0.7}
-    if len(data) < _DEEP_GREEDY_FROM:
-        return [stumps, small, medium, deep_random]
-    return [small, medium, deep_random, deep_greedy]
+    deep_greedy = {
+        **deep,
+        "max_depth": 6,
+        "feature_fraction_bynode": 0.3,
+        "max_bin": 63,
+        "lambda_l2": 3.0,
+    }
+    linear: Parameters = {
+        "linear": True,
+        "num_iterations": 1500,
+        "num_leaves": 32,
+        "learning_rate": 1.0,
+        "min_gain_to_split": 0.001,  # or a finished tree would go on to split rounding errors
+        # A term has no noise, so nothing need be smoothed.
+        "min_data_in_leaf": 1,
+        "min_data_per_group": 1,
+        "cat_smooth": 1.0,
+        "cat_l2": 0.0,
+    }
+    # The slowest go first, so that the cores finish together.
+    if len(data) < _MEDIUM_FROM:
+        return [deep_random, deep_greedy, small, stumps, linear]
+    return [deep_random, deep_greedy, medium, small, linear]
 
 
 def grid(data: Dataset) -> list[Parameters]:

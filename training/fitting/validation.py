@@ -15,7 +15,7 @@ from lifebelt.training.fitting.loss import WeightedLoss
 
 _MOST_TREES = 600  # unless the parameters say otherwise
 # Stop once the loss has not improved for _PATIENCE / learning_rate trees: 40 at a rate of 0.05.
-_PATIENCE = 2.0
+_PATIENCE, _LEAST_PATIENCE = 2.0, 10
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ def cross_validate(
     rows = np.concatenate([test for _, test in splits])
     weights = data.unit_weights()
     loss = WeightedLoss(data.labels[rows], beta, None if weights is None else weights[rows])
-    patience = round(_PATIENCE / float(parameters["learning_rate"]))
+    patience = max(_LEAST_PATIENCE, round(_PATIENCE / float(parameters["learning_rate"])))
     curve: list[float] = []
     best, best_raw = 0, np.empty(0)
     while len(curve) < min(most_trees(parameters), best + patience):

@@ -8,11 +8,12 @@ from lifebelt.model.reporter import Reporter
 from lifebelt.model.values import Floats, Frozen
 from lifebelt.training.dataset import Dataset
 from lifebelt.training.fitting.boosting import Parameters
-from lifebelt.training.fitting.choosing import fit_tuned
+from lifebelt.training.fitting.choosing import fit_trees
 from lifebelt.training.fitting.folds import describe_folds, folds, held_out_fifth
 from lifebelt.training.fitting.validation import out_of_fold
 from lifebelt.training.measuring.baseline import baseline_log_odds
 from lifebelt.training.measuring.metrics import Interval, Scores
+from lifebelt.training.options import TrainingOptions
 
 # At beta 1 the weighted loss is LightGBM's standard one.
 _BOOSTED = {1.0: "Tuned LightGBM", 1.5: "Weighted loss, beta 1.5", 2.5: "Weighted loss, beta 2.5"}
@@ -66,8 +67,8 @@ def compare_models(train: Dataset, test: Dataset, seed: int, reporter: Reporter)
     baseline = baseline_log_odds(train, test.matrix), out_of_fold(train, seed, baseline_log_odds)
     models = [contender("Logistic regression", 1.0, {}, *baseline)]
     for beta, name in _BOOSTED.items():
-        final, best = fit_tuned(train, beta, seed, reporter)
-        settings = {**best.parameters, "trees": best.rounds}
+        final, best = fit_trees(train, TrainingOptions(beta=beta, seed=seed, tune=True), reporter)
+        settings = {**best.parameters, "trees": sum(part.rounds for part in best.parts)}
         models.append(contender(name, beta, settings, final.log_odds(test.matrix), best.log_odds))
     return Study(
         train_rows=len(train),

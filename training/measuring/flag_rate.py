@@ -6,8 +6,8 @@ from lifebelt.model.odds import sigmoid
 from lifebelt.model.values import Floats
 from lifebelt.model.wording import percent
 from lifebelt.training.dataset import Dataset
-from lifebelt.training.fitting.boosting import Boosting
-from lifebelt.training.fitting.validation import Validation
+from lifebelt.training.fitting.ensemble import Ensemble
+from lifebelt.training.fitting.mixing import Mixture
 from lifebelt.training.measuring.metrics import Flags, threshold_flagging
 
 _ROWS_SCORED = 20_000
@@ -17,7 +17,7 @@ _FEWEST_TIED, _LEAST_TIED_SHARE = 10, 0.005
 
 
 def threshold_for_rate(
-    rate: float, data: Dataset, boosting: Boosting, validation: Validation
+    rate: float, data: Dataset, boosting: Ensemble, validation: Mixture
 ) -> tuple[float, Flags, list[str]]:
     """The threshold, the held-out rows that it flags, and a warning if it misses that share."""
     held_out = sigmoid(validation.log_odds)

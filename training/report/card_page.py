@@ -8,7 +8,7 @@ from lifebelt.model.metrics import Metrics
 from lifebelt.model.odds import cost_threshold
 from lifebelt.model.predictor import Predictor
 from lifebelt.training.dataset import Dataset
-from lifebelt.training.fitting.validation import Validation
+from lifebelt.training.fitting.mixing import Mixture
 from lifebelt.training.kinds.category import MOST_ONE_HOT
 from lifebelt.training.loading.labelled import Encoded
 from lifebelt.training.measuring.metrics import Interval, Scores
@@ -21,7 +21,7 @@ _FEATURES_GROUPED = 2
 
 
 def render_card(
-    model: Predictor, encoded: Encoded, validation: Validation, scores: Scores, doubts: list[str]
+    model: Predictor, encoded: Encoded, validation: Mixture, scores: Scores, doubts: list[str]
 ) -> str:
     file, schema, data = model.file, model.schema, encoded.data
     assert file.metrics and file.baseline_metrics, "a trained model has both"
@@ -49,7 +49,7 @@ def render_card(
         groups=_groups(model, scores, list(sizes)),
         shap_rows=min(_SHAP_ROWS, len(data.labels)),
         plots={
-            "learning": plots.learning_curve(validation.curve, validation.rounds),
+            "learning": plots.learning_curve([(p.curve, p.rounds) for p in validation.parts]),
             "confusion": plots.confusion_matrix(
                 file.metrics.confusion, schema.negative, schema.positive
             ),

@@ -49,10 +49,14 @@ class Plot:
         self.svg = text.getvalue()[text.getvalue().index("<svg") :]
 
 
-def learning_curve(curve: Sequence[float], chosen: int) -> str:
+def learning_curve(recipes: Sequence[tuple[Sequence[float], int]]) -> str:
+    """For each recipe in the model: its loss after each tree, and where that is least."""
     with (plot := Plot()).draw("Trees", "Weighted loss, out of fold") as axes:
-        axes.plot(range(1, len(curve) + 1), curve, color=_BLUE)
-        axes.axvline(chosen, color=_GREY, linestyle="--", label=f"least at {chosen} trees")
+        styles = (("", _BLUE), ("second recipe: ", _ORANGE), ("third recipe: ", _GREY))
+        for (curve, chosen), (title, color) in zip(recipes, styles, strict=False):
+            axes.plot(range(1, len(curve) + 1), curve, color=color)
+            label = f"{title}least at {chosen} trees"
+            axes.axvline(chosen, color=color, linestyle="--", label=label)
         axes.legend(loc="upper center")
     return plot.svg
 

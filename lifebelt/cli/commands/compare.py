@@ -17,7 +17,16 @@ if TYPE_CHECKING:
 
 
 @shared.training_flags(
-    without=("beta", "threshold", "flag_rate", "cost", "false_alarm_cost", "tune", "name")
+    without=(
+        "beta",
+        "threshold",
+        "flag_rate",
+        "cost",
+        "false_alarm_cost",
+        "tune",
+        "parameters",
+        "name",
+    )
 )
 def compare(
     data: shared.OptionalData = None,

@@ -1,0 +1,91 @@
+"""A user's own LightGBM parameters."""
+
+import json
+
+import lightgbm
+import numpy as np
+import pandas as pd
+import pytest
+
+import lifebelt
+from lifebelt.training.fitting.overrides import RANGES
+from tests.internals import small_grid, tuning_among
+
+pytestmark = pytest.mark.filterwarnings("ignore::lifebelt.LifebeltWarning")
+
+
+@pytest.fixture(scope="module")
+def frame():
+    rng = np.random.default_rng(0)
+    x, shop = rng.normal(size=(2, 300)), rng.integers(20, size=300)
+    y = x[0] * x[1] + shop % 2 + rng.normal(size=300) > 0.5
+    gaps = np.where(rng.random(300) < 0.1, np.nan, x[1])
+    return pd.DataFrame({"a": x[0], "b": gaps, "shop": [f"shop {n}" for n in shop], "y": y})
+
+
+def trees_of(model, folder):
+    model.save(folder / "model.json")
+    text = json.loads((folder / "model.json").read_text())["booster"]
+    return lightgbm.Booster(model_str=text).dump_model()["tree_info"]
+
+
+def test_aliases_and_text_give_the_same_model_and_shape_its_trees(frame, tmp_path):
+    plain = {"num_leaves": 3, "num_iterations": 4, "bagging_fraction": 0.5}
+    aliased = {"subsample": "0.5", "n_estimators": np.int64(4), "max_leaves": " 3"}
+    model, again = (lifebelt.train(frame, target="y", parameters=p) for p in (plain, aliased))
+    assert model.id == again.id
+    assert plain.items() <= model.describe()["provenance"]["parameters"].items()
+    trees = trees_of(model, tmp_path)
+    assert len(trees) <= 4 and {tree["num_leaves"] for tree in trees} == {3}
+    assert all(tree["tree_structure"]["internal_count"] < 200 for tree in trees)
+
+
+@pytest.mark.parametrize(
+    ("parameters", "message"),
+    [
+        ({"num_leafs": 4}, "'num_leafs', which LightGBM does not have; did you mean num_lea"),
+        ({"application": "binary"}, "cannot set application: the loss"),
+        ({"linear_tree": True}, "cannot set linear_tree: a leaf"),
+        ({"is_unbalance": True}, "cannot set is_unbalance: beta"),
+        ({"boosting_type": "dart"}, "cannot set boosting_type to 'dart': it takes gbdt"),
+        ({"device": "gpu"}, "cannot set device: only these"),
+        ({"forcedsplits_filename": "splits.json"}, "cannot set forcedsplits_filename"),
+        ({"eta": 0.1, "learning_rate": 0.2}, "sets learning_rate twice"),
+        ({"num_leaves": 1}, "whole number from 2"),
+        ({"num_leaves": 4.5}, "whole number from 2"),
+        ({"num_leaves": "4 objective=huber"}, "whole number from 2"),
+        ({"learning_rate": "nan"}, "a number from 0.0001 to 1"),
+        ({"lambda_l2": None}, "a number from 0"),
+        ({"data_sample_strategy": "goss", "bagging_fraction": 0.5}, "refused by LightGBM"),
+        (["num_leaves=4"], "as a dict"),
+    ],
+)
+def test_a_refusal_names_the_parameter_and_the_reason(frame, parameters, message):
+    with pytest.raises(lifebelt.LifebeltError, match=message):
+        lifebelt.train(frame, target="y", parameters=parameters)
+
+
+@pytest.mark.parametrize(
+    "parameters",
+    [{name: limit} for name, limits in RANGES.items() for limit in limits if limit != 100_000]
+    + [{"data_sample_strategy": "goss", "eta": 1}, {"extra_trees": "True"}],
+    ids=str,
+)
+def test_each_limit_trains_and_is_explained_exactly(frame, parameters):
+    parameters = {"num_iterations": 3, **parameters}
+    try:
+        model = lifebelt.train(frame, target="y", increasing="a", parameters=parameters)
+    except lifebelt.LifebeltError as error:
+        assert parameters.get("bagging_fraction") == 0.001  # which leaves no row
+        assert "refused by LightGBM" in str(error)
+        return
+    answers = model.predict_frame(frame.head(20), explain="features")
+    total = answers.filter(like="contribution_").sum(axis=1) + answers["expected_log_odds"]
+    np.testing.assert_allclose(total, answers["log_odds"], atol=1e-9, equal_nan=False)
+
+
+@pytest.mark.slow
+def test_tuning_holds_them_fixed(frame, tmp_path):
+    with tuning_among(small_grid):
+        model = lifebelt.train(frame, target="y", tune=True, parameters={"max_depth": 1})
+    assert max(tree["num_leaves"] for tree in trees_of(model, tmp_path)) == 2
