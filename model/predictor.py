@@ -104,8 +104,9 @@ class Predictor:
         return frozenset(found)
 
     def describe(self) -> Description:
+        features = tuple(each.described() for each in self.schema.features)
         return Description(
-            **dict(self.schema),
+            **dict(self.schema.model_copy(update={"features": features})),
             id=self.id,
             name=self.file.name,
             beta=self.file.beta,

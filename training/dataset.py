@@ -1,15 +1,27 @@
 """Labelled, encoded rows: what fitting and measuring work on."""
 
 import hashlib
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
-from typing import Any
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
 from lifebelt.model.schema import Schema
 from lifebelt.model.values import Floats
+
+Rows = NDArray[np.intp]
+
+
+class Learner(Protocol):
+    """For an input whose codes are learnt from the labels, as a text's score is."""
+
+    def codes(self, fitted: "Dataset", scored: Rows) -> tuple[Floats, Floats]:
+        """Codes for `fitted`, each without its own label, and for the table's rows `scored`."""
+
+    def learnt(self, fitted: "Dataset") -> dict[str, Any]:
+        """Values for the feature's fields, with which it can read any record."""
 
 
 @dataclass(frozen=True)
@@ -24,6 +36,7 @@ class Dataset:
     times: Floats | None = None
     weights: Floats | None = None  # how many real records each row stands for
     amounts: Floats | None = None  # for the schema's cost rule
+    learners: Mapping[int, Learner] = field(default_factory=dict)  # by the matrix's column
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -33,6 +46,13 @@ class Dataset:
             name: value[rows] for name, value in vars(self).items() if isinstance(value, np.ndarray)
         }
         return replace(self, **taken)
+
+    def split(self, train: Rows, test: Rows) -> tuple["Dataset", "Dataset"]:
+        """Rows to fit on and rows to measure on. No code in either depends on the test labels."""
+        fitted, tested = self.take(train), self.take(test)
+        for column, learner in self.learners.items():
+            fitted.matrix[:, column], tested.matrix[:, column] = learner.codes(fitted, tested.rows)
+        return fitted, tested
 
     def unit_weights(self) -> Floats | None:
         """The weights with a mean of 1, which LightGBM's and scikit-learn's penalties assume."""

@@ -73,7 +73,7 @@ def measure(
         schema=data.schema,
         metrics=metrics,
         baseline_metrics=Scores(rows, baseline, sigmoid(baseline) >= limits).metrics(),
-        provenance=provenance_of(data, options, method, validation.parameters),
+        provenance=provenance_of(encoded.as_served(), options, method, validation.parameters),
         distributions=reference_of(
             data.schema,
             encoded.unfilled,
@@ -82,7 +82,7 @@ def measure(
             scores.weights,
             scores.flagged,
         ),
-        sketch=sketch_of(data),
+        sketch=sketch_of(encoded.as_served()),
     )
     doubts += joint_leaks(data, boosting.ranked_features(), metrics, reporter)
     doubts += miscalibration(data.take(validation.rows), held_out)

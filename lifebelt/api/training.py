@@ -45,7 +45,7 @@ def train(
     target:     the column with the yes/no outcome. Without it, `data` holds passengers.
     positive:   the outcome whose probability is predicted, if not the conventional or rarer one.
     drop:       columns to leave out, such as any that is not known before the outcome is.
-    types:      by column, "number", "category", "boolean" or "date", to override a judgement.
+    types:      by column, "number", "category", "boolean", "date" or "text", to say what it is.
     decimal:    the decimal mark of numbers held as text, "." or ",", if they leave it unclear.
     group:      a column, such as a customer's id, whose rows stay on one side of each fold.
     time:       a column of dates or numbers. Validation is then always on later rows.

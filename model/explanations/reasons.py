@@ -41,14 +41,17 @@ def reasons_for(
             feature = schema.features[index]
             code = float(batch.matrix[row, encoder.places[feature.name]])
             mark = " (filled in)" if row in filled.get(feature.name, ()) else ""
-            value = preset.value_in_words(feature, code) + mark
+            given = batch.given[feature.name][row] if feature.name in batch.given else None
+            value, words = feature.evidence(given, bool(flagged[at])) or (
+                feature.value_or_null(code),
+                f"is {preset.value_in_words(feature, code)}",
+            )
             text = (
-                f"{preset.name_in_words(feature)} is {value}, "
+                f"{preset.name_in_words(feature)} {words}{mark}, "
                 f"which {'raises' if flagged[at] else 'lowers'} the probability of "
                 f"{outcome_in_words(encoder)}."
             )
-            contribution = float(contributions[at, index])
-            reasons.append(Reason(feature.name, feature.value_or_null(code), contribution, text))
+            reasons.append(Reason(feature.name, value, float(contributions[at, index]), text))
         yield reasons
 
 

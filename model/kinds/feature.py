@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from typing import ClassVar, Literal, NamedTuple
+from typing import ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
 from pydantic import SerializerFunctionWrapHandler, model_serializer
@@ -121,6 +121,14 @@ class Feature(Frozen):
     def drift_input(self) -> Input:
         """The input whose bins stand for this feature in drift."""
         return self.inputs()[0]
+
+    def described(self) -> Self:
+        """As `GET /model` shows it, which may be less than the model file holds."""
+        return self
+
+    def evidence(self, given: object, upwards: bool) -> tuple[Value | None, str] | None:
+        """For a reason: the value, and what in it moved the answer. None if its code says all."""
+        return None
 
     def is_measurement(self) -> bool:
         """Whether its values surely measure something, and so cannot be an entity's names."""

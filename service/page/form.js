@@ -7,6 +7,8 @@ const LONGEST_MENU = 200;
 const LONGEST_IN_HALF = 16; // characters; with a longer name or value, a phone shows one field a row
 const DATE_INPUTS = { date: "date", "date and time": "datetime-local", time: "time" };
 
+const isNumber = (feature) => ["number", "integer"].includes(feature.type);
+
 function control(feature, id) {
   const attributes = { id, "aria-describedby": `${id}-message` };
   const options = feature.categories.map((value) => html("option", { value }, valueInWords(feature, value)));
@@ -17,6 +19,7 @@ function control(feature, id) {
     const blank = feature.required ? [] : [html("option", { value: "" }, "(not given)")];
     return [html("select", attributes, ...blank, ...options)];
   }
+  if (feature.type === "text") return [html("textarea", { ...attributes, rows: 3, placeholder: "not given" })];
   if (feature.dates) return [html("input", { ...attributes, type: DATE_INPUTS[feature.dates.kind], step: 1 })];
   // Text, not type="number", which would send a typing slip as "not given".
   const inputmode = feature.seen_minimum < 0 ? "text" : "decimal";
@@ -25,7 +28,7 @@ function control(feature, id) {
 
 function read(feature, text) {
   if (feature.categories.length) return feature.categories.find((value) => String(value) === text) ?? text;
-  const isPlainNumber = !feature.dates && /^-?\d*\.?\d+(e[-+]?\d+)?$/.test(text) && Number.isFinite(Number(text));
+  const isPlainNumber = isNumber(feature) && /^-?\d*\.?\d+(e[-+]?\d+)?$/.test(text) && Number.isFinite(Number(text));
   return isPlainNumber ? Number(text) : text; // any other text is sent as it is, for the service to validate
 }
 
@@ -33,12 +36,13 @@ function read(feature, text) {
 function write({ feature, input }, text) {
   input.value = text;
   if (!text) return !feature.required;
-  if (!feature.categories.length && !feature.dates) return /\d/.test(text);
+  if (isNumber(feature)) return /\d/.test(text);
   return input.value !== ""; // a menu or a date input drops what it cannot hold
 }
 
 export function buildForm(form, model) {
-  const features = model.time ? [...model.features, model.time] : model.features;
+  const others = [model.time, model.cost?.amount].filter((each) => each && !model.features.some(({ name }) => name === each.name));
+  const features = [...model.features, ...others];
   const fields = features.map((feature, index) => {
     const id = `field-${index}`;
     const [input, ...extras] = control(feature, id);

@@ -69,7 +69,8 @@ async function loadModel(signal) {
 function sortMenu(answer) {
   const menu = byId("varied");
   const chosen = menu.value;
-  const features = strongestFirst(model.features, answer);
+  const features = strongestFirst(model.features, answer).filter((feature) => feature.type !== "text");
+  byId("what-if").hidden = !features.length;
   menu.replaceChildren(...features.map((feature) => html("option", { value: feature.name }, nameOf(feature))));
   menu.selectedIndex = Math.max(0, features.findIndex((feature) => feature.name === chosen));
   isMenuSorted = true;
@@ -113,6 +114,7 @@ async function ask(signal) {
 
   if (!isMenuSorted) sortMenu(answer);
   const varied = model.features.find((feature) => feature.name === byId("varied").value);
+  if (!varied) return;
   draw("what-if", await whatIf(model, varied, record, answer, signal));
   markCurrent(byId("what-if"));
 }

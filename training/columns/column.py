@@ -18,6 +18,7 @@ from lifebelt.model.values import Floats
 from lifebelt.model.wording import as_text, excerpt
 from lifebelt.tables.cells import Cell, Cells, filled_counts, is_blank
 from lifebelt.tables.table import Table
+from lifebelt.training.dataset import Learner
 
 NEARLY_ALL = 0.9  # of a column's rows
 SHORT_LIST = 20  # a column with so few distinct values may be categories, whatever they look like
@@ -146,3 +147,5 @@ class Kind:
     fit: Callable[[Any, Floats], dict[str, Any]] = lambda feature, codes: {}
     # Whether a word such as NA is a value of this kind, and not a missing one.
     keeps_missing_words: bool = False
+    # For a kind whose codes are learnt from the labels.
+    learner: Callable[[TrainingColumn], Learner] | None = None

@@ -5,6 +5,7 @@ from collections import Counter
 
 import numpy as np
 
+from lifebelt.model.records.words import UNSPACED
 from lifebelt.model.values import Floats
 from lifebelt.model.wording import as_text
 from lifebelt.tables.cells import Cell
@@ -30,7 +31,8 @@ _FEWEST_TO_TELL, _NEARLY_UNIQUE, _FEWEST_TIES, _LONG_ID_DIGITS = 50, 0.99, 7, 7
 
 # Text is not a category if its distinct values exceed both a count and a share of its rows.
 _TOO_DISTINCT = ((20, 0.5), (10, NEARLY_ALL))
-_PHRASE_WORDS, _SENTENCE_WORDS, _MANY_SENTENCES = 3, 8, 50
+_TWO_LETTERS = re.compile(f"[{UNSPACED}]{{2}}")
+_PHRASE_WORDS, _SENTENCE_WORDS, _MANY_SENTENCES = 2.5, 8, 50
 
 
 def is_named_like_an_id(name: str) -> bool:
@@ -121,7 +123,8 @@ def may_name_rows(numbers: Floats, distinct: Floats) -> bool:
 def kind_of_text(counts: Counter[Cell]) -> str | None:
     """Why a column of text should be left out, or None."""
     distinct = len(counts)
-    words = sum(len(as_text(cell).split()) for cell in counts) / distinct
+    # A script without spaces has about two letters to a word.
+    words = sum(len(_TWO_LETTERS.sub("_ ", as_text(cell)).split()) for cell in counts) / distinct
     if any(distinct > max(least, share * counts.total()) for least, share in _TOO_DISTINCT):
         return "free text" if words >= _PHRASE_WORDS else "identifier"
     if distinct > _MANY_SENTENCES and words >= _SENTENCE_WORDS:

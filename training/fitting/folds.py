@@ -15,9 +15,8 @@ from sklearn.model_selection import (
 from lifebelt.model.errors import LifebeltError
 from lifebelt.model.values import Floats
 from lifebelt.model.wording import percent
-from lifebelt.training.dataset import Dataset
+from lifebelt.training.dataset import Dataset, Rows
 
-Rows = NDArray[np.intp]
 Fold = tuple[Rows, Rows]  # the rows to fit on, and the rows to measure on
 
 FOLDS = 5

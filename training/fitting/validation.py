@@ -8,9 +8,9 @@ import numpy as np
 
 from lifebelt.model.reporter import Advance
 from lifebelt.model.values import Floats
-from lifebelt.training.dataset import Dataset
+from lifebelt.training.dataset import Dataset, Rows
 from lifebelt.training.fitting.boosting import Boosting, Parameters
-from lifebelt.training.fitting.folds import Rows, folds
+from lifebelt.training.fitting.folds import folds
 from lifebelt.training.fitting.loss import WeightedLoss
 
 _MOST_TREES = 600  # unless the parameters say otherwise
@@ -33,9 +33,8 @@ class Validation:
 
 def out_of_fold(data: Dataset, seed: int, score: Callable[[Dataset, Floats], Floats]) -> Floats:
     """Log-odds in the order of `Validation.rows`. `score` fits to rows, then scores a matrix."""
-    return np.concatenate(
-        [score(data.take(train), data.matrix[test]) for train, test in folds(data, seed)]
-    )
+    splits = (data.split(train, test) for train, test in folds(data, seed))
+    return np.concatenate([score(train, test.matrix) for train, test in splits])
 
 
 def most_trees(parameters: Parameters) -> int:
@@ -48,8 +47,7 @@ def cross_validate(
     """Grows every fold's booster in step, and stops when their pooled loss no longer falls."""
     splits = folds(data, seed)
     boosters = [
-        Boosting(data.take(train), data.take(test), parameters, beta, seed)
-        for train, test in splits
+        Boosting(*data.split(train, test), parameters, beta, seed) for train, test in splits
     ]
     rows = np.concatenate([test for _, test in splits])
     weights = data.unit_weights()

@@ -8,13 +8,15 @@ from lifebelt.model.schema import Example, Schema
 from lifebelt.model.values import Floats, Value
 from lifebelt.training.columns.column import TrainingColumn, Verdict
 from lifebelt.training.columns.one_hot import one_hot_sets
-from lifebelt.training.kinds import boolean, category, date, number
+from lifebelt.training.dataset import Learner
+from lifebelt.training.kinds import boolean, category, date, number, text
 
 # The registry. A column is offered to the kinds in this order, and the last one takes any column.
 _KINDS = {
     "boolean": boolean.KIND,
     "date": date.KIND,
     "number": number.KIND,
+    "text": text.KIND,
     "category": category.KIND,
 }
 
@@ -34,6 +36,11 @@ def judge(column: TrainingColumn, told: str | None) -> Verdict:
         if answer.reason:
             column.warn(f"is read as text, because {answer.reason}")
     raise AssertionError("a category takes any column")
+
+
+def learner_for(feature: Feature, column: TrainingColumn) -> Learner | None:
+    make = _KINDS[feature.kind].learner
+    return make(column) if make else None
 
 
 def fit_schema(draft: Schema, matrix: Floats, labels: Floats) -> Schema:
@@ -65,7 +72,7 @@ def fit_feature(feature: AnyFeature, codes: Floats) -> AnyFeature:
     learnt = _KINDS[feature.kind].fit(feature, codes)
     # LightGBM reads a missing value as 0 unless training had one, so such a feature is filled in.
     if not feature.required and feature.fill is None and not np.isnan(codes).any():
-        learnt["fill"] = typical(feature, codes)
+        learnt.setdefault("fill", typical(feature, codes))
     return feature.model_copy(update=learnt)
 
 

@@ -23,6 +23,8 @@ def recognise(column: TrainingColumn) -> Verdict:
     if not column.cells.is_declared_category and (
         reason := identifiers.kind_of_text(column.counts)
     ):
+        if reason == "free text":
+            return column.leave_out(reason, if_wrong="text")
         is_sure = identifiers.is_named_like_an_id(column.name)
         return column.leave_out(reason, if_wrong=None if is_sure else "category")
     feature = _feature(column)

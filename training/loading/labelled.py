@@ -1,7 +1,7 @@
 """The steps that every labelled table takes: its labels are read, and its rows encoded."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -28,6 +28,10 @@ class Encoded:
     unfilled: Floats  # the matrix, with NaN where a missing value was filled in
     warnings: Mapping[str, int]  # by field: how many rows were filled in or unusual
     descriptions: Mapping[str, str] = field(default_factory=dict)  # by column: its kind, in words
+    served: Floats | None = None  # the matrix as the saved model would encode it, if that differs
+
+    def as_served(self) -> Dataset:
+        return self.data if self.served is None else replace(self.data, matrix=self.served)
 
 
 def labels_for(table: Table, target: str, schema: Schema) -> Floats:

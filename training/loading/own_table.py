@@ -25,6 +25,7 @@ from lifebelt.training.loading.labelled import (
     keep_labelled,
     with_typed_outcomes,
 )
+from lifebelt.training.loading.learning import with_learnt_inputs
 from lifebelt.training.loading.per_row import (
     read_groups,
     read_times,
@@ -81,11 +82,14 @@ def load_own_table(
     named = {role: name for name, role in set_aside.items() if role in ("weight", "group")}
     data = replace(
         rows,
-        schema=fit_schema(draft.model_copy(update=named), rows.matrix, rows.labels),
+        schema=draft.model_copy(update=named),
         groups=None if groups is None else groups[rows.rows],
         times=None if times is None else times[rows.rows],
         weights=weights,
     )
+    encoded = with_learnt_inputs(replace(encoded, data=data), column)
+    data = encoded.data
+    data = replace(data, schema=fit_schema(data.schema, data.matrix, data.labels))
     if options.cost is not None and options.false_alarm_cost:
         if table.find_column(options.cost) == target:
             raise OptionError("cost", "names the target; give the column of amounts")

@@ -43,7 +43,7 @@ def split_rows(data: Dataset, last_rows: int | None, seed: int) -> tuple[Dataset
         train, test = np.split(rows, [-last_rows])
     else:
         train, test = held_out_fifth(data, seed)
-    return data.take(train), data.take(test)
+    return data.split(train, test)
 
 
 def compare_models(train: Dataset, test: Dataset, seed: int, reporter: Reporter) -> Study:

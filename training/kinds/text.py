@@ -1,0 +1,111 @@
+"""Columns of free text. A logistic regression on their words gives each row one score."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.linear_model import LogisticRegression
+from sklearn.preprocessing import normalize
+from threadpoolctl import threadpool_limits
+
+from lifebelt.model.kinds.text import TextFeature
+from lifebelt.model.records.numbers import is_missing
+from lifebelt.model.records.words import LONGEST_TEXT, words_in
+from lifebelt.model.values import Floats
+from lifebelt.model.wording import as_text
+from lifebelt.training.columns.column import Declined, Kind, TrainingColumn, Verdict
+from lifebelt.training.dataset import Dataset, Rows
+
+FEWEST_ROWS = 3  # in which a word must occur, so that the model file holds nobody's rare words
+MOST_WORDS = 20_000
+_INVERSE_PENALTY = 3.0  # scikit-learn's C
+_FOLDS = 5
+
+
+def build(column: TrainingColumn) -> Verdict:
+    if long := len(column.cells.rows_longer_than(LONGEST_TEXT)):
+        column.warn(
+            f"has {long:,} texts of which only the first {LONGEST_TEXT:,} characters are read"
+        )
+    return Verdict("text", TextFeature(name=column.name))
+
+
+def fit(feature: TextFeature, codes: Floats) -> dict[str, Any]:
+    return {} if np.isnan(codes).any() else {"fill": ""}
+
+
+@dataclass
+class WordLearner:
+    bags: Any  # sparse, (distinct texts, words), with 1 where a text has a word
+    words: NDArray[Any]
+    text_of_row: NDArray[Any]  # by the table's row
+    is_blank: NDArray[np.bool_]  # by distinct text
+    _kept: dict[bytes, tuple[Floats, Floats]] = field(default_factory=dict)  # recipes share folds
+
+    @classmethod
+    def of(cls, column: TrainingColumn) -> "WordLearner":
+        cells = column.factored.distinct
+        is_blank = np.array(list(map(is_missing, cells)))
+        texts = [
+            "" if blank else as_text(cell) for cell, blank in zip(cells, is_blank, strict=True)
+        ]
+        counter = CountVectorizer(analyzer=words_in, dtype=np.float64)
+        try:
+            bags = counter.fit_transform(texts)
+        except ValueError:
+            raise column.error(cells[0], "no text in this column holds a word") from None
+        return cls(bags, counter.get_feature_names_out(), column.factored.places, is_blank)
+
+    def codes(self, fitted: Dataset, scored: Rows) -> tuple[Floats, Floats]:
+        out_of_fold, weights = self._fit(fitted)
+        return out_of_fold, self._scores(weights, scored)
+
+    def learnt(self, fitted: Dataset) -> dict[str, Any]:
+        weights = self._fit(fitted)[1]
+        known = weights != 0
+        return {
+            "words": dict(zip(self.words[known].tolist(), weights[known].tolist(), strict=True))
+        }
+
+    def _fit(self, data: Dataset) -> tuple[Floats, Floats]:
+        """Each row's score from the other folds, and the weights from all rows.
+
+        A row's score from a model that saw its label would be too good, and the trees would trust
+        the text more than they should. A group's rows share a fold for the same reason.
+        """
+        key = data.rows.tobytes()
+        if key not in self._kept:
+            groups = data.rows if data.groups is None else data.groups
+            distinct, group_of_row = np.unique(groups, return_inverse=True)
+            folds = np.random.default_rng(0).permutation(len(distinct))[group_of_row] % _FOLDS
+            scores = np.empty(len(data))
+            for fold in np.unique(folds):
+                weights = self._weights(data.rows[folds != fold], data.labels[folds != fold])
+                scores[folds == fold] = self._scores(weights, data.rows[folds == fold])
+            self._kept[key] = scores, self._weights(data.rows, data.labels)
+        return self._kept[key]
+
+    def _weights(self, rows: Rows, labels: Floats) -> Floats:
+        """By word. It is 0 for one that is not kept."""
+        bags = self.bags[self.text_of_row[rows]]
+        counts = bags.getnnz(axis=0)
+        commonest = np.argsort(-counts, kind="stable")[:MOST_WORDS]
+        kept = np.sort(commonest[counts[commonest] >= FEWEST_ROWS])
+        weights = np.zeros(len(self.words))
+        if len(kept) and len(np.unique(labels)) == 2:
+            model = LogisticRegression(C=_INVERSE_PENALTY, solver="liblinear", random_state=0)
+            with threadpool_limits(1):  # so that the last digits do not depend on the cores
+                weights[kept] = model.fit(normalize(bags[:, kept]), labels).coef_[0].round(5)
+        return weights
+
+    def _scores(self, weights: Floats, rows: Rows) -> Floats:
+        texts = self.text_of_row[rows]
+        bags = self.bags[texts]
+        scores = bags @ weights / np.sqrt(np.maximum(bags @ (weights != 0), 1))
+        return np.where(self.is_blank[texts], np.nan, scores)
+
+
+# Text is never guessed, because the model file then holds words from the table.
+KIND = Kind(lambda column: Declined(), build, fit, learner=WordLearner.of)
