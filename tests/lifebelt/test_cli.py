@@ -27,7 +27,7 @@ def test_training_and_serving_work_beside_a_users_own_model_py(tmp_path, model_p
 @pytest.mark.parametrize(
     ("code", "unwanted"),
     [
-        ("from lifebelt import Client", {"lifebelt.model", "lifebelt.training", "numpy"}),
+        ("from lifebelt import Client", {"lifebelt.training", "numpy", "pydantic"}),
         (
             "import lifebelt.cli.main, lifebelt.service.app",
             {"lightgbm", "pandas", "sklearn", "httpx", "pyarrow", "lifebelt.training.trainer"},

@@ -8,9 +8,9 @@ import numpy as np
 from lifebelt.model.odds import sigmoid
 from lifebelt.model.presets import preset_for
 from lifebelt.model.values import Floats
-from lifebelt.training.dataset import Dataset
+from lifebelt.training.dataset import Dataset, Rows
 from lifebelt.training.fitting.boosting import Parameters
-from lifebelt.training.fitting.folds import Rows, folds
+from lifebelt.training.fitting.folds import folds
 from lifebelt.training.fitting.validation import Validation
 
 PLACES = ("first", "second", "third")  # a mixture has at most one part for each
