@@ -2,7 +2,8 @@
 
 import json
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache
 from typing import Any, Self, Unpack, overload
 
 import httpx
@@ -74,11 +75,12 @@ class Client:
             query["what_if"] = ["true"]
         if threshold is not None:
             query["threshold"] = _texts([threshold])
+        model = cache(self.model)  # one record needs it only if it holds a float32
         if is_one_record(records):
-            return self._request("POST", "predict", next(_encode([records])), query)
-        encoded = _encode(records)
+            return self._request("POST", "predict", next(_encode([records], model)), query)
+        encoded = _encode(records, model)
         answers: list[_Json] = []
-        for part in _split(encoded, kinds, self.model()):
+        for part in _split(encoded, kinds, model()):
             answers += self._predict_part(part, query, len(answers))
         return answers
 
@@ -110,8 +112,13 @@ def _texts(given: Any) -> list[str]:
     return [str(each).encode(errors="backslashreplace").decode() for each in given]
 
 
-def _encode(records: Records) -> Iterator[bytes]:
-    for record in plain_records(records):
+def wants_exact_float32(model: _Json) -> bool:
+    """An older service does not say, and its own Python API read them exactly."""
+    return bool(model.get("exact_float32", True))
+
+
+def _encode(records: Records, model: Callable[[], _Json]) -> Iterator[bytes]:
+    for record in plain_records(records, lambda: wants_exact_float32(model())):
         try:
             yield json.dumps(record, separators=(",", ":"), default=str).encode()
         except (TypeError, ValueError) as error:

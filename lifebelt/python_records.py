@@ -1,6 +1,6 @@
 """What `Model.predict` and `Client.predict` take, and how its values become plain JSON ones."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, TypeAlias, TypedDict
 
 from lifebelt.model.errors import LifebeltError
@@ -11,6 +11,7 @@ if TYPE_CHECKING:
 Record = Mapping[str, Any]
 Records: TypeAlias = "Iterable[Record] | pandas.DataFrame"
 Several = str | Sequence[str]  # an option that may repeat
+_Pairs = Iterable[tuple[Any, Any]]  # a record's names and values
 
 
 class Asked(TypedDict, total=False):
@@ -24,30 +25,47 @@ def is_one_record(records: Any) -> bool:
     return hasattr(records, "keys") and not hasattr(records, "columns")
 
 
-def plain_records(records: Any) -> Iterator[dict[str, Any]]:
-    """`records` is a DataFrame, or any iterable of mappings."""
+def plain_records(records: Any, wants_exact: Callable[[], bool]) -> Iterator[dict[str, Any]]:
+    """`records` is a DataFrame, or any iterable of mappings.
+
+    A float32 becomes its shortest decimal form, unless the model `wants_exact` values.
+    """
     try:
-        if hasattr(records, "columns"):
-            if len(set(records.columns)) < len(records.columns):
-                raise ValueError("The DataFrame has two columns of one name. Rename or drop one.")
-            records = records.to_dict("records")
-        yield from map(_plain_record, records)
+        for record in _rows(records) if hasattr(records, "columns") else map(_pairs, records):
+            yield {str(name): _plain(value, wants_exact) for name, value in record}
     except (TypeError, ValueError) as error:
         raise LifebeltError(str(error)) from error
 
 
-def _plain_record(record: Record) -> dict[str, Any]:
+def _rows(frame: Any) -> Iterator[_Pairs]:
+    names = list(frame.columns)
+    if len(set(names)) < len(names):
+        raise ValueError("The DataFrame has two columns of one name. Rename or drop one.")
+    rows = zip(range(len(frame)), *(_values(frame[name]) for name in names), strict=True)
+    return (zip(names, row, strict=True) for _, *row in rows)
+
+
+def _pairs(record: Any) -> _Pairs:
     if not hasattr(record, "items"):
         raise TypeError(f"A record maps field names to values; got {type(record).__name__}.")
-    return {str(name): _plain(value) for name, value in record.items()}
+    is_series = hasattr(record, "to_numpy")
+    return zip(record.index, _values(record), strict=True) if is_series else record.items()
 
 
-def _plain(value: Any) -> Any:
+def _values(series: Any) -> Any:
+    """A series' own iterator would hide that its numbers are float32."""
+    array = series.to_numpy()
+    return array if array.dtype == "float32" else series
+
+
+def _plain(value: Any, wants_exact: Callable[[], bool]) -> Any:
     """Unwraps NumPy values, turns NaN, NA and NaT into None, and other objects into text."""
     if type(value).__name__ in ("NAType", "NaTType"):
         return None
     if type(value).__name__ == "datetime64":  # its `tolist` may give an integer of nanoseconds
         value = None if value != value else str(value)
+    if type(value).__name__ == "float32" and not wants_exact():
+        value = float(str(value))
     if isinstance(value, bytes):
         value = value.decode(errors="backslashreplace")
     if hasattr(value, "tolist"):

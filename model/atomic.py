@@ -1,4 +1,4 @@
-"""Writing a file so that it is either complete or untouched."""
+"""Writing a file so that it is either complete or untouched, and never over an input."""
 
 import os
 import secrets
@@ -13,28 +13,39 @@ from lifebelt.model.errors import LifebeltError, OptionError
 
 
 def check_distinct(outputs: Mapping[str, object], inputs: Mapping[str, object]) -> None:
-    """Refuses to write over an input, or two outputs to one file. `outputs` is keyed by option."""
-    taken = {_identity(path): role for role, path in inputs.items()}
-    for role, path in inputs.items():
-        if isinstance(path, str | os.PathLike):  # a prediction log is a folder of such files
-            taken |= {_identity(each): f"a part of {role}" for each in Path(path).glob("*.jsonl*")}
-    for option, path in outputs.items():
-        identity = _identity(path)
-        if identity and identity in taken:
-            rule = f"is the same file as {taken[identity]}, which would be overwritten"
-            raise OptionError(option, rule)
-        taken[identity] = "another output"
+    """Refuses an output on or inside an input, or two outputs to one file.
+
+    `outputs` is keyed by option, and `inputs` by what a message calls each. A value that is no
+    path, such as None or a DataFrame, is skipped.
+    """
+    taken: dict[object, str] = {}  # by identity: why nothing may be written there
+    for role, path in _paths(inputs):
+        if os.path.isdir(path):  # noqa: PTH112 (`Path.is_dir` raises if access is denied)
+            # The files in it may be links, which an output could reach by another path.
+            members = map(_identity, [path, *path.glob("*")])
+            taken |= dict.fromkeys(members, f"is inside {role}, a folder that is read")
+        else:
+            rule = f"is the same file as {role}, which would be overwritten"
+            taken[_identity("/dev/stdin" if path == Path("-") else path)] = rule
+    for option, path in _paths(outputs):
+        for place in map(_identity, [path, *Path(os.path.realpath(path)).parents]):
+            if place and place in taken:
+                raise OptionError(option, f"{taken[place]}. Write somewhere else")
+        taken[_identity(path)] = "is the same file as another output"
 
 
-def _identity(path: object) -> object:
-    """A key that is equal for two paths to one file. None for a pipe, a device or a non-path."""
-    if not isinstance(path, str | os.PathLike):
-        return None
+def _paths(given: Mapping[str, object]) -> Iterator[tuple[str, Path]]:
+    return ((key, Path(each)) for key, each in given.items() if isinstance(each, str | os.PathLike))
+
+
+def _identity(path: str | Path) -> object:
+    """A key that is equal for two paths to one file or folder. None for a pipe or a device."""
     try:
-        status = Path("/dev/stdin" if path == "-" else path).stat()
+        status = Path(path).stat()
     except OSError:
         return os.path.realpath(path)
-    return (status.st_dev, status.st_ino) if stat.S_ISREG(status.st_mode) else None
+    is_stored = stat.S_ISREG(status.st_mode) or stat.S_ISDIR(status.st_mode)
+    return (status.st_dev, status.st_ino) if is_stored else None
 
 
 def _is_stream(path: Path) -> bool:

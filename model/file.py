@@ -52,6 +52,7 @@ class Sketch(Frozen):
 
 
 class ModelFile(Frozen):
+    format: int = FORMAT
     name: str
     beta: float = Field(gt=0)
     threshold: float | None = Field(default=None, ge=0, le=1)  # if not the one that beta gives
@@ -72,7 +73,7 @@ def checksum(document: dict[str, Any]) -> str:
 
 
 def dump(contents: ModelFile) -> bytes:
-    document = {"format": FORMAT, **contents.model_dump(mode="json", by_alias=True)}
+    document = contents.model_dump(mode="json", by_alias=True)
     document["booster"] = document.pop("booster")  # last, so that the file's head is readable
     return json.dumps({"checksum": checksum(document), **document}, indent=1).encode() + b"\n"
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from lifebelt.model import file
+from lifebelt.model import file, float32
 from lifebelt.model.errors import OptionError
 from lifebelt.model.explanations.changes import Changes, split_points
 from lifebelt.model.explanations.paths import Paths
@@ -37,6 +37,8 @@ class Description(Schema):
     """The least probability that predicts the positive outcome. With `cost`, at the median."""
     trees: int
     """How many it has."""
+    exact_float32: bool
+    """Whether the Python client sends a float32 exactly, and not as its shortest decimal."""
     labels: dict[str, Label]
     """Friendlier names for some features and categories."""
     split_points: dict[str, list[float]]
@@ -63,6 +65,7 @@ class Predictor:
         chosen = self.file.threshold
         self.threshold = cost_threshold(self.file.beta) if chosen is None else chosen
         self.outcomes = np.array([self.schema.negative, self.schema.positive], object)
+        self.exact_float32 = float32.reads_exactly(self.file)
         self.booster = Booster(self.file.booster, self.schema)
         try:
             trees = read_trees(self.file.booster, len(self.schema.owners()))
@@ -112,6 +115,7 @@ class Predictor:
             beta=self.file.beta,
             threshold=self.threshold,
             trees=self.scorer.trees,
+            exact_float32=self.exact_float32,
             labels=dict(self.encoder.preset.labels),
             split_points=self.split_points,
             metrics=self.file.metrics,

@@ -12,7 +12,7 @@ from lifebelt.training.options import TrainingOptions
 def dataset(data=None, **options):
     """The encoded rows, for unit tests of the loss and the folds. No data is the passengers."""
     return load_training(
-        training_source(data, None, None), TrainingOptions(**options), Reporter()
+        training_source(data, None, None, None), TrainingOptions(**options), Reporter()
     ).data
 
 

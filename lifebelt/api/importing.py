@@ -23,6 +23,7 @@ def from_lightgbm(
     target: str | None = None,
     positive: str | int | bool | None = None,
     decimal: str | None = None,
+    encoding: str | None = None,
     beta: float = 1.0,
     init_score: float = 0.0,
     threshold: float | None = None,
@@ -46,8 +47,9 @@ def from_lightgbm(
         import pandas
 
         data = pandas.DataFrame(data).add_prefix("Column_")
+    sample = DataSource(data, decimal, encoding)
     with reporting() as reporter:
-        return run_import(model, DataSource(data, decimal), options, init_score, out, reporter)
+        return run_import(model, sample, options, init_score, out, reporter)
 
 
 def run_import(

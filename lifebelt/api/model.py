@@ -97,8 +97,8 @@ class Model:
         """
         check_arguments(locals())
         options = Options(explain=explain, threshold=threshold, vary=vary)
-        is_one = is_one_record(records)
-        plain = list(plain_records([records] if is_one else records))
+        is_one, exact = is_one_record(records), self._predictor.exact_float32
+        plain = list(plain_records([records] if is_one else records, lambda: exact))
         batch = self._predictor.encoder.encode_records(plain)
         if problems := list(islice(batch.findings.problems(), MAX_PROBLEMS)):
             raise LifebeltError("\n".join(_say(problem, is_one) for problem in problems))
@@ -144,6 +144,7 @@ class Model:
         by: Several = (),
         report: FilePath | None = None,
         decimal: str | None = None,
+        encoding: str | None = None,
     ) -> dict[str, Any]:
         """Measures the model on a labelled DataFrame or file, as `lifebelt evaluate --json`.
 
@@ -160,7 +161,7 @@ class Model:
         if against is not None and not isinstance(against, Model):
             against = load(against)
         other = against._predictor if against else None
-        source = DataSource(data, decimal)
+        source = DataSource(data, decimal, encoding)
         # In a DataFrame, a column's name may be a number.
         weight, group = (None if name is None else as_text(name) for name in (weight, group))
         is_several = isinstance(by, Iterable) and not isinstance(by, str)
@@ -177,6 +178,7 @@ class Model:
         report: FilePath | None = None,
         strict: bool = False,
         decimal: str | None = None,
+        encoding: str | None = None,
     ) -> dict[str, Any]:
         """Compares a table or a prediction log with training's rows, as `lifebelt drift --json`.
 
@@ -187,8 +189,9 @@ class Model:
         from lifebelt.training.measuring.drift import measure_drift
 
         page = Path(report) if report else None
+        source = DataSource(data, decimal, encoding)
         with reporting() as reporter:
-            drift = measure_drift(self._predictor, DataSource(data, decimal), page, reporter)
+            drift = measure_drift(self._predictor, source, page, reporter)
         if strict and drift.is_alarming:
             raise LifebeltError(drift.summary)
         return drift.model_dump(mode="json")

@@ -22,6 +22,7 @@ def train(
     drop: Several = (),
     types: Mapping[str, str] | None = None,
     decimal: str | None = None,
+    encoding: str | None = None,
     group: str | None = None,
     time: str | None = None,
     weight: str | None = None,
@@ -47,6 +48,7 @@ def train(
     drop:       columns to leave out, such as any that is not known before the outcome is.
     types:      by column, "number", "category", "boolean", "date" or "text", to say what it is.
     decimal:    the decimal mark of numbers held as text, "." or ",", if they leave it unclear.
+    encoding:   a text file's, such as "cp1251", if it is not Unicode or Windows-1252.
     group:      a column, such as a customer's id, whose rows stay on one side of each fold.
     time:       a column of dates or numbers. Validation is then always on later rows.
     weight:     a column that says how many real records each row stands for.
@@ -69,7 +71,7 @@ def train(
     options = TrainingOptions.among(locals())
     from lifebelt.training.loading import training_source
 
-    source = training_source(data, decimal, options.target)
+    source = training_source(data, decimal, encoding, options.target)
     with reporting() as reporter:
         return run_training(source, options, out, report, reporter)
 

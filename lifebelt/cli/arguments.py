@@ -8,7 +8,8 @@ from typing import Annotated, Any, get_args, get_origin
 
 from typer import Argument, Option
 
-from lifebelt.cli.terminal import flag
+from lifebelt.cli.terminal import STANDARD_OUTPUT, flag
+from lifebelt.model.atomic import check_distinct
 from lifebelt.model.errors import OptionError
 from lifebelt.model.wording import excerpt
 from lifebelt.training.options import TrainingOptions
@@ -24,6 +25,10 @@ OptionalData = Annotated[
 Decimal = Annotated[
     str | None, Option(metavar="MARK", help="DATA's decimal mark, if unclear: . or ,")
 ]
+Encoding = Annotated[
+    str | None,
+    Option(metavar="NAME", help="A text file's encoding, if not Unicode or Windows-1252."),
+]
 Threshold = Annotated[
     float | None, Option(metavar="P", help="The least probability of a positive prediction.")
 ]
@@ -33,6 +38,11 @@ ModelPath = Annotated[Path, Option(help="The model file.")]
 OptionalModelPath = Annotated[Path | None, Option(help="The model file.  [default: model.json]")]
 
 Command = Callable[..., None]
+
+
+def check_stdout(inputs: Mapping[str, object]) -> None:
+    """A shell may have pointed standard output at one of the command's inputs."""
+    check_distinct({STANDARD_OUTPUT: "/dev/stdout"}, inputs)
 
 
 def training_flags(without: Collection[str] = ()) -> Callable[[Command], Command]:

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from pydantic import ValidationError
 
-from lifebelt.client import Client, ServiceError
+from lifebelt.client import Client, ServiceError, wants_exact_float32
 from lifebelt.model.errors import LifebeltError
 from lifebelt.model.options import Options
 from lifebelt.model.presets import encoder_for
@@ -44,4 +44,4 @@ def remote_backend(url: str) -> Iterator[Backend]:
         }
 
     with client:
-        yield Backend(model["id"], encoder, model["trees"], answer)
+        yield Backend(model["id"], encoder, model["trees"], wants_exact_float32(model), answer)

@@ -16,6 +16,8 @@ from lifebelt.model.metrics import HEADLINE, Metrics
 from lifebelt.model.reporter import Advance, Reporter
 from lifebelt.model.wording import as_text, figure, percent, printable
 
+STANDARD_OUTPUT = "standard output"
+
 _PIPE_WIDTH = 200  # in a pipe or a file, long lines read better than wrapped ones
 
 
@@ -34,6 +36,8 @@ def require_stdout(fix: str = "Leave it open, or redirect it to a file.") -> Non
 
 def flag(keyword: str) -> str:
     """The flag that stands for a keyword of the Python API."""
+    if keyword == STANDARD_OUTPUT:
+        return keyword
     singular = {"types": "type", "parameters": "parameter"}
     return "--" + singular.get(keyword, keyword).replace("_", "-")
 

@@ -47,6 +47,8 @@ def to_cell(value: object) -> Cell:
         return value
     if isinstance(value, datetime.date | datetime.time):
         return value.isoformat()
+    if isinstance(value, datetime.timedelta):
+        return _duration_text(value)
     if isinstance(value, list | dict):
         return json.dumps(value, ensure_ascii=False, default=to_cell)
     return str(value)
@@ -90,8 +92,8 @@ class Cells:
         if pa.types.is_nested(array.type):
             return cls(cls.of_values(array.to_pylist()).to_arrow_text())
         if pa.types.is_dictionary(array.type):
-            return cls(array.cast(array.type.value_type), is_declared_category=True)
-        return cls(array)
+            return cls(_widened(array.cast(array.type.value_type)), is_declared_category=True)
+        return cls(_widened(array))
 
     @classmethod
     def concatenate(cls, parts: Sequence["Cells"]) -> Self:
@@ -117,6 +119,9 @@ class Cells:
             return Cells([self._held[row] for row in rows.tolist()], self.is_declared_category)
         return Cells(self._held.take(rows), self.is_declared_category)
 
+    def rounded_to_float32(self) -> "Cells":
+        return Cells(self._held.cast(pa.float32()).cast(pa.float64()), self.is_declared_category)
+
     def values(self) -> list[Cell]:
         if self._is_mixed:
             return list(self._held)
@@ -125,8 +130,6 @@ class Cells:
         except (OverflowError, ValueError):  # Python's dates end at the year 9999
             moments = self._held.to_numpy(zero_copy_only=False)
             return [None if np.isnat(moment) else str(moment) for moment in moments]
-        if pa.types.is_duration(self._held.type):
-            return list(map(_duration_text, cells))
         return cells if self.is_text else list(map(to_cell, cells))
 
     def texts(self) -> list[str | None]:
@@ -210,12 +213,20 @@ class Cells:
         return isinstance(self._held, list)
 
 
-def _duration_text(duration: datetime.timedelta | None) -> str | None:
+def _duration_text(duration: datetime.timedelta) -> str:
     """Formats a duration the way pandas writes it to a file and `Client` sends it."""
-    if duration is None:
-        return None
     clock = datetime.datetime.min + duration % datetime.timedelta(days=1)
     return f"{duration.days} days {clock.time()}"
+
+
+def holds_float32(arrow_type: Any) -> bool:
+    is_category = pa.types.is_dictionary(arrow_type)
+    return bool((arrow_type.value_type if is_category else arrow_type) == pa.float32())
+
+
+def _widened(array: Any) -> Any:
+    """Converts float32 via text, so that 7.925 does not become 7.925000190734863."""
+    return array.cast(pa.string()).cast(pa.float64()) if holds_float32(array.type) else array
 
 
 def _floats(array: Any) -> Floats:

@@ -38,6 +38,7 @@ class Backend:
     id: str  # the model's
     encoder: Encoder
     trees: int
+    exact_float32: bool
     answer: Callable[[Batch, RowNumbers, Options], Answers]
 
 
@@ -50,7 +51,8 @@ def local_backend(predictor: Predictor) -> Backend:
             for field in result_fields(predictor.schema, options)
         }
 
-    return Backend(predictor.id, predictor.encoder, predictor.scorer.trees, answer)
+    trees = predictor.scorer.trees
+    return Backend(predictor.id, predictor.encoder, trees, predictor.exact_float32, answer)
 
 
 class TableScorer:
@@ -75,6 +77,7 @@ class TableScorer:
 
     def score(self, chunk: Table, stop_on_doubt: bool = True) -> Iterator[tuple[Table, Results]]:
         """Yields the chunk in parts, each with its results."""
+        chunk = chunk.widened(self.backend.exact_float32)
         encoded = self._encoder.encode(chunk, stop_on_doubt)
         errors = self._errors(chunk, encoded)
         valid = np.ones(len(chunk), bool)

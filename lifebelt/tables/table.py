@@ -1,7 +1,7 @@
 """`Table`, the common form into which every file format and DataFrame is read."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -36,6 +36,7 @@ class Origin:
     unit: str  # what `Table.lines` counts: "line", "row" or "record"
     point_is_usual: bool = True  # whether to assume that the point in 1.234 is a decimal mark
     is_typed: bool = False  # whether each column has a declared type, as in Parquet or a DataFrame
+    float32_columns: tuple[str, ...] = ()  # their cells hold each number's shortest decimal form
 
     def error(self, line: object, message: str) -> LifebeltError:
         return LifebeltError(f"{self.name}, {self.unit} {line}: {message}.")
@@ -80,6 +81,17 @@ class Table:
     def __getitem__(self, rows: slice) -> "Table":
         columns = {name: cells[rows] for name, cells in self.columns.items()}
         return Table(self.origin, columns, self.lines[rows])
+
+    def widened(self, exact: bool) -> "Table":
+        """If `exact`, with each float32 as it was stored: 0.10000000149, and not 0.1."""
+        if not exact:
+            return self
+        restored = {
+            name: self.columns[name].rounded_to_float32()
+            for name in self.origin.float32_columns
+            if name in self.columns
+        }
+        return replace(self, columns={**self.columns, **restored})
 
     def where(self, keep: NDArray[np.bool_]) -> "Table":
         if keep.all():

@@ -32,7 +32,8 @@ def frame():
 def test_train_has_a_documented_keyword_with_the_same_default_for_each_option():
     keywords = inspect.signature(lifebelt.train).parameters
     defaults = {name: each.default for name, each in keywords.items()}
-    assert keywords.keys() == {"data", "decimal", "out", "report", *vars(TrainingOptions())}
+    own = ("data", "decimal", "encoding", "out", "report")
+    assert keywords.keys() == {*own, *vars(TrainingOptions())}
     assert TrainingOptions.among(defaults) == TrainingOptions()
     assert all(f"{name}: " in lifebelt.train.__doc__ for name in keywords.keys() - {"data"})
 

@@ -72,8 +72,7 @@ def test_no_value_of_any_keyword_gives_a_raw_error(name, calls, tmp_path, monkey
     def begin_fit(*_, **__):
         raise FitBegan
 
-    for fit in ("fit_best_recipe", "fit_tuned"):
-        monkeypatch.setattr(f"lifebelt.training.fitting.choosing.{fit}", begin_fit)
+    monkeypatch.setattr("lifebelt.training.fitting.choosing.fit_trees", begin_fit)
     monkeypatch.setattr("lifebelt.training.measuring.metrics.RESAMPLES", 5)
     monkeypatch.setattr("lifebelt.transport._transport", lambda _: object())  # slow to make
     call, working = calls[name]

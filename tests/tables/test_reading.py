@@ -13,7 +13,8 @@ import pandas as pd
 import pytest
 
 from lifebelt.tables import table
-from lifebelt.tables.reading import text as decoding
+from lifebelt.tables.reading import encoding
+from lifebelt.tables.reading.text import split_lines
 from tests.commands import CommandError, score_file
 from tests.samples import churn_rows, read_csv, rows_digest, train_briefly, with_warnings
 
@@ -101,7 +102,7 @@ FORMS = {
 def small_chunks(monkeypatch):
     """So that 250 rows cross the borders that a large file would."""
     monkeypatch.setattr(table, "CHUNK_CELLS", 1)
-    monkeypatch.setattr(decoding, "_BLOCK", 500)
+    monkeypatch.setattr(encoding, "_BLOCK", 500)
 
 
 @pytest.fixture
@@ -302,7 +303,7 @@ def workbook_with_a_cell_of(length):
     ],
 )
 def test_input_past_a_limit_is_refused_with_its_line(scored, monkeypatch, content, message):
-    monkeypatch.setattr(decoding, "_BLOCK", 2**20)
+    monkeypatch.setattr(encoding, "_BLOCK", 2**20)
     with pytest.raises(CommandError, match=message):
         scored(content())
 
@@ -311,7 +312,7 @@ def test_input_past_a_limit_is_refused_with_its_line(scored, monkeypatch, conten
 def test_lines_do_not_depend_on_where_blocks_end(size):
     whole = "first\r\nsecond\rthird\n\nlast"
     blocks = (whole[start : start + size] for start in range(0, len(whole), size))
-    assert list(decoding.split_lines(blocks, "t.csv")) == whole.splitlines(keepends=True)
+    assert list(split_lines(blocks, "t.csv")) == whole.splitlines(keepends=True)
 
 
 def test_pythons_nan_in_a_json_array_is_missing(scored, clean):

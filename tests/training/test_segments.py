@@ -179,7 +179,7 @@ def test_the_report_never_replaces_an_input(folder, name):
 
 def test_the_report_never_replaces_a_file_of_a_log(lender, tmp_path):
     (part := tmp_path / "monday.jsonl").write_text("{}\n")
-    with pytest.raises(lifebelt.LifebeltError, match="a part of DATA, which would be overwritten"):
+    with pytest.raises(lifebelt.LifebeltError, match="is inside DATA"):
         lender.evaluate(tmp_path, report=part)
 
 

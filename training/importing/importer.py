@@ -52,7 +52,7 @@ def import_model(
     reporter: Reporter,
 ) -> ModelFile:
     source = read_source(model)
-    table = sample.read([*source.names, options.target or ""], reporter)
+    table = sample.read([*source.names, options.target or ""], reporter).widened(exact=True)
     has_labels = options.target is not None
     draft = with_outcome_values(_outcomes(source, table, options, reporter), source.classes)
     labels = np.full(len(table), np.nan)

@@ -17,11 +17,13 @@ from lifebelt.training.loading.passengers import BUNDLED, load_passengers
 from lifebelt.training.options import TrainingOptions
 
 
-def training_source(data: "Data | None", decimal: str | None, target: str | None) -> DataSource:
+def training_source(
+    data: "Data | None", decimal: str | None, encoding: str | None, target: str | None
+) -> DataSource:
     """With no `data`, the bundled passengers."""
     if data is None and target is not None:
         raise OptionError("target", "needs DATA, the table that has that column")
-    return DataSource(BUNDLED if data is None else data, decimal)
+    return DataSource(BUNDLED if data is None else data, decimal, encoding)
 
 
 def load_training(source: DataSource, options: TrainingOptions, reporter: Reporter) -> Encoded:

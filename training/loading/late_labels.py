@@ -14,7 +14,7 @@ from lifebelt.model.reporter import Reporter
 from lifebelt.model.schema import Schema
 from lifebelt.model.wording import as_text, excerpt, listing
 from lifebelt.tables.cells import Cells, is_blank
-from lifebelt.tables.reading import Data, DataSource
+from lifebelt.tables.reading import DataSource
 from lifebelt.tables.reading.prediction_log import LOGGED_ID, LOGGED_TIME
 from lifebelt.tables.table import Table
 
@@ -40,11 +40,11 @@ class JoinCounts:
 
 
 def join_labels(
-    records: Table, labels: Data, schema: Schema, reporter: Reporter
+    records: Table, labels: DataSource, schema: Schema, reporter: Reporter
 ) -> tuple[Table, JoinCounts]:
     """The last record of each id that has an outcome, with that outcome as its target column."""
     id_names = [*filter(None, [schema.identifier]), *preset_for(schema).id_names]
-    outcomes = DataSource(labels).read([*id_names, schema.target], reporter)
+    outcomes = labels.read([*id_names, schema.target], reporter)
     target = outcomes.find_column(schema.target)
     record_ids, outcome_ids = _ids_to_join(records, outcomes, id_names)
     cells = outcomes.columns[target].values()

@@ -20,7 +20,7 @@ from lifebelt.tables.records import TableEncoder
 def measure_drift(
     predictor: Predictor, source: DataSource, report: Path | None, reporter: Reporter
 ) -> Drift:
-    check_distinct({"report": report}, {"DATA": source.data})
+    check_distinct({"report": report}, {"DATA": source.data, "the model file": predictor.path})
     tally = _count(predictor, source, reporter)
     drift = judge(tally)
     if report:
@@ -37,7 +37,7 @@ def _count(predictor: Predictor, source: DataSource, reporter: Reporter) -> Tall
     refused = 0
     first_error = None
     for chunk in map(without_what_ifs, source.chunks(predictor.encoder.roles.meanings, reporter)):
-        batch = encoder.encode(chunk)
+        batch = encoder.encode(chunk.widened(predictor.exact_float32))
         is_valid = np.ones(len(chunk), bool)
         for problem in batch.findings.problems():
             is_valid[problem.row] = False

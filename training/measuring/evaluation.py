@@ -114,7 +114,8 @@ def evaluate(
     table = without_what_ifs(source.read(predictor.encoder.roles.meanings, reporter))
     joined = None
     if options.labels is not None:
-        table, joined = join_labels(table, options.labels, predictor.schema, reporter)
+        outcomes = replace(source, data=options.labels)
+        table, joined = join_labels(table, outcomes, predictor.schema, reporter)
     predictors = [predictor, against] if against else [predictor]
     table, labels = keep_labelled(table, predictor.schema, reporter)
     datasets = _same_rows(table, labels, predictors, options, source.decimal, reporter)
@@ -151,7 +152,10 @@ def _same_rows(
                 f"One model predicts {excerpt(first.positive)} and the other "
                 f"{excerpt(other.schema.positive)}. Train them with the same positive outcome."
             )
-    encoded = [encode_rows(table, labels, each.schema, decimal, reporter) for each in predictors]
+    encoded = [
+        encode_rows(table.widened(each.exact_float32), labels, each.schema, decimal, reporter)
+        for each in predictors
+    ]
     report_warnings(encoded[0].warnings, reporter)
     shared = np.intersect1d(encoded[0].data.rows, encoded[-1].data.rows)
     schemas = [each.schema for each in predictors]

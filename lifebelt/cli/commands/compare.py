@@ -31,6 +31,7 @@ if TYPE_CHECKING:
 def compare(
     data: shared.OptionalData = None,
     decimal: shared.Decimal = None,
+    encoding: shared.Encoding = None,
     as_json: shared.AsJson = False,
     **flags: Any,
 ) -> None:
@@ -39,8 +40,10 @@ def compare(
     from lifebelt.training.loading.passengers import REFERENCE_TEST_ROWS
     from lifebelt.training.measuring.comparison import compare_models, split_rows
 
+    shared.check_stdout({"DATA": data})
     options, reporter = shared.read_options(flags), TerminalReporter()
-    rows = load_training(training_source(data, decimal, options.target), options, reporter).data
+    source = training_source(data, decimal, encoding, options.target)
+    rows = load_training(source, options, reporter).data
     train, test = split_rows(rows, REFERENCE_TEST_ROWS if data is None else None, options.seed)
     study = compare_models(train, test, options.seed, reporter)
     if as_json:

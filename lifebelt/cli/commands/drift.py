@@ -8,7 +8,6 @@ from typer import Option
 
 from lifebelt.cli import arguments as shared
 from lifebelt.cli.terminal import TerminalReporter, print_json, print_lines, print_table
-from lifebelt.model.atomic import check_distinct
 from lifebelt.model.drift.result import Drift
 from lifebelt.model.predictor import Predictor
 from lifebelt.model.wording import figure, percent
@@ -24,12 +23,13 @@ def drift(
         bool, Option("--strict", help="Exit 1 if a feature or a pair drifted.")
     ] = False,
     decimal: shared.Decimal = None,
+    encoding: shared.Encoding = None,
 ) -> None:
     """Rank features by how far a file or a prediction log has moved from training."""
     from lifebelt.training.measuring.drift import measure_drift
 
-    check_distinct({"report": report}, {"the model file": model})
-    source = DataSource(data, decimal)
+    shared.check_stdout({"DATA": data, "the model file": model})
+    source = DataSource(data, decimal, encoding)
     result = measure_drift(Predictor.load(model), source, report, TerminalReporter())
     if as_json:
         print_json(result.model_dump(mode="json"))

@@ -29,6 +29,7 @@ def evaluate(
     model: shared.ModelPath = shared.MODEL,
     as_json: shared.AsJson = False,
     decimal: shared.Decimal = None,
+    encoding: shared.Encoding = None,
     threshold: shared.Threshold = None,
     against: Annotated[
         Path | None, Option(metavar="OTHER_MODEL", help="Compare with it, on the same rows.")
@@ -50,8 +51,10 @@ def evaluate(
     """Measure a model on a labelled file."""
     from lifebelt.training.measuring import evaluation
 
+    inputs = {"DATA": data, "the model file": model, "--against": against, "--labels": labels}
+    shared.check_stdout(inputs)
     ours, theirs = Predictor.load(model), Predictor.load(against) if against else None
-    source = DataSource(data, decimal)
+    source = DataSource(data, decimal, encoding)
     options = evaluation.EvaluationOptions(
         threshold, theirs, labels, weight, group, by or (), report
     )

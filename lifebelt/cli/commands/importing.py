@@ -26,11 +26,13 @@ def import_lightgbm(
     name: Annotated[str | None, Option(help="The model's name in /model and /v2.")] = None,
     out: shared.Out = shared.MODEL,
     decimal: shared.Decimal = None,
+    encoding: shared.Encoding = None,
 ) -> None:
     """Make a model file from your own LightGBM model, and DATA, a sample of its rows."""
     options = TrainingOptions.among(locals())
-    reporter = TerminalReporter()
-    model = run_import(booster, DataSource(data, decimal), options, init_score, out, reporter)
+    shared.check_stdout({"DATA": data, "the booster": booster})
+    sample, reporter = DataSource(data, decimal, encoding), TerminalReporter()
+    model = run_import(booster, sample, options, init_score, out, reporter)
     _print_summary(model._predictor.describe(), reporter.columns, out)
 
 

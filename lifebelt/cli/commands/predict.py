@@ -28,6 +28,7 @@ def predict(
         Option(metavar="|".join(EXPLANATIONS), help="Add an explanation. Repeats."),
     ] = None,
     decimal: shared.Decimal = None,
+    encoding: shared.Encoding = None,
     threshold: shared.Threshold = None,
     vary: Annotated[
         list[str] | None, Option(metavar="FEATURE", help="Limits --explain changes. Repeats.")
@@ -52,7 +53,10 @@ def predict(
     model = model or shared.MODEL
     options = Options(explain=explain, threshold=threshold, vary=vary)
     decimal = read_mark(decimal)
-    check_distinct({"out": out or "/dev/stdout"}, {"DATA": data, "the model file": model})
+    source = DataSource(data, encoding=encoding)
+    inputs = {"DATA": data, "the model file": model}
+    check_distinct({"out": out}, inputs)
+    shared.check_stdout(inputs)
     # A bar would draw over rows that go to the same terminal.
     reporter = TerminalReporter(shows_progress=bool(out) or not sys.stdout.isatty())
     with ExitStack() as stack:
@@ -61,4 +65,4 @@ def predict(
         else:
             backend = stack.enter_context(remote_backend(url))
         scorer = TableScorer(backend, options, decimal, reporter, strict)
-        score_file(scorer, DataSource(data), out, reporter, submission)
+        score_file(scorer, source, out, reporter, submission)

@@ -25,14 +25,16 @@ def train(
     out: shared.Out = shared.MODEL,
     report: Annotated[Path | None, Option(help="Also write the model's card, as HTML.")] = None,
     decimal: shared.Decimal = None,
+    encoding: shared.Encoding = None,
     as_json: shared.AsJson = False,
     **flags: Any,
 ) -> None:
     """Fit a model and write its file."""
     from lifebelt.training.loading import training_source
 
+    shared.check_stdout({"DATA": data})
     options, reporter = shared.read_options(flags), TerminalReporter()
-    source = training_source(data, decimal, options.target)
+    source = training_source(data, decimal, encoding, options.target)
     model = run_training(source, options, out, report, reporter)._predictor.describe()
     if as_json:
         print_json(_as_dict(model, reporter))

@@ -14,33 +14,37 @@ from typing import IO
 from lifebelt.model.errors import LifebeltError
 from lifebelt.model.reporter import Reporter
 from lifebelt.tables.reading.delimited import read_delimited
+from lifebelt.tables.reading.encoding import decode
 from lifebelt.tables.reading.json_records import read_json
 from lifebelt.tables.reading.parquet import read_parquet
-from lifebelt.tables.reading.text import decode
+from lifebelt.tables.reading.prediction_log import read_log, starts_like_a_log
 from lifebelt.tables.table import LONGEST_LINE, TOO_LONG, Table
 
 STDIN = "-"
 
+_HEAD = 80  # bytes, enough to tell the format
 _GZIP, _XLSX, _PARQUET, _OLD_EXCEL = b"\x1f\x8b", b"PK\x03\x04", b"PAR1", b"\xd0\xcf\x11\xe0"
 _JSON_START = re.compile(r'\s*(\[\s*[{\[\]]|\{\s*["}])')
 _TOTAL = re.compile(r"\s*(grand )?(totals?|sum):?\s*", re.IGNORECASE)
 _COMMENTS = re.compile(r"(\s*+(```|//|#).*+)++")
 
 
-def read_file(path: str, expected: Collection[str], reporter: Reporter) -> Iterator[Table]:
+def read_file(
+    path: str, encoding: str | None, expected: Collection[str], reporter: Reporter
+) -> Iterator[Table]:
     name = "Standard input" if path == STDIN else path
     if path == STDIN and sys.stdin is None:
         raise LifebeltError("Standard input is closed. Pipe the table in, or name its file.")
-    with _explained(name), ExitStack() as stack:
+    with _explained(name, reporter), ExitStack() as stack:
         file = sys.stdin.buffer if path == STDIN else stack.enter_context(Path(path).open("rb"))
         # xlsx and Parquet are read by seeking, so the file position does not show progress.
-        is_in_order = not _starts_with(file, _XLSX) and not _starts_with(file, _PARQUET)
+        is_in_order = not _head(file).startswith((_XLSX, _PARQUET))
         has_size = path != STDIN and file.seekable() and is_in_order
         size = Path(path).stat().st_size if has_size else None
         advance = stack.enter_context(reporter.progress("Reading", size))
         position = 0
         chunk = None
-        for chunk in _read_bytes(file, name, expected, reporter):
+        for chunk in _read_bytes(file, name, encoding, expected, reporter):
             yield chunk
             if size and file.tell() > position:
                 advance(file.tell() - position)
@@ -59,16 +63,18 @@ def _ends_with_totals(chunk: Table) -> bool:
 
 
 def _read_bytes(
-    file: IO[bytes], name: str, expected: Collection[str], reporter: Reporter
+    file: IO[bytes], name: str, encoding: str | None, expected: Collection[str], reporter: Reporter
 ) -> Iterator[Table]:
     stream = file
-    if _starts_with(stream, _GZIP):
+    if _head(stream).startswith(_GZIP):
         stream = gzip.GzipFile(fileobj=file)  # type: ignore[assignment]
-    if _starts_with(stream, _OLD_EXCEL):
+    if _head(stream).startswith(_OLD_EXCEL):
         raise LifebeltError(f"{name} is an old or encrypted Excel file. Save it as xlsx or CSV.")
-    is_workbook = _starts_with(stream, _XLSX)
-    if not is_workbook and not _starts_with(stream, _PARQUET):
-        return _read_text(decode(stream, name, reporter), name, expected, reporter)
+    if starts_like_a_log(_head(stream)):
+        return read_log(stream, name, expected)
+    is_workbook = _head(stream).startswith(_XLSX)
+    if not is_workbook and not _head(stream).startswith(_PARQUET):
+        return _read_text(decode(stream, name, encoding, reporter), name, expected, reporter)
 
     # xlsx and Parquet need to seek, so a pipe or a gzip stream is first read into memory.
     if stream is not file or not file.seekable():
@@ -91,9 +97,10 @@ def _check_cell_lengths(chunk: Table) -> Table:
     return chunk
 
 
-def _starts_with(stream: IO[bytes], signature: bytes) -> bool:
-    head: bytes = stream.peek(len(signature))  # type: ignore[attr-defined]
-    return head.startswith(signature)
+def _head(stream: IO[bytes]) -> bytes:
+    """The next bytes, which stay unread."""
+    head: bytes = stream.peek(_HEAD)  # type: ignore[attr-defined]
+    return head
 
 
 def _read_text(
@@ -112,13 +119,14 @@ def _read_text(
 
 
 @contextmanager
-def _explained(name: str) -> Iterator[None]:
+def _explained(name: str, reporter: Reporter) -> Iterator[None]:
     try:
         yield
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         message = f"{name} is a damaged or incomplete gzip file. Copy it again."
         raise LifebeltError(message) from error
     except UnicodeError as error:
-        raise LifebeltError(f"{name} has broken characters. Save it again as UTF-8.") from error
+        advice = f"Save it again as UTF-8, or name its encoding with {reporter.option('encoding')}"
+        raise LifebeltError(f"{name} has broken characters. {advice}.") from error
     except OSError as error:
         raise LifebeltError(f"Cannot read {name}: {error.strerror}. Check the path.") from error

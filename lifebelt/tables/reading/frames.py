@@ -7,29 +7,50 @@ import pandas as pd
 import pyarrow as pa
 
 from lifebelt.model.errors import LifebeltError
-from lifebelt.tables.cells import Cells
+from lifebelt.tables.cells import Cells, holds_float32
 from lifebelt.tables.reading.header import column_names
 from lifebelt.tables.table import Origin, Table
+
+_NAME = "The DataFrame"
 
 
 def read_frame(frame: object) -> Table:
     if not isinstance(frame, pd.DataFrame):
         raise LifebeltError(f"A table must be a pandas DataFrame; got {type(frame).__name__}.")
-    origin = Origin("The DataFrame", "row", is_typed=True)
-    names = column_names([str(name) for name in frame.columns], origin.name)
-    columns = {name: _cells(frame.iloc[:, place]) for place, name in enumerate(names)}
+    names = column_names([str(name) for name in frame.columns], _NAME)
+    columns, narrow = {}, []
+    for place, name in enumerate(names):
+        series = frame.iloc[:, place]
+        array = _to_arrow(series)
+        columns[name] = _plain_cells(series) if array is None else Cells.of_arrow(array)
+        if array is not None and holds_float32(array.type):
+            narrow.append(name)
+    origin = Origin(_NAME, "row", is_typed=True, float32_columns=tuple(narrow))
     return Table(origin, columns, frame.index)  # type: ignore[arg-type]
 
 
-def _cells(series: "pd.Series[Any]") -> Cells:
+def _to_arrow(series: "pd.Series[Any]") -> Any:
+    """None for a column that Arrow cannot hold as it is."""
+    if isinstance(series.dtype, pd.SparseDtype):
+        series = pd.Series(series.to_numpy())
     # Arrow would guess one type for an object column, and so might turn True into 1.0.
     is_mixed = series.dtype == object and pd.api.types.infer_dtype(series) != "string"
     # Arrow would store periods and intervals as numbers, but a file would have them as text.
     kind = series.cat.categories.dtype if series.dtype == "category" else series.dtype
-    if not is_mixed and not isinstance(kind, pd.PeriodDtype | pd.IntervalDtype):
-        try:
-            return Cells.of_arrow(pa.array(series))
-        except (pa.ArrowException, TypeError, UnicodeError):
-            pass  # a type that Arrow lacks, such as a sparse one
+    if is_mixed or isinstance(kind, pd.PeriodDtype | pd.IntervalDtype):
+        return None
+    try:
+        return pa.array(series)
+    except (pa.ArrowException, TypeError, UnicodeError):
+        return None
+
+
+def _plain_cells(series: "pd.Series[Any]") -> Cells:
     values = series.astype(object).where(series.notna(), None)
-    return Cells.of_values(each.item() if isinstance(each, np.generic) else each for each in values)
+    return Cells.of_values(map(_unwrapped, values))
+
+
+def _unwrapped(value: object) -> object:
+    if isinstance(value, np.float32):
+        return float(str(value))
+    return value.item() if isinstance(value, np.generic) else value

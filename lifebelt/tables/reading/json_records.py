@@ -120,7 +120,7 @@ def _record(value: Any, keys: _Keys) -> dict[str, Cell] | _Unreadable:
     cells = list(map(_cell, value.values()))
     text = "".join([*value, *(cell for cell in cells if isinstance(cell, str))])
     if not text.isascii() and UNDECODED.search(text):
-        return _Unreadable("holds text that is not valid Unicode; save the file as UTF-8")
+        return _Unreadable("is not valid Unicode; save the file as UTF-8, or give --encoding")
     record = {keys.column(key, value): cell for key, cell in zip(value, cells, strict=True)}
     if len(record) < len(value):
         return _Unreadable("gives one key in two spellings; keep one")

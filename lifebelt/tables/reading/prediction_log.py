@@ -2,10 +2,13 @@
 
 import gzip
 import json
-from collections.abc import Collection, Iterator, Mapping
+import re
+import zlib
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import cache
+from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 
@@ -19,41 +22,41 @@ LOGGED_MODEL = "logged_model"
 _KEPT = ("time", "request_id", "model", "id", "probability", "threshold", "prediction", "what_if")
 LOG_COLUMNS = tuple(f"logged_{key}" for key in _KEPT)
 
-_LINE_START = (b'{"time":"', b'","request_id":"')
-_ENOUGH_TO_TELL = 80  # bytes
+_LINE_START = re.compile(rb'\{"time":"[^"]*","request_id":"')
+
+Line = dict[str, Any]
 
 
-def is_log(path: Path) -> bool:
-    """Whether to read `path` as a log: any folder, or a file that starts like a log's line."""
-    if not path.is_file() or path.suffix != ".jsonl":
-        return path.is_dir()
-    try:
-        with path.open("rb") as file:
-            start = file.read(_ENOUGH_TO_TELL)
-    except OSError:
-        return False
-    return start.startswith(_LINE_START[0]) and _LINE_START[1] in start
+def starts_like_a_log(head: bytes) -> bool:
+    return bool(_LINE_START.match(head))
 
 
-def read_log(path: Path, expected: Collection[str]) -> Iterator[Table]:
+def read_log(stream: IO[bytes], name: str, expected: Collection[str]) -> Iterator[Table]:
+    """One part of a log."""
+    return _chunks(_lines(stream, name), name, expected)
+
+
+def read_log_folder(folder: Path, expected: Collection[str]) -> Iterator[Table]:
+    lines = _folder_lines(folder)
+    if not (first := next(lines, None)):
+        raise LifebeltError(f"{folder} is a folder with no lines of a prediction log (*.jsonl).")
+    return _chunks(chain([first], lines), str(folder), expected)
+
+
+def _chunks(lines: Iterator[Line], name: str, expected: Collection[str]) -> Iterator[Table]:
     # The service's clients may spell a field in several ways. Merge those into one column.
     roles = expected if isinstance(expected, Mapping) else {}
     names = Names({name: roles[name] if roles.get(name) in expected else name for name in expected})
     column_of = cache(lambda key: names.find(key) or key)
 
-    def row(line: dict[str, Any]) -> dict[str, Any]:
+    def row(line: Line) -> dict[str, Any]:
         cells: dict[str, Any] = {}
         for key, value in line["record"].items():
             if cells.get(column_of(key)) is None:
                 cells[column_of(key)] = value
         return cells | {name: line[key] for name, key in zip(LOG_COLUMNS, _KEPT, strict=True)}
 
-    is_empty = True
-    for chunk in chunks_of(Origin(str(path), "record"), enumerate(map(row, _lines(path)), 1)):
-        is_empty = False
-        yield chunk
-    if is_empty:
-        raise LifebeltError(f"{path} is a folder with no lines of a prediction log (*.jsonl).")
+    return chunks_of(Origin(name, "record"), enumerate(map(row, lines), 1))
 
 
 def without_what_ifs(table: Table) -> Table:
@@ -62,22 +65,32 @@ def without_what_ifs(table: Table) -> Table:
     return table.where(np.array([cell is not True for cell in table.columns[_WHAT_IF].values()]))
 
 
-def _lines(path: Path) -> Iterator[dict[str, Any]]:
-    files = sorted([*path.glob("*.jsonl"), *path.glob("*.jsonl.gz")]) if path.is_dir() else [path]
-    for file in files:
+def _folder_lines(folder: Path) -> Iterator[Line]:
+    """`gzip -k` leaves a part twice. The plain one is read, since it may have grown since."""
+    first_lines: dict[str, bytes] = {}  # by plain part
+    for file in sorted([*folder.glob("*.jsonl"), *folder.glob("*.jsonl.gz")]):
         try:
-            with gzip.open(file) if file.suffix == ".gz" else file.open("rb") as lines:
-                for number, line in enumerate(lines, 1):
-                    if line.endswith(b"\n"):  # or else a worker is still writing it
-                        yield _parse(line, file, number)
-        except (OSError, EOFError) as error:
+            with gzip.open(file) if file.suffix == ".gz" else file.open("rb") as stream:
+                first = stream.readline()
+                if file.suffix != ".gz":
+                    first_lines[file.name] = first
+                elif first_lines.get(file.stem) == first:
+                    continue
+                yield from _lines(chain([first], stream), str(file))
+        except (OSError, EOFError, zlib.error) as error:
             reason = getattr(error, "strerror", None) or "it is damaged"
             raise LifebeltError(f"Cannot read {file}: {reason}.") from error
 
 
-def _parse(line: bytes, file: Path, number: int) -> dict[str, Any]:
+def _lines(texts: Iterable[bytes], name: str) -> Iterator[Line]:
+    for number, line in enumerate(texts, 1):
+        if line.endswith(b"\n"):  # or else a worker is still writing it
+            yield _parse(line, name, number)
+
+
+def _parse(line: bytes, file: str, number: int) -> Line:
     try:
-        parsed: dict[str, Any] = json.loads(line)
+        parsed: Line = json.loads(line)
         if parsed.keys() >= set(_KEPT) and isinstance(parsed["record"], dict):
             return parsed
     except (ValueError, LookupError, AttributeError, RecursionError):

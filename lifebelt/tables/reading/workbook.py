@@ -10,7 +10,11 @@ from typing import IO, Any
 
 from openpyxl import load_workbook
 from openpyxl.cell.read_only import EMPTY_CELL
+from openpyxl.cell.text import Text
+from openpyxl.reader.excel import ExcelReader
 from openpyxl.utils import get_column_letter
+from openpyxl.xml.constants import SHARED_STRINGS
+from openpyxl.xml.functions import iterparse
 
 from lifebelt.model.errors import LifebeltError
 from lifebelt.model.reporter import Reporter
@@ -22,7 +26,10 @@ from lifebelt.tables.table import Origin, Table, chunk_rows
 Place = tuple[int, int]  # row and column, from 1
 
 _ZERO_PADDED = re.compile("00+")
-_PERCENT = re.compile(r"[0#] ?%")
+# In a number format, these are shown as they are, so a % among them does not scale the value.
+_LITERALS = re.compile(r'"[^"]*"|[\\_*].|\[[^\]]*\]')
+# How xlsx spells a character that XML lacks, and the underscore of text that looks like that.
+_ESCAPE = re.compile("_x(00[01][0-9A-F]|005F|FFF[EF])_", re.IGNORECASE)
 _CALCULATE_ON_OPENING = re.compile(rb"""fullCalcOnLoad=["'](1|true)""")
 
 
@@ -65,10 +72,24 @@ def _explained(name: str) -> Iterator[None]:
         ) from error
 
 
+class _Reader(ExcelReader):
+    def read_strings(self) -> None:
+        """Keeps the escapes. openpyxl drops some, so that `_x000D_` could be text or a return."""
+        if part := self.package.find(SHARED_STRINGS):  # type: ignore[no-untyped-call]
+            with self.archive.open(part.PartName.removeprefix("/")) as xml:
+                for _, node in iterparse(xml):
+                    if node.tag.endswith("}si"):
+                        text: Any = Text.from_tree(node)
+                        self.shared_strings.append(text.content)
+                        node.clear()
+
+
 def _find_sheet(
     file: IO[bytes], expected: Collection[str], reporter: Reporter
 ) -> tuple[Any, Header]:
-    sheets = load_workbook(file, read_only=True, data_only=True).worksheets
+    reader = _Reader(file, read_only=True, data_only=True)
+    reader.read()
+    sheets = reader.wb.worksheets
     sheets = [sheet for sheet in sheets if sheet.sheet_state == "visible"] or sheets
     headers = {
         sheet: find_header(list(islice(_rows(sheet, {}), SAMPLE_ROWS)), expected)
@@ -133,8 +154,10 @@ def _cell(cell: Any) -> Cell:
     # A code such as 007 is often the number 7, shown with the format 000.
     if type(cell.value) is int and _ZERO_PADDED.fullmatch(cell.number_format):
         return f"{cell.value:0{len(cell.number_format)}d}"
-    if type(cell.value) in (int, float) and _PERCENT.search(cell.number_format):
+    if type(cell.value) in (int, float) and "%" in _LITERALS.sub("", cell.number_format):
         return Percent(cell.value)
+    if isinstance(cell.value, str):
+        return _ESCAPE.sub(lambda found: chr(int(found[1], 16)), cell.value)
     return to_cell(cell.value)
 
 
