@@ -11,11 +11,13 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from lifebelt.api import Model, from_lightgbm, load, train
+    from lifebelt.api.classifier import LifebeltClassifier
     from lifebelt.client import Client, ServiceError
     from lifebelt.model.errors import LifebeltError, LifebeltWarning
 
 __all__ = [
     "Client",
+    "LifebeltClassifier",
     "LifebeltError",
     "LifebeltWarning",
     "Model",
@@ -28,6 +30,7 @@ __all__ = [
 _HOMES = {
     "Client": "lifebelt.client",
     "ServiceError": "lifebelt.client",
+    "LifebeltClassifier": "lifebelt.api.classifier",
     "LifebeltError": "lifebelt.model.errors",
     "LifebeltWarning": "lifebelt.model.errors",
 }

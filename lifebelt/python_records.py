@@ -1,15 +1,13 @@
 """What `Model.predict` and `Client.predict` take, and how its values become plain JSON ones."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, TypeAlias, TypedDict
+from typing import Any, TypeAlias, TypedDict
 
+from lifebelt.any_frame import Frame, as_pandas, is_frame
 from lifebelt.model.errors import LifebeltError
 
-if TYPE_CHECKING:
-    import pandas
-
 Record = Mapping[str, Any]
-Records: TypeAlias = "Iterable[Record] | pandas.DataFrame"
+Records: TypeAlias = "Iterable[Record] | Frame"
 Several = str | Sequence[str]  # an option that may repeat
 _Pairs = Iterable[tuple[Any, Any]]  # a record's names and values
 
@@ -31,9 +29,9 @@ def plain_records(records: Any, wants_exact: Callable[[], bool]) -> Iterator[dic
     A float32 becomes its shortest decimal form, unless the model `wants_exact` values.
     """
     try:
-        for record in _rows(records) if hasattr(records, "columns") else map(_pairs, records):
+        for record in _rows(as_pandas(records)) if is_frame(records) else map(_pairs, records):
             yield {str(name): _plain(value, wants_exact) for name, value in record}
-    except (TypeError, ValueError) as error:
+    except (TypeError, ValueError, OverflowError) as error:
         raise LifebeltError(str(error)) from error
 
 

@@ -103,7 +103,7 @@ def test_the_api_page(server, tmp_path):
 def test_the_python_page(server, churn_csv, tmp_path):
     shutil.copy(churn_csv, tmp_path)
     printed = follow("docs/python.md", tmp_path, server.port)
-    assert printed == ["yes 100\n", "titanic ['survived', 'died']\n"]
+    assert printed == ["yes 100\n", "['no' 'yes'] yes (600, 2)\n", "titanic ['survived', 'died']\n"]
 
 
 @pytest.mark.slow

@@ -6,8 +6,10 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Unpack, overload
+from typing import Any, TypeVar, Unpack, overload
 
+from lifebelt.any_frame import Frame, as_pandas, same_kind
+from lifebelt.api.summary import summary_html
 from lifebelt.arguments import check_arguments
 from lifebelt.model import file
 from lifebelt.model.atomic import write_atomically
@@ -23,10 +25,8 @@ from lifebelt.model.wording import as_text, excerpt
 from lifebelt.python_records import Asked, Record, Records, Several, is_one_record, plain_records
 from lifebelt.tables.reading import Data, DataSource
 
-if TYPE_CHECKING:
-    import pandas
-
 FilePath = str | os.PathLike[str]
+AnyFrame = TypeVar("AnyFrame", bound=Frame)
 
 _USERS_FRAME = 4  # counting `reporting`, contextlib, the public function and its caller
 
@@ -57,6 +57,9 @@ class Model:
 
     def __repr__(self) -> str:
         return f"<lifebelt.Model {self._predictor.file.name} {self.id}>"
+
+    def _repr_html_(self) -> str:
+        return summary_html(self._predictor)
 
     @property
     def id(self) -> str:
@@ -107,15 +110,15 @@ class Model:
 
     def predict_frame(
         self,
-        frame: "pandas.DataFrame",
+        frame: AnyFrame,
         *,
         explain: Several = "none",
         threshold: float | None = None,
         vary: Several = (),
         decimal: str | None = None,
         strict: bool = False,
-    ) -> "pandas.DataFrame":
-        """The columns that `lifebelt predict` adds, with the index of `frame`.
+    ) -> AnyFrame:
+        """The columns that `lifebelt predict` adds, in a frame of the same kind and index.
 
         They are `probability`, `prediction`, any explanations, and `error`. A bad row has its
         reason in `error`, which is null otherwise. `prediction` is always text, so a last column,
@@ -130,7 +133,8 @@ class Model:
         options = Options(explain=explain, threshold=threshold, vary=vary)
         with reporting() as reporter:
             scorer = TableScorer(local_backend(self._predictor), options, decimal, reporter, strict)
-            return scorer.score_frame(frame)
+            scored: AnyFrame = same_kind(frame, scorer.score_frame(as_pandas(frame)))
+        return scored
 
     def evaluate(
         self,

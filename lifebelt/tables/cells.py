@@ -14,6 +14,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from lifebelt.any_frame import without_views
 from lifebelt.model.records.columns import Factored, factor
 from lifebelt.model.records.numbers import COMMA, POINT
 from lifebelt.model.values import Floats
@@ -91,6 +92,7 @@ class Cells:
             return cls.of_values(array.to_pylist())
         if pa.types.is_nested(array.type):
             return cls(cls.of_values(array.to_pylist()).to_arrow_text())
+        array = without_views(array)
         if pa.types.is_dictionary(array.type):
             return cls(_widened(array.cast(array.type.value_type)), is_declared_category=True)
         return cls(_widened(array))
@@ -152,7 +154,7 @@ class Cells:
 
     def factored(self) -> Factored:
         """The column as its distinct cells, in order of first appearance."""
-        if self._is_mixed or self._held.type == pa.null():
+        if self._is_mixed or not len(self) or self._held.type == pa.null():
             return factor(self.values())
         encoded = self._held.dictionary_encode(null_encoding="encode")
         if isinstance(encoded, pa.ChunkedArray):

@@ -1,5 +1,6 @@
 """`Table`, the common form into which every file format and DataFrame is read."""
 
+from bisect import bisect_left
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -37,9 +38,16 @@ class Origin:
     point_is_usual: bool = True  # whether to assume that the point in 1.234 is a decimal mark
     is_typed: bool = False  # whether each column has a declared type, as in Parquet or a DataFrame
     float32_columns: tuple[str, ...] = ()  # their cells hold each number's shortest decimal form
+    parts: tuple[tuple[int, str], ...] = ()  # of a folder: the rows before each part, and its name
+
+    def place(self, line: Any) -> str:
+        if not self.parts:
+            return f"{self.unit} {line}"
+        before, part = self.parts[bisect_left(self.parts, line, key=lambda each: each[0]) - 1]
+        return f"{self.unit} {line - before} of {part}"
 
     def error(self, line: object, message: str) -> LifebeltError:
-        return LifebeltError(f"{self.name}, {self.unit} {line}: {message}.")
+        return LifebeltError(f"{self.name}, {self.place(line)}: {message}.")
 
 
 @dataclass(frozen=True)
@@ -59,7 +67,7 @@ class Table:
         return self.origin.name
 
     def place(self, row: int, column: str | None) -> str:
-        place = f"{self.origin.unit} {self.lines[row]}"
+        place = self.origin.place(self.lines[row])
         return place if column is None else f"{place}, column {excerpt(column)}"
 
     def error(self, row: int, column: str | None, message: str) -> LifebeltError:

@@ -1,4 +1,4 @@
-"""Reads any supported file or DataFrame into a `Table`. Arrow and pandas load on first use."""
+"""Reads a file, a folder or a frame into a `Table`. Arrow and pandas load on first use."""
 
 import codecs
 import os
@@ -12,11 +12,10 @@ from lifebelt.model.reporter import Reporter
 from lifebelt.model.wording import excerpt
 
 if TYPE_CHECKING:
-    import pandas
-
+    from lifebelt.any_frame import Frame
     from lifebelt.tables.table import Table
 
-Data: TypeAlias = "str | os.PathLike[str] | pandas.DataFrame"
+Data: TypeAlias = "str | os.PathLike[str] | Frame"
 
 
 @dataclass(frozen=True)
@@ -34,7 +33,8 @@ class DataSource:
 
     def chunks(self, expected: Collection[str], reporter: Reporter) -> "Iterator[Table]":
         """`expected` holds column names that help to find a file's header, separator and sheet."""
-        from lifebelt.tables.reading.files import read_file
+        from lifebelt.tables.reading.files import check_cell_lengths, read_file
+        from lifebelt.tables.reading.parquet_folder import parquet_files, read_parts
         from lifebelt.tables.reading.prediction_log import read_log_folder
 
         if not isinstance(self.data, str | os.PathLike):
@@ -42,6 +42,8 @@ class DataSource:
 
             return iter([read_frame(self.data)])
         if Path(self.data).is_dir():
+            if parts := parquet_files(Path(self.data)):
+                return map(check_cell_lengths, read_parts(Path(self.data), parts, reporter))
             return read_log_folder(Path(self.data), expected)
         return read_file(os.fspath(self.data), self.encoding, expected, reporter)
 

@@ -85,10 +85,10 @@ def _read_bytes(
         chunks = read_workbook(stream, name, expected, reporter)
     else:
         chunks = read_parquet(stream, name)
-    return map(_check_cell_lengths, chunks)
+    return map(check_cell_lengths, chunks)
 
 
-def _check_cell_lengths(chunk: Table) -> Table:
+def check_cell_lengths(chunk: Table) -> Table:
     """Limits a cell's length in xlsx and Parquet. In text formats the line limit does that."""
     for name, cells in chunk.columns.items():
         too_long = cells.rows_longer_than(LONGEST_LINE)

@@ -1,4 +1,4 @@
-"""pandas DataFrames."""
+"""Frames, of pandas or of another library."""
 
 from typing import Any
 
@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from lifebelt.model.errors import LifebeltError
+from lifebelt.any_frame import as_pandas
 from lifebelt.tables.cells import Cells, holds_float32
 from lifebelt.tables.reading.header import column_names
 from lifebelt.tables.table import Origin, Table
@@ -14,9 +14,8 @@ from lifebelt.tables.table import Origin, Table
 _NAME = "The DataFrame"
 
 
-def read_frame(frame: object) -> Table:
-    if not isinstance(frame, pd.DataFrame):
-        raise LifebeltError(f"A table must be a pandas DataFrame; got {type(frame).__name__}.")
+def read_frame(given: object) -> Table:
+    frame = as_pandas(given)
     names = column_names([str(name) for name in frame.columns], _NAME)
     columns, narrow = {}, []
     for place, name in enumerate(names):

@@ -39,7 +39,10 @@ def read_log(stream: IO[bytes], name: str, expected: Collection[str]) -> Iterato
 def read_log_folder(folder: Path, expected: Collection[str]) -> Iterator[Table]:
     lines = _folder_lines(folder)
     if not (first := next(lines, None)):
-        raise LifebeltError(f"{folder} is a folder with no lines of a prediction log (*.jsonl).")
+        raise LifebeltError(
+            f"{folder} is a folder with no Parquet files, and with no lines of a prediction log "
+            "(*.jsonl). Name a folder of either, or one file."
+        )
     return _chunks(chain([first], lines), str(folder), expected)
 
 
