@@ -18,10 +18,10 @@ from benchmarks.quality import public_table
 TRAINING_ROWS, SIZES, CLEAN_SAMPLES, CLEAN_FOR_EVIDENTLY = 6000, (300, 1000, 5000), 50, 5
 
 
-def tables(folder):
+def tables():
     """By name: the rows, the target, and the columns that the faults hit, in `faults`' order."""
-    insurance = public_table(folder, "Ecdat", "HI")
-    crashes = public_table(folder, "DAAG", "nassCDS").drop(columns=["injSeverity", "weight"])
+    insurance = public_table("Ecdat", "HI", "whi")
+    crashes = public_table("DAAG", "nassCDS", "dead", "injSeverity", "weight")
     return {
         "UCI Adult": (
             adult("monitors"),
@@ -120,7 +120,7 @@ def main(folder):
     caught, estimated = [], []
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
     with subprocess.Popen(command, **pipes) as evidently:
-        for name, (rows, target, columns) in tables(folder).items():
+        for name, (rows, target, columns) in tables().items():
             c, model, rest = trial(rows, target, columns, folder, evidently)
             pairs = (
                 ("ours", "faults"),

@@ -1,8 +1,6 @@
 """A text column alone, against TF-IDF with logistic regression, on public tables."""
 
-import tempfile
 import warnings
-from pathlib import Path
 
 import numpy as np
 from sklearn.feature_extraction.text import TfidfVectorizer
@@ -23,8 +21,8 @@ TABLES = (
 )
 
 
-def row(folder, package, name, column, outcome):
-    table = public_table(folder, package, name).dropna(subset=column)
+def row(package, name, column, outcome):
+    table = public_table(package, name, column)
     rows = table[[column]].assign(y=table.eval(outcome).astype(int))
     fitted, tested = train_test_split(rows, test_size=0.25, stratify=rows.y, random_state=0)
     model = lifebelt.train(fitted, target="y", types={column: "text"})
@@ -44,5 +42,4 @@ def row(folder, package, name, column, outcome):
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
     header = ("Table", "Outcome", "Rows", "Printed AUC", "Test AUC", "TF-IDF's test AUC")
-    with tempfile.TemporaryDirectory() as temporary:
-        print_table("Text alone", header, (row(Path(temporary), *each) for each in TABLES))
+    print_table("Text alone", header, (row(*each) for each in TABLES))
