@@ -31,7 +31,7 @@ def adult_rows():
 def measure(data, rounds, folder):
     """The seconds to build the tables, and by contender the median seconds for the rows."""
     schema = data.schema
-    text = fit(data, default_parameters(data), rounds, beta=1.5, seed=0).text()
+    text = fit(data, default_parameters(data), rounds, beta=1.5, seed=0).text
     matrix = data.matrix[np.random.default_rng(0).integers(len(data), size=ROWS)]
     (folder / "model.bst").write_text(text)
     np.save(folder / "columns.npy", schema.columns(matrix))

@@ -64,7 +64,7 @@ def write_model(folder, trees=None):
     contents = Predictor.load(folder / "model.json").file
     if trees:
         settings = {"num_leaves": 31, "learning_rate": 0.01, "min_data_in_leaf": 5}
-        text = fit(data, settings, trees, contents.beta, seed=0).text()
+        text = fit(data, settings, trees, contents.beta, seed=0).text
         contents = contents.model_copy(update={"booster": text})
     (folder / "model.json").write_bytes(file.dump(contents))
     (folder / "model.bst").write_text(contents.booster)

@@ -4,7 +4,7 @@ from contextlib import contextmanager
 from unittest.mock import patch
 
 from lifebelt.model.reporter import Reporter
-from lifebelt.training.fitting import choosing, folds, parameters
+from lifebelt.training.fitting import boosting, choosing, folds, parameters
 from lifebelt.training.loading import load_training, training_source
 from lifebelt.training.options import TrainingOptions
 
@@ -42,6 +42,8 @@ def only_the_defaults(data):
 def large_from(rows):
     """A table of so many rows is trained as a large one is."""
     with (
+        patch.object(boosting, "ONE_FOLD_FROM", rows),
+        patch.object(choosing, "ONE_FOLD_FROM", rows),
         patch.object(folds, "ONE_FOLD_FROM", rows),
         patch.object(parameters, "ONE_FOLD_FROM", rows),
     ):

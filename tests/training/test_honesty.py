@@ -92,13 +92,16 @@ def test_no_group_or_future_row_crosses_a_fold_even_in_tuning(options, monkeypat
         real = getattr(owner, name)
         monkeypatch.setattr(owner, name, lambda *given: note(*given) or real(*given))
 
+    final_fits = []
+
     def note_fit(booster, train, held_out, *_):
-        booster.fitted_on = train.matrix
-        if held_out is not None:
+        if held_out is None:
+            final_fits.append(train.matrix)
+        else:
             pairs.append((train.matrix, held_out.matrix))
 
     spy(boosting.Boosting, "__init__", note_fit)
-    spy(boosting.Boosting, "log_odds", lambda self, matrix: pairs.append((self.fitted_on, matrix)))
+    spy(boosting.Trees, "log_odds", lambda _, matrix: pairs.append((final_fits[-1], matrix)))
     spy(trainer, "baseline_log_odds", lambda train, matrix: pairs.append((train.matrix, matrix)))
     monkeypatch.setenv("OMP_NUM_THREADS", "1")  # so that the search stays in this process
     with internals.tuning_among(internals.only_the_defaults):

@@ -31,10 +31,11 @@ def learnt(frame, recipe=STUMPS, rounds=80, **options):
     data = dataset(frame, target="y", **options)
     parameters = recipes(data)[recipe]
     assert parameters["extra_trees"]
-    boosting = fit(data, parameters, rounds, 1.5, 0)
-    saved = lightgbm.Booster(model_str=boosting.text()).predict(data.schema.columns(data.matrix))
-    assert boosting.base_log_odds + saved == pytest.approx(boosting.log_odds(data.matrix))
-    return expit(boosting.base_log_odds + saved)
+    boosting = Boosting(data, data, parameters, 1.5, 0)
+    trees = boosting.trees(rounds)
+    saved = lightgbm.Booster(model_str=trees.text).predict(data.schema.columns(data.matrix))
+    assert trees.base_log_odds + saved == pytest.approx(boosting.held_out_raw() - np.log(1.5))
+    return expit(trees.base_log_odds + saved)
 
 
 def assert_learnt(probability, high):
@@ -86,7 +87,7 @@ def test_two_dates_are_told_apart(days):
 def test_every_category_can_be_drawn():
     code = np.arange(ROWS) % 24
     data = dataset(table(code % 2 == 0, town=[f"town {each}" for each in code]), target="y")
-    text = fit(data, recipes(data)[STUMPS], 300, 1.5, 0).text()
+    text = fit(data, recipes(data)[STUMPS], 300, 1.5, 0).text
     assert len(set(re.findall("cat_threshold=(.*)", text))) == 24
 
 
@@ -95,9 +96,9 @@ def test_held_out_rows_are_scored_as_the_saved_trees_score_them():
     data = dataset(table(x > 0, x=np.append(x[:-4], [np.nan, -9, 0.4, 9])), target="y")
     train, held_out = data.take(np.arange(ROWS - 4)), data.take(np.arange(ROWS - 9, ROWS))
     boosting = Boosting(train, held_out, recipes(data)[SMALL], 1, 0)
-    boosting.stop_at(20)
-    saved = lightgbm.Booster(model_str=boosting.text()).predict(held_out.matrix)
-    assert boosting.held_out_raw() == pytest.approx(boosting.base_log_odds + saved)
+    trees = boosting.trees(20)
+    saved = lightgbm.Booster(model_str=trees.text).predict(held_out.matrix)
+    assert boosting.held_out_raw() == pytest.approx(trees.base_log_odds + saved)
 
 
 def test_a_trained_model_shows_only_thresholds_between_real_values():

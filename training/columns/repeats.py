@@ -98,6 +98,8 @@ def _surprising_duplicates(data: Dataset) -> int:
         return 0
     random = np.random.default_rng(0)
     found = len(data) - len(np.unique(row_hashes(data.matrix.T)))
+    if found <= _MANY_DUPLICATES * len(data):
+        return 0
     by_chance = len(data) - len(np.unique(row_hashes(map(random.permutation, data.matrix.T))))
     is_surprising = found - by_chance > _MANY_DUPLICATES * len(data) and by_chance < found / 10
     return found if is_surprising else 0

@@ -1,5 +1,6 @@
 """LightGBM, driven by our loss one tree at a time."""
 
+import copy
 import math
 from collections.abc import Mapping
 from typing import Any
@@ -7,11 +8,14 @@ from typing import Any
 import lightgbm
 import numpy as np
 
+from lifebelt.model.schema import Schema
 from lifebelt.model.values import Floats, Value
-from lifebelt.training.dataset import Dataset
+from lifebelt.training.dataset import Dataset, Rows
+from lifebelt.training.fitting.folds import ONE_FOLD_FROM
 from lifebelt.training.fitting.linear import linear_terms
 from lifebelt.training.fitting.loss import WeightedLoss
 from lifebelt.training.fitting.ranks import Ranks
+from lifebelt.training.fitting.trees import Trees, text_of
 
 Parameters = Mapping[str, Value]  # LightGBM's parameters, and our own "linear"
 
@@ -21,10 +25,23 @@ _FIXED: Parameters = {
     "verbosity": -1,
     "feature_pre_filter": False,  # with it, LightGBM fails on a table of a few dozen rows
     "deterministic": True,
-    "num_threads": 1,  # see choosing.py
+    "num_threads": 1,  # see cores.py
     "force_col_wise": True,  # or LightGBM picks a layout by timing, which varies between runs
 }
 _DIRECTIONS = {"increasing": 1, "decreasing": -1, None: 0}
+_ROUNDER = 1.5 * 2**26  # adding and then subtracting this rounds to a multiple of 2**-26
+
+
+def all_parameters(schema: Schema, chosen: Parameters, seed: int) -> dict[str, Value]:
+    parameters = {**_FIXED, **chosen, "seed": seed}
+    directions = [_DIRECTIONS[each.monotone] for each in schema.column_inputs()]
+    if any(directions):
+        parameters["monotone_constraints"] = ",".join(map(str, directions))
+    return parameters
+
+
+def categorical_columns(schema: Schema) -> list[int]:
+    return [place for place, each in enumerate(schema.column_inputs()) if each.encoding == "native"]
 
 
 class Boosting:
@@ -38,30 +55,41 @@ class Boosting:
         beta: float,
         seed: int,
     ) -> None:
-        self._schema = train.schema
-        self._shift = math.log(beta)
-        self._loss = WeightedLoss(train.labels, beta, train.unit_weights())
-        self._start = self._loss.start()
-        self._trees_by_round: list[int] = []
-        self._trees_kept: int | None = None
-        parameters = {**_FIXED, **parameters, "seed": seed}
-        self._terms = linear_terms(train, self._loss) if parameters.pop("linear", False) else None
-        directions = [_DIRECTIONS[each.monotone] for each in self._schema.column_inputs()]
-        if any(directions):
-            parameters["monotone_constraints"] = ",".join(map(str, directions))
+        self._schema, self._chosen, self._beta, self._seed = train.schema, parameters, beta, seed
+        self._is_large = len(train) >= ONE_FOLD_FROM
+        self._parameters = all_parameters(train.schema, parameters, seed)
+        is_linear = self._parameters.pop("linear", False)
         columns = self._schema.columns(train.matrix)
         self._ranks: Ranks | None = None
         if parameters.get("extra_trees"):
             self._ranks = Ranks(columns, self._schema.column_inputs())
-        rows = self._rows(columns, parameters, None)
-        self._booster = lightgbm.Booster(parameters, rows)
+        self._binned = self._rows(columns, None)
+        tested = None
         if held_out is not None:
-            columns = self._schema.columns(held_out.matrix)
-            self._booster.add_valid(self._rows(columns, parameters, rows), "held out")
+            tested = self._rows(self._schema.columns(held_out.matrix), self._binned)
+        self._begin(train, tested)
+        self._terms = linear_terms(train, self._loss) if is_linear else None
 
-    @property
-    def base_log_odds(self) -> float:
-        return self._start - self._shift
+    def on_fold(self, data: Dataset, train: Rows, test: Rows) -> "Boosting":
+        """A new booster on some of this one's rows, which are `data`.
+
+        A large table is not copied and binned again, unless its inputs depend on the fold.
+        """
+        if not self._is_large or data.learners or self._ranks or self._terms:
+            return Boosting(*data.split(train, test), self._chosen, self._beta, self._seed)
+        part = copy.copy(self)
+        part._binned = self._binned.subset(train.tolist())
+        part._begin(data.without_inputs().take(train), self._binned.subset(test.tolist()))
+        return part
+
+    def _begin(self, train: Dataset, tested: lightgbm.Dataset | None) -> None:
+        self._loss = WeightedLoss(train.labels, self._beta, train.unit_weights())
+        self._trees_by_round: list[int] = []
+        for rows in filter(None, (self._binned, tested)):
+            rows.construct().set_init_score(np.full(rows.num_data(), self._loss.start()))
+        self._booster = lightgbm.Booster(self._parameters, self._binned)
+        if tested is not None:
+            self._booster.add_valid(tested, "held out")
 
     def grow(self) -> None:
         """Add a tree. LightGBM drops one that has no split, unless it is the first."""
@@ -72,11 +100,15 @@ class Boosting:
     def rounds(self) -> int:
         return len(self._trees_by_round)
 
-    def stop_at(self, rounds: int) -> None:
-        """Keeps exactly `rounds` rounds: grows any that are lacking, and ignores later ones."""
+    def trees(self, rounds: int) -> Trees:
+        """Those of exactly `rounds` rounds: grows any that are lacking, and ignores later ones."""
         while self.rounds < rounds:
             self.grow()
-        self._trees_kept = self._trees_by_round[rounds - 1]
+        text = text_of(self._booster, self._trees_by_round[rounds - 1])
+        base_log_odds = self._loss.start() - math.log(self._beta)
+        return Trees(
+            self._schema, self._ranks.restore(text) if self._ranks else text, base_log_odds
+        )
 
     def held_out_raw(self) -> Floats:
         scores = []
@@ -90,38 +122,19 @@ class Boosting:
         raw: Floats = scores[0]
         return raw
 
-    def log_odds(self, matrix: Floats) -> Floats:
-        columns = self._schema.columns(matrix)
-        trees = self._booster.predict(
-            self._ranks.of(columns) if self._ranks else columns,
-            num_iteration=self._trees_kept,
-            raw_score=True,
-            num_threads=1,
-        )
-        return self.base_log_odds + np.asarray(trees, np.float64)
-
-    def text(self) -> str:
-        text = self._booster.model_to_string(self._trees_kept)
-        return self._ranks.restore(text) if self._ranks else text
-
-    def gains(self) -> dict[str, float]:
-        """What the splits on each feature gained."""
-        gains = dict.fromkeys(self._schema.names, 0.0)
-        by_column = self._booster.feature_importance("gain", self._trees_kept)
-        for each, gain in zip(self._schema.column_inputs(), by_column, strict=True):
-            gains[each.name] += gain
-        return gains
-
     def _derivatives(self, raw: Floats) -> tuple[Floats, Floats]:
-        if self._terms is None:
-            return self._loss.derivatives(raw)
-        # Those of squared error, so that the tree copies the next term.
-        return -next(self._terms, np.zeros(len(raw))), np.ones(len(raw))
+        if self._terms is not None:
+            # Those of squared error, so that the tree copies the next term.
+            return -next(self._terms, np.zeros(len(raw))), np.ones(len(raw))
+        derivatives = self._loss.derivatives(raw)
+        if self._is_large:
+            # Rounded so that their sums are exact, however the rows are shared among threads.
+            for values in derivatives:
+                values += _ROUNDER
+                values -= _ROUNDER
+        return derivatives
 
-    def _rows(
-        self, columns: Floats, parameters: Parameters, reference: lightgbm.Dataset | None
-    ) -> lightgbm.Dataset:
-        inputs = self._schema.column_inputs()
+    def _rows(self, columns: Floats, reference: lightgbm.Dataset | None) -> lightgbm.Dataset:
         if self._ranks:
             columns = self._ranks.of(columns)
         count = len(columns)
@@ -132,15 +145,12 @@ class Boosting:
             columns,
             np.zeros(len(columns)),  # only our loss reads the labels
             reference=reference,
-            init_score=np.full(len(columns), self._start),
-            categorical_feature=[i for i, each in enumerate(inputs) if each.encoding == "native"],
-            params=dict(parameters),
+            categorical_feature=categorical_columns(self._schema),
+            params=dict(self._parameters),
         )
         # The rows above only shape the bins, which a subset keeps.
         return rows if len(columns) == count else rows.subset(list(range(count)))
 
 
-def fit(data: Dataset, parameters: Parameters, rounds: int, beta: float, seed: int) -> Boosting:
-    boosting = Boosting(data, None, parameters, beta, seed)
-    boosting.stop_at(rounds)
-    return boosting
+def fit(data: Dataset, parameters: Parameters, rounds: int, beta: float, seed: int) -> Trees:
+    return Boosting(data, None, parameters, beta, seed).trees(rounds)

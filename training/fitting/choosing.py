@@ -1,18 +1,14 @@
-"""Chooses a booster's parameters by cross-validation, on several cores, and fits it.
+"""Chooses a booster's parameters by cross-validation, on several cores, and fits it."""
 
-Each booster has one thread. LightGBM's own OpenMP threads spin while they wait for each other, so
-on a busy machine they can be many times slower than one thread.
-"""
-
-import os
 import signal
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 
-from joblib import Parallel, cpu_count, delayed, parallel_config
+from joblib import Parallel, delayed, parallel_config
 from lightgbm.basic import LightGBMError
 
 from lifebelt.model.errors import OptionError
@@ -20,11 +16,19 @@ from lifebelt.model.reporter import Advance, Reporter
 from lifebelt.model.values import Floats
 from lifebelt.training.dataset import Dataset
 from lifebelt.training.fitting.boosting import Boosting, Parameters, fit
+from lifebelt.training.fitting.cores import in_own_process, may_start_a_process, usable_cores
 from lifebelt.training.fitting.ensemble import Ensemble
-from lifebelt.training.fitting.folds import folds
+from lifebelt.training.fitting.folds import ONE_FOLD_FROM, folds
 from lifebelt.training.fitting.mixing import Mixture, mix
 from lifebelt.training.fitting.parameters import default_parameters, fitting_beta, grid, recipes
-from lifebelt.training.fitting.validation import Validation, cross_validate, most_trees, out_of_fold
+from lifebelt.training.fitting.trees import Trees
+from lifebelt.training.fitting.validation import (
+    Validation,
+    cross_validate,
+    most_trees,
+    out_of_fold,
+    validate,
+)
 from lifebelt.training.options import TrainingOptions
 
 Fitted = tuple[Ensemble, Mixture]  # the final trees, and the validations that chose them
@@ -56,23 +60,54 @@ def _overridden(candidates: Sequence[Parameters], given: Parameters) -> list[Par
 def _fit_best(
     data: Dataset, candidates: Sequence[Parameters], beta: float, seed: int, reporter: Reporter
 ) -> Fitted:
-    with (
-        reporter.progress("Cross-validating", sum(map(most_trees, candidates))) as advance,
-        _validating(data, candidates, beta, seed, advance) as jobs,
-    ):
+    with reporter.progress("Cross-validating", sum(map(most_trees, candidates))) as advance:
         if len(candidates) == 1:
-            # Grow the final trees while a second core finds out how many of them to keep.
-            # On a large table, each of the two is over a third of all the work of training.
-            final = Boosting(data, None, candidates[0], beta, seed)
-            rounds_ahead = most_trees(candidates[0]) if usable_cores() > 1 else 0
-            while not jobs[0].done() and final.rounds < rounds_ahead:
-                final.grow()
-            final.stop_at(jobs[0].result().rounds)
-            mixture = mix(data, [jobs[0].result()], seed)
-            return Ensemble([final], mixture.weights, mixture.shift), mixture
-        mixture = mix(data, [job.result() for job in jobs], seed)
+            return _fit_one(data, candidates[0], beta, seed, advance)
+        work = [partial(cross_validate, data, each, beta, seed) for each in candidates]
+        with _validating(work, advance) as jobs:
+            mixture = mix(data, [job.result() for job in jobs], seed)
     with reporter.progress("Fitting", None):
         return _fit_mixture(data, mixture, beta, seed, _MORE_TREES)
+
+
+def _fit_one(
+    data: Dataset, parameters: Parameters, beta: float, seed: int, advance: Advance
+) -> Fitted:
+    """Two boosters grow side by side. With more than two cores, each gets half of them."""
+    cores = usable_cores()
+    grow = partial(_grow_both, data, parameters, beta, seed, cores)
+    # GOSS draws other rows with more threads.
+    is_repeatable = parameters.get("data_sample_strategy") != "goss"
+    if cores > 2 and len(data) >= ONE_FOLD_FROM and is_repeatable and may_start_a_process():
+        trees, validation = in_own_process(partial(grow, (cores + 1) // 2), advance)
+    else:
+        trees, validation = grow(1, advance)
+    mixture = mix(data, [validation], seed)
+    return Ensemble([trees], mixture.weights, mixture.shift), mixture
+
+
+def _grow_both(
+    data: Dataset,
+    parameters: Parameters,
+    beta: float,
+    seed: int,
+    cores: int,
+    threads_each: int,
+    advance: Advance,
+) -> tuple[Trees, Validation]:
+    """Grows the final trees while another thread finds out how many of them to keep."""
+    final = Boosting(data, None, {**parameters, "num_threads": threads_each}, beta, seed)
+
+    def measure(advance: Advance) -> Validation:
+        # Made in the thread that grows them, since LightGBM is silenced thread by thread.
+        boosters = [final.on_fold(data, *fold) for fold in folds(data, seed)]
+        return validate(data, boosters, parameters, beta, seed, advance)
+
+    with _validating([measure], advance) as [job]:
+        while cores > 1 and not job.done() and final.rounds < most_trees(parameters):
+            final.grow()
+        validation = job.result()
+    return final.trees(validation.rounds), validation
 
 
 def _fit_tuned(
@@ -121,7 +156,7 @@ def _search(
 
 @contextmanager
 def _validating(
-    data: Dataset, candidates: Sequence[Parameters], beta: float, seed: int, advance: Advance
+    work: Sequence[Callable[[Advance], Validation]], advance: Advance
 ) -> Iterator[list[Future[Validation]]]:
     """Cross-validates in threads. Leaving the block stops each when it next reports progress."""
     stopping = threading.Event()
@@ -133,14 +168,7 @@ def _validating(
 
     with ThreadPoolExecutor(usable_cores()) as pool:
         try:
-            yield [pool.submit(cross_validate, data, each, beta, seed, step) for each in candidates]
+            yield [pool.submit(each, step) for each in work]
         finally:
             stopping.set()  # or, after Ctrl-C, the pool would wait for every job to end
             pool.shutdown(cancel_futures=True)
-
-
-def usable_cores() -> int:
-    """How many cores the container's CPU limit and OMP_NUM_THREADS allow."""
-    cores: int = cpu_count()
-    wanted = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()
-    return min(cores, int(wanted)) if wanted.isdecimal() and int(wanted) else cores

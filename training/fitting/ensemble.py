@@ -9,7 +9,7 @@ import lightgbm
 import numpy as np
 
 from lifebelt.model.values import Floats
-from lifebelt.training.fitting.boosting import Boosting
+from lifebelt.training.fitting.trees import Trees
 
 _END = "end of trees\n"
 
@@ -18,7 +18,7 @@ _END = "end of trees\n"
 class Ensemble:
     """Its log-odds are `shift` plus the weighted sum of the boosters' log-odds."""
 
-    boosters: Sequence[Boosting]
+    boosters: Sequence[Trees]
     weights: Sequence[float]
     shift: float
 
@@ -40,7 +40,7 @@ class Ensemble:
 
     def text(self) -> str:
         """One booster's trees after another's, under the first's header and parameters."""
-        texts = [each.text() for each in self.boosters]
+        texts = [each.text for each in self.boosters]
         if list(self.weights) == [1]:
             return texts[0]
         trees = [
@@ -52,7 +52,7 @@ class Ensemble:
         joined = lightgbm.Booster(model_str="".join([header, "\n", *trees, _END, ending]))
         return joined.model_to_string()
 
-    def _parts(self) -> list[tuple[Boosting, float]]:
+    def _parts(self) -> list[tuple[Trees, float]]:
         return list(zip(self.boosters, self.weights, strict=True))
 
 

@@ -1,7 +1,7 @@
 """Cross-validation, which chooses the number of trees and measures the result."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -44,18 +44,33 @@ def most_trees(parameters: Parameters) -> int:
 def cross_validate(
     data: Dataset, parameters: Parameters, beta: float, seed: int, advance: Advance | None = None
 ) -> Validation:
-    """Grows every fold's booster in step, and stops when their pooled loss no longer falls."""
-    splits = folds(data, seed)
     boosters = [
-        Boosting(*data.split(train, test), parameters, beta, seed) for train, test in splits
+        Boosting(*data.split(train, test), parameters, beta, seed)
+        for train, test in folds(data, seed)
     ]
-    rows = np.concatenate([test for _, test in splits])
+    return validate(data, boosters, parameters, beta, seed, advance)
+
+
+def patience_of(parameters: Parameters) -> int:
+    """How many trees may fail to lower the loss before growing stops."""
+    return max(_LEAST_PATIENCE, round(_PATIENCE / float(parameters["learning_rate"])))
+
+
+def validate(
+    data: Dataset,
+    boosters: Sequence[Boosting],
+    parameters: Parameters,
+    beta: float,
+    seed: int,
+    advance: Advance | None,
+) -> Validation:
+    """Grows every fold's booster in step, and stops when their pooled loss no longer falls."""
+    rows = np.concatenate([test for _, test in folds(data, seed)])
     weights = data.unit_weights()
     loss = WeightedLoss(data.labels[rows], beta, None if weights is None else weights[rows])
-    patience = max(_LEAST_PATIENCE, round(_PATIENCE / float(parameters["learning_rate"])))
     curve: list[float] = []
     best, best_raw = 0, np.empty(0)
-    while len(curve) < min(most_trees(parameters), best + patience):
+    while len(curve) < min(most_trees(parameters), best + patience_of(parameters)):
         for booster in boosters:
             booster.grow()
         raw = np.concatenate([booster.held_out_raw() for booster in boosters])

@@ -249,7 +249,8 @@ def _feature(column: TrainingColumn, numbers: Floats, unit: str | None) -> Verdi
         raise _infinite_error(column, column.factored[int(np.isinf(numbers).argmax())])
     is_flag = not unit and np.isin(numbers[~np.isnan(numbers)], (0, 1)).all()
     # Check for words first, since listing a large column's distinct cells takes much memory.
-    has_words = len(column.cells.rows_matching(r"^[^\d]*[^\d\s][^\d]*$")) > 0
+    gaps = column.cells.take(np.flatnonzero(np.isnan(numbers)))
+    has_words = len(gaps.rows_matching(r"^[^\d]*[^\d\s][^\d]*$")) > 0
     spelling = Spelling(
         unit=unit,
         missing=column.missing_words if has_words else (),

@@ -1,6 +1,9 @@
 """A user's own table, from which the schema is learnt."""
 
+from collections.abc import Iterable
 from dataclasses import replace
+
+import pyarrow
 
 from lifebelt.model.errors import LifebeltError, OptionError
 from lifebelt.model.records.fields import category_key
@@ -9,6 +12,7 @@ from lifebelt.model.reporter import Reporter
 from lifebelt.model.schema import Schema
 from lifebelt.model.values import Floats
 from lifebelt.model.wording import excerpt, listing
+from lifebelt.tables.cells import Cells
 from lifebelt.tables.reading import DataSource
 from lifebelt.tables.table import COLUMNS_LISTED, Table
 from lifebelt.training.columns.column import TrainingColumn, Verdict
@@ -17,7 +21,7 @@ from lifebelt.training.columns.labels import choose_outcomes
 from lifebelt.training.columns.leaks import warn_of_leaks
 from lifebelt.training.columns.repeats import warn_of_repeats
 from lifebelt.training.kinds import fit_schema, judge
-from lifebelt.training.kinds.number import with_decimal_mark
+from lifebelt.training.kinds.number import number_features, with_decimal_mark
 from lifebelt.training.loading.labelled import (
     Encoded,
     check_size,
@@ -63,6 +67,8 @@ def load_own_table(
 
     verdicts = _judge_columns(table, labels, target, set_aside, options, reporter)
     draft, mark = with_decimal_mark(with_columns(draft, verdicts), table, source.decimal, reporter)
+    table = replace(table, columns=(columns := dict(table.columns)))
+    _parse_in_place(columns, number_features(draft), mark)
     groups = None if options.group is None else read_groups(column(options.group))
     times = None
     if options.time is not None:
@@ -96,6 +102,14 @@ def load_own_table(
         data = with_cost_rule(data, column(options.cost), options.false_alarm_cost, source.decimal)
     descriptions = {name: verdict.description for name, verdict in verdicts.items()}
     return replace(encoded, data=data, descriptions=descriptions)
+
+
+def _parse_in_place(columns: dict[str, Cells], names: Iterable[str], mark: str) -> None:
+    """Text takes three times the memory of its numbers, so each column's goes once it is parsed."""
+    for name in names:
+        if columns[name].is_text and (numbers := columns[name].bare_numbers(mark)) is not None:
+            columns[name] = Cells(pyarrow.array(numbers, from_pandas=True))
+            pyarrow.default_memory_pool().release_unused()
 
 
 def _set_aside(
