@@ -12,7 +12,12 @@ from typing import Any
 
 import httptools
 from uvicorn import Config
-from uvicorn.protocols.http.httptools_impl import STATUS_LINE, HttpToolsProtocol
+from uvicorn.protocols.http.flow_control import FlowControl
+from uvicorn.protocols.http.httptools_impl import (
+    STATUS_LINE,
+    HttpToolsProtocol,
+    RequestResponseCycle,
+)
 from uvicorn.supervisors import Multiprocess
 
 from lifebelt.service.http.replies import Refusal
@@ -21,6 +26,7 @@ MOST_HEAD_BYTES = 2**16
 IN_FLIGHT = "lifebelt.in_flight"  # scope key: the tasks of all requests in progress
 ARRIVED = "lifebelt.arrived"  # scope key, set once the whole body has arrived
 
+_PARSED_AT_ONCE = 2**13  # bytes, which bounds the pipelined requests that wait in memory
 _SPARE_FILES = 64  # file descriptors reserved for reloads, logs and the next connection
 _CLOSED_AT_ONCE = 0.1  # the share of connections closed together, so that we seldom search
 
@@ -37,23 +43,47 @@ def most_connections() -> int:
     return sys.maxsize if limit == resource.RLIM_INFINITY else max(limit - _SPARE_FILES, limit // 2)
 
 
+class _Flow(FlowControl):
+    """uvicorn resumes reading for every request, even while pipelined ones are waiting."""
+
+    is_held = False
+
+    def resume_reading(self) -> None:
+        if self.read_paused and not self.is_held:
+            super().resume_reading()
+
+
 class Connection(HttpToolsProtocol):
-    """Drops a client that takes over `patience` seconds to send headers or to resume reading."""
+    """Drops a client that takes over `patience` seconds to send headers or to resume reading.
+
+    uvicorn's `cycle` is the request that was parsed last. With pipelining, an earlier one may
+    still be `_answering`, and nothing more is read until the last one's turn has come.
+    """
+
+    flow: _Flow
 
     def __init__(self, *args: Any, patience: float, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self._patience = patience
         self._heard_at = self.loop.time()
-        self._head_bytes: int | None = None  # None unless headers have begun and not ended
+        self._unparsed = b""
+        self._answering: RequestResponseCycle | None = None
+        self._refusal: Refusal | None = None  # sent once the earlier requests are answered
+        self._head_bytes = 0  # of the headers or trailers that are being parsed
         self._head_timer: asyncio.TimerHandle | None = None
         self._write_timer: asyncio.TimerHandle | None = None
         self._offered_upgrade = False
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
-        self._head_timer = self.loop.call_later(self._patience, transport.close)
+        self.flow = _Flow(transport)
+        self._await_head()
         if len(self.connections) > most_connections():
             self._make_room()
+
+    def _await_head(self) -> None:
+        if not self._head_timer:
+            self._head_timer = self.loop.call_later(self._patience, self.transport.close)
 
     def _make_room(self) -> None:
         """Closes the idle connections that have been silent for longest."""
@@ -64,32 +94,67 @@ class Connection(HttpToolsProtocol):
                 each.transport.close()
 
     @property
+    def _owes_an_answer(self) -> bool:
+        cycle = self._answering
+        return cycle is not None and not cycle.response_complete and ARRIVED in cycle.scope
+
+    @property
     def _is_idle(self) -> bool:
-        cycle = self.cycle
-        is_clients_turn = cycle is None or cycle.response_complete or cycle.more_body
-        return is_clients_turn and not self.transport.is_closing()
+        return not self._owes_an_answer and not self.transport.is_closing()
+
+    def eof_received(self) -> bool:  # type: ignore[override]
+        """A client that has only stopped sending still gets its answer. True keeps it open."""
+        if self._owes_an_answer:
+            self.cycle.keep_alive = False
+        return self._owes_an_answer
 
     def connection_lost(self, exc: Exception | None) -> None:
         self._unset_keepalive_if_required()  # uvicorn leaves this timer running after a reset
         for timer in (self._head_timer, self._write_timer):
             if timer:
                 timer.cancel()
+        if self._answering:
+            self.cycle = self._answering  # the one that uvicorn must tell
+        self.pipeline.clear()
         super().connection_lost(exc)
 
     def data_received(self, data: bytes) -> None:
-        self._unset_keepalive_if_required()
         self._heard_at = self.loop.time()
-        if self._head_bytes is not None:
-            self._head_bytes += len(data)
-        try:
-            self._feed(data)
-        except (httptools.HttpParserError, httptools.HttpParserUpgrade):
-            self._refuse(400, "the request is not valid HTTP/1.1")
+        self._unparsed += data
+        self._parse()
+
+    def on_response_complete(self) -> None:
+        super().on_response_complete()
+        if self.transport.is_closing():
             return
-        if self._head_bytes is not None and self._head_bytes > MOST_HEAD_BYTES:
-            self._refuse(431, f"the headers are longer than {MOST_HEAD_BYTES:,} bytes")
-        elif not self._head_timer and (self.cycle is None or self.cycle.response_complete):
-            self._head_timer = self.loop.call_later(self._patience, self.transport.close)
+        if self.flow.is_held:
+            self._parse()
+            self.flow.resume_reading()
+        elif self._head_bytes:
+            self._await_head()
+
+    def _parse(self) -> None:
+        self._unset_keepalive_if_required()
+        data, start = self._unparsed, 0
+        while start < len(data) and not self.pipeline and not self._refusal:
+            part = data[start : start + _PARSED_AT_ONCE]
+            start += len(part)
+            self._head_bytes += len(part)
+            try:
+                self._feed(part)
+            except (httptools.HttpParserError, httptools.HttpParserUpgrade):
+                self._refusal = _invalid(400, "the request is not valid HTTP/1.1")
+            if self._head_bytes > MOST_HEAD_BYTES:
+                message = f"the headers are longer than {MOST_HEAD_BYTES:,} bytes"
+                self._refusal = _invalid(431, message)
+        self._unparsed = data[start:]
+        self.flow.is_held = bool(self.pipeline or self._refusal)
+        if self._refusal and not self._owes_an_answer:
+            self._refuse(self._refusal)
+        elif self.flow.is_held:
+            self.flow.pause_reading()
+        elif self.cycle is None or self.cycle.response_complete:
+            self._await_head()
 
     def _feed(self, data: bytes) -> None:
         try:
@@ -103,20 +168,30 @@ class Connection(HttpToolsProtocol):
             self.parser.feed_data(b"\r\n".join([*lines, b"", data[upgrade.args[0] :]]))
 
     def on_message_begin(self) -> None:
-        self._head_bytes = 0
+        self._head_bytes += 1  # never 0, even if the last request ended in the same part
         super().on_message_begin()
-        self.scope[IN_FLIGHT] = self.tasks  # type: ignore[literal-required]
 
     def on_headers_complete(self) -> None:
-        self._head_bytes = None
+        self._head_bytes = 0
         if self._head_timer:
             self._head_timer.cancel()
             self._head_timer = None
         self._offered_upgrade = self.parser.should_upgrade()
         if not self._offered_upgrade:
+            self.scope[IN_FLIGHT] = self.tasks  # type: ignore[literal-required]
             super().on_headers_complete()
+            self.headers = []  # uvicorn adds any trailers to this list, which the app never sees
+
+    def _start_asgi_task(self, cycle: RequestResponseCycle, app: Any) -> None:
+        self._answering = cycle
+        super()._start_asgi_task(cycle, app)
+
+    def on_body(self, body: bytes) -> None:
+        self._head_bytes = 0
+        super().on_body(body)
 
     def on_message_complete(self) -> None:
+        self._head_bytes = 0
         if not self._offered_upgrade:
             self.scope[ARRIVED] = True  # type: ignore[literal-required]
             super().on_message_complete()
@@ -131,10 +206,17 @@ class Connection(HttpToolsProtocol):
             self._write_timer.cancel()
         super().resume_writing()
 
-    def _refuse(self, status: int, message: str) -> None:
+    def _refuse(self, refusal: Refusal) -> None:
+        cycle = self._answering
+        if cycle and ARRIVED not in cycle.scope:  # the fault is in this request's body or trailers
+            cycle.disconnected = True
+            if cycle.response_started:
+                self.transport.close()
+                return
         request_id = secrets.token_hex(8)
-        logger.info(message, extra={"fields": {"status": status, "request_id": request_id}})
-        reply = Refusal.of(status, "http_invalid", message, ("header",)).reply("")
+        fields = {"status": refusal.status, "request_id": request_id}
+        logger.info(refusal.errors[0].msg, extra={"fields": fields})
+        reply = refusal.reply("")
         headers = [
             *self.server_state.default_headers,  # the date
             *reply.headers,
@@ -143,8 +225,12 @@ class Connection(HttpToolsProtocol):
             (b"connection", b"close"),
         ]
         lines = b"".join(b"%s: %s\r\n" % header for header in headers)
-        self.transport.write(STATUS_LINE[status] + lines + b"\r\n" + reply.body)
+        self.transport.write(STATUS_LINE[reply.status] + lines + b"\r\n" + reply.body)
         self.transport.close()
+
+
+def _invalid(status: int, message: str) -> Refusal:
+    return Refusal.of(status, "http_invalid", message, ("header",))
 
 
 class Supervisor(Multiprocess):

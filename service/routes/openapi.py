@@ -28,6 +28,7 @@ Json = dict[str, Any]
 _PREDICTIONS_TAG = "Predictions"
 _REF = "#/components/schemas/{name}"
 _ID = {"type": ["string", "integer", "null"], "description": "Echoed as id."}
+_WITH_OFFSET = ("date-time", "time")
 _REFUSALS = {
     "400": "The body cannot be decompressed.",
     "408": "The body came too slowly.",
@@ -175,11 +176,24 @@ def _describe_field(name: str, model: Predictor) -> str:
     return label + (f"Training saw {_as_code(seen)}." if seen else f"A {feature.kind}.")
 
 
+def _examples(model: Predictor) -> Json:
+    """The model's example records. Its times are in UTC, which JSON Schema's formats must say."""
+    fields = model.encoder.fields
+    times = {name for name in fields if fields[name].json_schema().get("format") in _WITH_OFFSET}
+    return {
+        example.label: {
+            name: f"{value}Z" if value and name in times else value
+            for name, value in example.record.items()
+        }
+        for example in model.schema.examples
+    }
+
+
 def _predict(model: Predictor | None) -> Json:
     examples: Json = {}
     content: Json = {"schema": _one_or_many("Answer")}
     if model:
-        examples = {example.label: example.record for example in model.schema.examples}
+        examples = _examples(model)
         examples["Several records"] = list(examples.values())[:2]
         batch = model.encoder.encode_records([model.schema.examples[0].record])
         [content["example"]] = to_plain(predict(model, batch, Options()).answers())
@@ -200,7 +214,7 @@ def _predict(model: Predictor | None) -> Json:
 def _infer(model: Predictor | None) -> Json:
     examples = {}
     if model:
-        record = model.schema.examples[0].record
+        record, *_ = _examples(model).values()
         inputs = [
             {**tensor, "shape": [1], "data": [record[tensor["name"]]]}
             for tensor in v2_shapes.input_tensors(model.schema)

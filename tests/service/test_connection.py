@@ -116,3 +116,94 @@ def test_an_unread_answer_holds_its_room_until_its_connection_is_dropped(impatie
         )
         eventually(lambda: httpx.post(f"{impatient.url}/predict", json=[MAN] * 2).is_success)
     assert "ERROR" not in impatient.log()
+
+
+def post(body, path="/predict"):
+    return b"POST %s HTTP/1.1\r\nContent-Length: %d\r\n\r\n%s" % (path.encode(), len(body), body)
+
+
+def chunked(trailers):
+    head = b"POST /predict HTTP/1.1\r\nTransfer-Encoding: chunked\r\n\r\n"
+    return head + b"%x\r\n%s\r\n0\r\n%s\r\n" % (len(BODY), BODY, trailers)
+
+
+def responses(connection):
+    """The status, headers and JSON of every response, until the server closes."""
+    found = []
+    with connection.makefile("rb") as stream:
+        while line := stream.readline():
+            headers = http.client.parse_headers(stream)
+            body = json.loads(stream.read(int(headers["content-length"])))
+            found.append((int(line.split()[1]), headers, body))
+    return found
+
+
+def half_closed(server, sent):
+    with server.connect() as connection:
+        connection.sendall(sent)
+        connection.shutdown(socket.SHUT_WR)
+        return responses(connection)
+
+
+@pytest.mark.parametrize("records", [1, 100, 5000])
+def test_a_client_that_half_closes_gets_its_answer(server, records):
+    [(status, _, answers)] = half_closed(server, post(json.dumps([MAN] * records).encode()))
+    assert (status, len(answers)) == (200, records)
+
+
+@pytest.mark.parametrize(
+    ("last", "statuses"),
+    [
+        (b"", []),
+        (post(BODY)[:20], []),
+        (post(BODY)[:-5], []),
+        (b"nonsense\r\n\r\n", [400]),
+        (chunked(b"no colon\r\n"), [400]),
+    ],
+    ids=["nothing", "cut headers", "cut body", "no request", "bad trailer"],
+)
+def test_pipelined_requests_are_answered_in_order_whatever_follows(server, last, statuses):
+    batches = [[{**MAN, "id": n}] * (300 if n % 50 == 0 else 1) for n in range(101)]
+    sent = b"".join(post(json.dumps(batch).encode()) for batch in batches)
+    answered = half_closed(server, sent + last)
+    assert [status for status, _, _ in answered] == [200] * 101 + statuses
+    assert [body[0]["id"] for _, _, body in answered[:101]] == list(range(101))
+    assert "ERROR" not in server.log()
+
+
+def test_pipelined_requests_wait_in_the_socket_and_not_in_memory(impatient):
+    process = psutil.Process(impatient.process.pid)
+    most = before = process.memory_info().rss
+    with impatient.connect() as deaf, suppress(ConnectionError, TimeoutError):
+        deaf.settimeout(1)
+        for _ in range(100):
+            deaf.sendall(post(BODY) * 5000)
+            most = max(most, process.memory_info().rss)
+    assert max(most, process.memory_info().rss) - before < 20e6
+    assert httpx.get(f"{impatient.url}/health").status_code == 200
+    assert "ERROR" not in impatient.log()
+
+
+def test_pipelined_headers_that_stall_are_dropped(impatient):
+    with impatient.connect() as connection:
+        connection.settimeout(30)  # less than the time for which an idle connection is kept
+        connection.sendall(post(BODY) + b"GET /hea")
+        assert [status for status, _, _ in responses(connection)] == [200]
+
+
+def test_trailers_are_not_headers(server):
+    trailers = b"X-Request-ID: trailer\r\nContent-Encoding: gzip\r\nContent-Type: text/plain\r\n"
+    for status, headers, answer in half_closed(server, chunked(trailers) * 2):
+        assert (status, answer["prediction"]) == (200, "died")
+        assert headers["x-request-id"] != "trailer"
+
+
+@pytest.mark.parametrize(("lines", "status"), [(64, 200), (90, 431)])
+@pytest.mark.parametrize("place", ["headers", "trailers"])
+def test_headers_and_trailers_have_the_same_limit(server, place, lines, status):
+    fields = b"X: %s\r\n" % (b"x" * 995) * lines
+    sent = chunked(fields) if place == "trailers" else b"GET /health HTTP/1.1\r\n%s\r\n" % fields
+    with server.connect() as connection:
+        with suppress(ConnectionError):
+            connection.sendall(sent)
+        assert read_response(connection)[0] == status

@@ -24,7 +24,7 @@ Datatype = Literal[
 # pydantic does not pass a field's docstring on to subclasses, so shared fields are annotated.
 _EXTRAS = Field(description="Extras, such as those of the binary tensor extension.")
 _DATA = Field(description="Its elements, unless they follow the JSON in binary.")
-_SHAPE = Field(description="The number of records first. In metadata, -1 means any number.")
+_SHAPE = Field(description="The number of records first.")
 _Parameters = Annotated[dict[str, Any] | None, _EXTRAS]
 
 
@@ -42,7 +42,8 @@ class _Tensor(_Named):
 
 
 class TensorMetadata(_Tensor):
-    shape: Annotated[list[int], _SHAPE]
+    shape: list[int]
+    """The number of records first. It is -1 here, and a request gives the true number."""
 
 
 class InputTensor(_Tensor):
@@ -65,7 +66,8 @@ class InferRequest(_Message):
     """The tensors of the answer."""
 
 
-class OutputTensor(TensorMetadata):
+class OutputTensor(_Tensor):
+    shape: Annotated[list[int], _SHAPE]
     parameters: NotRequired[Annotated[dict[str, int], _EXTRAS]]
     data: NotRequired[Annotated[list[float] | list[str], _DATA]]
 
