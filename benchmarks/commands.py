@@ -1,5 +1,6 @@
 """Time and peak memory of whole commands, from the passengers to a million rows."""
 
+import json
 import subprocess
 import sys
 import tempfile
@@ -43,6 +44,26 @@ def write_wide(path, rows):
     frame.to_csv(path, index=False)
 
 
+def write_log(folder, rows):
+    """A prediction log of passengers over 30 days, with one file for each day."""
+    records = json.loads(pd.read_csv(BUNDLED).to_json(orient="records"))
+    answer = {"probability": 0.5, "threshold": 0.4, "prediction": "survived", "what_if": False}
+    folder.mkdir()
+    for day, numbers in enumerate(np.array_split(np.arange(rows), 30), 1):
+        with (folder / f"{day:02}.jsonl").open("w", encoding="utf-8") as file:
+            for number in numbers.tolist():
+                time = f"2024-01-{day:02}T12:00:00.{number:06}+00:00"
+                record = records[number % len(records)] | {"PassengerId": number}
+                line = {"time": time, "request_id": str(number), "model": "m", "id": number}
+                print(json.dumps({**line, "record": record, **answer}), file=file)
+
+
+def measure_log(folder, rows):
+    write_log(folder / f"log-{rows}", rows)
+    what = f"`drift --every day`, a log of {rows:,} lines"
+    return measure(folder, what, f"drift log-{rows} --every day", rows)
+
+
 def measure(folder, what, arguments, rows=None):
     command = [sys.executable, "-c", _MEASURE, LIFEBELT, *arguments.split()]
     seconds, kibibytes = map(float, subprocess.check_output(command, cwd=folder).split())
@@ -64,6 +85,7 @@ def results(folder):
             folder, f"`predict`, {rows:,} passengers", "predict in.csv --out out.csv", rows
         )
         yield measure(folder, f"`drift`, {rows:,} passengers", "drift in.csv", rows)
+        yield measure_log(folder, rows)
     write_wide(folder / "in.csv", 1_000_000)
     yield measure(folder, "`train`, 1,000,000 rows by 30 columns", "train in.csv --target outcome")
 

@@ -63,6 +63,8 @@ class Schema(Frozen):
     """The ignored column that said how many real records each training row stood for."""
     group: str | None = None
     """The ignored column that said which training rows belonged together."""
+    time_column: str | None = None
+    """The column that gave each training row's time."""
     input_order: tuple[str, ...] = ()
     """The order in which the trees read the features, if it is another."""
     ignored: tuple[str, ...] = ()

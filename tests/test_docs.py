@@ -136,24 +136,27 @@ def test_the_way_from_a_notebook_to_an_api(churn_csv, tmp_path):
 
 @pytest.mark.slow
 def test_the_life_of_a_model(tmp_path):
-    write_csv(tmp_path / "january.csv", churn_rows(300))
-    february = churn_rows(900)[300:]
-    for row in february:
-        row["months"] //= 12
-    write_csv(tmp_path / "february.csv", february)
-    write_csv(
-        tmp_path / "outcomes.csv", [{k: r[k] for k in ("customer", "churned")} for r in february]
-    )
-    write_csv(
-        tmp_path / "recent.csv",
-        [{**row, "months": row["months"] // 12} for row in churn_rows(900, 1)],
-    )
+    outcomes = []
+    months = {"history": "2024-11", "january": "2025-01", "february": "2025-02", "march": "2025-03"}
+    for number, (name, month) in enumerate(months.items()):
+        rows = churn_rows(900, number)
+        for place, row in enumerate(rows):
+            row["as_of"] = f"{month}-{1 + place % 27:02}"
+            row["months"] //= 12 if month >= "2025-02" else 1
+            if name != "history":
+                known = {"churned": row.pop("churned"), "known_on": f"{month}-28"}
+                outcomes.append({"customer": row["customer"], **known})
+        write_csv(tmp_path / f"{name}.csv", rows)
+    write_csv(tmp_path / "outcomes.csv", outcomes)
     *_, live, drift, evaluation, _, comparison, health = follow(
         "docs/lifecycle.md", tmp_path, free_port()
     )
-    assert json.loads(live)["drifted"] == ["months"]
-    assert "these have drifted: months." in drift
-    assert "600 records have an outcome" in evaluation
+    assert "months" in json.loads(live)["drifted"]
+    assert "2025-02-01. In 900 rows, these have drifted: months" in drift
+    assert drift.endswith("Raise an alarm\n")
+    assert "1,800 records have an outcome" in evaluation
+    january, february = re.findall(r"^2025-0[12]-01 .* (\S+) +\S+ *$", evaluation, re.MULTILINE)
+    assert float(january) < float(february)  # their log-loss
     new = json.loads((tmp_path / "new.json").read_bytes())["checksum"][:12]
     assert f"Model {new} is better" in comparison and new in health
 

@@ -16,6 +16,7 @@ from lifebelt.model.kinds import KIND_NAMES
 from lifebelt.model.options import as_list
 from lifebelt.model.values import Value
 from lifebelt.model.wording import as_text, excerpt, listing
+from lifebelt.tables.periods import read_moment
 from lifebelt.training.fitting.overrides import read_parameters
 
 _KINDS = listing(KIND_NAMES)
@@ -23,6 +24,12 @@ _KINDS = listing(KIND_NAMES)
 LEAST_BETA, MOST_BETA = 0.01, 100.0
 _DEFAULT_BETA = 1.5
 _MOST_SEED = 2**31 - 1  # LightGBM's limit
+
+# Other commands have these options too.
+SINCE_HELP = "Only rows from then on: an ISO date or time, or an age such as 7d or 12h."
+UNTIL_HELP = "Only rows before then."
+LABELS_HELP = "Outcomes by id, if DATA has none."
+LABEL_TIME_HELP = "When each of --labels became known. It joins the last record before that."
 
 
 @dataclass(frozen=True)
@@ -90,6 +97,10 @@ def _switch(option: str, given: object) -> bool:
     return bool(given)
 
 
+def _as_given(option: str, given: object) -> object:
+    return given
+
+
 def _name(option: str, given: object) -> object:
     if given is not None and not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9._-]{0,63}", str(given)):
         raise OptionError(option, "goes in URLs, so use up to 64 letters, digits, '.', '_' and '-'")
@@ -110,6 +121,11 @@ class TrainingOptions:
         str | None, Option(_text, "COLUMN", "Keep the rows of each of its values in one fold.")
     ] = None
     time: Annotated[str | None, Option(_text, "COLUMN", "Always validate on later rows.")] = None
+    # These three take more than text in Python: a DataFrame, a date or a timedelta.
+    since: Annotated[Any, Option(read_moment, "T", SINCE_HELP)] = None
+    until: Annotated[Any, Option(read_moment, "T", UNTIL_HELP)] = None
+    labels: Annotated[Any, Option(_as_given, "FILE", LABELS_HELP)] = None
+    label_time: Annotated[str | None, Option(_text, "COLUMN", LABEL_TIME_HELP)] = None
     weight: Annotated[
         str | None, Option(_text, "COLUMN", "How many real records each row stands for.")
     ] = None

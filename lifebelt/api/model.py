@@ -23,6 +23,7 @@ from lifebelt.model.records.findings import Problem
 from lifebelt.model.reporter import Reporter
 from lifebelt.model.wording import as_text, excerpt
 from lifebelt.python_records import Asked, Record, Records, Several, is_one_record, plain_records
+from lifebelt.tables.periods import Every, Moment, Timing
 from lifebelt.tables.reading import Data, DataSource
 
 FilePath = str | os.PathLike[str]
@@ -143,6 +144,11 @@ class Model:
         threshold: float | None = None,
         against: "Model | FilePath | None" = None,
         labels: "Data | None" = None,
+        label_time: str | None = None,
+        time: str | None = None,
+        since: Moment | None = None,
+        until: Moment | None = None,
+        every: Every | None = None,
         weight: str | None = None,
         group: str | None = None,
         by: Several = (),
@@ -154,12 +160,15 @@ class Model:
 
         against: another model, to compare with on the same rows.
         labels:  outcomes by id, when `data` has none, as a prediction log does.
+        label_time: their column of dates. Each outcome joins its id's last record before then.
+        time, since, until, every: as in `drift`.
         weight:  a column that says how many real records each row stands for.
         group:   a column whose groups the intervals resample whole. By default, the model's own.
         by:      columns of `data`, features or not, for whose segments to give results too.
         report:  where to write the results as a page of HTML.
         """
         check_arguments(locals())
+        from lifebelt.training.loading.selection import Selection
         from lifebelt.training.measuring.evaluation import EvaluationOptions, evaluate
 
         if against is not None and not isinstance(against, Model):
@@ -167,11 +176,14 @@ class Model:
         other = against._predictor if against else None
         source = DataSource(data, decimal, encoding)
         # In a DataFrame, a column's name may be a number.
-        weight, group = (None if name is None else as_text(name) for name in (weight, group))
+        weight, group, label_time = (
+            None if name is None else as_text(name) for name in (weight, group, label_time)
+        )
+        selection = Selection(Timing.of(time, since, until, every), labels, label_time)
         is_several = isinstance(by, Iterable) and not isinstance(by, str)
         columns = [as_text(name) for name in (by if is_several else [by]) if name is not None]
         page = Path(report) if report else None
-        options = EvaluationOptions(threshold, other, labels, weight, group, columns, page)
+        options = EvaluationOptions(selection, threshold, other, weight, group, columns, page)
         with reporting() as reporter:
             return evaluate(self._predictor, source, options, reporter).as_dict()
 
@@ -179,6 +191,10 @@ class Model:
         self,
         data: Data,
         *,
+        time: str | None = None,
+        since: Moment | None = None,
+        until: Moment | None = None,
+        every: Every | None = None,
         report: FilePath | None = None,
         strict: bool = False,
         decimal: str | None = None,
@@ -186,19 +202,24 @@ class Model:
     ) -> dict[str, Any]:
         """Compares a table or a prediction log with training's rows, as `lifebelt drift --json`.
 
+        time:   the column of dates, if not a log's own time or the model's time column.
+        since, until: only the rows in this window. Each is a date, a time, or an age such as "7d".
+        every:  "day", "week" or "month", to give `periods` too.
         report: where to write a page of plots, as HTML.
-        strict: raises `LifebeltError` if a feature or a pair of them has drifted.
+        strict: raises `LifebeltError` if a feature or a pair of them has drifted. With `every`,
+                it judges the last period that has enough rows.
         """
         check_arguments(locals())
         from lifebelt.training.measuring.drift import measure_drift
 
         page = Path(report) if report else None
         source = DataSource(data, decimal, encoding)
+        timing = Timing.of(time, since, until, every)
         with reporting() as reporter:
-            drift = measure_drift(self._predictor, source, page, reporter)
-        if strict and drift.is_alarming:
-            raise LifebeltError(drift.summary)
-        return drift.model_dump(mode="json")
+            drift = measure_drift(self._predictor, source, timing, page, reporter)
+        if strict and (alarm := drift.alarm()):
+            raise LifebeltError(alarm)
+        return drift.as_dict()
 
 
 def _say(problem: Problem, is_only_record: bool) -> str:

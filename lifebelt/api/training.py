@@ -10,6 +10,7 @@ from lifebelt.model import file
 from lifebelt.model.atomic import check_distinct, write_atomically
 from lifebelt.model.reporter import Reporter
 from lifebelt.python_records import Several
+from lifebelt.tables.periods import Moment
 from lifebelt.tables.reading import Data, DataSource
 from lifebelt.training.options import TrainingOptions
 
@@ -25,6 +26,10 @@ def train(
     encoding: str | None = None,
     group: str | None = None,
     time: str | None = None,
+    since: Moment | None = None,
+    until: Moment | None = None,
+    labels: "Data | None" = None,
+    label_time: str | None = None,
     weight: str | None = None,
     true_rate: float | None = None,
     increasing: Several = (),
@@ -51,6 +56,10 @@ def train(
     encoding:   a text file's, such as "cp1251", if it is not Unicode or Windows-1252.
     group:      a column, such as a customer's id, whose rows stay on one side of each fold.
     time:       a column of dates or numbers. Validation is then always on later rows.
+    since:      only rows from then on, by `time` or a log's own: a date, or an age such as "7d".
+    until:      only rows before then.
+    labels:     outcomes by id, when `data` has none, as a prediction log does.
+    label_time: their column of dates. Each outcome joins its id's last record before then.
     weight:     a column that says how many real records each row stands for.
     true_rate:  the positives' real share, from which the weights are derived.
     increasing: numbers with which the probability may only rise.
@@ -88,7 +97,9 @@ def run_training(
     from lifebelt.training.loading import load_training
     from lifebelt.training.trainer import measure
 
-    check_distinct({"out": out, "report": report}, {"DATA": source.data})
+    check_distinct(
+        {"out": out, "report": report}, {"DATA": source.data, "the outcomes": options.labels}
+    )
     with ExitStack() as outputs:
         # Opened first, so that a path that cannot be written fails before the work and not after.
         model_stream = outputs.enter_context(write_atomically(Path(out))) if out else None

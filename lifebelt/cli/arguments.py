@@ -12,7 +12,7 @@ from lifebelt.cli.terminal import STANDARD_OUTPUT, flag
 from lifebelt.model.atomic import check_distinct
 from lifebelt.model.errors import OptionError
 from lifebelt.model.wording import excerpt
-from lifebelt.training.options import TrainingOptions
+from lifebelt.training.options import SINCE_HELP, UNTIL_HELP, TrainingOptions
 
 MODEL = Path("model.json")
 
@@ -31,6 +31,15 @@ Encoding = Annotated[
 ]
 Threshold = Annotated[
     float | None, Option(metavar="P", help="The least probability of a positive prediction.")
+]
+Time = Annotated[
+    str | None,
+    Option(metavar="COLUMN", help="Each row's date.  [default: a log's, or the model's]"),
+]
+Since = Annotated[str | None, Option(metavar="T", help=SINCE_HELP)]
+Until = Annotated[str | None, Option(metavar="T", help=UNTIL_HELP)]
+Every = Annotated[
+    str | None, Option(metavar="day|week|month", help="Also give results for each period.")
 ]
 Out = Annotated[Path, Option(help="The model file to write.")]
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
@@ -63,6 +72,8 @@ def _as_flag(field: Field[Any]) -> inspect.Parameter:
     default, help_text = field.default, option.help
     if get_origin(takes) in (Sequence, Mapping):
         takes, default, help_text = list[str] | None, None, f"{help_text} Repeats."
+    elif takes is Any:
+        takes = str | None
     typer_option = Option(flag(field.name), metavar=option.metavar, help=help_text)
     annotation = Annotated[takes, typer_option]  # type: ignore[valid-type]
     return inspect.Parameter(

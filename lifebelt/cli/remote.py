@@ -10,9 +10,12 @@ from lifebelt.model.errors import LifebeltError
 from lifebelt.model.options import Options
 from lifebelt.model.presets import encoder_for
 from lifebelt.model.records.batch import Batch
+from lifebelt.model.records.encoder import ID, IGNORED, Encoder
+from lifebelt.model.records.names import Names
 from lifebelt.model.schema import Schema
 from lifebelt.tables.results import Answers, result_fields
 from lifebelt.tables.scoring import Backend, RowNumbers
+from lifebelt.tables.table import Table
 
 
 @contextmanager
@@ -28,9 +31,12 @@ def remote_backend(url: str) -> Iterator[Backend]:
     except ValidationError as error:
         raise LifebeltError("That is not a Lifebelt service. Check --url.") from error
 
-    def answer(batch: Batch, rows: RowNumbers, options: Options) -> Answers:
+    def answer(chunk: Table, batch: Batch, rows: RowNumbers, options: Options) -> Answers:
+        ids = _ids(chunk, rows, encoder)
         records = (
-            {field: values[row] for field, values in batch.given.items()} for row in rows.tolist()
+            {field: values[row] for field, values in batch.given.items()}
+            | {name: values[place] for name, values in ids.items()}
+            for place, row in enumerate(rows.tolist())
         )
         try:
             answers = client.predict(records, **options.model_dump(mode="json"))
@@ -45,3 +51,15 @@ def remote_backend(url: str) -> Iterator[Backend]:
 
     with client:
         yield Backend(model["id"], encoder, model["trees"], wants_exact_float32(model), answer)
+
+
+def _ids(chunk: Table, rows: RowNumbers, encoder: Encoder) -> dict[str, list[str | None]]:
+    """The rows' ids and times, by which outcomes are later joined to the service's log.
+
+    They are sent as text, since the service takes any text as an id.
+    """
+    present, schema = Names({name: name for name in chunk.columns}), encoder.schema
+    own = [present.find(name) for name in (schema.identifier, schema.time_column) if name]
+    names = [name for name in chunk.columns if encoder.role_of(name) == ID][:1]
+    names += [name for name in own if name and encoder.role_of(name) == IGNORED]
+    return {name: chunk.columns[name].take(rows).texts() for name in names}

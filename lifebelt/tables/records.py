@@ -15,7 +15,7 @@ from lifebelt.model.reporter import Reporter
 from lifebelt.model.wording import excerpt, listing
 from lifebelt.tables.cells import Cells
 from lifebelt.tables.decimal_mark import DecimalMark, number_fields
-from lifebelt.tables.reading.prediction_log import LOG_COLUMNS
+from lifebelt.tables.reading.prediction_log import LOG_COLUMNS, LOGGED_MODEL
 from lifebelt.tables.table import COLUMNS_LISTED, Table
 
 
@@ -111,7 +111,9 @@ class TableEncoder:
         ]
         for feature in absent:
             lack = f"{chunk.name} has no column {excerpt(feature.name)}"
-            if close := nearest(feature.name, unknown, LIKELY_SLIP):
+            # A log cannot be edited, and may start with records for an earlier model.
+            close = nearest(feature.name, unknown, LIKELY_SLIP)
+            if close and LOGGED_MODEL not in chunk.columns:
                 raise LifebeltError(
                     f"{lack}, but has {excerpt(close)}. Rename that, or add an empty column "
                     f"{excerpt(feature.name)} if it is another."

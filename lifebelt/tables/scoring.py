@@ -39,11 +39,11 @@ class Backend:
     encoder: Encoder
     trees: int
     exact_float32: bool
-    answer: Callable[[Batch, RowNumbers, Options], Answers]
+    answer: Callable[[Table, Batch, RowNumbers, Options], Answers]
 
 
 def local_backend(predictor: Predictor) -> Backend:
-    def answer(batch: Batch, rows: RowNumbers, options: Options) -> Answers:
+    def answer(chunk: Table, batch: Batch, rows: RowNumbers, options: Options) -> Answers:
         valid = batch if len(rows) == len(batch.matrix) else batch.take(rows)
         predictions = predict(predictor, valid, options)
         return {
@@ -91,7 +91,7 @@ class TableScorer:
             rows = part.start + np.flatnonzero(valid[part])
             refused = part.start + np.flatnonzero(~valid[part])
             results = Results(
-                answers=self.backend.answer(encoded, rows, self._options),
+                answers=self.backend.answer(chunk, encoded, rows, self._options),
                 valid=valid[part],
                 errors=[errors[row] for row in refused.tolist()],
                 features=self.backend.encoder.schema.names,

@@ -101,13 +101,17 @@ class Table:
         }
         return replace(self, columns={**self.columns, **restored})
 
+    def take(self, rows: NDArray[np.intp]) -> "Table":
+        """For a table with no faults. A row may be taken twice."""
+        columns = {name: cells.take(rows) for name, cells in self.columns.items()}
+        return Table(self.origin, columns, np.asarray(self.lines)[rows])
+
     def where(self, keep: NDArray[np.bool_]) -> "Table":
         if keep.all():
             return self
         rows = np.flatnonzero(keep)
-        columns = {name: cells.take(rows) for name, cells in self.columns.items()}
         faults = {int(rows.searchsorted(row)): why for row, why in self.faults.items() if keep[row]}
-        return Table(self.origin, columns, np.asarray(self.lines)[rows], faults)
+        return replace(self.take(rows), faults=faults)
 
 
 def concatenate(chunks: Sequence[Table]) -> Table:

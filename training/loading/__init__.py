@@ -14,6 +14,7 @@ from lifebelt.training.kinds.number import number_features
 from lifebelt.training.loading.labelled import Encoded
 from lifebelt.training.loading.own_table import load_own_table
 from lifebelt.training.loading.passengers import BUNDLED, load_passengers
+from lifebelt.training.loading.selection import Selection
 from lifebelt.training.options import TrainingOptions
 
 
@@ -32,7 +33,7 @@ def load_training(source: DataSource, options: TrainingOptions, reporter: Report
         for name in ("positive", "drop", "types", "group", "time", "weight", "true_rate", "cost"):
             if getattr(options, name):
                 raise OptionError(name, f"is for your own table; add {reporter.option('target')}")
-        encoded = load_passengers(source, reporter)
+        encoded = load_passengers(source, Selection.for_training(options), reporter)
     else:
         encoded = load_own_table(source, options.target, options, reporter)
     # Arrow would otherwise keep the memory that held the table's text, all through the fit.

@@ -1,10 +1,11 @@
-"""Joins outcomes that arrived later to the records that were scored, by id."""
+"""Joins outcomes that arrived later to the records that were scored, by id and by time."""
 
-import re
-from collections.abc import Sequence
+from bisect import bisect_left
+from collections import defaultdict
 from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from lifebelt.model.errors import LifebeltError
 from lifebelt.model.presets import preset_for
@@ -12,15 +13,14 @@ from lifebelt.model.records.fields import category_key
 from lifebelt.model.records.names import Names
 from lifebelt.model.reporter import Reporter
 from lifebelt.model.schema import Schema
-from lifebelt.model.wording import as_text, excerpt, listing
-from lifebelt.tables.cells import Cells, is_blank
+from lifebelt.model.values import Floats
+from lifebelt.model.wording import excerpt
 from lifebelt.tables.reading import DataSource
-from lifebelt.tables.reading.prediction_log import LOGGED_ID, LOGGED_TIME
 from lifebelt.tables.table import Table
+from lifebelt.training.loading.clock import Clock
+from lifebelt.training.loading.join_ids import JoinIds, guess_id_names, ids_to_join
 
-Ids = list[str | None]  # by row
-
-_WHOLE_NUMBER = re.compile(r"\A0*(\d+?)(?:\.0+)?\Z")
+Rows = NDArray[np.intp]
 
 
 @dataclass(frozen=True)
@@ -39,85 +39,146 @@ class JoinCounts:
         )
 
 
-def join_labels(
-    records: Table, labels: DataSource, schema: Schema, reporter: Reporter
-) -> tuple[Table, JoinCounts]:
-    """The last record of each id that has an outcome, with that outcome as its target column."""
-    id_names = [*filter(None, [schema.identifier]), *preset_for(schema).id_names]
-    outcomes = labels.read([*id_names, schema.target], reporter)
-    target = outcomes.find_column(schema.target)
-    record_ids, outcome_ids = _ids_to_join(records, outcomes, id_names)
-    cells = outcomes.columns[target].values()
-    row_of_outcome: dict[str, int] = {}
-    for row, key in enumerate(outcome_ids):
-        if key is not None:
-            first = row_of_outcome.setdefault(key, row)
-            if category_key(cells[first]) != category_key(cells[row]):
-                message = (
-                    f"the id {excerpt(key)} has another outcome in {outcomes.place(first, None)}"
-                )
-                raise outcomes.error(row, target, f"{message}. Keep one")
+@dataclass(frozen=True)
+class Outcomes:
+    table: Table
+    target: str  # its column
+    times: Floats | None  # when each became known
+    ids: JoinIds
 
-    order: Sequence[int] = range(len(records))
-    if LOGGED_TIME in records.columns:
-        times = records.columns[LOGGED_TIME].texts()
-        order = sorted(order, key=lambda row: times[row] or "")
-    last_row = {key: row for row in order if (key := record_ids[row]) in row_of_outcome}
-    if not last_row:
-        raise LifebeltError(f"No id in {outcomes.name} is that of a record in {records.name}.")
-    if 2 * len(last_row) < min(len(set(record_ids)), len(row_of_outcome)):
-        reporter.warn(
-            f"Only {len(last_row):,} of the {len(records):,} records have one of the "
-            f"{len(row_of_outcome):,} outcomes. Check that both sides write their ids alike."
+
+def read_outcomes(
+    labels: DataSource,
+    records: Table,
+    target: str,
+    schema: Schema | None,
+    time: str | None,
+    reporter: Reporter,
+) -> Outcomes:
+    id_names = [*filter(None, [schema.identifier]), *preset_for(schema).id_names] if schema else []
+    table = labels.read([*id_names, target], reporter)
+    target, times = table.find_column(target), None
+    if time is not None:
+        time = table.find_column(time)
+        times = _read_times(table, time)
+    others = [name for name in table.columns if name not in (target, time)]
+    if not others:
+        raise LifebeltError(
+            f"{table.name} has no column of ids. Add one that the records have too."
         )
-    with_outcome = sum(key in row_of_outcome for key in record_ids)
+    ids = ids_to_join(records, table, id_names or guess_id_names(records, others))
+    return Outcomes(table, target, times, ids)
+
+
+def _read_times(table: Table, column: str) -> Floats:
+    """A blank is refused. Leaving such rows out could drop every outcome that did not happen."""
+    times = Clock(column).read(table)
+    for row in np.flatnonzero(np.isnan(times))[:1].tolist():
+        cell = table.columns[column][row : row + 1].values()[0]
+        rule = "every outcome needs a date: for one that did not happen, the day it was checked"
+        raise table.error(row, column, f"{rule}; got {excerpt(cell)}")
+    return times
+
+
+def join_labels(
+    records: Table,
+    times: Floats | None,
+    is_wanted: NDArray[np.bool_],
+    outcomes: Outcomes,
+    reporter: Reporter,
+) -> tuple[Table, Rows, JoinCounts]:
+    """The wanted records that have an outcome, with that as a column, and which rows they were."""
+    ids, is_timed = outcomes.ids, outcomes.times is not None
+    distinct = _without_repeats(outcomes, reporter)
+    # An unwanted record still takes its own outcome, or an older record would get that too.
+    may_join = ~np.isnan(times) if is_timed and times is not None else is_wanted
+    pairs = _pairs(times, may_join, outcomes, distinct)
+    rows, their_outcomes = pairs[is_wanted[pairs[:, 0]]].T
+
+    wanted_ids = [ids.records[row] for row in np.flatnonzero(is_wanted).tolist()]
+    known = {ids.outcomes[row] for row in distinct}
+    with_known_id = sum(key in known for key in wanted_ids)
+    if not with_known_id:
+        raise LifebeltError(
+            f"No id in {outcomes.table.name} is that of a record in {records.name}."
+        )
+    if not len(rows):
+        raise LifebeltError(
+            f"No outcome in {outcomes.table.name} has its id's last earlier record among these "
+            f"of {records.name}. Check {reporter.option('label_time')}, and any window."
+        )
+    used = len(np.unique(rows))
+    with_outcome = used if is_timed else with_known_id
+    without_id = ids.outcomes.count(None)
     counts = JoinCounts(
-        matched=len(last_row),
-        records_unmatched=len(records) - with_outcome,
-        records_repeated=with_outcome - len(last_row),
-        labels_unmatched=len(row_of_outcome) - len(last_row) + outcome_ids.count(None),
-        labels_repeated=len(outcomes) - outcome_ids.count(None) - len(row_of_outcome),
+        matched=len(rows),
+        records_unmatched=len(wanted_ids) - with_outcome,
+        records_repeated=with_outcome - used,
+        labels_unmatched=len(distinct) - len(rows) + without_id,
+        labels_repeated=len(outcomes.table) - without_id - len(distinct),
     )
+    _warn(counts, used, min(len(set(wanted_ids)), len(known)), is_timed, reporter)
 
-    keep = np.zeros(len(records), bool)
-    keep[list(last_row.values())] = True
-    joined = records.where(keep)
-    values = [cells[row_of_outcome[record_ids[row] or ""]] for row in np.flatnonzero(keep)]
-    as_sent = Names({name: name for name in joined.columns}).find(schema.target)
+    joined, target = records.take(rows), outcomes.target
+    as_sent = Names({name: name for name in joined.columns}).find(target)
     columns = {name: each for name, each in joined.columns.items() if name != as_sent}
-    return replace(joined, columns={**columns, schema.target: Cells.of_values(values)}), counts
+    columns[target] = outcomes.table.columns[target].take(their_outcomes)
+    return replace(joined, columns=columns), rows, counts
 
 
-def _ids_to_join(records: Table, outcomes: Table, names: Sequence[str]) -> tuple[Ids, Ids]:
-    """The ids of both tables, from whichever shared id column matches the most distinct ids."""
-    pairs = [
-        (_ids(records, [name, LOGGED_ID]), _ids(outcomes, [name]))
-        for name in names
-        if _found(outcomes, [name])
-        and _found(records, [name, LOGGED_ID] if name == "id" else [name])
-    ]
-    pairs = pairs or [(_ids(records, [*names, LOGGED_ID]), _ids(outcomes, names))]
-    pairs += [(_as_numbers(ours), _as_numbers(theirs)) for ours, theirs in pairs]
-    return max(pairs, key=lambda pair: len(set(pair[0]) & set(pair[1]) - {None}))
+def _without_repeats(outcomes: Outcomes, reporter: Reporter) -> list[int]:
+    """The rows of the outcomes: one for each id, or for each id and time."""
+    table, times = outcomes.table, outcomes.times
+    cells = table.columns[outcomes.target].values()
+    first_rows: dict[tuple[str, float], int] = {}
+    for row, key in enumerate(outcomes.ids.outcomes):
+        if key is not None:
+            first = first_rows.setdefault((key, 0 if times is None else times[row]), row)
+            if first != row and category_key(cells[first]) != category_key(cells[row]):
+                message = f"the id {excerpt(key)} has another outcome in {table.place(first, None)}"
+                advice = f"Keep one, or name their dates with {reporter.option('label_time')}"
+                message += f". {advice}" if times is None else ", at the same time. Keep one"
+                raise table.error(row, outcomes.target, message)
+    return list(first_rows.values())
 
 
-def _as_numbers(ids: Ids) -> Ids:
-    """Writes 007 and 7.0 as 7, as pandas may have done, unless that would merge two ids."""
-    plain = [each and _WHOLE_NUMBER.sub(r"\1", each) for each in ids]
-    return plain if len(set(plain)) == len(set(ids)) else ids
+def _pairs(
+    times: Floats | None, may_join: NDArray[np.bool_], outcomes: Outcomes, distinct: list[int]
+) -> Rows:
+    """Each outcome's row after that of its id's last earlier record, in the records' order."""
+    when = np.zeros(len(may_join)) if times is None else np.nan_to_num(times, nan=-np.inf)
+    in_order = np.argsort(when, kind="stable")
+    history: dict[str | None, list[int]] = defaultdict(list)
+    for row in in_order[may_join[in_order]].tolist():
+        history[outcomes.ids.records[row]].append(row)
+    pairs = []
+    for outcome in distinct:
+        rows = history.get(outcomes.ids.outcomes[outcome], [])
+        known_at = np.inf if outcomes.times is None else outcomes.times[outcome]
+        if earlier := bisect_left(rows, known_at, key=when.item):
+            pairs.append((rows[earlier - 1], outcome))
+    return np.array(sorted(pairs), np.intp).reshape(-1, 2)
 
 
-def _found(table: Table, names: Sequence[str]) -> list[str]:
-    present = Names({name: name for name in table.columns})
-    return [found for found in map(present.find, names) if found]
-
-
-def _ids(table: Table, names: Sequence[str]) -> Ids:
-    """Each row's id, from the first of the columns `names` in which it has one."""
-    columns = [table.columns[found].values() for found in _found(table, names)]
-    if not columns:
-        raise LifebeltError(f"{table.name} has no column of ids. Name it {listing(names[:1])}.")
-    return [
-        next((as_text(cell).strip() for cell in cells if not is_blank(cell)), None)
-        for cells in zip(*columns, strict=True)
-    ]
+def _warn(
+    counts: JoinCounts, used: int, fewer_ids: int, is_timed: bool, reporter: Reporter
+) -> None:
+    """`used` counts the records that were joined, and `fewer_ids` the smaller side's ids."""
+    if 2 * used < fewer_ids:
+        records = used + counts.records_unmatched + counts.records_repeated
+        reporter.warn(
+            f"Only {used:,} of the {records:,} records have one of the "
+            f"{counts.matched + counts.labels_unmatched:,} outcomes. Check that both sides write "
+            f"their ids alike{', and that the records come first' if is_timed else ''}."
+        )
+    if counts.records_repeated:
+        reporter.warn(
+            f"Some ids repeat, so {counts.records_repeated:,} earlier records are left out. An "
+            "id's last record may be from after its outcome, and give it away. To join the last "
+            f"one before it, name the outcomes' dates with {reporter.option('label_time')}."
+        )
+    if counts.matched > used:
+        reporter.warn(
+            f"{counts.matched - used:,} outcomes share their record with an earlier outcome, since "
+            "the id was not scored in between. Such a record counts once for each."
+        )

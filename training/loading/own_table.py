@@ -7,6 +7,7 @@ import pyarrow
 
 from lifebelt.model.errors import LifebeltError, OptionError
 from lifebelt.model.records.fields import category_key
+from lifebelt.model.records.names import fold
 from lifebelt.model.records.numbers import marks_that_fit
 from lifebelt.model.reporter import Reporter
 from lifebelt.model.schema import Schema
@@ -14,6 +15,7 @@ from lifebelt.model.values import Floats
 from lifebelt.model.wording import excerpt, listing
 from lifebelt.tables.cells import Cells
 from lifebelt.tables.reading import DataSource
+from lifebelt.tables.reading.prediction_log import LOG_COLUMNS, LOGGED_ID
 from lifebelt.tables.table import COLUMNS_LISTED, Table
 from lifebelt.training.columns.column import TrainingColumn, Verdict
 from lifebelt.training.columns.identifiers import is_named_like_an_id
@@ -37,17 +39,17 @@ from lifebelt.training.loading.per_row import (
     weights_for_rate,
     with_cost_rule,
 )
+from lifebelt.training.loading.selection import Selection, select_rows
 from lifebelt.training.options import TrainingOptions
 
 _ROWS_SAMPLED = 1000
+_ID = "id"  # in place of an option's name, for a column that is set aside as the records' id
 
 
 def load_own_table(
     source: DataSource, target: str, options: TrainingOptions, reporter: Reporter
 ) -> Encoded:
-    table = source.read([target], reporter)
-    target = table.find_column(target)
-    set_aside = _set_aside(table, target, options, reporter)
+    table, target, set_aside = _read(source, target, options, reporter)
     _warn_if_header_is_data(table, target, reporter)
 
     positive, negative = choose_outcomes(table, target, options.positive, reporter)
@@ -85,7 +87,8 @@ def load_own_table(
         weights = weights_for_rate(rows.labels, options.true_rate)
     elif weights is not None:
         weights = weights[rows.rows]
-    named = {role: name for name, role in set_aside.items() if role in ("weight", "group")}
+    keys = {"weight": "weight", "group": "group", "time": "time_column"}  # of the schema, by option
+    named = {keys[option]: name for name, option in set_aside.items() if option in keys}
     data = replace(
         rows,
         schema=draft.model_copy(update=named),
@@ -110,6 +113,28 @@ def _parse_in_place(columns: dict[str, Cells], names: Iterable[str], mark: str) 
         if columns[name].is_text and (numbers := columns[name].bare_numbers(mark)) is not None:
             columns[name] = Cells(pyarrow.array(numbers, from_pandas=True))
             pyarrow.default_memory_pool().release_unused()
+
+
+def _read(
+    source: DataSource, target: str, options: TrainingOptions, reporter: Reporter
+) -> tuple[Table, str, dict[str, str]]:
+    """The table, its target, and the columns that are set aside.
+
+    A log's own columns go, unless an option names one. An id is never a feature.
+    """
+    selection = Selection.for_training(options)
+    selected = select_rows(source, [target], target, None, selection, reporter)
+    if selected.counts:
+        reporter.note(selected.counts.in_words())
+    table = selected.table
+    target = table.find_column(target)
+    named = _set_aside(table, target, options, reporter)
+    ids = {selected.id_column}
+    if LOGGED_ID in table.columns:
+        ids |= {name for name in table.columns if fold(name) == "id"}
+    kept = [name for name in table.columns if name not in LOG_COLUMNS or name in (*named, target)]
+    as_ids = {name: _ID for name in kept if name in ids and name != target}
+    return table.only(*kept), target, as_ids | named
 
 
 def _set_aside(
@@ -139,7 +164,9 @@ def _judge_columns(
         raise OptionError("types", f"names {excerpt(name)}, which is the target or is left out")
     verdicts = {}
     for name in table.columns:
-        if option := set_aside.get(name):
+        if (option := set_aside.get(name)) == _ID:
+            verdicts[name] = Verdict("left out: identifier", names_rows=True)
+        elif option:
             names_rows = option == "group" or is_named_like_an_id(name)
             verdicts[name] = Verdict(f"left out: {reporter.option(option)}", names_rows=names_rows)
         elif name != target:

@@ -18,14 +18,15 @@ from lifebelt.training.loading.labelled import (
     keep_labelled,
     with_typed_outcomes,
 )
+from lifebelt.training.loading.selection import Selection, select_rows
 
 BUNDLED = str(Path(__file__).parent.parent / "data" / "passengers.csv")
 REFERENCE_TEST_ROWS = 100  # the published study tests on the last hundred
 
 
-def load_passengers(source: DataSource, reporter: Reporter) -> Encoded:
+def load_passengers(source: DataSource, selection: Selection, reporter: Reporter) -> Encoded:
     names = encoder_for(DRAFT).roles.meanings
-    table = source.read(names, reporter)
+    table = select_rows(source, names, DRAFT.target, DRAFT, selection, reporter).table
     try:
         table.find_column(DRAFT.target)
     except LifebeltError as error:

@@ -1,7 +1,8 @@
 """A saved model, measured on a labelled table, alone or against another."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -19,18 +20,20 @@ from lifebelt.model.records.names import Names
 from lifebelt.model.reporter import Reporter
 from lifebelt.model.schema import Schema
 from lifebelt.model.values import Floats, Frozen
-from lifebelt.model.wording import excerpt, percent
-from lifebelt.tables.reading import Data, DataSource
-from lifebelt.tables.reading.prediction_log import without_what_ifs
+from lifebelt.model.wording import excerpt, figure, percent
+from lifebelt.tables.periods import Every, period_name, rows_by_period
+from lifebelt.tables.reading import DataSource
 from lifebelt.tables.records import report_warnings
 from lifebelt.tables.table import Table
 from lifebelt.training.columns.column import TrainingColumn
 from lifebelt.training.dataset import Dataset
 from lifebelt.training.loading.labelled import encode_rows, keep_labelled, labels_for
-from lifebelt.training.loading.late_labels import JoinCounts, join_labels
+from lifebelt.training.loading.late_labels import JoinCounts
 from lifebelt.training.loading.per_row import read_groups, read_weights
+from lifebelt.training.loading.selection import Selection, select_rows
 from lifebelt.training.measuring.doubts import catches_almost_nothing
 from lifebelt.training.measuring.metrics import (
+    RESAMPLES,
     ClassMetrics,
     Interval,
     Scores,
@@ -40,15 +43,22 @@ from lifebelt.training.measuring.metrics import (
 from lifebelt.training.measuring.overlap import training_overlap
 from lifebelt.training.measuring.segment_columns import segments_by
 from lifebelt.training.measuring.segments import Segments
+from lifebelt.training.measuring.served import (
+    LoggedModels,
+    Served,
+    measure_served,
+    other_model_warning,
+)
 
 UNFAIR_OVERLAP = 0.02  # of the rows
+_RESAMPLES_OF_ALL_PERIODS = 20_000
 
 
 @dataclass(frozen=True)
 class EvaluationOptions:
+    selection: Selection
     threshold: float | None = None
     against: Predictor | None = None
-    labels: "Data | None" = None
     weight: str | None = None
     group: str | None = None
     by: Sequence[str] = ()
@@ -86,46 +96,78 @@ class Comparison(Frozen):
 @dataclass(frozen=True)
 class Evaluation:
     measurement: Measurement
-    labels: JoinCounts | None  # if the outcomes came from a table of their own
     comparison: Comparison | None
     segments: Segments
+    served: Served | None  # for a log
+    labels: JoinCounts | None = None  # if the outcomes came from a table of their own
+    every: Every | None = None
+    periods: "dict[float, Evaluation]" = field(default_factory=dict)  # by start, oldest first
+
+    def period_table(self) -> tuple[list[str], list[list[str]]]:
+        """The header, and a row for each period. An AUC of other probabilities is added, if any."""
+        header, rows = ["Start", "Rows", "Observed rate", "Flagged", "Log-loss", "AUC"], []
+        shows_served = self.served and self.served.models != [self.measurement.model]
+        for start, each in self.periods.items():
+            ours = each.measurement
+            rates = map(percent, (ours.observed_rate, ours.flag_rate or 0))
+            figures = [ours.log_loss, ours.auc]
+            figures += [each.served.auc] if shows_served and each.served else []
+            figures += [each.comparison.against.auc] if each.comparison else []
+            rows.append([period_name(start), f"{ours.rows:,}", *rates, *map(figure, figures)])
+        header += ["AUC as served"] if shows_served else []
+        header += ["The other's AUC"] if self.comparison else []
+        return header, rows
 
     def as_dict(self) -> dict[str, Any]:
         segments = {name: [s.model_dump() for s in each] for name, each in self.segments.items()}
+        periods = [{"start": period_name(at), **p.as_dict()} for at, p in self.periods.items()]
         return {
             **self.measurement.model_dump(mode="json"),
             **({"segments": segments} if segments else {}),
             **({"labels": asdict(self.labels)} if self.labels else {}),
             **(self.comparison.model_dump(mode="json") if self.comparison else {}),
+            **({"served": self.served.model_dump(mode="json")} if self.served else {}),
+            **({"periods": periods} if self.every else {}),
         }
 
 
 def evaluate(
     predictor: Predictor, source: DataSource, options: EvaluationOptions, reporter: Reporter
 ) -> Evaluation:
-    threshold, against = Options(threshold=options.threshold).threshold, options.against
+    options = replace(options, threshold=Options(threshold=options.threshold).threshold)
+    against, schema, every = options.against, predictor.schema, options.selection.timing.every
     inputs = {
         "DATA": source.data,
-        "the outcomes": options.labels,
+        "the outcomes": options.selection.labels,
         "the model file": predictor.path,
         "the other model": against and against.path,
     }
     check_distinct({"report": options.report}, inputs)
-    table = without_what_ifs(source.read(predictor.encoder.roles.meanings, reporter))
-    joined = None
-    if options.labels is not None:
-        outcomes = replace(source, data=options.labels)
-        table, joined = join_labels(table, outcomes, predictor.schema, reporter)
+    expected = predictor.encoder.roles.meanings
+    selected = select_rows(source, expected, schema.target, schema, options.selection, reporter)
+    models = LoggedModels()
+    models.add(selected.table)
+    for note in models.notes(schema):
+        reporter.warn(note)
+
+    table, labels = keep_labelled(selected.table, schema, reporter)
     predictors = [predictor, against] if against else [predictor]
-    table, labels = keep_labelled(table, predictor.schema, reporter)
     datasets = _same_rows(table, labels, predictors, options, source.decimal, reporter)
-    ours, scores = _measure(predictor, datasets[0], threshold, reporter)
-    segments = segments_by(options.by, table, scores, source.decimal, reporter)
-    comparison = None
-    if against:
-        theirs, their_scores = _measure(against, datasets[1], threshold, reporter)
-        comparison = _compare(ours, theirs, scores, their_scores)
-    result = Evaluation(ours, joined, comparison, segments)
+    measure = partial(_evaluate_rows, predictor, table, options, source.decimal)
+    rows_of_period = {}
+    if every and selected.times is not None:
+        has_label = ~np.isnan(labels_for(selected.table, schema.target, schema))
+        rows_of_period = dict(rows_by_period(selected.times[has_label][datasets[0].rows], every))
+    whole, scores = measure(datasets, RESAMPLES, reporter)
+    if whole.served and (warning := other_model_warning(whole.served, predictor)):
+        reporter.warn(warning)
+
+    periods = {}
+    for start, rows in rows_of_period.items():
+        resamples = _RESAMPLES_OF_ALL_PERIODS // len(rows_of_period)
+        # Its reporter is silent, since the warnings were given for the whole table.
+        periods[start], _ = measure([each.take(rows) for each in datasets], resamples, Reporter())
+    result = replace(whole, labels=selected.counts, every=every, periods=periods)
     if options.report:
         # Imported here, since matplotlib is slow to load.
         from lifebelt.training.report.evaluation_page import render_evaluation
@@ -134,6 +176,25 @@ def evaluate(
         with write_atomically(options.report) as stream:
             stream.write(page.encode())
     return result
+
+
+def _evaluate_rows(
+    predictor: Predictor,
+    table: Table,
+    options: EvaluationOptions,
+    decimal: str | None,
+    datasets: Sequence[Dataset],
+    resamples: int,
+    reporter: Reporter,
+) -> tuple[Evaluation, Scores]:
+    """`datasets` hold the same rows of `table`: for the model, and for any other."""
+    ours, scores = _measure(predictor, datasets[0], options.threshold, resamples, reporter)
+    segments = segments_by(options.by, table, scores, decimal, reporter)
+    comparison = None
+    if other := options.against:
+        theirs, their_scores = _measure(other, datasets[1], options.threshold, resamples, reporter)
+        comparison = _compare(ours, theirs, scores, their_scores)
+    return Evaluation(ours, comparison, segments, measure_served(table, datasets[0])), scores
 
 
 def _same_rows(
@@ -203,7 +264,7 @@ def _weights_and_groups(
 
 
 def _measure(
-    predictor: Predictor, rows: Dataset, threshold: float | None, reporter: Reporter
+    predictor: Predictor, rows: Dataset, threshold: float | None, resamples: int, reporter: Reporter
 ) -> tuple[Measurement, Scores]:
     file, schema = predictor.file, predictor.schema
     overlap = training_overlap(file, rows)
@@ -220,7 +281,7 @@ def _measure(
     if schema.cost and threshold is None:
         limits = schema.cost.thresholds(rows.amounts)
     log_odds = file.base_log_odds + predictor.scorer.totals(rows.matrix)
-    scores = Scores(rows, log_odds, sigmoid(log_odds) >= limits)
+    scores = Scores(rows, log_odds, sigmoid(log_odds) >= limits, most_resamples=resamples)
     metrics = scores.metrics()
     if doubt := catches_almost_nothing(metrics, schema.positive):
         reporter.warn(

@@ -35,10 +35,16 @@ class Scores:
     """Scored rows. They are sorted once, so that each bootstrap resample is quick."""
 
     def __init__(
-        self, data: Dataset, log_odds: Floats, decision: float | Flags, seed: int = 0
+        self,
+        data: Dataset,
+        log_odds: Floats,
+        decision: float | Flags,
+        seed: int = 0,
+        most_resamples: int = RESAMPLES,
     ) -> None:
         """`decision` is a threshold, or else says which rows are flagged."""
         self.data, self.log_odds, self._seed = data, log_odds, seed
+        self._most_resamples = min(most_resamples, RESAMPLES)
         self.probability = sigmoid(log_odds)
         is_given = isinstance(decision, np.ndarray)
         self.flagged = np.asarray(decision if is_given else self.probability >= decision)
@@ -106,9 +112,10 @@ class Scores:
         groups = np.arange(rows) if self.data.groups is None else self.data.groups
         distinct, group_of_row = np.unique(groups, return_inverse=True)
         count = len(distinct)
+        wanted = min(self._most_resamples, _RESAMPLED_ROWS // rows)
         samples = [
             self.metrics(np.bincount(random.integers(count, size=count), None, count)[group_of_row])
-            for _ in range(max(_FEWEST_RESAMPLES, min(RESAMPLES, _RESAMPLED_ROWS // rows)))
+            for _ in range(max(_FEWEST_RESAMPLES, wanted))
         ]
         values = {
             name: np.array([getattr(each, name) for each in samples], np.float64)

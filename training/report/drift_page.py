@@ -1,21 +1,26 @@
 """The drift report: each feature in training, beside the same now."""
 
+from functools import partial
+
 import numpy as np
 
 from lifebelt.model.drift.distributions import Distribution
-from lifebelt.model.drift.result import LARGE_PSI, Drift
+from lifebelt.model.drift.result import FEWEST_ROWS, LARGE_PSI
 from lifebelt.model.drift.tally import Tally
 from lifebelt.model.drift.words import bin_names
 from lifebelt.model.kinds.input import Input
 from lifebelt.model.predictor import Predictor
 from lifebelt.model.values import Floats
+from lifebelt.training.measuring.drift import DriftOverTime
 from lifebelt.training.report import plots, render
+from lifebelt.training.report.timeline import timeline
 
 _FEATURES_DRAWN = 12
 _MOST_BARS = 14
 
 
-def render_drift(model: Predictor, tally: Tally, drift: Drift) -> str:
+def render_drift(model: Predictor, tally: Tally, result: DriftOverTime) -> str:
+    drift = result.whole
     drawn = {
         name: _plot(tally.watched[name][1], tally.training.features[name], tally.counts[name])
         for name in list(drift.features)[:_FEATURES_DRAWN]
@@ -28,9 +33,28 @@ def render_drift(model: Predictor, tally: Tally, drift: Drift) -> str:
         "drift.html",
         model=model,
         drift=drift,
+        result=result,
+        timelines=_timelines(result),
+        fewest_rows=FEWEST_ROWS,
         large_psi=LARGE_PSI,
         drawn=drawn,
         probability=_plot(answers, spread, tally.probability_counts),
+    )
+
+
+def _timelines(result: DriftOverTime) -> tuple[str, str] | None:
+    """Periods with too few rows are not drawn, since their PSI is mostly chance."""
+    periods = {at: each for at, each in result.periods.items() if each.rows >= FEWEST_ROWS}
+    if not periods or not result.every:
+        return None
+    psi = {n: [each.features[n].psi for each in periods.values()] for n in result.whole.features}
+    worst = sorted(psi, key=lambda name: -max(psi[name]))[: len(plots.STYLES)]
+    flagged = {"flagged": [100 * (each.flag_rate or 0) for each in periods.values()]}
+    then = result.whole.training_flag_rate
+    draw = partial(timeline, list(periods), result.every)
+    return (
+        draw("PSI", {name: psi[name] for name in worst}, ("large", LARGE_PSI)),
+        draw("Records, %", flagged, ("in training", then and 100 * then)),
     )
 
 

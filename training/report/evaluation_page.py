@@ -1,13 +1,15 @@
 """The evaluation report: a model's results on one labelled table."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from lifebelt.model.predictor import Predictor
 from lifebelt.training.measuring.evaluation import Evaluation
 from lifebelt.training.measuring.metrics import Scores
-from lifebelt.training.measuring.segments import is_uneven, widest_gap
+from lifebelt.training.measuring.segments import FEWEST_JUDGED, is_uneven, widest_gap
 from lifebelt.training.report import plots, render
 from lifebelt.training.report.findings import conclude
+from lifebelt.training.report.timeline import timeline
 
 
 def render_evaluation(
@@ -28,4 +30,25 @@ def render_evaluation(
         warnings=warnings,
         calibration=plots.calibration(scores),
         gains=plots.gains(scores),
+        timelines=_timelines(model, result),
     )
+
+
+def _timelines(model: Predictor, result: Evaluation) -> tuple[str, str] | None:
+    periods = {at: p for at, p in result.periods.items() if p.measurement.rows >= FEWEST_JUDGED}
+    if not periods or not result.every:
+        return None
+    ours = [each.measurement for each in periods.values()]
+    auc = {"this model": [each.auc for each in ours]}
+    if result.served and result.served.models != [model.id]:
+        auc["as served"] = [p.served.auc if p.served else None for p in periods.values()]
+    if result.comparison:
+        auc["the other"] = [p.comparison.against.auc for p in periods.values() if p.comparison]
+    rates = {
+        "observed rate": [100 * each.observed_rate for each in ours],
+        "mean probability": [100 * each.mean_probability for each in ours],
+    }
+    then = model.file.metrics.auc if model.file.metrics else None
+    draw = partial(timeline, list(periods), result.every)
+    band = [each.intervals["auc"] for each in ours]
+    return draw("AUC", auc, ("in training", then), band, from_zero=False), draw("%", rates)

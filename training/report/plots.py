@@ -19,7 +19,8 @@ from lifebelt.training.measuring.metrics import Scores
 from lifebelt.training.options import LEAST_BETA, MOST_BETA
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
-_BLUE, _ORANGE, _GREY = "#0072b2", "#d55e00", "#667085"
+_BLUE, _ORANGE, GREY = "#0072b2", "#d55e00", "#667085"
+STYLES = ((_BLUE, "o"), (_ORANGE, "s"), ("#009e73", "^"), ("#cc79a7", "D"))  # for several lines
 BETAS = (1, 0.5, 2.5, 5, 10, 30, 100, 0.2)  # labelled on the plot, in this order, where they fit
 _ONE_LINE, _LABEL_WIDTH = 36, 28  # characters
 
@@ -30,7 +31,9 @@ class Plot:
     svg = ""
 
     @contextmanager
-    def draw(self, x_label: str, y_label: str, height: float = 3.6) -> Iterator[Axes]:
+    def draw(
+        self, x_label: str, y_label: str, height: float = 3.6, width: float = 5.4
+    ) -> Iterator[Axes]:
         style = {
             "svg.fonttype": "none",  # text stays text, in the browser's own fonts
             "svg.hashsalt": x_label,  # the same ids on every run
@@ -41,7 +44,7 @@ class Plot:
         }
         with matplotlib.rc_context(style), warnings.catch_warnings():  # type: ignore[arg-type]
             warnings.filterwarnings("ignore", "Glyph .* missing|.* does not support .* natively")
-            figure = Figure((5.4, height), layout="constrained")
+            figure = Figure((width, height), layout="constrained")
             yield figure.add_subplot(xlabel=x_label, ylabel=y_label)
             text = io.StringIO()
             no_metadata = dict.fromkeys(("Creator", "Date", "Format", "Type"))
@@ -52,7 +55,7 @@ class Plot:
 def learning_curve(recipes: Sequence[tuple[Sequence[float], int]]) -> str:
     """For each recipe in the model: its loss after each tree, and where that is least."""
     with (plot := Plot()).draw("Trees", "Weighted loss, out of fold") as axes:
-        styles = (("", _BLUE), ("second recipe: ", _ORANGE), ("third recipe: ", _GREY))
+        styles = (("", _BLUE), ("second recipe: ", _ORANGE), ("third recipe: ", GREY))
         for (curve, chosen), (title, color) in zip(recipes, styles, strict=False):
             axes.plot(range(1, len(curve) + 1), curve, color=color)
             label = f"{title}least at {chosen} trees"
@@ -102,7 +105,7 @@ def calibration(scores: Scores, beta: float = 1.0) -> str:
         for predicted, name, colour, marker in curves:
             axes.plot(predicted, observed, color=colour, marker=marker, label=name)
         top = max(observed.max(), *(curve[0].max() for curve in curves))
-        axes.plot([0, top], [0, top], color=_GREY, linestyle=":", label="perfect")
+        axes.plot([0, top], [0, top], color=GREY, linestyle=":", label="perfect")
         axes.legend()
     return plot.svg
 
@@ -119,7 +122,7 @@ def gains(scores: Scores) -> str:
     now = 100 * (metrics.flag_rate or 0), 100 * (metrics.recall or 0)
     with (plot := Plot()).draw("Records flagged, %", "Positives caught, %") as axes:
         axes.plot(shares, np.interp(shares, flagged, caught), color=_BLUE, label="likeliest first")
-        axes.plot([0, 100], [0, 100], color=_GREY, linestyle=":", label="chance")
+        axes.plot([0, 100], [0, 100], color=GREY, linestyle=":", label="chance")
         axes.plot(*now, "D", color=_ORANGE, label="as it flags now")
         axes.legend(loc="lower right")
     return plot.svg
@@ -170,7 +173,7 @@ def importance(sizes: Mapping[str, float]) -> str:
 def then_and_now(names: Sequence[str], then: Floats, now: Floats) -> str:
     places = np.arange(len(names))
     with (plot := Plot()).draw("Share of rows, %", "", max(2.2, 1.1 + 0.26 * len(names))) as axes:
-        axes.barh(places - 0.2, 100 * then, 0.4, color=_GREY, label="training")
+        axes.barh(places - 0.2, 100 * then, 0.4, color=GREY, label="training")
         axes.barh(places + 0.2, 100 * now, 0.4, color=_ORANGE, label="now")
         axes.set_yticks(places, distinct_labels(names))
         axes.invert_yaxis()

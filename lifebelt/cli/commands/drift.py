@@ -1,7 +1,7 @@
 """`lifebelt drift`, and its summary."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from typer import Option
@@ -11,7 +11,11 @@ from lifebelt.cli.terminal import TerminalReporter, print_json, print_lines, pri
 from lifebelt.model.drift.result import Drift
 from lifebelt.model.predictor import Predictor
 from lifebelt.model.wording import figure, percent
+from lifebelt.tables.periods import Timing
 from lifebelt.tables.reading import DataSource
+
+if TYPE_CHECKING:
+    from lifebelt.training.measuring.drift import DriftOverTime
 
 
 def drift(
@@ -24,18 +28,24 @@ def drift(
     ] = False,
     decimal: shared.Decimal = None,
     encoding: shared.Encoding = None,
+    time: shared.Time = None,
+    since: shared.Since = None,
+    until: shared.Until = None,
+    every: shared.Every = None,
 ) -> None:
     """Rank features by how far a file or a prediction log has moved from training."""
     from lifebelt.training.measuring.drift import measure_drift
 
     shared.check_stdout({"DATA": data, "the model file": model})
+    timing = Timing.of(time, since, until, every)
     source = DataSource(data, decimal, encoding)
-    result = measure_drift(Predictor.load(model), source, report, TerminalReporter())
+    result = measure_drift(Predictor.load(model), source, timing, report, TerminalReporter())
     if as_json:
-        print_json(result.model_dump(mode="json"))
+        print_json(result.as_dict())
     else:
-        _print_summary(result)
-    if strict and result.is_alarming:
+        _print_summary(result.whole)
+        _print_periods(result)
+    if strict and result.alarm():
         raise typer.Exit(1)
 
 
@@ -54,3 +64,12 @@ def _print_summary(result: Drift) -> None:
         result.effect_in_words(),
         *result.notes,
     )
+
+
+def _print_periods(result: "DriftOverTime") -> None:
+    if result.periods:
+        print_lines("")
+        print_table(("Start", "Rows", "Flagged", "Estimated AUC", "Moved"), result.table())
+    if latest := result.latest():
+        sentence, period = latest
+        print_lines(sentence, *(f"- {period.features[name].text}" for name in period.drifted))

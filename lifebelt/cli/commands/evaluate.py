@@ -17,7 +17,9 @@ from lifebelt.cli.terminal import (
 from lifebelt.model.metrics import HEADLINE
 from lifebelt.model.predictor import Predictor
 from lifebelt.model.wording import figure, percent
+from lifebelt.tables.periods import Timing
 from lifebelt.tables.reading import DataSource
+from lifebelt.training.options import LABEL_TIME_HELP, LABELS_HELP
 
 if TYPE_CHECKING:
     from lifebelt.training.measuring.evaluation import Comparison, Evaluation, Measurement
@@ -34,9 +36,8 @@ def evaluate(
     against: Annotated[
         Path | None, Option(metavar="OTHER_MODEL", help="Compare with it, on the same rows.")
     ] = None,
-    labels: Annotated[
-        str | None, Option(metavar="FILE", help="Outcomes by id, if DATA has none.")
-    ] = None,
+    labels: Annotated[str | None, Option(metavar="FILE", help=LABELS_HELP)] = None,
+    label_time: Annotated[str | None, Option(metavar="COLUMN", help=LABEL_TIME_HELP)] = None,
     weight: Annotated[
         str | None, Option(metavar="COLUMN", help="How many real records each row stands for.")
     ] = None,
@@ -47,16 +48,22 @@ def evaluate(
         list[str] | None, Option(metavar="COLUMN", help="Give results by its segments. Repeats.")
     ] = None,
     report: Annotated[Path | None, Option(help="Write the results as a page of HTML.")] = None,
+    time: shared.Time = None,
+    since: shared.Since = None,
+    until: shared.Until = None,
+    every: shared.Every = None,
 ) -> None:
     """Measure a model on a labelled file."""
+    from lifebelt.training.loading.selection import Selection
     from lifebelt.training.measuring import evaluation
 
     inputs = {"DATA": data, "the model file": model, "--against": against, "--labels": labels}
     shared.check_stdout(inputs)
+    selection = Selection(Timing.of(time, since, until, every), labels, label_time)
     ours, theirs = Predictor.load(model), Predictor.load(against) if against else None
     source = DataSource(data, decimal, encoding)
     options = evaluation.EvaluationOptions(
-        threshold, theirs, labels, weight, group, by or (), report
+        selection, threshold, theirs, weight, group, by or (), report
     )
     result = evaluation.evaluate(ours, source, options, TerminalReporter())
     if as_json:
@@ -102,6 +109,11 @@ def _print_summary(result: "Evaluation") -> None:
     )
     if result.labels:
         print_lines(result.labels.in_words())
+    if result.served:
+        print_lines(result.served.summary())
+    if result.periods:
+        print_lines("")
+        print_table(*result.period_table())
     _print_segments(result.segments)
     if result.comparison:
         _print_comparison(ours, result.comparison)

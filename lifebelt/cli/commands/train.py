@@ -32,7 +32,7 @@ def train(
     """Fit a model and write its file."""
     from lifebelt.training.loading import training_source
 
-    shared.check_stdout({"DATA": data})
+    shared.check_stdout({"DATA": data, "--labels": flags["labels"]})
     options, reporter = shared.read_options(flags), TerminalReporter()
     source = training_source(data, decimal, encoding, options.target)
     model = run_training(source, options, out, report, reporter)._predictor.describe()

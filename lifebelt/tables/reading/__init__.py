@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, TypeAlias
 from lifebelt.model.errors import OptionError
 from lifebelt.model.reporter import Reporter
 from lifebelt.model.wording import excerpt
+from lifebelt.tables.periods import ALWAYS, Window
 
 if TYPE_CHECKING:
     from lifebelt.any_frame import Frame
@@ -25,6 +26,7 @@ class DataSource:
     data: Data
     decimal: str | None = None  # the decimal mark, if the user gave it
     encoding: str | None = None  # of a text file, if the user gave it
+    window: Window = ALWAYS  # a log may skip its files that have no record in it
 
     def __post_init__(self) -> None:
         if self.encoding is not None and not _is_text_encoding(self.encoding):
@@ -44,7 +46,7 @@ class DataSource:
         if Path(self.data).is_dir():
             if parts := parquet_files(Path(self.data)):
                 return map(check_cell_lengths, read_parts(Path(self.data), parts, reporter))
-            return read_log_folder(Path(self.data), expected)
+            return read_log_folder(Path(self.data), expected, self.window)
         return read_file(os.fspath(self.data), self.encoding, expected, reporter)
 
     def read(self, expected: Collection[str], reporter: Reporter) -> "Table":

@@ -5,7 +5,9 @@ import json
 import re
 import zlib
 from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import suppress
 from functools import cache
+from io import BufferedIOBase
 from itertools import chain
 from pathlib import Path
 from typing import IO, Any
@@ -14,15 +16,19 @@ import numpy as np
 
 from lifebelt.model.errors import LifebeltError
 from lifebelt.model.records.names import Names
+from lifebelt.tables.periods import Window, read_iso
 from lifebelt.tables.reading.json_records import chunks_of
 from lifebelt.tables.table import Origin, Table
 
 LOGGED_ID, LOGGED_TIME, _WHAT_IF = "logged_id", "logged_time", "logged_what_if"
 LOGGED_MODEL = "logged_model"
+LOGGED_MODEL = "logged_model"
 _KEPT = ("time", "request_id", "model", "id", "probability", "threshold", "prediction", "what_if")
 LOG_COLUMNS = tuple(f"logged_{key}" for key in _KEPT)
 
 _LINE_START = re.compile(rb'\{"time":"[^"]*","request_id":"')
+_TIME = re.compile(rb'"time"\s*:\s*"([^"]*)"')
+_BLOCK = 2**20  # bytes
 
 Line = dict[str, Any]
 
@@ -36,9 +42,11 @@ def read_log(stream: IO[bytes], name: str, expected: Collection[str]) -> Iterato
     return _chunks(_lines(stream, name), name, expected)
 
 
-def read_log_folder(folder: Path, expected: Collection[str]) -> Iterator[Table]:
-    lines = _folder_lines(folder)
+def read_log_folder(folder: Path, expected: Collection[str], window: Window) -> Iterator[Table]:
+    lines = _folder_lines(folder, window)
     if not (first := next(lines, None)):
+        if window.has_limit:
+            raise LifebeltError(f"{folder} has no record of a prediction log {window.in_words()}.")
         raise LifebeltError(
             f"{folder} is a folder with no Parquet files, and with no lines of a prediction log "
             "(*.jsonl). Name a folder of either, or one file."
@@ -65,10 +73,11 @@ def _chunks(lines: Iterator[Line], name: str, expected: Collection[str]) -> Iter
 def without_what_ifs(table: Table) -> Table:
     if _WHAT_IF not in table.columns:
         return table
-    return table.where(np.array([cell is not True for cell in table.columns[_WHAT_IF].values()]))
+    marks = table.columns[_WHAT_IF].texts()  # which are text once a log is saved as CSV
+    return table.where(np.array([str(mark).lower() != "true" for mark in marks], bool))
 
 
-def _folder_lines(folder: Path) -> Iterator[Line]:
+def _folder_lines(folder: Path, window: Window) -> Iterator[Line]:
     """`gzip -k` leaves a part twice. The plain one is read, since it may have grown since."""
     first_lines: dict[str, bytes] = {}  # by plain part
     for file in sorted([*folder.glob("*.jsonl"), *folder.glob("*.jsonl.gz")]):
@@ -79,10 +88,28 @@ def _folder_lines(folder: Path) -> Iterator[Line]:
                     first_lines[file.name] = first
                 elif first_lines.get(file.stem) == first:
                     continue
-                yield from _lines(chain([first], stream), str(file))
+                if _reaches_into(stream, window):
+                    stream.seek(0)
+                    yield from _lines(stream, str(file))
         except (OSError, EOFError, zlib.error) as error:
             reason = getattr(error, "strerror", None) or "it is damaged"
             raise LifebeltError(f"Cannot read {file}: {reason}.") from error
+
+
+def _reaches_into(stream: BufferedIOBase, window: Window) -> bool:
+    """Whether a part may hold a record of the window. It is searched for times, and not parsed.
+
+    Its name, its age and its ends prove nothing, since parts get renamed, copied and joined.
+    """
+    if not window.has_limit:
+        return True
+    stream.seek(0)
+    while block := stream.read(_BLOCK) + stream.readline():
+        for text in set(_TIME.findall(block)):
+            with suppress(ValueError, OverflowError):  # a record's own "time" may be anything
+                if window.holds(read_iso(text.decode()).timestamp()):
+                    return True
+    return False
 
 
 def _lines(texts: Iterable[bytes], name: str) -> Iterator[Line]:

@@ -1,0 +1,123 @@
+"""Finds and reads each row's time, for a window, for periods, or for a join."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from lifebelt.model.errors import LifebeltError
+from lifebelt.model.kinds.feature import Spelling
+from lifebelt.model.records.dates import DayOrder, order_proofs, orders_that_fit, read_date
+from lifebelt.model.records.names import Names
+from lifebelt.model.reporter import Reporter
+from lifebelt.model.schema import Schema
+from lifebelt.model.values import Floats
+from lifebelt.model.wording import as_text, excerpt
+from lifebelt.tables.periods import ALWAYS, Timing, Window
+from lifebelt.tables.reading import DataSource
+from lifebelt.tables.reading.prediction_log import LOGGED_TIME
+from lifebelt.tables.table import Table
+
+_ISO_ADVICE = "Write the column's dates as 2024-01-31"
+
+
+def narrowed(source: DataSource, timing: Timing) -> DataSource:
+    """Lets a log skip its files outside the window, if the time is the log's own."""
+    return replace(source, window=timing.window if timing.column in (None, LOGGED_TIME) else ALWAYS)
+
+
+def find_time_column(table: Table, timing: Timing, schema: Schema | None) -> str | None:
+    """The one that the user named, else a log's own, else the model's."""
+    if timing.column is not None:
+        return table.find_column(timing.column)
+    present = Names({name: name for name in table.columns})
+    own = schema and (schema.time.name if schema.time else schema.time_column)
+    return present.find(LOGGED_TIME) or (present.find(own) if own else None)
+
+
+class Clock:
+    """Reads one column of times, chunk after chunk, and counts the rows that have none."""
+
+    def __init__(self, column: str, schema: Schema | None = None) -> None:
+        """If the column is one of the schema's, it is read as training read it."""
+        self.column = column
+        fields = {each.name: each.spelling for each in schema.record_fields} if schema else {}
+        known = Names({name: name for name in fields}).find(column)
+        self._spelling = fields[known] if known else Spelling()
+        self._proofs: dict[DayOrder, str] = {}
+        self._has_any = False
+        self._untimed, self._first_untimed = 0, ""
+
+    @classmethod
+    def of(cls, table: Table, timing: Timing, schema: Schema | None, reporter: Reporter) -> "Clock":
+        if column := find_time_column(table, timing, schema):
+            return cls(column, schema)
+        raise LifebeltError(
+            f"{table.name} is no prediction log, so its rows need a time. "
+            f"Name its column of dates with {reporter.option('time')}."
+        )
+
+    def read(self, table: Table) -> Floats:
+        [(_, times)] = self.read_chunks([table])
+        return times
+
+    def read_chunks(self, chunks: Iterable[Table]) -> Iterator[tuple[Table, Floats]]:
+        """Yields each chunk with its times, which are NaN where a row has none.
+
+        Chunks with dates such as 01/02/2024 are held back until a date settles their order.
+        """
+        waiting: list[Table] = []
+        doubt = None
+        for chunk in chunks:
+            waiting.append(chunk)
+            cells = chunk.columns[self.column].factored().distinct
+            self._proofs = order_proofs(cells) | self._proofs
+            if len(self._proofs) > 1:
+                (order, one), (other_order, other) = self._proofs.items()
+                cause = f"{excerpt(one)} is {order}, but {excerpt(other)} is {other_order}"
+                raise self._error(chunk, f"{cause}. {_ISO_ADVICE}")
+            order_found = next(iter(self._proofs), self._spelling.day_order)
+            doubt = None if order_found else doubt or next(filter(_is_ambiguous, cells), None)
+            if not doubt:
+                yield from ((each, self._times(each, order_found)) for each in waiting)
+                waiting = []
+        if doubt:
+            cause = f"{excerpt(doubt)} could be day first or month first, and no date settles it"
+            raise self._error(waiting[0], f"{cause}. {_ISO_ADVICE}")
+
+    def check(self, name: str, window: Window, rows_in_window: int, reporter: Reporter) -> None:
+        """Once all of the table `name` has been read."""
+        column = excerpt(self.column)
+        if self._untimed and not self._has_any:
+            raise LifebeltError(
+                f"{name} has no date in {column}: {self._first_untimed}. "
+                f"Name a column of dates with {reporter.option('time')}."
+            )
+        if not rows_in_window and window.has_limit:
+            raise LifebeltError(f"{name} has no row {window.in_words()}, by its {column}.")
+        if self._untimed:
+            effect = "are left out" if window.has_limit else "cannot be placed in time"
+            reporter.warn(
+                f"{self._untimed:,} rows have no date in {column}, so they {effect}: "
+                f"{self._first_untimed}."
+            )
+
+    def _times(self, chunk: Table, order: DayOrder | None) -> Floats:
+        column = chunk.columns[self.column].factored()
+        first_year = self._spelling.first_year
+        readings = [read_date(as_text(cell), order, first_year) for cell in column.distinct]
+        times: Floats = np.array(readings, np.float64)[column.places]
+        untimed = np.flatnonzero(np.isnan(times))
+        if len(untimed) and not self._untimed:
+            row = int(untimed[0])
+            self._first_untimed = f"{chunk.place(row, None)} has {excerpt(column[row])}"
+        self._untimed += len(untimed)
+        self._has_any |= len(untimed) < len(times)
+        return times
+
+    def _error(self, chunk: Table, message: str) -> LifebeltError:
+        return LifebeltError(f"{chunk.name}, column {excerpt(self.column)}: {message}.")
+
+
+def _is_ambiguous(cell: object) -> bool:
+    return isinstance(cell, str) and bool(orders_that_fit(cell)) and read_date(cell, None) is None
