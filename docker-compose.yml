@@ -16,3 +16,6 @@ services:
     # below. Mount the folder and not the file, or a replaced file will not be seen.
     # volumes:
     #   - ./models:/models:ro
+    # To serve every NAME.json in that folder, each under /models/NAME/, add these as well.
+    # environment:
+    #   LIFEBELT_MODEL: /models

@@ -36,6 +36,14 @@ class Sent(NamedTuple):
     ids: Iterable[Any] | None = None  # None means the ids that the encoder read
 
 
+class Worker(NamedTuple):
+    """What the models of one process share."""
+
+    settings: Settings
+    monitor: Monitor
+    log: PredictionLog | None
+
+
 class DataPlane:
     """One served model. A reload makes a new one, with an empty drift window and the same log.
 
@@ -43,10 +51,13 @@ class DataPlane:
     reply and records it. A request that is refused at any step is not recorded.
     """
 
-    def __init__(
-        self, predictor: Predictor, settings: Settings, monitor: Monitor, log: PredictionLog | None
-    ) -> None:
+    def __init__(self, predictor: Predictor, label: str, worker: Worker) -> None:
+        """`label` is the model's name in a folder of models, and empty for a lone file."""
+        settings, monitor, log = worker
         self.predictor = predictor
+        self.label = label
+        self.name = label or predictor.file.name
+        self.documents: dict[str, bytes] = {}  # those that routes have written about this model
         self.settings = settings
         # A body with more records or values than these is refused before it is parsed. They are
         # generous, so that a request just over the limit gets the exact message of `check_size`.
@@ -60,6 +71,7 @@ class DataPlane:
         self.gatherer = Gatherer()
         self._monitor = monitor
         self._log = log
+        monitor.start_at_zero(label)
 
     def encode_records(self, records: Sequence[Any], options: Options) -> Batch:
         self.check_size(len(records), options)
@@ -80,11 +92,11 @@ class DataPlane:
         refuse_problems(batch.findings.problems(), indexed)
         warnings = batch.findings.warning_counts()
         reply, probability = write(predict(predictor, batch, options), sum(warnings.values()))
-        self._monitor.count_predictions(probability, warnings)
+        self._monitor.count_predictions(self.label, probability, warnings)
         if predictor.file.distributions and not options.what_if:
             self.window.add(batch, probability)
         if self._log:
-            self._log.add(self._log_lines(batch, options, probability, sent()))
+            self._log.add(self.label, self._log_lines(batch, options, probability, sent()))
         return reply
 
     def check_size(self, records: int, options: Options) -> None:

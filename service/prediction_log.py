@@ -5,6 +5,7 @@ import os
 import secrets
 import threading
 import time
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
@@ -40,54 +41,15 @@ class LogLine(Struct, gc=False):
     what_if: bool
 
 
-class PredictionLog:
-    """Buffers lines, and writes them in a thread. Each worker writes its own files."""
+class _Files:
+    """One model's folder in the log, and the file in it that is being written."""
 
-    def __init__(self, folder: Path, monitor: Monitor) -> None:
-        check_folder(folder)
+    def __init__(self, folder: Path) -> None:
         self._folder = folder
-        self._monitor = monitor
-        self._encoder = Encoder()
-        self._lock = threading.Lock()
-        self._waiting: list[bytes] = []
-        self._waiting_bytes = 0  # includes the lines that are being written
         self._file: int | None = None
         self._opened_at = 0.0
-        self._complained_at = -float("inf")
 
-    def add(self, lines: Iterable[LogLine]) -> None:
-        text = self._encoder.encode_lines(lines)
-        with self._lock:
-            has_room = self._waiting_bytes + len(text) <= _MOST_WAITING
-            if has_room:
-                self._waiting.append(text)
-                self._waiting_bytes += len(text)
-        if not has_room:
-            self._drop(text, "the disk is too slow")
-
-    @contextmanager
-    def writing(self) -> Iterator[None]:
-        with every(_WRITE_SECONDS, self._write_waiting, at_end=True) as writer:
-            yield
-        writer.join(_LAST_WRITE_SECONDS)
-        if writer.is_alive():
-            logger.error("The prediction log's disk has stalled, so its last lines are lost.")
-        else:
-            self._close()
-
-    def _write_waiting(self) -> None:
-        with self._lock:
-            waiting, self._waiting = self._waiting, []
-        text = b"".join(waiting)
-        if text:
-            try:
-                self._append(text)
-            except OSError as error:
-                self._drop(text, error.strerror or str(error))
-            with self._lock:
-                self._waiting_bytes -= len(text)
-
-    def _append(self, text: bytes) -> None:
+    def append(self, text: bytes) -> None:
         """Writes all of `text` or none of it, so that a full disk leaves no half line."""
         file = self._current_file()
         size = os.fstat(file).st_size
@@ -102,10 +64,9 @@ class PredictionLog:
     def _current_file(self) -> int:
         if self._file is not None:
             status = os.fstat(self._file)
-            is_old = time.monotonic() - self._opened_at > _LONGEST_FILE_SECONDS
             was_deleted = status.st_nlink == 0
-            if status.st_size >= _LARGEST_FILE or is_old or was_deleted:
-                self._close()
+            if status.st_size >= _LARGEST_FILE or was_deleted:
+                self.close()
         if self._file is None:
             self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             name = f"{datetime.now(UTC):%Y%m%dT%H%M%S.%fZ}-{secrets.token_hex(4)}.jsonl"
@@ -114,14 +75,74 @@ class PredictionLog:
             self._opened_at = time.monotonic()
         return self._file
 
-    def _close(self) -> None:
+    def close_if_old(self) -> None:
+        if time.monotonic() - self._opened_at > _LONGEST_FILE_SECONDS:
+            self.close()
+
+    def close(self) -> None:
         if self._file is not None:
             with suppress(OSError):
                 os.close(self._file)
             self._file = None
 
-    def _drop(self, text: bytes, reason: str) -> None:
-        self._monitor.count("prediction_log_dropped", by=text.count(b"\n"))
+
+class PredictionLog:
+    """Buffers every model's lines, and writes them in a thread. Each worker has its own files."""
+
+    def __init__(self, folder: Path, monitor: Monitor) -> None:
+        check_folder(folder)
+        self._folder = folder
+        self._monitor = monitor
+        self._encoder = Encoder()
+        self._lock = threading.Lock()
+        self._waiting: dict[str, list[bytes]] = defaultdict(list)
+        self._waiting_bytes = 0  # includes the lines that are being written
+        self._files: dict[str, _Files] = {}
+        self._complained_at = -float("inf")
+
+    def add(self, label: str, lines: Iterable[LogLine]) -> None:
+        """A model's `label` names its subfolder. A lone file's is empty, so it has none."""
+        text = self._encoder.encode_lines(lines)
+        with self._lock:
+            has_room = self._waiting_bytes + len(text) <= _MOST_WAITING
+            if has_room:
+                self._waiting[label].append(text)
+                self._waiting_bytes += len(text)
+        if not has_room:
+            self._drop(label, text, "the disk is too slow")
+
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        with every(_WRITE_SECONDS, self._write_waiting, at_end=True) as writer:
+            yield
+        writer.join(_LAST_WRITE_SECONDS)
+        if writer.is_alive():
+            logger.error("The prediction log's disk has stalled, so its last lines are lost.")
+            return
+        for files in self._files.values():
+            files.close()
+
+    def _write_waiting(self) -> None:
+        with self._lock:
+            waiting, self._waiting = self._waiting, defaultdict(list)
+        for files in self._files.values():
+            files.close_if_old()
+        for label, texts in waiting.items():
+            if text := b"".join(texts):
+                self._write(label, text)
+
+    def _write(self, label: str, text: bytes) -> None:
+        if label not in self._files:
+            self._files[label] = _Files(self._folder / label)
+        try:
+            self._files[label].append(text)
+        except OSError as error:
+            self._drop(label, text, error.strerror or str(error))
+        with self._lock:
+            self._waiting_bytes -= len(text)
+
+    def _drop(self, label: str, text: bytes, reason: str) -> None:
+        self._monitor.count("prediction_log_dropped", label, by=text.count(b"\n"))
         if time.monotonic() - self._complained_at > _COMPLAINT_SECONDS:
             self._complained_at = time.monotonic()
             logger.error("The prediction log is dropping lines: %s.", reason)

@@ -15,7 +15,6 @@ from typing import Any
 import uvicorn
 from starlette.types import ASGIApp
 
-from lifebelt.model.atomic import write_atomically
 from lifebelt.model.errors import LifebeltError
 from lifebelt.model.file import read_bytes
 from lifebelt.model.predictor import Predictor
@@ -23,6 +22,7 @@ from lifebelt.service.http.logs import log_config
 from lifebelt.service.http.uvicorn_extensions import Connection, Supervisor
 from lifebelt.service.prediction_log import check_folder
 from lifebelt.service.settings import Settings, read_settings
+from lifebelt.service.store import keep_spare
 
 _SHARED = "LIFEBELT_WORKERS_FOLDER"  # the variable that names the workers' shared temporary folder
 _WORKER_PATIENCE = 60  # seconds before a silent worker is killed; a busy machine starts them slowly
@@ -43,8 +43,9 @@ def serve(options: dict[str, Any]) -> None:
         _run(worker_app(), settings)
         return
     # Checked here, because a worker that fails to start prints a traceback, not a message.
-    data = read_bytes(settings.model)
-    Predictor(data, settings.model)
+    data = None if settings.model.is_dir() else read_bytes(settings.model)
+    if data is not None:
+        Predictor(data, settings.model)
     if settings.prediction_log:
         check_folder(settings.prediction_log)
     try:
@@ -55,9 +56,8 @@ def serve(options: dict[str, Any]) -> None:
         ) from error
     with shared:
         os.environ[_SHARED] = shared.name
-        # If this spare copy cannot be written, workers read the model file itself.
-        with suppress(LifebeltError), write_atomically(Path(shared.name) / "model.json") as spare:
-            spare.write(data)
+        if data is not None:
+            keep_spare(Path(shared.name) / "model.json", data)
         _run(f"{__name__}:worker_app", settings)
 
 

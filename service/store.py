@@ -1,8 +1,8 @@
 """Holds a served model's data plane, and replaces it when the model file changes."""
 
 import logging
-from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext, suppress
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 from lifebelt.model.atomic import write_atomically
@@ -11,65 +11,74 @@ from lifebelt.model.errors import LifebeltError
 from lifebelt.model.file import read_bytes
 from lifebelt.model.predictor import Predictor
 from lifebelt.model.wording import listing
-from lifebelt.service.data_plane import DataPlane
-from lifebelt.service.monitor import Monitor
-from lifebelt.service.periodic import every
-from lifebelt.service.prediction_log import PredictionLog
-from lifebelt.service.settings import Settings
-
-POLL_SECONDS = 1.0
+from lifebelt.service.data_plane import DataPlane, Worker
 
 logger = logging.getLogger("lifebelt")
 
 _Stamp = tuple[int, ...]  # differs whenever the file has been replaced or written to
 
 
+def keep_spare(path: Path, data: bytes) -> None:
+    """If the temporary folder is full, a new worker reads the model file itself."""
+    with suppress(LifebeltError), write_atomically(path) as spare:
+        spare.write(data)
+
+
 class ModelStore:
-    def __init__(self, settings: Settings, monitor: Monitor, spare: Path | None = None) -> None:
-        """`spare` is a copy of the served model, so that a restarted worker serves the same one."""
-        self.settings = settings
-        self._path = settings.model
-        self._monitor = monitor
+    def __init__(self, path: Path, label: str, worker: Worker, spare: Path | None) -> None:
+        """`label` is the model's name in a folder of models, and empty for a lone file.
+
+        `spare` is a copy of the served model, so that a restarted worker serves the same one.
+        """
+        self.plane: DataPlane | None = None
+        self._path = path
+        self._label = label
+        self._worker = worker
         self._spare = spare
         self._settled: _Stamp | None = None  # of the last file loaded, or rejected for good
         self._reported: _Stamp | None = None  # of the last file whose failure was logged
-        try:
-            self._data = read_bytes(spare or self._path)
-        except LifebeltError:  # the temporary folder may have been cleared
-            self._data = read_bytes(self._path)
-        predictor = Predictor(self._data, self._path, may_wait=False)
-        folder = settings.prediction_log
-        self._log = PredictionLog(folder, monitor) if folder else None
-        self.plane = DataPlane(predictor, settings, monitor, self._log)
-        self.refresh()
+        if spare:
+            with suppress(LifebeltError):  # there is none until a worker has loaded the model
+                self.plane = DataPlane(self._predictor(read_bytes(spare)), label, worker)
+
+    def load(self) -> None:
+        """Serves the file as it is now, or raises an error that says why not."""
+        # Take the stamp before reading, so that a write in between is noticed on the next poll.
+        stamp = self._stamp()
+        data = read_bytes(self._path)
+        new = self._predictor(data)
+        if self.plane is None:
+            self._serve(new, data)
+        elif new.id != self.plane.predictor.id:
+            self._switch(self.plane.predictor, new, data)
+        self._settled = stamp
 
     def refresh(self) -> None:
-        # Take the stamp before reading, so that a write in between is noticed on the next poll.
+        """Loads the file if it has changed. Whatever is wrong, the old model goes on serving."""
         stamp = self._stamp()
         if stamp == self._settled:
             return
         try:
-            data = read_bytes(self._path)
-            if data != self._data:
-                self._switch(data)
-        except Exception as error:  # whatever is wrong, the old model goes on serving
+            self.load()
+        except Exception as error:
             if stamp != self._reported:
                 self._reported = stamp
-                logger.error("Still serving model %s. %s", self.plane.predictor.id, error)
-                self._monitor.count("reloads", "failed")
+                if self.plane:
+                    self._log(
+                        logger.error, f"Still serving model {self.plane.predictor.id}. {error}"
+                    )
+                else:
+                    self._log(logger.error, f"Not served. {error}")
+                self._worker.monitor.count("reloads", self._label, "failed")
             # Retry after a system error, such as too many open files, but not for a bad file.
-            if not isinstance(error, LifebeltError) or isinstance(error.__cause__, OSError):
-                return
-        self._settled = stamp
+            if isinstance(error, LifebeltError) and not isinstance(error.__cause__, OSError):
+                self._settled = stamp
 
-    @contextmanager
-    def running(self) -> Iterator[None]:
-        """Watches the model file and writes the prediction log, each in a thread.
-
-        The file is polled, because file events miss symlink swaps and many mounted volumes.
-        """
-        with every(POLL_SECONDS, self.refresh), self._log.writing() if self._log else nullcontext():
-            yield
+    def remove(self) -> None:
+        self._log(logger.info, "No longer served, since its file is gone.")
+        if self._spare:
+            with suppress(OSError):
+                self._spare.unlink()
 
     def _stamp(self) -> _Stamp:
         try:
@@ -78,27 +87,34 @@ class ModelStore:
             return ()
         return status.st_dev, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
-    def _switch(self, data: bytes) -> None:
-        old, new = self.plane.predictor, Predictor(data, self._path, may_wait=False)
-        if new.id == old.id:
-            return
+    def _predictor(self, data: bytes) -> Predictor:
+        return Predictor(data, self._path, may_wait=False)
+
+    def _switch(self, old: Predictor, new: Predictor, data: bytes) -> None:
         changes = breaking_changes(old, new)
         is_breaking = bool(changes)
         if added := new_features(old, new):
             changes.append(f"it has the new features {listing(added)}")
-        if is_breaking and self.settings.reload == "compatible":
+        if is_breaking and self._worker.settings.reload == "compatible":
             raise LifebeltError(
                 f"Model {new.id} is not compatible: {'; '.join(changes)}. "
                 "To serve it all the same, restart the service."
             )
-        self.plane, self._data = DataPlane(new, self.settings, self._monitor, self._log), data
+        self._serve(new, data)
         switched = f"Switched from model {old.id} to model {new.id}"
         if changes:
-            logger.warning("%s, which callers may not expect: %s.", switched, "; ".join(changes))
+            unexpected = "; ".join(changes)
+            self._log(logger.warning, f"{switched}, which callers may not expect: {unexpected}.")
         else:
-            logger.info("%s", switched)
+            self._log(logger.info, switched)
+        self._worker.monitor.count("reloads", self._label, "loaded")
+
+    def _serve(self, predictor: Predictor, data: bytes) -> None:
+        if self._label and not self.plane:
+            self._log(logger.info, f"Serving model {predictor.id}")
+        self.plane = DataPlane(predictor, self._label, self._worker)
         if self._spare:
-            # Keep serving the new model even if the temporary folder is full.
-            with suppress(LifebeltError), write_atomically(self._spare) as spare:
-                spare.write(data)
-        self._monitor.count("reloads", "loaded")
+            keep_spare(self._spare, data)
+
+    def _log(self, write: Callable[..., None], message: str) -> None:
+        write("%s", message, extra={"fields": {"name": self._label} if self._label else {}})

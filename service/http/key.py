@@ -13,7 +13,7 @@ from lifebelt.service.http.routing import route_path
 
 # Every other path needs the key. Without it, /openapi.json leaves out the model's details.
 OPEN_PATH = re.compile(
-    r"""/ | /health | /docs/? | /openapi\.json | /page/.* | /static-offline-docs/.*
+    r"""/ | /models/[^/]+ | /health | /docs/? | /openapi\.json | /page/.* | /static-offline-docs/.*
     | /v2/health/\w+ | /v2/models/[^/]+(/versions/[^/]+)?/ready""",
     re.VERBOSE,
 )

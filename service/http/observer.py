@@ -12,6 +12,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from lifebelt.service.monitor import Monitor
 
 REQUEST_ID = "lifebelt.request_id"  # scope key
+MODEL_LABEL = "lifebelt.model_label"  # scope key, set once the request's model is found
 
 _SAFE_ID = re.compile(rb"[\w.:=/+-]{1,128}")  # nothing that could forge a header or a log line
 _NO_ANSWER = 499  # nginx's status for a client that disconnected before the reply
@@ -48,7 +49,8 @@ class Observer:
             seconds = perf_counter() - started
             # Use the route's pattern. Raw paths would give a metric unlimited label values.
             route = getattr(scope.get("route"), "path", "other")
-            self._monitor.count_request(route, status, seconds)
+            label = scope.get(MODEL_LABEL, "")
+            self._monitor.count_request(label, route, status, seconds)
             if self._access_log:
                 fields = {
                     "method": scope["method"],
@@ -57,6 +59,8 @@ class Observer:
                     "ms": round(seconds * 1000, 2),
                     "request_id": scope[REQUEST_ID],
                 }
+                if label:
+                    fields["name"] = label
                 logger.info("request", extra={"fields": fields})
 
     def _request_id(self, scope: Scope) -> bytes:

@@ -1,7 +1,13 @@
 """Adjusts the path and the method by which a request is routed."""
 
+import re
+from collections.abc import Awaitable
+
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+MODEL_NAME = "lifebelt.model_name"  # scope key
+
+_UNDER_A_MODEL = re.compile(r"/models/([^/]+)(?=/)")
 # If the prefix equals one of these routes, a path is ambiguous, so the proxy must strip it.
 _ROUTE_NAMES = ("/docs", "/drift", "/health", "/metrics", "/model", "/page", "/predict", "/v2")
 
@@ -25,6 +31,18 @@ def with_prefix(app: ASGIApp, prefix: str) -> ASGIApp:
         await app(scope, receive, send)
 
     return prefixed if prefix else app
+
+
+def with_model_prefix(app: ASGIApp) -> ASGIApp:
+    """Takes /models/NAME as part of the prefix, so that every route also answers under it."""
+
+    def named(scope: Scope, receive: Receive, send: Send) -> Awaitable[None]:
+        if scope["type"] == "http" and (match := _UNDER_A_MODEL.match(route_path(scope))):
+            scope["root_path"] = scope.get("root_path", "") + match[0]
+            scope[MODEL_NAME] = match[1]
+        return app(scope, receive, send)
+
+    return named
 
 
 def head_as_get(app: ASGIApp) -> ASGIApp:

@@ -1,11 +1,19 @@
-"""What a browser loads: the what-if page and the API docs."""
+"""What a browser loads: the list of models, the what-if page and the API docs."""
 
 import mimetypes
+from html import escape
 from pathlib import Path
+from urllib.parse import quote
 
-from fastapi import FastAPI
+from fastapi import FastAPI, Request
 from fastapi.responses import HTMLResponse, RedirectResponse
 from fastapi.staticfiles import StaticFiles
+
+from lifebelt.model.explanations.reasons import outcome_in_words
+from lifebelt.service.catalog import Catalog
+from lifebelt.service.data_plane import DataPlane
+from lifebelt.service.http.key import has_key
+from lifebelt.service.http.routing import MODEL_NAME
 
 _PAGE = Path(__file__).parent.parent / "page"
 _HEADERS = {
@@ -15,24 +23,51 @@ _HEADERS = {
 }
 
 
-def add_browser_routes(app: FastAPI, prefix: str) -> None:
-    def add(path: str, file: str) -> None:
-        html = (_PAGE / file).read_text("utf-8")
-        # Every link is relative, so a <base> tag is enough to apply a proxy's prefix.
-        html = html.replace("<head>", f'<head><base href="{prefix}/">') if prefix else html
+def add_browser_routes(app: FastAPI, catalog: Catalog) -> None:
+    settings = catalog.settings
+    pages = {file.stem: file.read_text("utf-8") for file in _PAGE.glob("*.html")}
 
-        @app.get(path, include_in_schema=False)
-        async def page() -> HTMLResponse:
-            return HTMLResponse(html, headers=_HEADERS)
+    def show(request: Request, html: str) -> HTMLResponse:
+        catalog.meant_by(request.scope)  # refuses an unknown name
+        if settings.root_path:
+            # Every link is relative, so a <base> tag is enough to apply a proxy's prefix.
+            html = html.replace(
+                "<head>", f'<head><base href="{quote(request.scope["root_path"])}/">'
+            )
+        return HTMLResponse(html, headers=_HEADERS)
 
-    add("/", "index.html")
-    add("/docs", "docs.html")
+    @app.get("/", include_in_schema=False)
+    async def page(request: Request) -> HTMLResponse:
+        if not catalog.is_folder:
+            return show(request, pages["index"])
+        if MODEL_NAME in request.scope:
+            link = '<a href="../../">All models</a>'
+            return show(request, pages["index"].replace("<!-- all models -->", link))
+        items = "".join(map(_list_item, catalog.planes.values())) or "<li>There are none yet.</li>"
+        shown = items if has_key(request.scope, settings.api_key) else ""
+        return show(request, pages["models"].replace("<!-- models -->", shown))
+
+    @app.get("/docs", include_in_schema=False)
+    async def docs(request: Request) -> HTMLResponse:
+        return show(request, pages["docs"])
 
     @app.get("/docs/", include_in_schema=False)
     async def to_docs() -> RedirectResponse:
         return RedirectResponse("../docs")  # relative, so that a proxy's prefix is kept
 
+    @app.get("/models/{name}", include_in_schema=False)
+    async def to_page(request: Request) -> RedirectResponse:
+        return RedirectResponse(f"./{quote(catalog.needed_by(request.scope).name)}/")
+
     # Python takes these types from the system. Windows may say text/plain, which browsers refuse.
     mimetypes.add_type("text/javascript", ".js")
     mimetypes.add_type("text/css", ".css")
     app.mount("/page", StaticFiles(directory=_PAGE))
+
+
+def _list_item(plane: DataPlane) -> str:
+    about = escape(f"predicts {outcome_in_words(plane.predictor.encoder)}")
+    return (
+        f'<li><a href="models/{plane.name}/">{plane.name}</a> {about} '
+        f'<span class="quiet">model {plane.predictor.id}</span></li>'
+    )

@@ -1,22 +1,23 @@
 """The routes that describe the service: the model, its health, its metrics and drift."""
 
 from collections.abc import Callable
-from functools import lru_cache
+from functools import partial
 from typing import Literal
 
-from fastapi import APIRouter, Response
+from fastapi import APIRouter, Request, Response
 from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 
 from lifebelt.model.drift.result import Drift
 from lifebelt.model.errors import LifebeltError
-from lifebelt.model.predictor import Description, Predictor
+from lifebelt.model.predictor import Description
 from lifebelt.model.values import Frozen
 from lifebelt.service.capacity import Capacity, Lane
+from lifebelt.service.catalog import Catalog
+from lifebelt.service.data_plane import DataPlane
 from lifebelt.service.http.replies import Refusal, documented
-from lifebelt.service.monitor import Monitor
+from lifebelt.service.monitor import Monitor, Served
 from lifebelt.service.settings import Limits
-from lifebelt.service.store import ModelStore
 
 SERVICE_TAG = "Service"
 _OLD_FORMAT = documented("The model file is too old to hold training's distributions.", "Errors")
@@ -24,9 +25,9 @@ _OLD_FORMAT = documented("The model file is too old to hold training's distribut
 
 class Health(Frozen):
     status: Literal["ok"]
-    """A worker only listens once it has a model."""
-    model: str
-    """The id of the model being served."""
+    """A worker only listens once it has read its model files."""
+    model: str | None
+    """The id of the model being served. Null if there are several, or none."""
 
 
 class ModelDescription(Description):
@@ -34,44 +35,70 @@ class ModelDescription(Description):
     """How much one request may hold."""
 
 
-def describing_routes(store: ModelStore, monitor: Monitor, capacity: Capacity) -> APIRouter:
+class Listed(Frozen):
+    name: str
+    """Its routes are under /models/NAME/ and /v2/models/NAME."""
+    id: str
+    """The start of the model file's checksum."""
+
+
+class Models(Frozen):
+    models: list[Listed]
+    """In the order of their names."""
+
+
+def _description(plane: DataPlane) -> bytes:
+    if "model" not in plane.documents:
+        limits = Limits(**plane.settings.model_dump(include=set(Limits.model_fields)))
+        fields = {**dict(plane.predictor.describe()), "name": plane.name, "limits": limits}
+        plane.documents["model"] = (
+            ModelDescription(**fields).model_dump_json(by_alias=True).encode()
+        )
+    return plane.documents["model"]
+
+
+def _recent_drift(plane: DataPlane) -> bytes:
+    try:
+        return plane.window.drift().model_dump_json().encode()
+    except LifebeltError as error:
+        raise Refusal.of(409, "old_format", str(error), ()) from None
+
+
+def _as_scraped(plane: DataPlane) -> Served:
+    drift = plane.window.drift() if plane.predictor.file.distributions else None
+    return Served(plane.name, plane.predictor.id, drift)
+
+
+def describing_routes(catalog: Catalog, monitor: Monitor, capacity: Capacity) -> APIRouter:
     router = APIRouter(tags=[SERVICE_TAG])
 
-    @lru_cache(1)
-    def description(predictor: Predictor) -> bytes:
-        limits = Limits(**store.settings.model_dump(include=set(Limits.model_fields)))
-        described = ModelDescription(**dict(predictor.describe()), limits=limits)
-        return described.model_dump_json(by_alias=True).encode()
-
     def scrape() -> bytes:
-        plane = store.plane
-        drift = plane.window.drift() if plane.predictor.file.distributions else None
-        return monitor.text(plane.predictor, drift)
-
-    def recent_drift() -> bytes:
-        try:
-            return store.plane.window.drift().model_dump_json().encode()
-        except LifebeltError as error:
-            raise Refusal.of(409, "old_format", str(error), ()) from None
+        return monitor.text([_as_scraped(plane) for plane in catalog.planes.values()])
 
     async def report(write: Callable[[], bytes], media_type: str = "application/json") -> Response:
         return Response(await capacity.run(Lane.REPORT, write), media_type=media_type)
 
     @router.get("/model", operation_id="model", response_model=ModelDescription)
-    async def describe_model() -> Response:
-        return await report(lambda: description(store.plane.predictor))
+    async def describe_model(request: Request) -> Response:
+        return await report(partial(_description, catalog.needed_by(request.scope)))
+
+    @router.get("/models", operation_id="models")
+    async def list_models() -> Models:
+        planes = catalog.planes.values()
+        return Models(models=[Listed(name=each.name, id=each.predictor.id) for each in planes])
 
     @router.get("/health", operation_id="health")
-    async def health() -> Health:
-        return Health(status="ok", model=store.plane.predictor.id)
+    async def health(request: Request) -> Health:
+        plane = catalog.meant_by(request.scope)
+        return Health(status="ok", model=plane.predictor.id if plane else None)
 
     @router.get("/metrics", operation_id="metrics", response_class=PlainTextResponse)
     async def metrics() -> Response:
         return await report(scrape, CONTENT_TYPE_PLAIN_0_0_4)
 
     @router.get("/drift", operation_id="drift", response_model=Drift, responses={409: _OLD_FORMAT})
-    async def drift() -> Response:
+    async def drift(request: Request) -> Response:
         """This worker's recent records, set against the training rows."""
-        return await report(recent_drift)
+        return await report(partial(_recent_drift, catalog.needed_by(request.scope)))
 
     return router

@@ -1,8 +1,8 @@
 """The OpenAPI document: FastAPI's own, plus the routes that follow from the model's schema."""
 
 from collections.abc import Iterator
-from functools import lru_cache
 from typing import Any
+from urllib.parse import quote
 
 import msgspec
 from fastapi import FastAPI, Request, Response
@@ -17,11 +17,12 @@ from lifebelt.model.predictor import Predictor
 from lifebelt.model.records.encoder import ID, IGNORED
 from lifebelt.model.wording import printable
 from lifebelt.service.capacity import Capacity, Lane
+from lifebelt.service.catalog import Catalog
+from lifebelt.service.data_plane import DataPlane
 from lifebelt.service.http.key import OPEN_PATH, has_key
 from lifebelt.service.http.replies import Errors, V2Error, documented
 from lifebelt.service.routes.describe import SERVICE_TAG
 from lifebelt.service.routes.v2 import shapes as v2_shapes
-from lifebelt.service.store import ModelStore
 
 Json = dict[str, Any]
 
@@ -39,25 +40,30 @@ _REFUSALS = {
 }
 
 
-def add_openapi_route(app: FastAPI, store: ModelStore, capacity: Capacity) -> None:
+def add_openapi_route(app: FastAPI, catalog: Catalog, capacity: Capacity) -> None:
     """Replaces FastAPI's route, which would ignore model reloads and the API key."""
-    settings = store.settings
+    key = catalog.settings.api_key
     app.router.routes = [one for one in app.routes if getattr(one, "path", "") != app.openapi_url]
+    general: dict[str, bytes] = {}
 
-    @lru_cache(2)
-    def document(model_id: str | None) -> bytes:
-        model = store.plane.predictor if model_id else None
-        return to_json(_build(app, model, bool(settings.api_key), settings.root_path))
+    def document(plane: DataPlane | None, prefix: str) -> bytes:
+        written, name = plane.documents if plane else general, f"{prefix}/openapi.json"
+        if name not in written:
+            written[name] = to_json(_build(app, plane, bool(key), prefix))
+        return written[name]
 
     @app.get("/openapi.json", include_in_schema=False)
     async def openapi(request: Request) -> Response:
-        model_id = store.plane.predictor.id if has_key(request.scope, settings.api_key) else None
-        body = await capacity.run(Lane.REPORT, lambda: document(model_id))
+        plane = catalog.meant_by(request.scope)
+        shown = plane if has_key(request.scope, key) else None
+        prefix = quote(request.scope.get("root_path", ""))
+        body = await capacity.run(Lane.REPORT, lambda: document(shown, prefix))
         return Response(body, media_type="application/json", headers={"cache-control": "no-store"})
 
 
-def _build(app: FastAPI, model: Predictor | None, keyed: bool, prefix: str) -> Json:
-    """With no `model`, the document is the one for callers who have yet to give the key."""
+def _build(app: FastAPI, plane: DataPlane | None, keyed: bool, prefix: str) -> Json:
+    """With no `plane`, it is for a caller who has yet to give the key, or to choose a model."""
+    model = plane.predictor if plane else None
     document = get_openapi(
         title=app.title,
         version=app.version,
@@ -76,8 +82,8 @@ def _build(app: FastAPI, model: Predictor | None, keyed: bool, prefix: str) -> J
     for path, item in document["paths"].items():
         for operation in item.values():
             for parameter in operation.get("parameters", ()):
-                if model and parameter["in"] == "path":
-                    parameter["example"] = model.file.name
+                if plane and parameter["in"] == "path":
+                    parameter["example"] = plane.name
             if keyed and not OPEN_PATH.fullmatch(path):
                 error = "V2Error" if path.startswith("/v2") else "Errors"
                 operation["responses"]["401"] = documented("The key is missing or wrong.", error)
@@ -142,7 +148,8 @@ def _body(schema: Json, examples: dict[str, Any]) -> Json:
 
 def _record(model: Predictor | None) -> Json:
     if model is None:
-        return {"type": "object", "description": "Authorize to see the model's fields."}
+        where = "Authorize to see the model's fields. With several models, see /models/NAME/docs."
+        return {"type": "object", "description": where}
     required = [feature.name for feature in model.schema.features if feature.required]
     properties: Json = {}
     for name, field in model.encoder.fields.items():

@@ -16,11 +16,11 @@ from lifebelt.model.errors import OptionError
 from lifebelt.model.options import Options
 from lifebelt.model.records.names import nearest
 from lifebelt.service.capacity import Capacity, Claim
+from lifebelt.service.catalog import Catalog
 from lifebelt.service.data_plane import DataPlane
 from lifebelt.service.http.body import read_body
 from lifebelt.service.http.replies import Reply
 from lifebelt.service.http.routing import route_path
-from lifebelt.service.store import ModelStore
 
 _LIKELY_TYPO = 0.7  # an unknown name this similar to a known one is taken for a typo
 _MOST_COMPARED = 20  # names checked for typos; thousands would block the event loop
@@ -40,13 +40,14 @@ Handler = Callable[[ScoringRequest], Awaitable[Reply]]
 @dataclass(frozen=True)
 class ScoringEndpoint:
     handler: Handler
-    store: ModelStore
+    catalog: Catalog
     capacity: Capacity
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        plane = self.catalog.needed_by(scope)
         with Claim(self.capacity) as claim:
             body = await read_body(scope, receive, self.capacity.settings, claim)
-            reply = await self.handler(ScoringRequest(scope, body, self.store.plane, claim))
+            reply = await self.handler(ScoringRequest(scope, body, plane, claim))
             await reply.send(send)
 
 

@@ -13,7 +13,7 @@ import psutil
 import pytest
 
 import lifebelt
-from lifebelt.service import prediction_log, store
+from lifebelt.service import catalog, prediction_log
 from tests.commands import score_file
 from tests.samples import MAN, churn_rows, read_csv
 from tests.servers import eventually, running
@@ -104,10 +104,10 @@ def test_a_full_disk_fails_no_request_and_leaves_no_half_line(model_path, tmp_pa
 
 
 def test_a_stalled_disk_stalls_no_request(make_api, tmp_path, monkeypatch):
-    release, append = threading.Event(), prediction_log.PredictionLog._append
+    release, append = threading.Event(), prediction_log._Files.append
     monkeypatch.setattr(prediction_log, "_MOST_WAITING", 3000)
     monkeypatch.setattr(
-        prediction_log.PredictionLog, "_append", lambda *given: release.wait(60) and append(*given)
+        prediction_log._Files, "append", lambda *given: release.wait(60) and append(*given)
     )
     with make_api(prediction_log=tmp_path) as api:
         assert all(api.post("/predict", json=MAN).is_success for _ in range(30))
@@ -120,7 +120,7 @@ def test_a_stalled_disk_stalls_no_request(make_api, tmp_path, monkeypatch):
 
 @pytest.fixture
 def swap(make_api, churn_path, tmp_path, caplog, monkeypatch):
-    monkeypatch.setattr(store, "POLL_SECONDS", 0.01)
+    monkeypatch.setattr(catalog, "POLL_SECONDS", 0.01)
 
     def swapped(mode, change=lambda frame: frame, **options):
         served = shutil.copy(churn_path, tmp_path / f"{mode}.json")

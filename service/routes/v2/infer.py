@@ -18,12 +18,11 @@ from lifebelt.model.records.encoder import ID
 from lifebelt.model.values import Floats
 from lifebelt.model.wording import excerpt, listing, shorten
 from lifebelt.service.capacity import QUICK_BODY, Lane, choose_lane
-from lifebelt.service.data_plane import Sent
+from lifebelt.service.data_plane import DataPlane, Sent
 from lifebelt.service.http.json_body import parse_json
 from lifebelt.service.http.observer import REQUEST_ID
 from lifebelt.service.http.replies import Reply
 from lifebelt.service.routes.scoring import ScoringRequest
-from lifebelt.service.routes.v2.metadata import check_model_named
 from lifebelt.service.routes.v2.shapes import InferRequest, output_tensors
 from lifebelt.service.routes.v2.tensors import count_records, malformed, read_tensors, to_binary
 
@@ -36,7 +35,6 @@ _PLAIN = Options(explain="none")
 
 
 async def infer(request: ScoringRequest) -> Reply:
-    check_model_named(request.scope["path_params"], request.plane)
     _is_what_if(request.scope["query_string"])  # refuses a wrong query before the body is parsed
     if len(request.body) > QUICK_BODY:
         return await request.claim.run(Lane.BATCH, lambda: _answer(request, *_parse(request)))
@@ -76,19 +74,19 @@ def _answer(request: ScoringRequest, message: InferRequest, binary: bytes) -> Re
     role_of = plane.predictor.encoder.role_of
     fields = [(name, column) for name, column in tensors if role_of(name) is not ID]
     batch = plane.encode_columns(fields, records, options)
-    write = partial(_write, plane.predictor, message, wanted)
+    write = partial(_write, plane, message, wanted)
     return plane.score(batch, options, write, partial(_as_sent, request, tensors))
 
 
 def _write(
-    predictor: Predictor,
+    plane: DataPlane,
     message: InferRequest,
     wanted: dict[str, bool],
     predictions: Predictions,
     warnings: int,
 ) -> tuple[Reply, Floats]:
-    probability = predictions.probability
-    response: dict[str, Any] = {"model_name": predictor.file.name, "model_version": predictor.id}
+    predictor, probability = plane.predictor, predictions.probability
+    response: dict[str, Any] = {"model_name": plane.name, "model_version": predictor.id}
     if message.get("id") is not None:
         response["id"] = message["id"]
     tensors = output_tensors(len(probability), predictor.scorer.trees)

@@ -1,0 +1,127 @@
+"""The models that a worker serves: one file, or each file in a folder."""
+
+import logging
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from pathlib import Path
+
+from starlette.types import Scope
+
+from lifebelt.model.wording import excerpt, listing
+from lifebelt.service.data_plane import DataPlane, Worker
+from lifebelt.service.http.key import has_key
+from lifebelt.service.http.observer import MODEL_LABEL
+from lifebelt.service.http.replies import Refusal
+from lifebelt.service.http.routing import MODEL_NAME
+from lifebelt.service.periodic import every
+from lifebelt.service.store import ModelStore
+
+POLL_SECONDS = 1.0
+
+_ROUTABLE = re.compile(r"\w[\w.-]*", re.ASCII)
+_MOST_LISTED = 100
+
+logger = logging.getLogger("lifebelt")
+
+
+class Catalog:
+    def __init__(self, worker: Worker, shared: Path | None) -> None:
+        """A lone file must load. In a folder, a file that does not load is only left out."""
+        self.settings = worker.settings
+        self.is_folder = self.settings.model.is_dir()
+        # By name. It is replaced and never changed, so requests read it without a lock.
+        self.planes: dict[str, DataPlane] = {}
+        self._worker = worker
+        self._shared = shared
+        self._stores: dict[str, ModelStore] = {}
+        self._complaints: set[str] = set()
+        if not self.is_folder:
+            store = self._stores[""] = self._new_store(self.settings.model, "")
+            if store.plane is None:
+                store.load()
+        self.refresh()
+
+    def meant_by(self, scope: Scope) -> DataPlane | None:
+        """The model that a request's path names. If it names none, the only one, or else None."""
+        planes, path = self.planes, scope["path_params"]
+        name = path.get("name", scope.get(MODEL_NAME))
+        if name is None:
+            if len(planes) != 1:
+                return None
+            [plane] = planes.values()
+        elif name in planes:
+            plane = planes[name]
+        else:
+            raise self._not_found(scope, f"no model has the name {excerpt(name)}", list(planes))
+        if path.get("version", plane.predictor.id) != plane.predictor.id:  # its one version
+            message = f"no model has the version {excerpt(path['version'])}"
+            raise self._not_found(scope, message, [plane.predictor.id])
+        scope[MODEL_LABEL] = plane.label
+        return plane
+
+    def needed_by(self, scope: Scope) -> DataPlane:
+        if plane := self.meant_by(scope):
+            return plane
+        message = "name a model in the path, as in /models/NAME/predict"
+        raise self._not_found(scope, message, list(self.planes))
+
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        """Watches the model files and writes the prediction log, each in a thread.
+
+        The files are polled, because file events miss symlink swaps and many mounted volumes.
+        """
+        log = self._worker.log
+        with every(POLL_SECONDS, self.refresh), log.writing() if log else nullcontext():
+            yield
+
+    def refresh(self) -> None:
+        if self.is_folder:
+            self._follow_folder()
+        for store in self._stores.values():
+            before = store.plane
+            store.refresh()
+            if store.plane is not before:
+                self._publish()  # at once, since the next file may take long to load
+        self._publish()
+
+    def _publish(self) -> None:
+        planes = (store.plane for _, store in sorted(self._stores.items()))
+        self.planes = {plane.name: plane for plane in planes if plane}
+
+    def _follow_folder(self) -> None:
+        folder = self.settings.model
+        try:
+            files = [each for each in folder.iterdir() if each.suffix == ".json" and each.is_file()]
+        except OSError as error:
+            self._complain({f"Cannot list {folder}: {error.strerror}. Its models go on serving."})
+            return
+        named = {file.stem: file for file in files if _ROUTABLE.fullmatch(file.stem)}
+        complaints = {
+            f"{excerpt(file.name)} is not served. Rename it: a model's name starts with a letter "
+            "or a digit, and holds only A to Z, digits, '_', '.' and '-'."
+            for file in files
+            if file.stem not in named
+        }
+        self._complain(complaints if files else {f"{folder} holds no model file, NAME.json, yet."})
+        for name in self._stores.keys() - named.keys():
+            self._stores.pop(name).remove()
+        for name in sorted(named.keys() - self._stores.keys()):
+            self._stores[name] = self._new_store(named[name], name)
+
+    def _new_store(self, path: Path, label: str) -> ModelStore:
+        spare = self._shared / f"{label or 'model'}.json" if self._shared else None
+        return ModelStore(path, label, self._worker, spare)
+
+    def _complain(self, complaints: set[str]) -> None:
+        """Logs each complaint once, for as long as it holds."""
+        for complaint in sorted(complaints - self._complaints):
+            logger.warning("%s", complaint)
+        self._complaints = complaints
+
+    def _not_found(self, scope: Scope, message: str, served: list[str]) -> Refusal:
+        # Some routes need no key, and they must not reveal what is served.
+        if has_key(scope, self.settings.api_key):
+            message += f"; this server has {listing(map(repr, served), _MOST_LISTED) or 'none'}"
+        return Refusal.of(404, "not_found", message, ("path",))
