@@ -5,7 +5,17 @@ import platform
 import shutil
 import sys
 
-from benchmarks import commands, explanations, frames, imported, scaling, scorers, servers, watching
+from benchmarks import (
+    commands,
+    explanations,
+    files,
+    frames,
+    imported,
+    scaling,
+    scorers,
+    servers,
+    watching,
+)
 
 if not shutil.which("wrk"):
     sys.exit("The benchmark needs wrk. On Debian: apt install wrk")
@@ -18,3 +28,4 @@ frames.main()
 scaling.main()
 imported.main()
 commands.main()
+files.main()

@@ -16,6 +16,7 @@ from lifebelt.model.records.units import split_unit
 from lifebelt.model.reporter import Reporter
 from lifebelt.model.values import Floats
 from lifebelt.model.wording import excerpt
+from lifebelt.tables.amounts import plain_amounts
 from lifebelt.tables.cells import Cell, Cells, Percent
 from lifebelt.tables.table import Table
 
@@ -78,10 +79,19 @@ class DecimalMark:
         """The numbers, and by row why a cell is not one."""
         # Without proof from the table, text is read as training wrote it, as in a request.
         mark = None if field.spelling.decimal and self._is_presumed else self.mark
-        if mark or not len(cells.rows_matching("[.,]")):
-            numbers = cells.bare_numbers(mark or POINT)
-            if numbers is not None:
-                return numbers, {}
+        if not mark and len(cells.rows_matching("[.,]")):
+            return self._read_each(cells, field, mark)
+        numbers = cells.bare_numbers(mark or POINT)
+        if numbers is not None:
+            return numbers, {}
+        numbers = plain_amounts(cells, mark or POINT, field.spelling.unit)
+        others = np.flatnonzero(np.isnan(numbers))
+        numbers[others], reasons = self._read_each(cells.take(others), field, mark)
+        return numbers, {int(others[place]): why for place, why in reasons.items()}
+
+    def _read_each(
+        self, cells: Cells, field: NumberField, mark: str | None
+    ) -> tuple[Floats, dict[int, str]]:
         column = cells.factored()
         distinct = []
         reasons = {}

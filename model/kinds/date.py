@@ -10,7 +10,7 @@ import numpy as np
 from lifebelt.model.kinds.feature import Feature, Fill, Search, Usual
 from lifebelt.model.kinds.input import Input
 from lifebelt.model.records import dates as calendar
-from lifebelt.model.records.columns import Factored
+from lifebelt.model.records.columns import Column, Factored, factor
 from lifebelt.model.records.dates import DAY, HOUR, DateKind, DatePart, DayOrder
 from lifebelt.model.records.fields import CellReader, Field, Invalid
 from lifebelt.model.records.findings import Codes, Elements
@@ -186,6 +186,14 @@ class DateField(Field):
         if seconds is None:
             raise Invalid("date", self._rule(text), value)
         return seconds // DAY * DAY if self.dates.kind == "date" else seconds
+
+    def read_column(self, values: Column, most_refused: int) -> tuple[Floats, dict[int, Invalid]]:
+        column = factor(values)
+        seconds = None if self.dates.kind == "time" else calendar.read_iso_dates(column.distinct)
+        if seconds is None:
+            return super().read_column(column, most_refused)
+        codes = seconds // DAY * DAY if self.dates.kind == "date" else seconds
+        return codes.take(column.places), {}
 
     def json_schema(self) -> dict[str, Any]:
         return {"type": "string", "format": _JSON_FORMATS[self.dates.kind]}

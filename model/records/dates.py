@@ -1,12 +1,13 @@
 """Dates and times as people write them, to and from seconds since 1970 in UTC."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from typing import Any, Literal, get_args
 
 import numpy as np
+from numpy.typing import NDArray
 
 from lifebelt.model.records.east_asian_dates import westernised
 from lifebelt.model.records.names import normalise
@@ -63,6 +64,7 @@ _TIME = re.compile(_CLOCK)
 _YEAR_LAST = re.compile(r"(.* \d\d?) (\d\d:\d\d:\d\d(?: \S+)?) (\d{4})")  # as Unix and Java write
 # Python would take 75 minutes in an offset, so the first part rules out minutes past 59.
 _ISO = re.compile(r"(?!.*:[6-9]\d$)\d{4}-\d\d-\d\d(?:[T ]\d\d:.*)?|(?:19|20)\d{6}(?:T.*)?")
+_PLAIN_ISO = re.compile(r"(?:\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d)?)?)?", re.ASCII)  # or blank
 _EITHER_ORDER = re.compile(r"\s*\d\d?[-/.] ?\d\d?[-/.] ?\d\d")  # starts like 01/02/24
 
 
@@ -82,6 +84,21 @@ def read_date(text: str, order: DayOrder | None, first_year: int | None = None) 
     orders = [order] if order else DAY_ORDERS
     readings = {_seconds(parts, each, first_year or POSIX_FIRST_YEAR) for each in orders} - {None}
     return readings.pop() if len(readings) == 1 else None
+
+
+def read_iso_dates(values: Sequence[Any]) -> NDArray[np.float64] | None:
+    """What `read_date` gives, for many values at once, with NaN for a blank.
+
+    None unless each is blank or a real date written as 2024-01-31 or 2024-01-31 14:30:00.
+    """
+    texts = ["" if value is None else value for value in values]
+    if set(map(type, texts)) != {str} or not all(map(_PLAIN_ISO.fullmatch, texts)):
+        return None
+    try:
+        moments = np.array(texts, "datetime64[s]")
+    except ValueError:
+        return None
+    return np.where(np.isnat(moments), np.nan, moments.astype(np.float64))
 
 
 def read_time(text: str) -> float | None:

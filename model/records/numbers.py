@@ -26,6 +26,19 @@ _BARE = re.compile(r"[+-]?(\d{1,40}(\.\d{0,40})?|\.\d{1,40})([eE][+-]?\d{1,3})?"
 _GRAMMARS = {POINT: _grammar(POINT, ", '\u2019"), COMMA: _grammar(COMMA, ". '\u2019")}
 
 
+def plain_digits(mark: str) -> str:
+    """A pattern for the commonest numbers that `read_number` takes, such as 5, 5.25 and 1,234.5.
+
+    Arrow can match it on a whole column, which it cannot do with the full grammar.
+    """
+    whole = rf"[0-9]+|[1-9][0-9]{{0,2}}(?:[{other_mark(mark)}][0-9]{{3}})+"
+    return rf"(?:{whole})(?:[{mark}][0-9]+)?"
+
+
+def other_mark(mark: str) -> str:
+    return COMMA if mark == POINT else POINT
+
+
 def is_missing(value: object) -> bool:
     return value is None or (isinstance(value, str) and value.strip().lower() in MISSING_WORDS)
 

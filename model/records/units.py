@@ -6,7 +6,7 @@ from typing import NamedTuple
 from lifebelt.model.records.names import fold, normalise
 from lifebelt.model.records.numbers import COMMA, MINUS_SIGN, POINT, marks_that_fit
 
-_LONGEST = 64  # characters
+LONGEST_AMOUNT = 64  # characters
 _SYMBOLS = "$\u00a2-\u00a5\u0e3f\u20a0-\u20c0"
 # Only known codes, because any other letters before digits make a name, such as "SKU 123".
 _CURRENCY_CODES = (
@@ -48,7 +48,7 @@ class Amount(NamedTuple):
 def split_unit(text: str) -> Amount:
     """Parts the digits from the unit. Any other text is returned unchanged, with no unit."""
     whole = Amount(text, None)
-    if len(text) > _LONGEST:
+    if len(text) > LONGEST_AMOUNT:
         return whole
     plain = normalise(text).replace(MINUS_SIGN, "-").strip()
     if duration := _DURATION.fullmatch(plain):

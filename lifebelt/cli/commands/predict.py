@@ -39,7 +39,6 @@ def predict(
     ] = False,
 ) -> None:
     """Score every row of a file. With --url, LIFEBELT_API_KEY gives the key."""
-    from lifebelt.cli.remote import remote_backend
     from lifebelt.tables.decimal_mark import read_mark
     from lifebelt.tables.scored_file import score_file
     from lifebelt.tables.scoring import TableScorer, local_backend
@@ -63,6 +62,8 @@ def predict(
         if url is None:
             backend = local_backend(Predictor.load(model))
         else:
+            from lifebelt.cli.remote import remote_backend  # slow to load
+
             backend = stack.enter_context(remote_backend(url))
         scorer = TableScorer(backend, options, decimal, reporter, strict)
         score_file(scorer, source, out, reporter, submission)

@@ -1,6 +1,5 @@
 """CSV, TSV, JSON and JSON Lines."""
 
-import re
 from collections.abc import Iterable
 from typing import Any, BinaryIO
 
@@ -8,10 +7,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from lifebelt.model.json_text import to_json
-from lifebelt.model.records.units import split_unit
 from lifebelt.tables.results import Flat, Scored, with_free_names
-
-_FORMULA = re.compile(r"[\t\r]|\s*[=+\-@]")
+from lifebelt.tables.writing.formulas import without_formulas
 
 
 def write_json(parts: Iterable[Scored], stream: BinaryIO, as_array: bool) -> None:
@@ -38,23 +35,18 @@ def write_delimited(parts: Iterable[Flat], stream: BinaryIO, separator: str) -> 
 
 
 def _fields(array: Any, separator: str) -> Any:
-    """Text or floats, quoted and escaped. Most need neither, and are never converted to Python."""
+    """A column of text or floats, as it is written between separators."""
     if array.type == pa.float64():
         # A whole number keeps its ".0", so that a reader sees a column of floats.
         return pc.replace_substring_regex(array.cast(pa.string()), r"^-?\d+$", r"\0.0")
-    needs_quotes = re.compile(f'["\r\n{separator}]')
-    rows = pc.match_substring_regex(array, f"^[^0-9A-Za-z]|{needs_quotes.pattern}").fill_null(False)
-    if not rows.true_count:
-        return array
-    texts = map(_harmless, array.filter(rows).to_pylist())
-    fields = ['"{}"'.format(t.replace('"', '""')) if needs_quotes.search(t) else t for t in texts]
-    return pc.replace_with_mask(array, rows, pa.array(fields, pa.string()))
+    return _quoted(without_formulas(array), separator)
 
 
-def _harmless(text: str) -> str:
-    """Prefixes an apostrophe to text that a spreadsheet would run as a formula."""
-    if not _FORMULA.match(text):
-        return text
-    amount = split_unit(text)
-    is_number = amount.marks_that_fit() and not any(map(str.isalpha, amount.unit or ""))
-    return text if is_number else f"'{text}"
+def _quoted(texts: Any, separator: str) -> Any:
+    special = f'"\r\n{separator}'
+    # Most columns have none of these anywhere, which one search of their bytes shows.
+    held = texts.buffers()[-1].to_pybytes()
+    if not any(byte in held for byte in special.encode()):
+        return texts
+    quoted = pc.binary_join_element_wise('"', pc.replace_substring(texts, '"', '""'), '"', "")
+    return pc.if_else(pc.match_substring_regex(texts, f"[{special}]"), quoted, texts)

@@ -1,0 +1,40 @@
+"""Keeps a spreadsheet from running a CSV file's text as a formula."""
+
+import re
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from lifebelt.model.records.numbers import COMMA, POINT, plain_digits
+from lifebelt.model.records.units import LONGEST_AMOUNT, split_unit
+
+_FORMULA = re.compile(r"[\t\r]|\s*[=+\-@]")
+
+# These two run in Arrow, and only spare `_harmless` the cells that it would leave as they are.
+_SIGN_OR_SPACE_FIRST = r"^[=+\-@\pZ\p{Cc}]"
+_DIGITS = f"(?:{plain_digits(POINT)}|{plain_digits(COMMA)})"
+_SIGNED_AMOUNT = f"^[+-](?:[$£€]?{_DIGITS}|{_DIGITS} ?[%€])$"
+
+
+def without_formulas(texts: Any) -> Any:
+    """An Arrow array of text, with an apostrophe before each formula."""
+    rows = pc.match_substring_regex(texts, _SIGN_OR_SPACE_FIRST)
+    if not rows.true_count:
+        return texts
+    suspects = texts.filter(rows)
+    is_short = pc.less_equal(pc.binary_length(suspects), LONGEST_AMOUNT)
+    doubtful = pc.invert(pc.and_(is_short, pc.match_substring_regex(suspects, _SIGNED_AMOUNT)))
+    if not doubtful.true_count:
+        return texts
+    harmless = pa.array(map(_harmless, suspects.filter(doubtful).to_pylist()), pa.string())
+    return pc.replace_with_mask(texts, pc.replace_with_mask(rows, rows, doubtful), harmless)
+
+
+def _harmless(text: str) -> str:
+    """Prefixes an apostrophe to what starts like a formula, unless it is a number such as -$5."""
+    if not _FORMULA.match(text):
+        return text
+    amount = split_unit(text)
+    is_number = amount.marks_that_fit() and not any(map(str.isalpha, amount.unit or ""))
+    return text if is_number else f"'{text}"
