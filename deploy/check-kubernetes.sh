@@ -32,4 +32,6 @@ cluster() {
 for _ in $(seq 60); do cluster get --raw /readyz >/dev/null 2>&1 && break || sleep 1; done
 cluster create namespace check
 cluster label namespace check pod-security.kubernetes.io/warn=restricted
-cluster apply --namespace check --dry-run=server --validate=strict --warnings-as-errors -k kubernetes
+for folder in kubernetes canary; do
+  cluster apply --namespace check --dry-run=server --validate=strict --warnings-as-errors -k "$folder"
+done
