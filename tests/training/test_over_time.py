@@ -213,6 +213,20 @@ def test_what_was_served_is_reported_beside_the_model_that_is_asked(churn, tmp_p
     assert served["models"] == [old.id] and f"served by model {old.id}, but" in words
 
 
+def test_a_canary_is_judged_by_its_own_answers(churn, tmp_path):
+    canary = lifebelt.train(NEW[["months", "churned"]][:200], target="churned")
+    shares = {churn: slice(900), canary: slice(900, None)}
+    write_log(tmp_path, *(log_lines(m, RECORDS[rows], TIMES[rows]) for m, rows in shares.items()))
+    result = churn.evaluate(tmp_path, labels=OUTCOMES, by="logged_model")
+    found = {each["value"]: each["auc"] for each in result["segments"]["logged_model"]}
+    assert found == pytest.approx(
+        {
+            m.id: roc_auc_score(NEW.churned[rows] == "yes", m.predict_frame(NEW[rows]).probability)
+            for m, rows in shares.items()
+        }
+    )
+
+
 def test_a_log_of_several_models_says_so_and_names_a_renamed_field(churn, tmp_path):
     old = log_lines(churn, RECORDS.loc[[*range(600)] * 7], TIMES[[*range(600)] * 7], model="old")
     renamed = [line.replace('"months"', '"month"') for line in old]

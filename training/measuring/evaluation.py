@@ -48,6 +48,7 @@ from lifebelt.training.measuring.served import (
     Served,
     measure_served,
     other_model_warning,
+    served_scores,
 )
 
 UNFAIR_OVERLAP = 0.02  # of the rows
@@ -189,12 +190,14 @@ def _evaluate_rows(
 ) -> tuple[Evaluation, Scores]:
     """`datasets` hold the same rows of `table`: for the model, and for any other."""
     ours, scores = _measure(predictor, datasets[0], options.threshold, resamples, reporter)
-    segments = segments_by(options.by, table, scores, decimal, reporter)
+    logged = served_scores(table, datasets[0])
+    segments = segments_by(options.by, table, scores, logged, decimal, reporter)
     comparison = None
     if other := options.against:
         theirs, their_scores = _measure(other, datasets[1], options.threshold, resamples, reporter)
         comparison = _compare(ours, theirs, scores, their_scores)
-    return Evaluation(ours, comparison, segments, measure_served(table, datasets[0])), scores
+    served = measure_served(table, logged) if logged else None
+    return Evaluation(ours, comparison, segments, served), scores
 
 
 def _same_rows(

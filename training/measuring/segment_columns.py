@@ -37,9 +37,17 @@ Rows = NDArray[np.bool_]
 
 
 def segments_by(
-    names: Sequence[str], table: Table, scores: Scores, decimal: str | None, reporter: Reporter
+    names: Sequence[str],
+    table: Table,
+    scores: Scores,
+    logged: Scores | None,
+    decimal: str | None,
+    reporter: Reporter,
 ) -> Segments:
-    """`table` is the one that was encoded for `scores`."""
+    """`table` is the one that was encoded for `scores`. If it is a log, `logged` has its answers.
+
+    Each of a log's models is judged by the answers that it gave, as a canary needs.
+    """
     if not names:
         return {}
     schema, labels = scores.data.schema, scores.data.labels
@@ -57,7 +65,9 @@ def segments_by(
             split = _split(column, feature, own, is_unseen)
         else:
             split = _split_other(column, decimal, reporter)
-        segments[name] = measure_segments(scores, split)
+        segments[name] = measure_segments(
+            logged if logged and name == LOGGED_MODEL else scores, split
+        )
         if any(s.value == POOLED and 2 * s.rows > len(table) for s in segments[name]):
             reporter.warn(
                 f"Most rows of {excerpt(name)} are pooled as {POOLED}, since it holds "

@@ -30,8 +30,8 @@ class Served(Metrics):
         )
 
 
-def measure_served(table: Table, rows: Dataset) -> Served | None:
-    """`rows` were encoded from `table`. None unless that is a log."""
+def served_scores(table: Table, rows: Dataset) -> Scores | None:
+    """The logged answers. `rows` were encoded from `table`. None unless that is a log."""
     if not table.columns.keys() >= set(LOG_COLUMNS):
         return None
     log = table.only(*LOG_COLUMNS).take(rows.rows).columns
@@ -45,8 +45,12 @@ def measure_served(table: Table, rows: Dataset) -> Served | None:
     # The model that served may have taken the other outcome as its positive one.
     opposite = np.where(flagged, rows.schema.negative, rows.schema.positive)
     is_reversed = np.array(log["logged_prediction"].texts(), object) == opposite
-    scores = Scores(rows, np.where(is_reversed, -log_odds, log_odds), flagged ^ is_reversed)
-    models = dict.fromkeys(filter(None, log[LOGGED_MODEL].texts()))
+    return Scores(rows, np.where(is_reversed, -log_odds, log_odds), flagged ^ is_reversed)
+
+
+def measure_served(table: Table, scores: Scores) -> Served:
+    ids = table.columns[LOGGED_MODEL].take(scores.data.rows)
+    models = dict.fromkeys(filter(None, ids.texts()))
     return Served(**dict(scores.metrics()), models=list(models))
 
 
@@ -55,7 +59,8 @@ def other_model_warning(served: Served, predictor: Predictor) -> str | None:
         return None
     return (
         f"These records were served by {_models(served.models)}, but are scored again here by "
-        f"model {predictor.id}. Only the figures marked as served are of what callers got."
+        f"model {predictor.id}. Only the figures marked as served, and any by "
+        f"{LOGGED_MODEL}, are of what callers got."
     )
 
 
