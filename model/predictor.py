@@ -17,7 +17,7 @@ from lifebelt.model.odds import cost_threshold
 from lifebelt.model.options import Options
 from lifebelt.model.presets import encoder_for
 from lifebelt.model.records.batch import Batch
-from lifebelt.model.records.preset import Label
+from lifebelt.model.records.preset import Conflict, Label
 from lifebelt.model.schema import Schema
 from lifebelt.model.trees.booster import Booster
 from lifebelt.model.trees.parse import read_trees
@@ -41,6 +41,8 @@ class Description(Schema):
     """Whether the Python client sends a float32 exactly, and not as its shortest decimal."""
     labels: dict[str, Label]
     """Friendlier names for some features and categories."""
+    conflicts: tuple[Conflict, ...]
+    """Where one feature follows another, in `changes` and in the page's what-if."""
     split_points: dict[str, list[float]]
     """By number or date: the values just above which the answer may change."""
     metrics: Metrics | None
@@ -117,6 +119,7 @@ class Predictor:
             trees=self.scorer.trees,
             exact_float32=self.exact_float32,
             labels=dict(self.encoder.preset.labels),
+            conflicts=tuple(self.encoder.preset.conflicts),
             split_points=self.split_points,
             metrics=self.file.metrics,
             baseline_metrics=self.file.baseline_metrics,

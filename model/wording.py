@@ -35,9 +35,9 @@ def as_text(value: object) -> str:
 
 def listing(values: Iterable[object], most: int = 8) -> str:
     """Values joined for a sentence, cut short after `most`."""
-    texts = [shorten(as_text(value)) for value in values]
-    rest = f" and {len(texts) - most:,} more" if len(texts) > most else ""
-    return ", ".join(texts[:most]) + rest
+    every = list(values)
+    rest = f" and {len(every) - most:,} more" if len(every) > most else ""
+    return ", ".join(shorten(as_text(value)) for value in every[:most]) + rest
 
 
 def figure(value: float | None) -> str:

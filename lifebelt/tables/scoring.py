@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from lifebelt.model.explanations.paths import path_bytes
 from lifebelt.model.options import Options
 from lifebelt.model.outcomes import outcome_values
 from lifebelt.model.predictions import predict
@@ -25,8 +26,9 @@ from lifebelt.tables.table import Table
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-# The most records x trees to score at once with these explanations, which take much memory.
-_TREES_AT_A_TIME = {"trees": 250_000, "paths": 20_000}
+# Explanations for each tree take much memory, so rows are scored in parts of at most this output.
+_CONTRIBUTIONS_AT_A_TIME = 250_000
+_PATH_BYTES_AT_A_TIME = 10_000_000
 
 RowNumbers = NDArray[np.intp]
 
@@ -135,6 +137,10 @@ class TableScorer:
 
     def _parts(self, rows: int) -> list[slice]:
         """Slices to score in turn. There is always one, so an empty table gets its columns."""
-        limits = [most for kind, most in _TREES_AT_A_TIME.items() if kind in self._options.explain]
-        size = max(1, min(limits) // self.backend.trees if limits else rows)
+        size, trees = rows, self.backend.trees
+        if "paths" in self._options.explain:
+            size = _PATH_BYTES_AT_A_TIME // (trees * path_bytes(self.backend.encoder.schema))
+        elif "trees" in self._options.explain:
+            size = _CONTRIBUTIONS_AT_A_TIME // trees
+        size = max(1, size)
         return [slice(start, start + size) for start in range(0, max(1, rows), size)]

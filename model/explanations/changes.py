@@ -4,32 +4,29 @@ Between two split points the answer cannot change, so one try in each interval i
 """
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Annotated
+from collections.abc import Mapping, Sequence
+from typing import Annotated, NamedTuple
 
 import numpy as np
-from msgspec import Struct, field
-from numpy.typing import NDArray
+from msgspec import UNSET, Struct, UnsetType, field
 
 from lifebelt.model.answer_field import about
 from lifebelt.model.costs import CostRule
-from lifebelt.model.kinds.feature import Feature
+from lifebelt.model.explanations.variants import Varier
 from lifebelt.model.odds import sigmoid
 from lifebelt.model.options import Options
 from lifebelt.model.records.batch import Batch
 from lifebelt.model.records.encoder import Encoder
 from lifebelt.model.trees.parse import BELOW_ZERO, ZERO, Tree
-from lifebelt.model.trees.scorer import Scorer
+from lifebelt.model.trees.scorer import Scorer, Variants
 from lifebelt.model.values import Floats, Value
 from lifebelt.model.wording import percent
 
-_CODES_AT_A_TIME = 2**20
-
-_Varied = tuple[Floats, NDArray[np.bool_]]  # records with one feature changed, and which are valid
+_MOST_DECIMALS = 6
 
 
 class Change(Struct, frozen=True, gc=False, forbid_unknown_fields=True):
-    """A value that would flip the prediction, if the rest of the record were sent as it was."""
+    """A value that would flip the prediction, if the record were sent with it and with `also`."""
 
     feature: Annotated[str, about("The feature to change.")]
     from_: Annotated[Value | None, about("Its value now. Null if missing or unknown.")] = field(
@@ -38,6 +35,18 @@ class Change(Struct, frozen=True, gc=False, forbid_unknown_fields=True):
     to: Annotated[Value, about("The nearest value in training's range that flips it.")]
     probability: Annotated[float, about("The probability of the positive outcome after it.")]
     text: Annotated[str, about("The same in a sentence.")]
+    also: Annotated[
+        dict[str, Value | None] | UnsetType,
+        about("The new values of other features that follow from it, if any do."),
+    ] = UNSET
+
+
+class _Tried(NamedTuple):
+    """The values that were tried for one feature."""
+
+    codes: Floats
+    variants: Variants
+    probabilities: Floats
 
 
 def split_points(trees: Sequence[Tree], encoder: Encoder) -> dict[str, list[float]]:
@@ -70,7 +79,10 @@ class Changes:
         self._scorer = scorer
         self._base_log_odds = base_log_odds
         self._schema = encoder.schema
+        self._varier = Varier(encoder)
+        self._features = {feature.name: feature for feature in self._schema.features}
         self._inputs = self._schema.own_inputs()
+        self._all_inputs = self._schema.inputs()
         self._places = list(encoder.places.values())
         self._points = points
         self._searches = {
@@ -81,34 +93,34 @@ class Changes:
     def of_record(
         self, batch: Batch, row: int, is_flagged: bool, threshold: float, options: Options
     ) -> list[Change]:
-        vary = options.vary
-        features = [each for each in self._schema.features if not vary or each.name in vary]
-        codes = dict(
-            zip(self._encoder.places, batch.matrix[row, self._places].tolist(), strict=True)
-        )
-        tries = {each.name: self._codes_to_try(each.name, codes[each.name]) for each in features}
+        names = [name for name in self._features if not options.vary or name in options.vary]
+        codes = self._own_codes(batch.matrix[row])
+        tries = {name: self._codes_to_try(name, codes[name]) for name in names}
         self._keep_one_hot_sets(tries, codes)
-        thresholds: dict[str, Floats] = {}
-        cost = self._schema.cost
-        if cost and options.threshold is None and (name := cost.amount.name) in tries:
+        cost = self._schema.cost if options.threshold is None else None
+        if cost and (name := cost.amount.name) in tries:
             tries[name] = self._amounts_to_try(cost, batch, row, tries[name])
-            thresholds[name] = cost.thresholds(tries[name])
-        ends = np.cumsum([len(its_tries) for its_tries in tries.values()])
-        scored = np.concatenate([[], *self._score(batch, row, tries)])
 
         changes = []
-        for feature, probability in zip(features, np.split(scored, ends[:-1]), strict=True):
-            name = feature.name
-            limit = thresholds.get(name, threshold)
+        for name, tried in zip(names, self._score(batch, row, tries), strict=True):
+            probability = tried.probabilities
+            limit = np.full(len(probability), threshold)
+            if cost and name == cost.amount.name:
+                limit = cost.thresholds(tried.codes)
             flips = np.flatnonzero(probability < limit if is_flagged else probability >= limit)
-            if len(flips):
-                best = 0  # the nearest
-                if self._inputs[name].categories:
-                    # Categories have no order, so take the one that moves the probability least.
-                    best = int(np.abs(probability[flips] - threshold).argmin())
-                to, then = float(tries[name][flips[best]]), float(probability[flips[best]])
-                changes.append(self._change(feature, codes[name], to, then, is_flagged))
+            if not len(flips):
+                continue
+            best = flips[0]  # the nearest
+            if self._inputs[name].categories:
+                # Categories have no order, so take the one that moves the probability least.
+                best = flips[np.abs(probability[flips] - threshold).argmin()]
+            moves = {name: float(tried.codes[best])} | self._moves(batch.matrix[row], tried, best)
+            result = self._result(probability[best], limit[best], threshold)
+            changes.append(self._change(codes, moves, float(probability[best]), result))
         return changes
+
+    def _own_codes(self, record: Floats) -> dict[str, float]:
+        return dict(zip(self._encoder.places, record[self._places].tolist(), strict=True))
 
     def _keep_one_hot_sets(self, tries: dict[str, Floats], codes: Mapping[str, float]) -> None:
         """Removes the tries that would leave too many or too few of a set's features on."""
@@ -121,8 +133,9 @@ class Changes:
     def _amounts_to_try(self, cost: CostRule, batch: Batch, row: int, tries: Floats) -> Floats:
         """An amount also moves the threshold, so the decision can flip between two split points."""
         name, points = cost.amount.name, self._points[cost.amount.name]
-        break_even = cost.break_even(np.concatenate([[], *self._score(batch, row, {name: tries})]))
-        is_inside = np.searchsorted(points, break_even) == np.searchsorted(points, tries)
+        [tried] = self._score(batch, row, {name: tries})
+        break_even = cost.break_even(tried.probabilities)
+        is_inside = np.searchsorted(points, break_even) == np.searchsorted(points, tried.codes)
         flips_above = np.nextafter(break_even[is_inside], -np.inf).tolist()
         now = cost.miss_costs(batch.matrix[row, self._encoder.places[name]])
         return cost.amount.search(sorted([*points, *flips_above]))(float(now))
@@ -133,37 +146,58 @@ class Changes:
             now = 0.0 if math.isnan(typical) else typical
         return self._searches[name](now)
 
-    def _score(self, batch: Batch, row: int, tries: Mapping[str, Floats]) -> Iterator[Floats]:
-        """The probability with each code to try, in parts. NaN where that record is refused."""
-        size = max(1, _CODES_AT_A_TIME // batch.matrix.shape[1])
-        # Several features' tries are scored in one call, since each call has a fixed cost.
-        part: list[_Varied] = []
-        rows = 0
-        for name, codes in tries.items():
-            for start in range(0, len(codes), size):
-                part.append(self._encoder.vary(batch, row, name, codes[start : start + size]))
-                rows += len(part[-1][0])
-                if rows >= size:
-                    yield self._probabilities(part)
-                    part, rows = [], 0
-        if part:
-            yield self._probabilities(part)
+    def _score(self, batch: Batch, row: int, tries: Mapping[str, Floats]) -> list[_Tried]:
+        varied = [self._varier.vary(batch, row, name, codes) for name, codes in tries.items()]
+        totals = self._scorer.varied_totals(batch.matrix[row], [each for _, each in varied])
+        return [
+            _Tried(codes, variants, sigmoid(self._base_log_odds + its_totals))
+            for (codes, variants), its_totals in zip(varied, totals, strict=True)
+        ]
 
-    def _probabilities(self, part: Sequence[_Varied]) -> Floats:
-        matrix, is_valid = map(np.concatenate, zip(*part, strict=True))
-        totals = self._scorer.totals(matrix)
-        return np.where(is_valid, sigmoid(self._base_log_odds + totals), np.nan)
+    def _moves(self, record: Floats, tried: _Tried, index: int) -> dict[str, float]:
+        """The new code of each feature in which one variant differs from the record."""
+        run, variant = tried.variants.inputs, tried.variants.codes[index]
+        differs = (variant != record[run]) & ~np.isnan(variant)
+        inputs = zip(self._all_inputs[run], variant.tolist(), differs, strict=True)
+        return {each.name: code for each, code, moved in inputs if moved and not each.part}
 
     def _change(
-        self, feature: Feature, now: float, to: float, probability: float, was_flagged: bool
+        self,
+        codes: Mapping[str, float],
+        moves: Mapping[str, float],
+        probability: float,
+        result: str,
     ) -> Change:
-        preset, schema = self._encoder.preset, self._schema
-        outcome = schema.negative if was_flagged else schema.positive
-        text = (
-            f"If {preset.name_in_words(feature)} were {preset.value_in_words(feature, to)} "
-            f"rather than {preset.value_in_words(feature, now)}, the prediction would be "
-            f"'{outcome}', with a probability of {percent(probability)} for '{schema.positive}'."
+        """`moves` has the new code of the feature to change, and then of those that follow it."""
+        preset = self._encoder.preset
+        clauses, values = [], {}
+        for name, code in moves.items():
+            feature = self._features[name]
+            new, old = (preset.value_in_words(feature, each) for each in (code, codes[name]))
+            clauses.append(f"{preset.name_in_words(feature)} were {new} rather than {old}")
+            values[name] = feature.value(code)
+        name = next(iter(moves))
+        to, now = values.pop(name), self._features[name].value_or_null(codes[name])
+        assert to is not None
+        text = f"If {', and so '.join(clauses)}, {result}."
+        return Change(name, now, to, probability, text, values or UNSET)
+
+    def _result(self, probability: float, threshold: float, old_threshold: float) -> str:
+        schema = self._schema
+        outcome = schema.positive if probability >= threshold else schema.negative
+        shown, limit = _told_apart(probability, threshold)
+        moved = f" and a threshold of {limit}" if threshold != old_threshold else ""
+        return (
+            f"the prediction would be '{outcome}', "
+            f"with a probability of {shown} for '{schema.positive}'{moved}"
         )
-        value = feature.value(to)
-        assert value is not None
-        return Change(feature.name, feature.value_or_null(now), value, probability, text)
+
+
+def _told_apart(probability: float, threshold: float) -> tuple[str, str]:
+    """Both as percentages, with more decimals where it takes them to show which is larger."""
+    shown = percent(probability), percent(threshold)
+    for decimals in range(1, _MOST_DECIMALS + 1):
+        if float(shown[0][:-1]) != float(shown[1][:-1]):
+            break
+        shown = f"{probability:.{decimals}%}", f"{threshold:.{decimals}%}"
+    return shown

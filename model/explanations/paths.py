@@ -11,6 +11,7 @@ from msgspec import UNSET, Struct, UnsetType
 from msgspec.structs import replace
 
 from lifebelt.model.answer_field import about
+from lifebelt.model.json_text import to_json
 from lifebelt.model.kinds.input import Input
 from lifebelt.model.odds import sigmoid
 from lifebelt.model.records.dates import DatePart
@@ -20,6 +21,8 @@ from lifebelt.model.values import UNKNOWN, Category
 from lifebelt.model.wording import as_text, listing
 
 _LEAVES_KEPT = 4096
+_CATEGORIES_KEPT = 2**22  # in all those leaves, since a condition may list every category
+_BYTES_PER_TREE = 500  # of a path's JSON, besides its categories
 
 
 class Condition(Struct, frozen=True, gc=False, forbid_unknown_fields=True):
@@ -61,7 +64,9 @@ class Paths:
         self._trees = trees
         self._inputs = schema.inputs()
         self._owners = schema.owners()
-        self._merged = lru_cache(_LEAVES_KEPT)(self._merge)
+        self._categories = [np.array(each.categories, object) for each in self._inputs]
+        leaves = _CATEGORIES_KEPT // (1 + sum(map(len, self._categories)))
+        self._merged = lru_cache(min(_LEAVES_KEPT, leaves))(self._merge)
 
     def of_record(self, codes: list[float], leaves: list[int], base_log_odds: float) -> list[Path]:
         """`leaves` holds the leaf that the record `codes` reaches in each tree."""
@@ -100,20 +105,25 @@ class Paths:
         for index, steps in by_input.items():
             tested = self._inputs[index]
             if tested.categories:
-                merged.append(_Merged(index, self._among(tested, steps)))
+                merged.append(_Merged(index, self._among(index, steps)))
             else:
                 merged.append(_between(index, tested, steps))
         return merged
 
-    def _among(self, tested: Input, steps: Route) -> Condition:
+    def _among(self, index: int, steps: Route) -> Condition:
+        tested, categories = self._inputs[index], self._categories[index]
         columns = tested.columns(np.arange(len(tested.categories), dtype=np.float64))
         fits = np.ones(len(columns), bool)
         for split, left in steps:
             fits &= split.goes_left(columns[:, self._owners[split.column].place]) == left
-        values = [tested.categories[code] for code in np.flatnonzero(fits)]
-        others = [tested.categories[code] for code in np.flatnonzero(~fits)]
+        values, others = categories[fits].tolist(), categories[~fits].tolist()
         text = f"{tested.title} {_set_text(values, others)}"
         return Condition(tested.name, text, tested.part or UNSET, values=values)
+
+
+def path_bytes(schema: Schema) -> int:
+    """Roughly the most JSON that one tree's path takes. It may list every category."""
+    return _BYTES_PER_TREE + len(to_json([each.categories for each in schema.inputs()]))
 
 
 def _set_text(values: list[Category], others: list[Category]) -> str:

@@ -9,7 +9,7 @@ from lifebelt.model.kinds.category import CategoryFeature, CategoryField
 from lifebelt.model.kinds.number import NumberFeature
 from lifebelt.model.records.fields import Field, Invalid
 from lifebelt.model.records.findings import Codes, Elements, Findings, given, missing
-from lifebelt.model.records.preset import Label, Preset
+from lifebelt.model.records.preset import Conflict, Label, Preset
 from lifebelt.model.schema import Example, Schema
 from lifebelt.model.values import Category
 
@@ -215,6 +215,12 @@ PASSENGERS = Preset(
     apply_rules=_derive,
     derived={"family": ("sibsp", "parch"), "title": ("name", *_ROW_NAMES)},
     rule_points={"age": [math.nextafter(age, 0) for age in (_MR_FROM, _MRS_FROM)]},
+    conflicts=(
+        Conflict(follower="title", values=("Mr", "Master"), leader="sex", category="female"),
+        Conflict(follower="title", values=("Mrs", "Miss"), leader="sex", category="male"),
+        Conflict(follower="title", values=("Master",), leader="age", at_least=_MR_FROM),
+        Conflict(follower="title", values=("Mr", "Mrs", "Other"), leader="age", below=_MR_FROM),
+    ),
     labels={
         "sex": Label(name="Sex"),
         "age": Label(name="Age"),

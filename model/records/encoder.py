@@ -152,24 +152,10 @@ class Encoder:
                 matrix[rows, place] = np.nan
         return matrix
 
-    def vary(
-        self, batch: Batch, row: int, name: str, codes: Floats
-    ) -> tuple[Floats, NDArray[np.bool_]]:
-        """One of a batch's records with each of `codes` for a feature, and which are valid."""
-        is_valid = np.ones(len(codes), bool)
-        if not self.preset.derived and len(self._inputs_of[name]) == 1:
-            # Nothing else depends on this feature, so the rules need not run again.
-            matrix = np.tile(batch.matrix[row], (len(codes), 1))
-            matrix[:, self.places[name]] = codes
-            return matrix, is_valid
-        sent = {
-            other: np.full(len(codes), np.atleast_1d(its_codes)[row])
-            for other, its_codes in batch.sent.items()
-        }
+    def encode_codes(self, sent: Codes) -> tuple[Floats, NDArray[np.intp]]:
+        """From a column of codes for each field: the matrix, and the rows that a rule refuses."""
         findings = BatchFindings()
-        matrix = np.array(self._complete(sent | {name: codes}, findings)).T
-        is_valid[findings.refused_rows()] = False
-        return matrix, is_valid
+        return np.array(self._complete(sent, findings)).T, findings.refused_rows()
 
     def _encode_valid_record(self, record: Record) -> Batch:
         """The same rules on plain floats, which for one record is several times faster."""

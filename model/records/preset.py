@@ -8,7 +8,7 @@ from lifebelt.model.kinds.feature import Feature
 from lifebelt.model.records.fields import Field
 from lifebelt.model.records.findings import Codes, Findings, given
 from lifebelt.model.schema import Schema
-from lifebelt.model.values import Frozen
+from lifebelt.model.values import Category, Frozen
 
 
 def _one_field_per_feature(schema: Schema) -> list[Field]:
@@ -30,6 +30,27 @@ class Label(Frozen):
     """In place of some of its categories."""
 
 
+class Conflict(Frozen):
+    """Values of two features that do not go together, such as a Master who is 40.
+
+    A change to the leader that meets one makes the follower be inferred again. A change to the
+    follower that meets one is left out.
+    """
+
+    follower: str
+    """The feature that gives way."""
+    values: tuple[Category, ...]
+    """Its values that conflict."""
+    leader: str
+    """The feature that they conflict with."""
+    category: Category | None = None
+    """They conflict if the leader is this category."""
+    below: float | None = None
+    """They conflict if the leader is a number below this."""
+    at_least: float | None = None
+    """They conflict if the leader is this number or more."""
+
+
 @dataclass(frozen=True)
 class Preset:
     fields: Callable[[Schema], list[Field]] = _one_field_per_feature
@@ -38,6 +59,7 @@ class Preset:
     derived: Mapping[str, Sequence[str]] = field(default_factory=dict)
     # By feature: the numbers just above which a rule gives another result.
     rule_points: Mapping[str, Sequence[float]] = field(default_factory=dict)
+    conflicts: Sequence[Conflict] = ()
     labels: Mapping[str, Label] = field(default_factory=dict)
     # Further names that a record may have: for a field, for its id, and to be ignored.
     aliases: Mapping[str, str] = field(default_factory=dict)

@@ -3,8 +3,9 @@
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from functools import reduce
+from itertools import islice
 from operator import iand
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,6 +18,14 @@ from lifebelt.model.trees.parse import Tree
 from lifebelt.model.values import Floats
 
 _BLOCK = 24_576  # records x trees scored at a time, so that the work stays in cache
+_LARGE_BLOCK = 2**20  # values at a time, where each call has a high fixed cost
+
+
+class Variants(NamedTuple):
+    """Records that differ from a given one only in a run of its inputs."""
+
+    inputs: slice
+    codes: Floats  # (records, those inputs)
 
 
 class Scorer:
@@ -59,6 +68,18 @@ class Scorer:
         contributions: Floats = self._gather(self._values, np.array([codes]))[0]
         return contributions
 
+    def varied_totals(self, record: Floats, varied: Sequence[Variants]) -> Iterator[Floats]:
+        """For each of `varied`, the `totals` of its records."""
+        edits = ((inputs, row) for inputs, codes in varied for row in codes)
+        totals = [np.empty(0)]
+        while part := list(islice(edits, 1 + _LARGE_BLOCK // len(record))):
+            matrix = np.tile(record, (len(part), 1))
+            for variant, (inputs, codes) in zip(matrix, part, strict=True):
+                variant[inputs] = codes
+            totals.append(self.totals(matrix))
+        ends = np.cumsum([len(codes) for _, codes in varied])
+        yield from np.split(np.concatenate(totals), ends[:-1])
+
     def _gather(self, table: NDArray[Any], matrix: Floats) -> NDArray[Any]:
         result = np.empty((len(matrix), self.trees), table.dtype)
         for rows, slots in self._slots(matrix):
@@ -92,14 +113,35 @@ class BitmaskScorer(Scorer):
         super().__init__(trees, bitmasks.leaves[:, bits])
 
     def record(self, codes: list[float]) -> Floats:
+        reachable = np.bitwise_and.reduce(self._masks_of(codes))
+        slots: Indices = self._slot_in_tree(reachable) + self._offsets[0]
+        return self._values.take(slots)
+
+    def varied_totals(self, record: Floats, varied: Sequence[Variants]) -> Iterator[Floats]:
+        """The inputs that stay are ANDed once, so a variant's cost does not grow with them."""
+        own = self._masks_of(record.tolist())
+        padded = np.pad(own, ((1, 1), (0, 0)), constant_values=~own.dtype.type(0))
+        before = np.bitwise_and.accumulate(padded)  # row i: of the inputs before i
+        after = np.bitwise_and.accumulate(padded[::-1])[-2::-1]  # row i: of input i and later ones
+        for inputs, codes in varied:
+            staying = before[inputs.start] & after[inputs.stop]
+            intervals = map(intervals_of, codes.T, self._edges[inputs])
+            moving = list(zip(self._masks[inputs], intervals, strict=True))
+            totals = np.empty(len(codes))
+            for block in self._blocks(len(codes)):
+                reachable = reduce(iand, (masks[rows[block]] for masks, rows in moving)) & staying
+                slots = self._slot_in_tree(reachable) + self._offsets[: len(reachable)]
+                np.add.reduce(self._values.take(slots), axis=1, out=totals[block])
+            yield totals
+
+    def _masks_of(self, codes: list[float]) -> NDArray[Any]:
+        """One record's masks, shaped (inputs, trees)."""
         # `code == code` is false for NaN, which uses the row after the last interval.
         rows = [
             start + (bisect_left(edges, code) if code == code else len(edges))
             for code, (start, edges) in zip(codes, self._lookups, strict=True)
         ]
-        reachable = np.bitwise_and.reduce(self._all_masks.take(rows, 0))
-        slots: Indices = self._slot_in_tree(reachable) + self._offsets[0]
-        return self._values.take(slots)
+        return self._all_masks.take(rows, 0)
 
     def _slots(self, matrix: Floats) -> Iterator[tuple[slice, Indices]]:
         features = list(zip(self._masks, map(intervals_of, matrix.T, self._edges), strict=True))
@@ -131,7 +173,9 @@ class LightGBMScorer(Scorer):
         booster.load()
 
     def _slots(self, matrix: Floats) -> Iterator[tuple[slice, Indices]]:
-        for block in self._blocks(len(matrix)):
+        size = 1 + _LARGE_BLOCK // max(self.trees, matrix.shape[1])
+        for start in range(0, len(matrix), size):
+            block = slice(start, start + size)
             yield block, self._booster.leaves(matrix[block]) + self._offsets[0]
 
 

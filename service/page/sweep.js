@@ -1,12 +1,29 @@
 // Scores one record with each trial value of a feature, and finds what else changes with it.
 
 import { Refused, predict, requireModel } from "./api.js";
-import { listing, nameOf, valueUsed } from "./words.js";
+import { fillIn, listing, nameOf, own, valueUsed } from "./words.js";
 
 const MOST_AT_A_TIME = 1000;
 
-// No "Master" is 60, so a passenger's title is left for the service to infer from each age.
-const followerOf = (model, feature) => (model.kind === "passengers" && feature.name === "age" ? "title" : null);
+function meets({ follower, values, leader, category, below, at_least: atLeast }, record) {
+  if (!values.includes(record[follower])) return false;
+  if (category !== null) return record[leader] === category;
+  const number = Number(record[leader] ?? NaN);
+  return below === null ? number >= atLeast : number < below;
+}
+
+// The records to try, by the model's `conflicts`, as the service finds its `changes`. A follower
+// that conflicts with a trial value is left blank, for the service to infer. A trial value that
+// itself conflicts with its leader is left out, unless it is the record's own.
+function plan({ model, feature: { name }, record, answer, trials }) {
+  const used = Object.fromEntries(model.features.map((each) => [each.name, fillIn(each, answer)?.text ?? own(record, each.name)]));
+  return trials.flatMap((trial) => {
+    const met = model.conflicts.filter((each) => meets(each, { ...used, [name]: trial.value }));
+    if (trial.value !== used[name] && met.some(({ follower }) => follower === name)) return [];
+    const blanks = met.filter(({ leader }) => leader === name).map(({ follower }) => [follower, null]);
+    return [{ ...trial, record: { ...record, ...Object.fromEntries(blanks), [name]: trial.value } }];
+  });
+}
 
 function batchSize({ limits }, record) {
   // Twice the record's size leaves room for a longer value in it.
@@ -20,32 +37,25 @@ async function score(trials, signal) {
   return trials.map((trial, index) => ({ ...trial, answer: answers[index] }));
 }
 
-// If a trial value contradicts another field, retries with that field blank, for the service to fill in.
-// If the service refuses the value itself, skips it.
-async function scoreWhatFits(trials, name, signal) {
+// Skips the trials that the service refuses.
+async function scoreWhatFits(trials, signal) {
   try {
     return await score(trials, signal);
   } catch (error) {
     if (!(error instanceof Refused)) throw error;
-    const blamed = new Map(error.details.map(({ loc: [, index, field] }) => [index, field]));
-    const mended = trials.flatMap((trial, index) => {
-      if (!blamed.has(index)) return [trial];
-      return blamed.get(index) === name ? [] : [{ ...trial, record: { ...trial.record, [blamed.get(index)]: null } }];
-    });
-    return score(mended, signal);
+    const refused = new Set(error.details.map(({ loc: [, index] }) => index));
+    return score(trials.filter((_, index) => !refused.has(index)), signal);
   }
 }
 
 // Resolves to a `note` on what else changes, and to `results`: the trials, each with its
 // `probability` and, as `others`, the other values that went with it.
 export async function sweep({ model, feature, record, answer, trials }, signal) {
-  const follower = followerOf(model, feature);
-  const base = follower ? { ...record, [follower]: null } : record;
-  const planned = trials.map((trial) => ({ ...trial, record: { ...base, [feature.name]: trial.value } }));
+  const planned = plan({ model, feature, record, answer, trials });
   const size = batchSize(model, record);
   const scored = [];
   for (let start = 0; start < planned.length; start += size) {
-    scored.push(...(await scoreWhatFits(planned.slice(start, start + size), feature.name, signal)));
+    scored.push(...(await scoreWhatFits(planned.slice(start, start + size), signal)));
   }
   for (const trial of scored) requireModel(model, trial.answer);
 
@@ -54,9 +64,8 @@ export async function sweep({ model, feature, record, answer, trials }, signal) 
   const moving = model.features.filter((other) => other !== feature && moves(other));
   const notes = moving.map((other) => {
     const values = listing([...new Set(scored.map((trial) => valueIn(trial, other)))]);
-    if (other.name === follower) return `${nameOf(other)} follows ${nameOf(feature)}, whatever the form says: ${values}.`;
-    const cause = Object.hasOwn(record, other.name) ? "where it would contradict" : "since it is not given";
-    return `${nameOf(other)} changes too, ${cause}: ${values}.`;
+    if (fillIn(other, answer)) return `${nameOf(other)} changes too, since it is not given: ${values}.`;
+    return `${nameOf(other)} follows ${nameOf(feature)} where ${valueUsed(other, record, answer)} would contradict it: ${values}.`;
   });
   notes.push(moving.length ? "The rest stays as in the form." : "Everything else stays as in the form.");
   if (scored.length < trials.length) notes.push("Values that contradict it are left out.");

@@ -1,4 +1,5 @@
 import itertools
+import json
 import math
 import re
 
@@ -8,8 +9,10 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from pyarrow.parquet import ParquetFile
 
 import lifebelt
+from tests.commands import run
 from tests.model.test_scorer import holds
 
 
@@ -87,3 +90,23 @@ def test_conditions_read_as_a_person_would_say_them(api, kaggle_rows):
     texts = {c["text"] for a in answers for path in a["paths"] for c in path["conditions"]}
     assert {"title is Mr", "age is missing", "sex is female", "pclass is 1 or 2"} <= texts
     assert any(re.fullmatch(r"[\d.]{1,7} < age <= [\d.]{1,7}", text) for text in texts)
+
+
+def test_paths_that_list_many_categories_are_written_in_small_parts(tmp_path):
+    random = np.random.default_rng(0)
+    shops = np.concatenate([np.arange(3000), random.integers(20, size=2000)])
+    frame = pd.DataFrame({"shop": pd.Categorical([f"shop {each:060}" for each in shops])})
+    labels = random.logistic(size=len(shops)) < shops % 3 - 1
+    settings = {"objective": "binary", "num_leaves": 4, "verbosity": -1, "num_threads": 1}
+    booster = lightgbm.train(settings, lightgbm.Dataset(frame, labels), 10)
+    model = lifebelt.from_lightgbm(booster, frame)
+    model.save(tmp_path / "model.json")
+    rows = frame[:40].astype(str)
+    rows.to_csv(tmp_path / "in.csv", index=False)
+    run("predict", "in.csv", "--explain=paths", "--out=out.parquet", cwd=tmp_path).check()
+
+    written = ParquetFile(tmp_path / "out.parquet")
+    parts = [written.read_row_group(at)["paths"] for at in range(written.num_row_groups)]
+    assert max(part.nbytes for part in parts) < 10e6 < sum(part.nbytes for part in parts)
+    paths = [json.loads(text) for part in parts for text in part.to_pylist()]
+    assert paths == [answer["paths"] for answer in model.predict(rows, explain="paths")]

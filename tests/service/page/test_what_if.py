@@ -2,6 +2,7 @@
 
 import re
 from itertools import pairwise
+from urllib.parse import urlencode
 
 from playwright.sync_api import expect
 
@@ -152,6 +153,38 @@ def test_the_what_if_says_what_else_changes(browser, server):
         assert_shows(figure, probability_at(server, WOMAN, pclass=1, fare=None))
 
         vary(page, "Sex")
-        expect(note).to_contain_text("Title changes too, where it would contradict")
+        expect(note).to_contain_text("Title follows Sex where Miss would contradict it")
         figure = bars(page)["male, with Title Mr"]
         assert_shows(figure, probability_at(server, WOMAN, sex="male", title="Mr", fare=None))
+
+
+def test_the_card_of_changes_and_the_what_if_let_the_title_follow_alike(browser, server):
+    man = {**WOMAN, "sex": "male", "age": 30, "fare": 13, "pclass": 2, "title": "Mr"}
+    with visiting(browser, f"{server.url}/#{urlencode(man)}", refusals=()) as page:
+        vary(page, "Sex")
+        card = {text.split()[1]: text for text in page.locator("#changes li").all_inner_texts()}
+        assert sorted(card) == ["Age", "Sex"]
+
+        woman = probability_at(server, man, sex="female", title="Mrs")
+        assert "female rather than male, and so Title were Mrs rather than Mr" in card["Sex"]
+        assert f"probability of {woman:.0%}" in card["Sex"]
+        assert_shows(bars(page)["female, with Title Mrs"], woman)
+
+        vary(page, "Age")
+        age = float(card["Age"].split()[3])
+        boy = probability_at(server, man, age=age, title="Master")
+        assert "and so Title were Master rather than Mr" in card["Age"]
+        assert f"probability of {boy:.0%}" in card["Age"]
+        [step] = [text for text in readouts(page) if ends_of(text)[0] < age <= ends_of(text)[1]]
+        assert "with Title Master" in step
+        assert_shows(step, boy)
+
+        vary(page, "Title")
+        assert set(bars(page)) == {"Mr (now)", "Other"}
+
+        # A Miss may be of any age, so she stays one, and the curve passes through her own answer.
+        page.get_by_label("Start from an example").select_option("Young woman, third class")
+        field(page, "Age").fill("40")
+        vary(page, "Age")
+        expect(page.locator("#what-if-note")).to_have_text("Everything else stays as in the form.")
+        assert_shows(page.locator("#readout").inner_text(), probability_at(server, WOMAN, age=40))
