@@ -80,7 +80,8 @@ class NumberFeature(Feature):
     def search(self, split_points: Sequence[float]) -> Search:
         if not (seen := self.usual()):
             return super().search(split_points)
-        return round_values(split_points, seen.low, seen.high, whole=self.type == "integer")
+        is_flag = self.spelling.no_and_yes is not None  # a column of only 0 and 1
+        return round_values(split_points, seen.low, seen.high, is_flag or self.type == "integer")
 
     def is_measurement(self) -> bool:
         return bool(self.spelling.unit)
