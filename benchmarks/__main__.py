@@ -14,6 +14,7 @@ from benchmarks import (
     scaling,
     scorers,
     servers,
+    training,
     watching,
 )
 
@@ -29,3 +30,4 @@ scaling.main()
 imported.main()
 commands.main()
 files.main()
+training.main()

@@ -17,7 +17,8 @@ _MEASURE = """
 import resource, subprocess, sys, time
 started = time.perf_counter()
 subprocess.run(sys.argv[1:], check=True, capture_output=True)
-print(time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+used = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(time.perf_counter() - started, used.ru_utime + used.ru_stime, used.ru_maxrss * 1024 / 1e6)
 """
 
 
@@ -29,7 +30,7 @@ def write_passengers(path, rows):
     frame.to_csv(path, index=False)
 
 
-def write_wide(path, rows):
+def wide_table(rows):
     """24 numeric columns at full precision, 5 categorical ones, and a target that needs both."""
     random = np.random.default_rng(0)
     numbers = random.normal(size=(rows, 24))
@@ -41,7 +42,7 @@ def write_wide(path, rows):
         frame[f"one_of_{size}"] = pd.Categorical.from_codes(codes, [f"c{i}" for i in range(size)])
         log_odds += random.normal(0, 0.5, size)[codes]
     frame["outcome"] = (random.logistic(size=rows) < log_odds).astype(int)
-    frame.to_csv(path, index=False)
+    return frame
 
 
 def write_log(folder, rows):
@@ -64,15 +65,15 @@ def measure_log(folder, rows):
     return measure(folder, what, f"drift log-{rows} --every day", rows)
 
 
+def cost_of(command, folder):
+    """Seconds, CPU seconds, and the largest process's peak memory in MB."""
+    printed = subprocess.check_output([sys.executable, "-c", _MEASURE, *command], cwd=folder)
+    return tuple(map(float, printed.split()))
+
+
 def measure(folder, what, arguments, rows=None):
-    command = [sys.executable, "-c", _MEASURE, LIFEBELT, *arguments.split()]
-    seconds, kibibytes = map(float, subprocess.check_output(command, cwd=folder).split())
-    return (
-        what,
-        f"{seconds:.1f}",
-        f"{rows / seconds:,.0f}" if rows else "",
-        f"{kibibytes * 1024 / 1e6:,.0f}",
-    )
+    seconds, _, megabytes = cost_of([LIFEBELT, *arguments.split()], folder)
+    return what, f"{seconds:.1f}", f"{rows / seconds:,.0f}" if rows else "", f"{megabytes:,.0f}"
 
 
 def results(folder):
@@ -86,8 +87,6 @@ def results(folder):
         )
         yield measure(folder, f"`drift`, {rows:,} passengers", "drift in.csv", rows)
         yield measure_log(folder, rows)
-    write_wide(folder / "in.csv", 1_000_000)
-    yield measure(folder, "`train`, 1,000,000 rows by 30 columns", "train in.csv --target outcome")
 
 
 def main():

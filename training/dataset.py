@@ -36,6 +36,7 @@ class Dataset:
     times: Floats | None = None
     weights: Floats | None = None  # how many real records each row stands for
     amounts: Floats | None = None  # for the schema's cost rule
+    is_held_out: NDArray[np.bool_] | None = None  # if the rows' one fold is already chosen
     learners: Mapping[int, Learner] = field(default_factory=dict)  # by the matrix's column
 
     def __len__(self) -> int:

@@ -101,6 +101,12 @@ def _as_given(option: str, given: object) -> object:
     return given
 
 
+def _address(option: str, given: object) -> object:
+    if given is not None and not (isinstance(given, str) and re.fullmatch(r"\S+:\d{1,5}/?", given)):
+        raise OptionError(option, f"takes an address such as tcp://HOST:8786; got {excerpt(given)}")
+    return given
+
+
 def _name(option: str, given: object) -> object:
     if given is not None and not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9._-]{0,63}", str(given)):
         raise OptionError(option, "goes in URLs, so use up to 64 letters, digits, '.', '_' and '-'")
@@ -162,6 +168,9 @@ class TrainingOptions:
         Option(read_parameters, "NAME=VALUE", "A LightGBM parameter, in place of the recipes."),
     ] = field(default_factory=dict)
     name: Annotated[str | None, Option(_name, None, "The model's name in /model and /v2.")] = None
+    scheduler: Annotated[
+        str | None, Option(_address, "ADDRESS", "Train a folder of Parquet on this Dask cluster.")
+    ] = None
 
     def __post_init__(self) -> None:
         for each in fields(self):

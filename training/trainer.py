@@ -64,6 +64,9 @@ def measure(
     method = describe_folds(data, options.seed)
     method += ", with the search nested inside" if options.tune else ""
     metrics = scores.metrics()
+    provenance = provenance_of(encoded.as_served(), options, method, validation.parameters)
+    if encoded.whole:
+        provenance = provenance.model_copy(update=vars(encoded.whole))
     file = ModelFile(
         name=options.name or default_name(data.schema),
         beta=options.loss_beta,
@@ -73,7 +76,7 @@ def measure(
         schema=data.schema,
         metrics=metrics,
         baseline_metrics=Scores(rows, baseline, sigmoid(baseline) >= limits).metrics(),
-        provenance=provenance_of(encoded.as_served(), options, method, validation.parameters),
+        provenance=provenance,
         distributions=reference_of(
             data.schema,
             encoded.unfilled,
@@ -82,7 +85,7 @@ def measure(
             scores.weights,
             scores.flagged,
         ),
-        sketch=sketch_of(encoded.as_served()),
+        sketch=None if encoded.whole else sketch_of(encoded.as_served()),
     )
     doubts += joint_leaks(data, boosting.ranked_features(), metrics, reporter)
     doubts += miscalibration(data.take(validation.rows), held_out)

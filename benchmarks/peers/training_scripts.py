@@ -22,14 +22,14 @@ def lightgbm_script(frame, labels, _):
         frame, labels, test_size=0.2, stratify=labels, random_state=0
     )
     trial = LGBMClassifier(n_estimators=2000, verbosity=-1)
-    trial.fit(x, y, eval_set=[(held_x, held_y)], callbacks=[early_stopping(20, verbose=False)])
+    trial.fit(x, y, eval_X=held_x, eval_y=held_y, callbacks=[early_stopping(20, verbose=False)])
     return LGBMClassifier(n_estimators=trial.best_iteration_, verbosity=-1).fit(frame, labels)
 
 
 def catboost_defaults(frame, labels, texts):
     from catboost import CatBoostClassifier
 
-    model = CatBoostClassifier(cat_features=texts, verbose=20, allow_writing_files=False)
+    model = CatBoostClassifier(cat_features=texts, verbose=False, allow_writing_files=False)
     return model.fit(frame, labels)
 
 

@@ -43,6 +43,7 @@ def train(
     tune: bool = False,
     parameters: Mapping[str, bool | int | float | str] | None = None,
     name: str | None = None,
+    scheduler: str | None = None,
     out: FilePath | None = None,
     report: FilePath | None = None,
 ) -> Model:
@@ -73,6 +74,7 @@ def train(
     tune:       searches for LightGBM's parameters, on all cores.
     parameters: LightGBM's, by name, in place of the recipes. With `tune`, they stay fixed.
     name:       the model's name in /model and /v2.
+    scheduler:  a Dask cluster's address, whose workers then read `data`, a folder of Parquet.
     out:        where to save the model file as well.
     report:     where to write the model's card, as HTML.
     """
@@ -93,6 +95,7 @@ def run_training(
     reporter: Reporter,
 ) -> Model:
     """The whole of training, for Python and the command line alike."""
+    from lifebelt.training.distributed import fit_distributed, is_distributed
     from lifebelt.training.fitting.choosing import fit_trees
     from lifebelt.training.loading import load_training
     from lifebelt.training.trainer import measure
@@ -105,8 +108,11 @@ def run_training(
         model_stream = outputs.enter_context(write_atomically(Path(out))) if out else None
         report_stream = outputs.enter_context(write_atomically(Path(report))) if report else None
 
-        encoded = load_training(source, options, reporter)  # read, recognise and encode
-        boosting, validation = fit_trees(encoded.data, options, reporter)
+        if is_distributed(source, options):
+            encoded, (boosting, validation) = fit_distributed(source, options, reporter)
+        else:
+            encoded = load_training(source, options, reporter)  # read, recognise and encode
+            boosting, validation = fit_trees(encoded.data, options, reporter)
         contents, scores, doubts = measure(encoded, boosting, validation, options, reporter)
         model = Model(file.dump(contents))
 

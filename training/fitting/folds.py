@@ -30,6 +30,10 @@ _LAST_FIFTH = (0.8,)
 
 
 def folds(data: Dataset, seed: int) -> list[Fold]:
+    if (marks := data.is_held_out) is not None:
+        if not marks.any() or len(np.unique(data.labels[~marks])) < 2:
+            raise _too_few()
+        return [(np.flatnonzero(~marks), np.flatnonzero(marks))]
     is_large = len(data) >= ONE_FOLD_FROM
     if data.groups is None and data.times is None:
         count = min(FOLDS, int(data.labels.sum()), int((1 - data.labels).sum()))
@@ -52,6 +56,8 @@ def held_out_fifth(data: Dataset, seed: int) -> Fold:
 
 def describe_folds(data: Dataset, seed: int) -> str:
     splits = folds(data, seed)
+    if data.is_held_out is not None:
+        return f"a seeded sample of {len(splits[0][1]):,} held-out rows"
     share = len(splits[0][1]) / len(data)
     part = "fifth" if abs(share - 0.2) < 0.02 else f"part ({percent(share)} of the rows)"
     if data.times is not None:

@@ -37,8 +37,9 @@ def fitting_beta(data: Dataset, beta: float) -> float:
     return beta if is_mild or not preset_for(data.schema).tries_recipes else 1.0
 
 
-def default_parameters(data: Dataset) -> Parameters:
-    rows = len(data)
+def default_parameters(data: Dataset, rows: int | None = None) -> Parameters:
+    """`rows` is the size of the table, if `data` is only a sample of it."""
+    rows = rows or len(data)
     size = next(size for size in _SIZES if rows < size.under_rows)
     has_few_features = len(data.schema.features) <= _FEW_FEATURES
     return {

@@ -21,6 +21,15 @@ FEWEST_ROWS, FEWEST_OF_EACH = 20, 5
 
 
 @dataclass(frozen=True)
+class Whole:
+    """A table that is spread over several processes."""
+
+    rows: int
+    positives: int
+    data_sha256: str
+
+
+@dataclass(frozen=True)
 class Encoded:
     """A table's rows, with what the reports need to know about how they were read."""
 
@@ -29,6 +38,7 @@ class Encoded:
     warnings: Mapping[str, int]  # by field: how many rows were filled in or unusual
     descriptions: Mapping[str, str] = field(default_factory=dict)  # by column: its kind, in words
     served: Floats | None = None  # the matrix as the saved model would encode it, if that differs
+    whole: Whole | None = None  # set if `data` is only a sample of the rows that are fitted
 
     def as_served(self) -> Dataset:
         return self.data if self.served is None else replace(self.data, matrix=self.served)

@@ -47,13 +47,19 @@ def read_times(column: TrainingColumn, draft: Schema, decimal: str | None) -> tu
 
 
 def read_weights(column: TrainingColumn, decimal: str | None) -> Floats:
+    weights = read_any_weights(column, decimal)
+    if not weights.any():
+        raise LifebeltError(f"{column.table.name}: every weight in {excerpt(column.name)} is 0.")
+    return weights
+
+
+def read_any_weights(column: TrainingColumn, decimal: str | None) -> Floats:
+    """For one part of a table, in which every weight may be 0."""
     _refuse_missing(column, "weight")
     weights = _read_alone(column, NumberFeature(name=column.name), decimal, "a weight is a count")
     for row in np.flatnonzero(weights < 0)[:1]:
         message = f"a weight cannot be negative; got {excerpt(column.factored[row])}"
         raise column.table.error(row, column.name, message)
-    if not weights.any():
-        raise LifebeltError(f"{column.table.name}: every weight in {excerpt(column.name)} is 0.")
     return weights
 
 

@@ -40,6 +40,7 @@ def render_card(
             for beta in sorted({*plots.BETAS, file.beta})
         ],
         filled=encoded.warnings,
+        is_sample=encoded.whole is not None,
         features_shown=_FEATURES_SHOWN,
         doubts=doubts,
         features=[(each, int(np.isnan(codes[each.name]).sum())) for each in schema.features],

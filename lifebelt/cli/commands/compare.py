@@ -24,6 +24,7 @@ if TYPE_CHECKING:
         "cost",
         "false_alarm_cost",
         "tune",
+        "scheduler",
         "parameters",
         "name",
     )

@@ -3,8 +3,9 @@
 import json
 import os
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import accumulate
 from pathlib import Path
 from typing import Any, NoReturn
@@ -55,7 +56,17 @@ def parquet_files(folder: Path) -> list[Path]:
 
 
 def read_parts(folder: Path, files: Sequence[Path], reporter: Reporter) -> Iterator[Table]:
-    """Checks every part's columns before it yields a row."""
+    readers = part_readers(folder, files, reporter)
+    with reporter.progress("Reading", len(readers)) as advance:
+        for read in readers:
+            yield from read()
+            advance(1)
+
+
+def part_readers(
+    folder: Path, files: Sequence[Path], reporter: Reporter
+) -> list[Callable[[], Iterator[Table]]]:
+    """Checks every part's columns. Each part can then be read alone, in any process."""
     if blank := {file for file in files if not file.stat().st_size}:
         names = sorted(str(file.relative_to(folder)) for file in blank)
         reporter.warn(f"{folder}: left out these parts, which have 0 bytes: {listing(names)}.")
@@ -78,16 +89,19 @@ def read_parts(folder: Path, files: Sequence[Path], reporter: Reporter) -> Itera
         float32_columns=tuple(name for name in types if types[name] == pa.float32()),
         parts=tuple(zip(starts, (part.name for part in parts), strict=False)),
     )
-    with reporter.progress("Reading", sum(part.path.stat().st_size for part in parts)) as advance:
-        for place, part in enumerate(parts):
-            first = starts[place] + 1
-            for rows, columns in _batches(part, types):
-                for name in categories:
-                    columns[name].is_declared_category = True
-                columns |= {key: Cells(pa.repeat(keys[key][place], rows)) for key in keys}
-                yield Table(origin, columns, range(first, first + rows))
-                first += rows
-            advance(part.path.stat().st_size)
+
+    def read(part: _Part, first: int, partition: Mapping[str, Any]) -> Iterator[Table]:
+        for rows, columns in _batches(part, types):
+            for name in categories:
+                columns[name].is_declared_category = True
+            columns |= {key: Cells(pa.repeat(value, rows)) for key, value in partition.items()}
+            yield Table(origin, columns, range(first, first + rows))
+            first += rows
+
+    return [
+        partial(read, part, starts[place] + 1, {key: keys[key][place] for key in keys})
+        for place, part in enumerate(parts)
+    ]
 
 
 def _visible_files(folder: Path) -> Iterator[Path]:

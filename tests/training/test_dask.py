@@ -1,0 +1,243 @@
+"""Training on a real cluster of two processes."""
+
+import json
+import os
+import signal
+import socket
+import sys
+import time
+import traceback
+from concurrent.futures import ThreadPoolExecutor
+
+import dask
+import dask.dataframe as dd
+import lightgbm
+import numpy as np
+import pandas as pd
+import pytest
+from distributed import Client, LocalCluster
+from scipy.special import expit
+from sklearn.metrics import log_loss
+
+import lifebelt
+from lifebelt import LifebeltError
+from lifebelt.training.distributed import cluster as clusters
+from lifebelt.training.distributed import judging
+from tests.commands import run
+from tests.samples import with_warnings
+
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("dask")]
+
+FEW_TREES = {"num_iterations": 8, "learning_rate": 0.5}
+
+
+def table(rows, seed=0):
+    random = np.random.default_rng(seed)
+    a, b, town = random.normal(size=rows), random.normal(size=rows), random.integers(15, size=rows)
+    log_odds = a + np.sin(2 * b) + town % 3 - 2
+    frame = pd.DataFrame({"a": a, "b": b, "town": np.char.add("t", town.astype(str))})
+    frame["b"] = frame["b"].mask(random.random(rows) < 0.1)
+    return frame.assign(y=(random.logistic(size=rows) < log_odds).astype(int))
+
+
+def spread(frame, partitions=4):
+    return dd.from_pandas(frame.reset_index(drop=True), npartitions=partitions)
+
+
+def loss_of(model, frame):
+    return log_loss(frame["y"], model.predict_frame(frame)["probability"])
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    with (
+        dask.config.set({"distributed.admin.large-graph-warning-threshold": "1GB"}),
+        LocalCluster(
+            n_workers=2,
+            threads_per_worker=1,
+            host="127.0.0.1",
+            dashboard_address="127.0.0.1:0",  # even with no dashboard, it serves /health there
+            scheduler_kwargs={"dashboard": False},
+            silence_logs=50,
+        ) as started,
+    ):
+        yield started
+
+
+@pytest.fixture
+def client(cluster):
+    with Client(cluster) as opened:
+        yield opened
+
+
+@pytest.fixture
+def small_sample(monkeypatch):
+    """A table of a few thousand rows is then trained on the workers."""
+    monkeypatch.setattr(judging, "SAMPLE_ROWS", 1000)
+
+
+@pytest.fixture(scope="module")
+def large():
+    frame, unseen = table(110_000), table(30_000, seed=1)
+    return frame, unseen, loss_of(lifebelt.train(frame, target="y"), unseen)
+
+
+@pytest.mark.parametrize("order", ["a", "y"])
+def test_sorted_partitions_give_the_log_loss_of_one_machine(client, large, order, tmp_path):
+    frame, unseen, local = large
+    out, card = tmp_path / "model.json", tmp_path / "card.html"
+    report = card if order == "y" else None
+    lifebelt.train(spread(frame.sort_values(order)), target="y", out=out, report=report)
+    model, saved = lifebelt.load(out), json.loads(out.read_text())
+    assert loss_of(model, unseen) == pytest.approx(local, rel=0.003)
+    assert saved["metrics"]["log_loss"] == pytest.approx(local, rel=0.03)
+    assert "seeded sample of 22,0" in saved["provenance"]["validation"]
+    counts = saved["provenance"]["rows"], saved["provenance"]["positives"]
+    assert counts == (len(frame), frame["y"].sum())
+    assert not model.drift(unseen)["drifted"]
+    assert model.drift(unseen.assign(a=unseen["a"] + 1))["drifted"] == ["a"]
+
+    # Both workers' rows are in the first tree, and the file names neither worker.
+    first = lightgbm.Booster(model_str=saved["booster"]).dump_model(1)["tree_info"][0]
+    assert first["tree_structure"]["internal_count"] == len(frame)
+    assert "[tree_learner: data]" in saved["booster"] and "127.0.0.1" not in out.read_text()
+    assert not report or "rows of a sample" in card.read_text()
+
+
+def test_the_command_reads_a_folder_on_the_workers(cluster, small_sample, tmp_path):
+    frame = table(6000)
+    frame.to_parquet(tmp_path / "parts", partition_cols=["y"])
+    flags = ["--target", "y", "--parameter", "num_iterations=30", "--out", tmp_path / "model.json"]
+    result = run("train", tmp_path / "parts", "--scheduler", cluster.scheduler_address, *flags)
+    assert "columns are judged on a seeded sample" in " ".join(result.stderr.split())
+    assert "from 6,000 rows" in " ".join(result.stdout.split())
+    assert loss_of(lifebelt.load(tmp_path / "model.json"), table(5000, seed=1)) < 0.52
+
+
+def test_values_that_the_sample_lacks_are_not_misread(client, small_sample):
+    frame = table(20_000).assign(plan="basic", note=None, flag="yes")
+    frame.loc[::2, "flag"] = "no"
+    frame.loc[19_990, ["town", "a"]] = "lonely", 50.0
+    frame.loc[19_991, ["plan", "flag"]] = "gold", "maybe"
+    frame.loc[19_992, "note"] = "late"
+    frame.loc[19_993, "a"] = np.nan
+    frame.loc[19_994, "y"] = np.nan
+    model, warnings = with_warnings(lifebelt.train, spread(frame), target="y", parameters=FEW_TREES)
+    features = {each["name"]: each for each in model.describe()["features"]}
+    assert "lonely" in features["town"]["categories"]
+    assert features["plan"]["categories"] == ["basic", "gold"]
+    assert features["flag"]["categories"] == ["maybe", "no", "yes"]
+    assert features["note"]["categories"] == ["late"]
+    seen = features["a"]["seen_minimum"], features["a"]["seen_maximum"]
+    assert seen == (frame["a"].min(), 50)
+    assert features["a"]["fill"] == pytest.approx(0, abs=0.2) and features["b"]["fill"] is None
+    assert any("'a' is missing in 1 rows" in each for each in warnings)
+    assert any("Left out 1 rows" in each for each in warnings)
+
+
+@pytest.mark.parametrize(("column", "cell"), [("a", np.inf), ("y", 2), ("w", -1)])
+def test_a_bad_cell_outside_the_sample_is_named(client, small_sample, column, cell, tmp_path):
+    frame = table(8000).assign(w=1)
+    frame.loc[7990, column] = cell
+    with pytest.raises(LifebeltError, match=f"row 1991 of partition 3, column '{column}'"):
+        lifebelt.train(spread(frame), target="y", weight="w", out=tmp_path / "model.json")
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("options", [{"weight": "w"}, {"true_rate": 0.1}], ids=str)
+def test_weights_give_the_real_rate(client, small_sample, options):
+    frame = table(12_000).drop(columns="b")
+    odds = frame["y"].mean() / (1 - frame["y"].mean())
+    weights = np.where(frame["y"], 1, 9 * odds)
+    given = frame
+    if "weight" in options:  # with a whole partition that counts for nothing
+        given = pd.concat([frame.assign(w=weights), frame[:4000].assign(w=0, y=1)])
+    model = lifebelt.train(spread(given), target="y", parameters=FEW_TREES, **options)
+    probability = model.predict_frame(frame)["probability"]
+    assert np.average(probability, weights=weights) == pytest.approx(0.1, abs=0.01)
+    assert model.describe()["metrics"]["observed_rate"] == pytest.approx(0.1, abs=0.002)
+
+
+def test_a_rare_outcome_is_found_and_measured_at_its_own_rate(client, small_sample, monkeypatch):
+    monkeypatch.setattr("lifebelt.training.distributed.rows._MOST_HELD_OUT", 1000)
+    monkeypatch.setattr("lifebelt.training.distributed.rows._ENOUGH_OF_AN_OUTCOME", 100)
+    frame = table(40_000).assign(y=lambda frame: frame["a"].rank(ascending=False) <= 60)
+    model = lifebelt.train(spread(frame), target="y", parameters={"num_iterations": 20})
+    metrics = model.describe()["metrics"]
+    assert metrics["observed_rate"] == pytest.approx(60 / 40_000, rel=0.25)
+    assert metrics["rows"] < 1100 and metrics["auc"] > 0.9
+
+
+def test_directions_and_costs_work(client, small_sample):
+    frame = table(6000).assign(amount=lambda frame: 100 * expit(frame["a"]))
+    options = {"cost": "amount", "false_alarm_cost": 20, "drop": "amount", "increasing": "b"}
+    model = lifebelt.train(spread(frame), target="y", parameters=FEW_TREES, **options)
+    line = pd.DataFrame({"a": 0, "b": np.linspace(-3, 3, 50), "town": "t1", "amount": 60})
+    answers = model.predict_frame(line)
+    assert answers["probability"].is_monotonic_increasing and answers["probability"].nunique() > 1
+    assert model.describe()["metrics"]["cost"]["total"] > 0
+
+
+def test_a_table_no_larger_than_the_sample_gives_the_local_model(client):
+    frame, options = table(500), {"target": "y", "parameters": FEW_TREES}
+    assert lifebelt.train(spread(frame), **options).id == lifebelt.train(frame, **options).id
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"tune": True},
+        {"group": "town"},
+        {"time": "a"},
+        {"types": {"town": "text"}},
+        {"parameters": {"extra_trees": True}},
+        {"target": None},
+        {"scheduler": "no port"},
+    ],
+    ids=str,
+)
+def test_an_option_that_cannot_work_is_refused_by_name(options):
+    with pytest.raises(LifebeltError, match=f"^{next(iter(options))} "):
+        lifebelt.train(spread(table(50)), **{"target": "y", **options})
+
+
+def test_what_is_lacking_is_named(monkeypatch):
+    with pytest.raises(LifebeltError, match="no current client"):
+        lifebelt.train(spread(table(50)), target="y")
+    with pytest.raises(LifebeltError, match="scheduler needs DATA to be a folder"):
+        lifebelt.train(table(50), target="y", scheduler="127.0.0.1:1")
+    monkeypatch.setitem(sys.modules, "distributed", None)
+    with pytest.raises(LifebeltError, match=r"lifebelt\[dask\]"):
+        lifebelt.train("parts", target="y", scheduler="127.0.0.1:1")
+
+
+def test_an_unreachable_scheduler_is_an_error_and_leaves_no_file(tmp_path, monkeypatch):
+    monkeypatch.setattr(clusters, "CONNECT_SECONDS", 1)
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))  # ours, and not listening
+        address = f"tcp://127.0.0.1:{closed.getsockname()[1]}"
+        with pytest.raises(LifebeltError, match=f"No Dask scheduler answered at {address}"):
+            lifebelt.train(spread(table(50)), target="y", scheduler=address, out=tmp_path / "m")
+    assert not list(tmp_path.iterdir())
+
+
+def is_growing_trees():
+    stacks = map(traceback.walk_stack, sys._current_frames().values())
+    codes = (frame.f_code for stack in stacks for frame, _ in stack)
+    return any(code.co_name == "update" and "lightgbm" in code.co_filename for code in codes)
+
+
+def test_a_lost_worker_is_an_error_and_leaves_no_file(client, small_sample, tmp_path):
+    """Last, since it leaves the other worker waiting."""
+    endless = {"num_iterations": 5000, "learning_rate": 0.0001}
+    pids = client.run(os.getpid)
+    with ThreadPoolExecutor() as pool:
+        options = {"target": "y", "parameters": endless, "out": tmp_path / "model.json"}
+        training = pool.submit(lifebelt.train, spread(table(6000)), **options)
+        while not training.done() and not any(client.run(is_growing_trees).values()):
+            time.sleep(0.05)
+        lost = min(pids)
+        os.kill(pids[lost], signal.SIGKILL)
+        with pytest.raises(LifebeltError, match=f"worker {lost} was lost"):
+            training.result(timeout=30)
+    assert not list(tmp_path.iterdir())
