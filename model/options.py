@@ -12,7 +12,7 @@ from lifebelt.model.records.numbers import POINT, read_number
 from lifebelt.model.values import Frozen
 from lifebelt.model.wording import as_text, excerpt, listing
 
-Explanation = Literal["none", "trees", "features", "paths", "reasons", "changes"]
+Explanation = Literal["none", "trees", "features", "paths", "reasons", "changes", "values"]
 EXPLANATIONS: tuple[Explanation, ...] = get_args(Explanation)
 
 
@@ -22,8 +22,9 @@ class Options(Frozen):
     explain: frozenset[Explanation] = Field(
         default=frozenset[Explanation]({"trees"}),
         description="The explanations to add: each tree's contribution (`trees`), each feature's "
-        "(`features`), the way through each tree (`paths`), the strongest `reasons`, or the "
-        "`changes` that would flip the prediction. `none` must stand alone.",
+        "(`features`), the way through each tree (`paths`), the strongest `reasons`, the "
+        "`changes` that would flip the prediction, or the `values` as they were read. "
+        "`none` must stand alone.",
     )
     threshold: float | None = Field(
         default=None,

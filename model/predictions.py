@@ -12,12 +12,13 @@ from lifebelt.model.answer_field import AnswerField, about, answer_field
 from lifebelt.model.explanations.changes import Change
 from lifebelt.model.explanations.paths import Path
 from lifebelt.model.explanations.reasons import Reason, reasons_for
+from lifebelt.model.explanations.values import values_used
 from lifebelt.model.odds import sigmoid
 from lifebelt.model.options import EXPLANATIONS, Options
 from lifebelt.model.predictor import Predictor
 from lifebelt.model.records.batch import Batch
 from lifebelt.model.records.findings import FieldWarning
-from lifebelt.model.values import Floats
+from lifebelt.model.values import Floats, Value
 
 _EXPLAINED = [kind for kind in EXPLANATIONS if kind != "none"]
 _BLOCK = 1000  # records whose answers are built at a time
@@ -141,6 +142,11 @@ class Predictions:
             of_record(self._batch, row, is_flagged, threshold, self._options)
             for row, is_flagged, threshold in zip(self._rows, flagged, self.threshold, strict=True)
         ]
+
+    @answer_field(dict[str, Value | None], explain="values")
+    def values(self) -> list[dict[str, Value | None]]:
+        """Each feature's value, as it was read or filled in. Null if missing or unknown."""
+        return [values_used(self._predictor.encoder, self._batch, row) for row in self._rows]
 
     def blocks(self) -> Iterator["Predictions"]:
         """The same predictions in parts, so that a caller never holds all their answers."""

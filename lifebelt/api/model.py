@@ -93,7 +93,8 @@ class Model:
     ) -> Any:
         """What `POST /predict` answers: a dict for a record, and a list for a list or a DataFrame.
 
-        explain:   "none", "trees", "features", "paths", "reasons" or "changes", or a list of them.
+        explain:   "none", "trees", "features", "paths", "reasons", "changes" or "values", or a
+                   list of them.
         threshold: the least probability that predicts the positive outcome, if not the model's.
         vary:      with "changes", the only features to try.
 

@@ -25,6 +25,19 @@ _EVERY_KEY = {
 }
 
 
+class Layout(Frozen):
+    """How the training table laid out its amounts, as in $12,500.50 or 12 500,50 kr."""
+
+    before: str = ""
+    """The unit, with its space, if it came before the digits."""
+    after: str = ""
+    """The same, if it came after them."""
+    thousands: str = ""
+    """What stood between groups of three digits."""
+    decimals: int = 0
+    """How many decimals to write, at least."""
+
+
 class Spelling(Frozen):
     """How the training table wrote a feature's values. A record may write them so too."""
 
@@ -34,6 +47,8 @@ class Spelling(Frozen):
     """The decimal mark, if the numbers had a comma or grouped thousands."""
     grouped: bool = False
     """Whether the other mark grouped thousands."""
+    layout: Layout | None = None
+    """How to write a number for people, if the table's were more than bare digits."""
     missing: tuple[str, ...] = ()
     """The words that stood for a missing value."""
     no_and_yes: tuple[str, str] | None = None

@@ -60,19 +60,19 @@ class NumberFeature(Feature):
         low, high = self.seen_minimum, self.seen_maximum
         if low is None or high is None:
             return None
-        warning = f"outside the range seen in training, {as_text(low)} to {as_text(high)}"
-        return Usual(low, high, warning)
+        span = f"{self._laid_out(low)} to {self._laid_out(high)}"
+        return Usual(low, high, f"outside the range seen in training, {span}")
 
     def fills(self, inputs: Mapping[str, Input]) -> list[Fill]:
         if by := self.fill_by:
             groups = zip(inputs[by.feature].categories, by.values, strict=True)
             return [
-                Fill(value, f"{_brief(value)}, the median in {by.label} {name}", (by.feature, code))
+                Fill(value, self._median(value, f"{by.label} {name}"), (by.feature, code))
                 for code, (name, value) in enumerate(groups)
             ]
         if self.fill is None:
             return []
-        return [Fill(float(self.fill), f"{_brief(float(self.fill))}, the median in training")]
+        return [Fill(float(self.fill), self._median(float(self.fill), "training"))]
 
     def inputs(self, time: str | None = None) -> list[Input]:
         return [Input(self.name, monotone=self.monotone)]
@@ -90,6 +90,8 @@ class NumberFeature(Feature):
         return int(code) if self.type == "integer" else code
 
     def value_in_words(self, code: float) -> str:
+        if self.spelling.layout:
+            return self._laid_out(float(f"{code:.12g}"))
         return with_unit(as_text(float(f"{code:.10g}")), self.spelling.unit)
 
     def seen_in_words(self) -> str:
@@ -101,9 +103,20 @@ class NumberFeature(Feature):
             return f"The median in its {self.fill_by.label}"
         return None if self.fill is None else f"Filled in with {self.fill:.7g}"
 
+    def _median(self, number: float, where: str) -> str:
+        brief = round(number, 2) if abs(number) >= 1 else float(f"{number:.3g}")
+        return f"{self._laid_out(brief)}, the median in {where}"
 
-def _brief(number: float) -> str:
-    return as_text(round(number, 2) if abs(number) >= 1 else float(f"{number:.3g}"))
+    def _laid_out(self, number: float) -> str:
+        """As the training table would have written it, but never rounded."""
+        layout = self.spelling.layout
+        if not layout or "e" in as_text(number):
+            return as_text(number)
+        whole, _, fraction = as_text(abs(number)).partition(POINT)
+        digits = f"{int(whole):,}".replace(COMMA, layout.thousands)
+        if fraction := fraction.ljust(layout.decimals, "0"):
+            digits += (self.spelling.decimal or POINT) + fraction
+        return f"{'-' if number < 0 else ''}{layout.before}{digits}{layout.after}"
 
 
 class NumberField(Field):

@@ -21,7 +21,7 @@ from lifebelt.training.options import TrainingOptions
 from tests.commands import run
 from tests.samples import MAN, PASSENGERS, churn_rows
 
-EXPLAIN = ["trees", "features", "paths", "reasons", "changes"]
+EXPLAIN = ["trees", "features", "paths", "reasons", "changes", "values"]
 
 
 @pytest.fixture(scope="module")

@@ -27,6 +27,7 @@ from lifebelt.training.columns.column import (
     TrainingColumn,
     Verdict,
 )
+from lifebelt.training.columns.layout import layout_of
 
 _LONGEST_SCALE = 12  # distinct numbers in a scale such as 0, 1, 2, 3+
 _FEWEST_MEANT_ROWS = 3  # a word in fewer rows than this is a mistake
@@ -104,10 +105,10 @@ def _decimal_mark(table: Table, names: Iterable[str], given: str | None, reporte
 def _with_mark(feature: NumberFeature, cells: Cells, mark: str) -> NumberFeature:
     has_comma = len(cells.rows_matching(COMMA)) > 0
     grouped = has_comma if mark == POINT else len(cells.rows_matching(r"\d\.\d")) > 0
-    if not has_comma and not grouped:
-        return feature
-    spelling = feature.spelling.model_copy(update={"decimal": mark, "grouped": grouped})
-    return feature.model_copy(update={"spelling": spelling})
+    noted: dict[str, Any] = {"decimal": mark, "grouped": grouped} if has_comma or grouped else {}
+    if noted or feature.spelling.unit:
+        noted["layout"] = layout_of(cells, feature.spelling.unit, mark)
+    return feature.model_copy(update={"spelling": feature.spelling.model_copy(update=noted)})
 
 
 def _judge_numbers(column: TrainingColumn, numbers: Floats, unit: str | None = None) -> Verdict:
