@@ -2,7 +2,7 @@
 
 import { drawBars } from "./bars.js";
 import { byId, direction, html, listItems } from "./dom.js";
-import { fillIn, nameOf, percent, signed, thresholdInWords, valueUsed } from "./words.js";
+import { amountInWords, fillIn, nameOf, percent, signed, thresholdInWords, valueUsed } from "./words.js";
 
 const FEATURES_SHOWN = 10;
 
@@ -13,25 +13,40 @@ export function strongestFirst(features, answer) {
   return features.toSorted((a, b) => strength(b) - strength(a));
 }
 
-export function showModel({ name, id, trees, beta, threshold, kind, target, positive }) {
-  byId("about").textContent = `${name} · model ${id} · ${trees} trees`;
-  byId("question").textContent =
-    kind === "table" ? `Probability that ${target} is ${positive}` : `Probability of “${positive}”`;
+function thresholdNote({ beta, threshold, positive, cost }) {
+  const meaning = `the least probability that predicts “${positive}”`;
+  if (cost) {
+    const [name, falseAlarm] = [nameOf(cost.amount), amountInWords(cost.amount, cost.false_alarm)];
+    return (
+      `The threshold is ${meaning}, and each record has its own. A missed “${positive}” costs its ${name} ` +
+      `and a false alarm costs ${falseAlarm}, so the threshold is ${falseAlarm} / (${falseAlarm} + ${name}).`
+    );
+  }
   const origin =
     Math.abs(threshold - 1 / (1 + beta)) < 1e-9 && beta !== 1
       ? `It is not 50% because a missed “${positive}” is taken to cost ${beta} times as much as a false alarm.`
       : "It was set when the model was made.";
-  byId("threshold-note").textContent =
-    `The threshold, ${thresholdInWords(threshold)}, is the least probability that predicts “${positive}”. ${origin}`;
+  return `The threshold, ${thresholdInWords(threshold)}, is ${meaning}. ${origin}`;
 }
 
-export function showVerdict({ probability, threshold, prediction }) {
+export function showModel(model) {
+  const { name, id, trees, kind, target, positive, features } = model;
+  document.title = `${name} · Lifebelt`;
+  byId("about").replaceChildren(html("strong", {}, name), ` · model ${id} · ${trees} trees`);
+  byId("question").textContent =
+    kind === "table" ? `Probability that ${target} is ${positive}` : `Probability of “${positive}”`;
+  byId("threshold-note").textContent = thresholdNote(model);
+  byId("texts-untried").hidden = !features.some((feature) => feature.type === "text");
+}
+
+export function showVerdict({ cost }, { probability, threshold, prediction }) {
   const side = direction(probability - threshold);
-  byId("probability").value = percent(probability);
+  const limit = `${thresholdInWords(threshold, probability)}${cost ? ` for this ${nameOf(cost.amount)}` : ""}`;
+  byId("probability").value = percent(probability, threshold);
   byId("decision").replaceChildren(
     "Predicts ",
     html("strong", { class: side }, prediction),
-    `: ${side === "up" ? "at or above" : "below"} the threshold of ${thresholdInWords(threshold)}.`,
+    `: ${side === "up" ? "at or above" : "below"} the threshold of ${limit}.`,
   );
   byId("meter-fill").className = side;
   byId("meter-fill").style.width = `${100 * probability}%`;
@@ -76,7 +91,7 @@ export function showWaterfall(features, record, answer) {
     rows.push({ label, from: total, to: total + size, figure: signed(size), kind: direction(size) });
     total += size;
   }
-  rows.push({ label: "This record", from: total, to: total, figure: percent(answer.probability) });
+  rows.push({ label: "This record", from: total, to: total, figure: percent(answer.probability, answer.threshold) });
   const ends = rows.map((row) => row.to);
   drawBars(byId("waterfall"), rows, { low: Math.min(...ends), high: Math.max(...ends) });
 }

@@ -2,6 +2,8 @@
 
 const url = new URL("openapi.json", document.baseURI).href;
 
+document.getElementById("back").hash = location.hash; // the record that the page was showing
+
 // The routes that take a body, each with its first example.
 function exampleBodies(spec) {
   return Object.entries(spec.paths).flatMap(([path, { post }]) => {

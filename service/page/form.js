@@ -1,11 +1,10 @@
 // The record's form, made from the model's features. Its *texts* are a Map from name to text.
 
 import { html, wrappable } from "./dom.js";
-import { nameAndUnit, own, tidy, valueInWords } from "./words.js";
+import { digitsOf, nameAndUnit, own, valueInWords } from "./words.js";
 
 const LONGEST_MENU = 200;
 const LONGEST_IN_HALF = 16; // characters; with a longer name or value, a phone shows one field a row
-const DATE_INPUTS = { date: "date", "date and time": "datetime-local", time: "time" };
 
 const isNumber = (feature) => ["number", "integer"].includes(feature.type);
 
@@ -20,24 +19,27 @@ function control(feature, id) {
     return [html("select", attributes, ...blank, ...options)];
   }
   if (feature.type === "text") return [html("textarea", { ...attributes, rows: 3, placeholder: "not given" })];
-  if (feature.dates) return [html("input", { ...attributes, type: DATE_INPUTS[feature.dates.kind], step: 1 })];
-  // Text, not type="number", which would send a typing slip as "not given".
-  const inputmode = feature.seen_minimum < 0 ? "text" : "decimal";
+  // Plain text, since a browser's own number and date fields send a typing slip as "not given".
+  const inputmode = feature.dates || feature.seen_minimum < 0 ? "text" : "decimal";
   return [html("input", { ...attributes, inputmode, autocomplete: "off", placeholder: "not given" })];
 }
 
-function read(feature, text) {
+// The service reads what was typed. A number loses its quotes only where that cannot change its meaning.
+function toSend(feature, text) {
   if (feature.categories.length) return feature.categories.find((value) => String(value) === text) ?? text;
-  const isPlainNumber = isNumber(feature) && /^-?\d*\.?\d+(e[-+]?\d+)?$/.test(text) && Number.isFinite(Number(text));
-  return isPlainNumber ? Number(text) : text; // any other text is sent as it is, for the service to validate
+  const number = Number(text);
+  const isPlain = isNumber(feature) && feature.spelling.decimal !== "," && Number.isFinite(number) && String(number) === text;
+  return isPlain ? number : text;
 }
 
-// Puts `text` in a field, and returns whether the field can hold it.
-function write({ feature, input }, text) {
+function textOf(feature, value) {
+  return isNumber(feature) && typeof value === "number" ? digitsOf(feature, value) : String(value ?? "");
+}
+
+// Puts `text` in a field, and returns whether the field can hold it. Only a menu cannot.
+function write({ input }, text) {
   input.value = text;
-  if (!text) return !feature.required;
-  if (isNumber(feature)) return /\d/.test(text);
-  return input.value !== ""; // a menu or a date input drops what it cannot hold
+  return input.selectedIndex !== -1;
 }
 
 export function buildForm(form, model) {
@@ -51,61 +53,77 @@ export function buildForm(form, model) {
     return { feature, input, message, box: html("div", {}, label, input, ...extras, message) };
   });
   form.replaceChildren(...fields.map((field) => field.box));
-  const words = features.flatMap((feature) => [nameAndUnit(feature), ...feature.categories.map(String)]);
+  const words = features.flatMap((feature) => [nameAndUnit(feature), feature.dates?.latest ?? "", ...feature.categories.map(String)]);
   form.classList.toggle("long-words", words.some((word) => word.length > LONGEST_IN_HALF));
+
   let edited = null;
-  for (const { input } of fields) input.oninput = () => (edited = input);
+  let borrowed = []; // the fields that hold an example's value, since a link or an earlier model had none
+  let lenders = []; // the examples that those fields have yet to try
+  for (const field of fields) {
+    field.input.oninput = () => {
+      [edited, borrowed] = [field, []];
+    };
+  }
 
   const fieldNamed = (name) => fields.find(({ feature }) => feature.name === name);
+  const textsOf = (record) => new Map(features.map((feature) => [feature.name, textOf(feature, own(record, feature.name))]));
 
-  function textsOf(record) {
-    const textOf = (value) => String(typeof value === "number" ? tidy(value) : (value ?? ""));
-    return new Map(features.map(({ name }) => [name, textOf(own(record, name))]));
+  function borrowFromNextExample() {
+    const example = textsOf(lenders.shift()?.record);
+    for (const field of borrowed) write(field, example.get(field.feature.name));
+    for (const members of model.one_hot_sets.map((set) => set.features.map(fieldNamed))) {
+      if (!members.some((field) => !borrowed.includes(field) && ["1", "true"].includes(field.input.value))) continue;
+      for (const field of members) if (borrowed.includes(field)) write(field, String(field.feature.categories[0] ?? 0));
+    }
   }
 
   return {
     textsOf,
     texts: () => new Map(fields.map(({ feature, input }) => [feature.name, input.value.trim()])),
-    // A field whose text is absent or invalid gets the first example's value.
+    // A field whose text is absent, or is not in its menu, gets an example's value.
     // Returns the names whose text was `dropped`, and those that `texts` lacked, as `added`.
     fill(texts) {
-      const example = textsOf(model.examples[0]?.record);
       const dropped = [...texts.keys()].filter((name) => texts.get(name) && !fieldNamed(name));
       const added = [];
+      [edited, borrowed, lenders] = [null, [], [...model.examples]];
       for (const field of fields) {
         const { name } = field.feature;
         if (texts.has(name) && write(field, texts.get(name))) continue;
         (texts.has(name) ? dropped : added).push(name);
-        write(field, example.get(name));
+        borrowed.push(field);
       }
-      edited = null;
+      borrowFromNextExample();
       return { dropped, added };
     },
     record() {
       const given = fields.filter(({ input }) => input.value.trim());
-      return Object.fromEntries(given.map(({ feature, input }) => [feature.name, read(feature, input.value.trim())]));
+      return Object.fromEntries(given.map(({ feature, input }) => [feature.name, toSend(feature, input.value.trim())]));
     },
     focused: () => fields.find(({ input }) => input === document.activeElement)?.feature.name,
     focus: (name) => fieldNamed(name)?.input.focus(),
-    // Clears a field that contradicts the one just edited, so that the service fills it in.
+    // Tries to settle a contradiction at a field, and returns whether anything changed. A value that
+    // was not just chosen is cleared, for the service to fill in. Else the borrowed values change.
     giveWay(name) {
       const field = fieldNamed(name);
-      if (!edited || !field?.input.value || field.feature.required || field.input === edited) return false;
-      field.input.value = "";
+      const mayGo = borrowed.includes(field) || (edited && field !== edited);
+      if (mayGo && field?.input.value && !field.feature.required) field.input.value = "";
+      else if (borrowed.length && lenders.length) borrowFromNextExample();
+      else return false;
       return true;
     },
-    // Shows each {field, message} beside its field, and returns the notes that match no field.
+    // Shows each {field, message} beside its field, and returns the `marked` features and the `other` notes.
     annotate(kind, notes) {
-      const shown = new Set();
+      const [shown, marked] = [new Set(), []];
       for (const { feature, input, message } of fields) {
         // The service's errors truncate a field's name to 40 characters.
         const its = notes.filter(({ field }) => field === feature.name || field === `${feature.name.slice(0, 40)}...`);
         its.forEach((note) => shown.add(note));
+        if (its.length) marked.push(feature);
         message.className = kind;
         message.textContent = its.map((note) => note.message).join("; ");
         input.setAttribute("aria-invalid", kind === "error" && its.length > 0);
       }
-      return notes.filter((note) => !shown.has(note));
+      return { marked, other: notes.filter((note) => !shown.has(note)) };
     },
   };
 }

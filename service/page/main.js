@@ -5,14 +5,14 @@ import { KeyNeeded, Outage, Refused, curlCommand, describeModel, hasKey, predict
 import { keepTrying } from "./attempts.js";
 import { byId, html } from "./dom.js";
 import { buildForm } from "./form.js";
-import { readLink, writeLink } from "./link.js";
+import { linkToDocs, readLink, writeLink } from "./link.js";
+import { asRead, gapNotes } from "./reading.js";
 import { markCurrent, markPending, showNotice, showTrouble, showView, withhold } from "./status.js";
 import { showTrees } from "./trees.js";
 import { whatIf } from "./what-if.js";
-import { listing, nameOf } from "./words.js";
+import { LIST, firstFew, listing, nameOf } from "./words.js";
 
-const EXPLANATIONS = ["features", "paths", "reasons", "changes"];
-const MOST_NAMED = 5; // the most fields that a notice lists
+const EXPLANATIONS = ["features", "paths", "reasons", "changes", "values"];
 const OWN_RECORD = 0; // its place in the menu, before the examples
 
 let model = null;
@@ -26,19 +26,19 @@ function draw(name, drawing) {
 }
 
 function misfitsInWords({ dropped, added }) {
-  const some = (names) =>
-    listing(names.length > MOST_NAMED + 1 ? [...names.slice(0, MOST_NAMED), `${names.length - MOST_NAMED} others`] : names);
+  const some = (names) => listing(firstFew(names));
   const sentences = [];
   if (dropped.length) sentences.push(`Not kept, as they do not fit this model: ${some(dropped)}.`);
-  if (added.length) sentences.push(`Taken from the first example: ${some(added)}.`);
+  if (added.length) sentences.push(`Taken from an example, unless they contradict the rest: ${some(added)}.`);
   return sentences.join(" ");
 }
 
 function fillFromLink() {
   const texts = readLink();
   const misfits = misfitsInWords(form.fill(texts ?? new Map()));
-  showNotice(texts && misfits ? `The link's record was made for another model, or is incomplete. ${misfits}` : "");
+  showNotice(texts && misfits ? `The link does not hold a whole record for this model. ${misfits}` : "");
   byId("example").selectedIndex = texts ? OWN_RECORD : OWN_RECORD + 1;
+  linkToDocs();
 }
 
 // Fetches the model, and returns whether it differs from the one shown.
@@ -76,22 +76,30 @@ function sortMenu(answer) {
   isMenuSorted = true;
 }
 
+// A long form may hide the field at fault, so its name leads to it.
 function showRefusal({ details }) {
-  const errors = details.map(({ loc, msg }) => ({ field: loc[1], message: msg }));
-  showTrouble(form.annotate("error", errors).map((error) => error.message).join("; "));
-  withhold("No answer until the record is put right.");
+  const { marked, other } = form.annotate("error", details.map(({ loc, msg }) => ({ field: loc[1], message: msg })));
+  showTrouble(other.map((error) => error.message).join("; "));
+  const parts = LIST.formatToParts(marked.length ? firstFew(marked.map(nameOf)) : ["the record"]).map(({ value }) => {
+    const feature = marked.find((each) => nameOf(each) === value);
+    if (!feature) return value;
+    const button = html("button", { type: "button", class: "link" }, value);
+    button.onclick = () => form.focus(feature.name);
+    return button;
+  });
+  withhold("No answer until you correct ", ...parts, ".");
 }
 
 async function ask(signal) {
   markPending();
   if (byId("workspace").hidden) await loadModel(signal);
-  const record = form.record();
-  byId("curl").textContent = curlCommand(record);
+  const sent = form.record();
+  byId("curl").textContent = curlCommand(sent);
   byId("copy").textContent = "Copy";
 
   let answer;
   try {
-    answer = await predict(record, EXPLANATIONS, signal);
+    answer = await predict(sent, EXPLANATIONS, signal);
   } catch (error) {
     if (!(error instanceof Refused)) throw error;
     // An error does not name the model, which may have changed since the form was built.
@@ -104,8 +112,9 @@ async function ask(signal) {
   requireModel(model, answer);
 
   showTrouble("");
-  form.annotate("warning", answer.warnings);
-  showVerdict(answer);
+  form.annotate("warning", [...answer.warnings, ...gapNotes(model, sent, answer)]);
+  const record = asRead(model, sent, answer);
+  showVerdict(model, answer);
   showSentences(model.features, answer);
   showWaterfall(model.features, record, answer);
   const shown = model;

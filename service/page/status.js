@@ -15,11 +15,11 @@ export function markCurrent(...cards) {
 }
 
 // Hides the probability, which belongs to an earlier record. Charts only fade, so that the layout stays put.
-export function withhold(reason) {
+export function withhold(...reason) {
   for (const card of document.querySelectorAll(".result[aria-busy]")) card.classList.add("stale");
   if (!byId("verdict").hasAttribute("aria-busy")) return;
   byId("probability").value = "–";
-  byId("decision").textContent = reason;
+  byId("decision").replaceChildren(...reason);
   byId("meter-fill").style.width = 0;
 }
 

@@ -37,7 +37,7 @@ export function showTrees(model, answer) {
     axis: numberAxis(0, answer.paths.length, { whole: true }),
     height: HEIGHT,
   });
-  chart.setAttribute("aria-label", `The probability goes from ${percent(points[0][1])} to ${percent(answer.probability)}.`);
+  chart.setAttribute("aria-label", `The probability goes from ${percent(points[0][1])} to ${percent(answer.probability, answer.threshold)}.`);
   byId("start-note").textContent = startInWords(model, answer);
   slider.oninput = () => showTrees(model, answer);
   chart.onclick = (event) => {

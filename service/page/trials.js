@@ -3,8 +3,8 @@
 // With an `axis`, the trials form a curve, and each covers `from` to `to`. Without one, they are bars.
 // `inWords(first, last)` names the values that a run of trials covers.
 
-import { DAY, dateAxis, isoOf, numberAxis, range } from "./axes.js";
-import { numberInWords, tidy } from "./words.js";
+import { DAY, dateAxis, isoOf, monthOf, numberAxis, range, startOfMonth } from "./axes.js";
+import { amountInWords, tickInWords, tidy } from "./words.js";
 
 const DIGITS = 8; // significant digits shown for an interval's ends: enough for a longitude
 const MOST_DATES = 800;
@@ -51,31 +51,31 @@ function looksWhole(feature, all, low, high) {
   return hasWholeEnds && feature.splitPoints.every(isHalf) && all.every(holdsWhole);
 }
 
-function intervalInWords(first, last) {
+const intervalInWords = (feature) => (first, last) => {
   const ends = [plain(first.from), plain(last.to)];
   const short = ends.map((end) => Number(end.toPrecision(DIGITS)));
-  const [from, to] = (short[0] === short[1] ? ends : short).map(numberInWords);
+  const [from, to] = (short[0] === short[1] ? ends : short).map((end) => amountInWords(feature, end));
   if (from === to) return `At ${from}`;
   return `${first.holdsFrom ? "From" : "Over"} ${from} ${last.holdsTo ? "up to" : "and under"} ${to}`;
-}
+};
 
-function wholesInWords(first, last) {
-  const [from, to] = [numberInWords(first.value), numberInWords(last.greatest)];
+const wholesInWords = (feature) => (first, last) => {
+  const [from, to] = [first.value, last.greatest].map((end) => amountInWords(feature, end));
   return from === to ? `At ${from}` : `From ${from} to ${to}`;
-}
+};
 
 function numberTrials(feature, current) {
   const [low, high] = span(feature, current);
   const all = intervals(feature, low, high);
   const whole = feature.type === "integer" || looksWhole(feature, all, low, high);
   if (whole && high - low <= 1) return { trials: range(low, high).map((value) => ({ value })) };
-  const axis = numberAxis(low, high, { whole, splitPoints: feature.splitPoints });
-  if (!whole) return { axis, current, trials: all, inWords: intervalInWords };
+  const axis = numberAxis(low, high, { whole, splitPoints: feature.splitPoints, label: (tick) => tickInWords(feature, tick) });
+  if (!whole) return { axis, current, trials: all, inWords: intervalInWords(feature) };
   const trials = all.filter(holdsWhole).map((interval) => {
     const [value, greatest] = [firstWhole(interval), lastWhole(interval)];
     return { value, greatest, from: Math.max(low, value - 0.5), to: Math.min(high, greatest + 0.5) };
   });
-  return { axis, current, trials, inWords: wholesInWords };
+  return { axis, current, trials, inWords: wholesInWords(feature) };
 }
 
 function secondsOf(text, kind) {
@@ -106,9 +106,31 @@ function dateTrials({ dates: { kind, earliest, latest } }, text) {
   return { axis: dateAxis(low, high, kind), current, trials, inWords, note, isSampled: true };
 }
 
-// `value` is the record's own, or what was filled in for it, if either is known.
+// Training's dates stood for whole months, quarters or years, so no day in between is tried.
+function monthTrials({ dates: { kind, earliest, latest, monthly } }, text) {
+  const [first, last, own] = [earliest, latest, text].map((each) => secondsOf(each, kind));
+  const current = Number.isFinite(own) ? own : undefined;
+  const [low, high] = [Math.min(first, current ?? first), Math.max(last, current ?? last)];
+  const step = monthly.step * Math.ceil((monthOf(high) - monthOf(low) + 1) / monthly.step / MOST_DATES);
+  const counts = range(Math.ceil((monthOf(low) - monthOf(first)) / step), Math.floor((monthOf(high) - monthOf(first)) / step));
+  const days = counts.map((count) => {
+    const month = monthOf(first) + count * step;
+    return Math.min(startOfMonth(month) + (monthly.day - 1) * DAY, startOfMonth(month + 1) - DAY);
+  });
+  const [start, end] = [Math.min(low, days[0]), Math.max(high, days.at(-1))];
+  const trials = days.map((day, index) => ({
+    value: isoOf(day).slice(0, 10),
+    from: index ? (days[index - 1] + day) / 2 : start,
+    to: index < days.length - 1 ? (day + days[index + 1]) / 2 : end,
+  }));
+  const note = step === 1 ? "Each month is tried." : `A date is tried every ${step} months.`;
+  return { axis: dateAxis(start, end, kind), current, trials, inWords: ({ value }) => `At ${value}`, note, isSampled: true };
+}
+
+// `value` is the record's own as the service read it, or what was filled in for it. It may be null.
 export function planTrials(feature, value) {
   if (feature.categories.length) return { trials: feature.categories.map((each) => ({ value: each })) };
+  if (feature.dates?.monthly) return monthTrials(feature, value);
   if (feature.dates) return dateTrials(feature, value);
-  return numberTrials(feature, Number.isFinite(Number(value)) ? Number(value) : undefined);
+  return numberTrials(feature, value ?? undefined);
 }

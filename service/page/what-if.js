@@ -6,7 +6,7 @@ import { drawCurve } from "./curve.js";
 import { byId, direction, wrappable } from "./dom.js";
 import { sweep } from "./sweep.js";
 import { planTrials } from "./trials.js";
-import { fillIn, nameAndUnit, nameOf, own, percent, roundPercent, thresholdInWords, valueInWords, valueUsed } from "./words.js";
+import { nameAndUnit, nameOf, percent, roundPercent, thresholdInWords, valueInWords, valueUsed } from "./words.js";
 
 const HEIGHT = 220;
 
@@ -21,8 +21,8 @@ function showBars(feature, results, now, { threshold }) {
       label: withOthers(value === now ? `${value} (now)` : value, result),
       from: shown.low,
       to: result.probability,
-      figure: percent(result.probability),
-      kind: direction(result.probability - threshold),
+      figure: percent(result.probability, result.answer.threshold),
+      kind: direction(result.probability - result.answer.threshold),
       isCurrent: value === now,
     };
   });
@@ -47,12 +47,18 @@ function stepsOf(results, plan) {
   return steps.map(({ first, last }) => ({ ...first, to: last.to, text: plan.inWords(first, last) }));
 }
 
-function showSteps(feature, steps, { axis, current }, answer) {
+// Where the feature is the amount that sets each record's threshold: the threshold at any value.
+function movingThreshold({ cost }, feature) {
+  return cost?.amount.name === feature.name ? (amount) => cost.false_alarm / (cost.false_alarm + Math.max(0, amount)) : null;
+}
+
+function showSteps(model, feature, steps, { axis, current }, answer) {
   const chart = byId("what-if-curve");
   const { valueAt, highlight } = drawCurve(chart, {
     points: steps.flatMap(({ from, to, probability }) => [[from, probability], [to, probability]]),
     marked: current === undefined ? null : [current, answer.probability],
     threshold: answer.threshold,
+    thresholdAt: movingThreshold(model, feature),
     axis,
     height: HEIGHT,
   });
@@ -65,7 +71,7 @@ function showSteps(feature, steps, { axis, current }, answer) {
   function select(index) {
     selected = Math.max(0, Math.min(steps.length - 1, index));
     const step = steps[selected];
-    const readout = `${withOthers(step.text, step)}: ${percent(step.probability)}`;
+    const readout = `${withOthers(step.text, step)}: ${percent(step.probability, step.answer.threshold)}`;
     highlight(step.from, step.to);
     byId("readout").textContent = readout;
     chart.setAttribute("aria-valuenow", selected);
@@ -85,13 +91,13 @@ function showSteps(feature, steps, { axis, current }, answer) {
 
 // Resolves to a function that draws the result.
 export async function whatIf(model, feature, record, answer, signal) {
-  const plan = planTrials(feature, fillIn(feature, answer)?.text ?? own(record, feature.name));
+  const plan = planTrials(feature, answer.values[feature.name]);
   const { results, note } = await sweep({ model, feature, record, answer, trials: plan.trials }, signal);
   return () => {
     byId("what-if-note").textContent = plan.note ? `${note} ${plan.note}` : note;
     for (const id of ["what-if-curve", "readout"]) byId(id).toggleAttribute("hidden", !plan.axis);
     byId("what-if-bars").hidden = Boolean(plan.axis);
-    if (plan.axis) showSteps(feature, stepsOf(results, plan), plan, answer);
+    if (plan.axis) showSteps(model, feature, stepsOf(results, plan), plan, answer);
     else showBars(feature, results, valueUsed(feature, record, answer), answer);
   };
 }

@@ -5,6 +5,7 @@ import pandas as pd
 from lightgbm import LGBMClassifier
 
 import lifebelt
+from tests.samples import train_file
 
 COUNTRIES = [f"Country {number:02}" for number in range(42)]
 SPIKE = 5178
@@ -56,3 +57,38 @@ def train_wide(out):
     frame["ill"] = draw.random(rows) < 1 / (1 + np.exp(-log_odds))
     lifebelt.train(frame, target="ill", positive=True, time="seen", out=out)
     return out
+
+
+def train_payments(folder):
+    """Dollars that set each record's threshold, a percentage, a month, a text and a one-hot set."""
+    draw, rows = np.random.default_rng(0), 400
+    amount, rate = draw.uniform(5, 20_000, rows), draw.uniform(5, 25, rows)
+    month, is_urgent, plan = draw.integers(18, size=rows), *draw.integers(2, size=(2, rows))
+    log_odds = amount / 8000 + rate / 8 + month / 9 + 3 * is_urgent + plan - 7
+    frame = pd.DataFrame(
+        {
+            "amount": [f"${each:,.2f}" for each in amount],
+            "rate": [f"{each:.2f}%" for each in rate],
+            "billed": (pd.Period("2023-01") + month).astype(str),
+            "note": np.where(is_urgent, "urgent wire, today please", "the usual rent, thank you"),
+            "plan_basic": 1 - plan,
+            "plan_pro": plan,
+            "fraud": (draw.random(rows) < 1 / (1 + np.exp(-log_odds))).astype(int),
+        }
+    )
+    options = {"types": {"note": "text"}, "cost": "amount", "false_alarm_cost": 2500}
+    lifebelt.train(frame, target="fraud", out=folder / "payments.json", **options)
+    return folder / "payments.json"
+
+
+def train_euros(folder):
+    """Written as 2.771,28. The median weight is 1,125, which with a point would be a thousand."""
+    draw = np.random.default_rng(0)
+    lines = ["amount;weight;y"]
+    for amount, weight in zip(
+        draw.uniform(1, 4000, 200), [0.5, 1.125, 1.125, 1.75] * 50, strict=True
+    ):
+        line = f"{amount:,.2f};{weight};{int(amount > draw.normal(2000, 300))}"
+        lines.append(line.translate(str.maketrans(",.", ".,")))
+    (folder / "euros.csv").write_text("\n".join(lines))
+    return train_file(folder / "euros.csv", folder / "euros.json", target="y")

@@ -13,7 +13,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.servers import Server, answers, eventually, free_port, needs, nginx, running
-from tests.service.page.visits import WOMAN, expect_answer, field, visiting
+from tests.service.page.visits import WOMAN, also_in_firefox, expect_answer, field, visiting
 
 PREFIX, KEY = "/ml/titanic", "s3cret"
 
@@ -85,6 +85,7 @@ def expect_recovery(page, server, record, key=KEY):
     expect(page.locator(".stale")).to_have_count(0)
 
 
+@also_in_firefox
 def test_the_key_is_asked_for_and_stays_out_of_the_link(browser, site):
     with visiting(browser, site.url, refusals=[401, 422]) as page:
         for wrong in ("guess", "高"):

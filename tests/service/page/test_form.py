@@ -12,6 +12,7 @@ from tests.servers import eventually
 from tests.service.page.tables import MEASURES, STRONGEST
 from tests.service.page.visits import (
     WOMAN,
+    also_in_firefox,
     ask,
     assert_shows,
     bars,
@@ -24,6 +25,7 @@ from tests.service.page.visits import (
 )
 
 
+@also_in_firefox
 def test_the_page_opens_scored_and_follows_the_form(browser, server):
     with visiting(browser, f"{server.url}/") as page:
         expect_answer(page, server, WOMAN)
@@ -67,6 +69,7 @@ def test_a_newcomer_gets_labels_reasons_and_changes(browser, server):
             expect(page.locator("#start-note")).to_contain_text(f"starts at {rate:.1%}")
 
 
+@also_in_firefox
 def test_errors_and_warnings_stand_beside_their_fields(browser, server):
     with visiting(browser, f"{server.url}/", width=360) as page:
         field(page, "Age").fill("-5")
@@ -101,6 +104,7 @@ def test_a_late_answer_does_not_overwrite_a_newer_one(browser, server):
         expect_answer(page, server, {**WOMAN, "age": 70})
 
 
+@also_in_firefox
 def test_the_link_holds_the_record(browser, server):
     record = {**WOMAN, "age": 61.5, "fare": None, "embarked": "C"}
     with visiting(browser, f"{server.url}/") as page:
@@ -135,6 +139,7 @@ def test_an_edit_resets_the_menu_of_examples(browser, server):
         expect_answer(page, server, example["record"])
 
 
+@also_in_firefox
 @pytest.mark.parametrize("width", [1280, 360])
 def test_thirty_columns_can_all_be_read(browser, wide, width):
     answer = ask(wide, first_example(wide), "explain=features")

@@ -53,7 +53,7 @@ def test_a_new_model_is_announced_and_the_values_that_fit_are_kept(browser, serv
         notice = page.locator("#notice")
         expect(notice).to_contain_text(f"The model was replaced by {described(server)['id']}")
         expect(notice).to_contain_text("do not fit this model: hours and country")
-        expect(notice).to_contain_text("from the first example: weeks")
+        expect(notice).to_contain_text("unless they contradict the rest: weeks")
         expect(field(page, "age")).to_be_focused()
         record = {**first_example(server), "age": 61, "gain": 3100}
         expect_answer(page, server, record)

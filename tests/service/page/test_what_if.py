@@ -9,6 +9,7 @@ from playwright.sync_api import expect
 from tests.service.page.tables import COUNTRIES, SPIKE
 from tests.service.page.visits import (
     WOMAN,
+    also_in_firefox,
     ask,
     assert_shows,
     bars,
@@ -32,6 +33,7 @@ def ends_of(readout):
     return numbers[0], numbers[-1]
 
 
+@also_in_firefox
 def test_a_skewed_number_is_drawn_in_exact_steps(browser, census):
     record = first_example(census)
     with visiting(browser, f"{census.url}/", refusals=()) as page:

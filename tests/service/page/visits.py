@@ -7,6 +7,8 @@ import httpx
 import pytest
 from playwright.sync_api import expect
 
+also_in_firefox = pytest.mark.parametrize("browser", ["chromium", "firefox"], indirect=True)
+
 WOMAN = {
     "sex": "female",
     "age": 22,
@@ -30,13 +32,13 @@ def visiting(browser, url, refusals=(422,), width=1280, clock=False):
     def check(request):
         is_local = request.url.startswith((folder, "data:", "blob:"))
         counts_as_traffic = "/predict" in request.url and "what_if=true" not in request.url
-        if not is_local or (counts_as_traffic and not url.endswith("/docs")):
+        if not is_local or (counts_as_traffic and "/docs" not in url):
             faults.append(request.url)
 
     with browser.new_context(viewport={"width": width, "height": 900}) as context:
         page = context.new_page()
-        page.on("pageerror", faults.append)
-        page.on("dialog", faults.append)
+        page.on("pageerror", lambda error: faults.append(error.message))
+        page.on("dialog", lambda dialog: faults.append(dialog.type))
         page.on("console", lambda message: message.type == "error" and faults.append(message.text))
         page.on("request", check)
         if clock:

@@ -1,0 +1,77 @@
+"""A text, a column of months, and a threshold for each record."""
+
+from itertools import pairwise
+
+from playwright.sync_api import expect
+
+import lifebelt
+from tests.samples import churn_rows, write_csv
+from tests.servers import running
+from tests.service.page.visits import (
+    also_in_firefox,
+    ask,
+    assert_shows,
+    bars,
+    expect_answer,
+    field,
+    first_example,
+    readouts,
+    vary,
+    visiting,
+)
+
+
+@also_in_firefox
+def test_a_text_is_scored_quoted_briefly_and_kept_in_the_link(browser, payments):
+    text = "URGENT wire & <b>\n#today 100% " + "please " * 50 + "now"
+    record = {**first_example(payments), "note": text}
+    with visiting(browser, f"{payments.url}/", refusals=(), width=390) as page:
+        field(page, "note").fill(text)
+        page.reload()
+        expect_answer(page, payments, record)
+        expect(field(page, "note")).to_have_value(text)
+        [quote] = [label for label in bars(page, "#waterfall") if label.startswith("note")]
+        assert quote == "note: “URGENT wire & <b> #today 100% please please please please pl…”"
+        expect(page.locator("#flips")).to_contain_text("none to a text", use_inner_text=True)
+        assert page.evaluate("document.documentElement.scrollWidth") == 390
+
+        field(page, "note").fill("")
+        expect_answer(page, payments, {**record, "note": None})
+        assert "note (not given)" in bars(page, "#waterfall")
+
+
+def test_months_are_tried_as_months(browser, payments):
+    record = first_example(payments)
+    with visiting(browser, f"{payments.url}/", refusals=()) as page:
+        vary(page, "billed")
+        days = [f"{2023 + month // 12}-{month % 12 + 1:02}-01" for month in range(18)]
+        answers = ask(payments, [{**record, "billed": day} for day in days])
+        for text, day, answer in zip(readouts(page), days, answers, strict=True):
+            assert text.startswith(f"At {day}: ")
+            assert_shows(text, answer["probability"])
+
+
+def test_the_threshold_follows_the_amount(browser, payments):
+    with visiting(browser, f"{payments.url}/", refusals=()) as page:
+        rule = "the threshold is $2,500.00 / ($2,500.00 + amount)"
+        expect(page.locator("#threshold-note")).to_contain_text(rule)
+        for amount, threshold in (("2,500", "50%"), ("17,500", "12.5%")):
+            field(page, "amount ($)").fill(amount)
+            expect(page.locator("#decision")).to_contain_text(f"of {threshold} for this amount")
+
+        vary(page, "amount")
+        points = page.locator("#what-if-curve polyline.guide").get_attribute("points").split()
+        depths = [float(point.partition(",")[2]) for point in points]
+        assert len(depths) > 10
+        assert all(left < right for left, right in pairwise(depths))
+
+
+def test_an_amount_that_is_no_feature_has_a_field(browser, tmp_path):
+    rows = [{**row, "value": f"€{10 * at}"} for at, row in enumerate(churn_rows(200), 1)]
+    options = {"drop": ["value"], "cost": "value", "false_alarm_cost": 100}
+    table, path = write_csv(tmp_path / "t.csv", rows), tmp_path / "model.json"
+    lifebelt.train(table, target="churned", out=path, **options)
+    with running(path) as server, visiting(browser, f"{server.url}/", refusals=()) as page:
+        field(page, "value (€)").fill("€900")
+        expect_answer(page, server, {**first_example(server), "value": 900})
+        expect(page.locator("#decision")).to_contain_text("of 10% for this value")
