@@ -41,8 +41,7 @@ def add_browser_routes(app: FastAPI, catalog: Catalog) -> None:
         if not catalog.is_folder:
             return show(request, pages["index"])
         if MODEL_NAME in request.scope:
-            link = '<a href="../../">All models</a>'
-            return show(request, pages["index"].replace("<!-- all models -->", link))
+            return show(request, _among_several(pages["index"], catalog.needed_by(request.scope)))
         items = "".join(map(_list_item, catalog.planes.values())) or "<li>There are none yet.</li>"
         shown = items if has_key(request.scope, settings.api_key) else ""
         return show(request, pages["models"].replace("<!-- models -->", shown))
@@ -63,6 +62,12 @@ def add_browser_routes(app: FastAPI, catalog: Catalog) -> None:
     mimetypes.add_type("text/javascript", ".js")
     mimetypes.add_type("text/css", ".css")
     app.mount("/page", StaticFiles(directory=_PAGE))
+
+
+def _among_several(page: str, plane: DataPlane) -> str:
+    """A model's page with a way back to the list, and its name even before the key is given."""
+    page = page.replace("<!-- name -->", f"<strong>{plane.name}</strong>")
+    return page.replace("<!-- all models -->", '<a href="../../">All models</a>')
 
 
 def _list_item(plane: DataPlane) -> str:

@@ -13,7 +13,14 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.servers import Server, answers, eventually, free_port, needs, nginx, running
-from tests.service.page.visits import WOMAN, also_in_firefox, expect_answer, field, visiting
+from tests.service.page.visits import (
+    WOMAN,
+    also_in_firefox,
+    expect_answer,
+    field,
+    give_key,
+    visiting,
+)
 
 PREFIX, KEY = "/ml/titanic", "s3cret"
 
@@ -72,11 +79,6 @@ def site(model_path, tmp_path_factory):
         yield Site(url, server, folder)
 
 
-def give_key(page, key=KEY):
-    page.get_by_label("API key").fill(key)
-    page.keyboard.press("Enter")
-
-
 def expect_recovery(page, server, record, key=KEY):
     """With no edit: only time passes."""
     page.clock.fast_forward(8000)
@@ -91,20 +93,20 @@ def test_the_key_is_asked_for_and_stays_out_of_the_link(browser, site):
         for wrong in ("guess", "高"):
             give_key(page, wrong)
             expect(page.locator("#trouble")).to_have_text("That key was refused.")
-        give_key(page)
+        give_key(page, KEY)
         field(page, "Age").fill("40")
         expect_answer(page, site.server, {**WOMAN, "age": 40}, KEY)
         assert KEY not in page.url + page.locator("#curl").inner_text()
         assert page.url.startswith(f"{site.url}#")
 
         page.reload()
-        give_key(page)
+        give_key(page, KEY)
         expect_answer(page, site.server, {**WOMAN, "age": 40}, KEY)
 
 
 def test_a_hung_service_shows_as_waiting(browser, site):
     with visiting(browser, site.url, refusals=[401, 422], clock=True) as page:
-        give_key(page)
+        give_key(page, KEY)
         expect_answer(page, site.server, WOMAN, KEY)
         site.server.process.send_signal(signal.SIGSTOP)
         try:
@@ -124,7 +126,7 @@ def test_a_503_is_not_taken_for_a_wrong_key_or_left_blank(browser, site):
         unavailable = re.compile(r"unavailable \(HTTP 503\)")
         expect(page.get_by_label("API key")).to_be_visible()
         with site.in_maintenance():
-            give_key(page)
+            give_key(page, KEY)
             expect(page.locator("#trouble")).to_contain_text(unavailable)
         expect_recovery(page, site.server, WOMAN)
 

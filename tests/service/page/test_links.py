@@ -16,7 +16,6 @@ from tests.service.page.visits import (
 )
 
 
-@also_in_firefox
 def test_the_docs_lead_back_to_the_record(browser, server):
     with visiting(browser, f"{server.url}/") as page:
         field(page, "Age").fill("61")
@@ -53,6 +52,7 @@ def test_a_link_with_one_plan_does_not_get_a_second(browser, payments):
         expect(field(page, usual)).to_have_value("0")
 
 
+@also_in_firefox
 def test_a_typo_is_still_there_to_correct_after_a_reload(browser, payments):
     typos = {"amount ($)": "twelve", "billed": "2023-13"}
     with visiting(browser, f"{payments.url}/") as page:

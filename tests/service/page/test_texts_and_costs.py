@@ -33,7 +33,7 @@ def test_a_text_is_scored_quoted_briefly_and_kept_in_the_link(browser, payments)
         [quote] = [label for label in bars(page, "#waterfall") if label.startswith("note")]
         assert quote == "note: “URGENT wire & <b> #today 100% please please please please pl…”"
         expect(page.locator("#flips")).to_contain_text("none to a text", use_inner_text=True)
-        assert page.evaluate("document.documentElement.scrollWidth") == 390
+        assert page.evaluate("document.documentElement.scrollWidth") <= 390
 
         field(page, "note").fill("")
         expect_answer(page, payments, {**record, "note": None})

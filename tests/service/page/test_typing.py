@@ -84,7 +84,7 @@ def test_an_error_beside_the_answer_leads_to_its_field(browser, wide):
     with visiting(browser, f"{wide.url}/#{first}=x&{last}=y", width=390) as page:
         decision = page.locator("#decision")
         expect(decision).to_have_text(f"No answer until you correct {first} and {last}.")
-        assert page.evaluate("document.documentElement.scrollWidth") == 390
+        assert page.evaluate("document.documentElement.scrollWidth") <= 390
         expect(field(page, last)).not_to_be_in_viewport()
         decision.get_by_role("button", name=last).click()
         expect(field(page, last)).to_be_focused()

@@ -87,6 +87,11 @@ def field(page, label):
     return page.locator("#fields").get_by_label(label, exact=True)
 
 
+def give_key(page, key):
+    page.get_by_label("API key").fill(key)
+    page.keyboard.press("Enter")
+
+
 def vary(page, label):
     settled(page)
     page.get_by_label("What if we change").select_option(label=label)
