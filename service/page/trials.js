@@ -25,7 +25,9 @@ function span(feature, current) {
 
 // The answer cannot change between two split points, so one trial in each interval is exact.
 function intervals(feature, low, high) {
-  const points = feature.splitPoints.filter((point) => point >= low && point < high);
+  // The recipes in a mixture may make the same split with different noise.
+  const isNew = (point, index, all) => !index || tidy(point) !== tidy(all[index - 1]);
+  const points = feature.splitPoints.filter((point) => point >= low && point < high).filter(isNew);
   return [...points, high].map((to, index) => {
     const from = index ? points[index - 1] : low;
     const middle = from / 2 + to / 2;
@@ -44,11 +46,12 @@ const firstWhole = ({ from, holdsFrom }) => (holdsFrom ? Math.ceil(plain(from)) 
 const lastWhole = ({ to, holdsTo }) => (holdsTo ? Math.floor(plain(to)) : Math.ceil(plain(to)) - 1);
 const holdsWhole = (interval) => firstWhole(interval) <= lastWhole(interval);
 
-// Trees split midway between two values, so a column of whole numbers splits only at halves.
+// Trees split midway between two values, so a column of whole numbers splits only at halves, and beside 0.
 function looksWhole(feature, all, low, high) {
   const isHalf = (point) => Number.isInteger(2 * plain(point));
   const hasWholeEnds = Number.isInteger(low) && Number.isInteger(high);
-  return hasWholeEnds && feature.splitPoints.every(isHalf) && all.every(holdsWhole);
+  const isBesideZero = ({ from, to }) => !plain(from) || !plain(to);
+  return hasWholeEnds && feature.splitPoints.every(isHalf) && all.every((each) => holdsWhole(each) || isBesideZero(each));
 }
 
 const intervalInWords = (feature) => (first, last) => {
