@@ -91,7 +91,7 @@ def test_a_name_is_only_looked_up_among_the_loaded_models(make_api, folder, mode
     assert {each.labels["name"] for each in counted} == {""}
 
 
-def test_drift_metrics_and_logs_are_each_models_own(make_api, folder, customer, tmp_path):
+def test_drift_metrics_and_logs_are_each_models_own(make_api, folder, churn, customer, tmp_path):
     with make_api(folder, prediction_log=tmp_path / "log") as both:
         both.post("/models/ship/predict", json=[MAN] * 300)
         both.post("/models/churn-2.1/predict", json=[customer] * 2)
@@ -107,6 +107,9 @@ def test_drift_metrics_and_logs_are_each_models_own(make_api, folder, customer, 
         for file in (tmp_path / "log").glob("*/*.jsonl")
     }
     assert lines == {"ship": [MAN] * 300, "churn-2.1": [customer] * 2}
+    assert churn.drift(tmp_path / "log/churn-2.1")["rows"] == 2
+    with pytest.raises(lifebelt.LifebeltError, match=r"each of these models: churn-2\.1, ship"):
+        churn.drift(tmp_path / "log")
 
 
 @pytest.mark.parametrize("sent_prefix", ["", "/ml"])

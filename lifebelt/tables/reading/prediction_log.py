@@ -16,6 +16,7 @@ import numpy as np
 
 from lifebelt.model.errors import LifebeltError
 from lifebelt.model.records.names import Names
+from lifebelt.model.wording import listing
 from lifebelt.tables.periods import Window, read_iso
 from lifebelt.tables.reading.json_records import chunks_of
 from lifebelt.tables.table import Origin, Table
@@ -45,6 +46,11 @@ def read_log(stream: IO[bytes], name: str, expected: Collection[str]) -> Iterato
 def read_log_folder(folder: Path, expected: Collection[str], window: Window) -> Iterator[Table]:
     lines = _folder_lines(folder, window)
     if not (first := next(lines, None)):
+        if names := sorted({part.parent.name for part in folder.glob("*/*.jsonl*")}):
+            raise LifebeltError(
+                f"{folder} holds a log for each of these models: {listing(names)}. "
+                f"Name one of them, such as {folder / names[0]}."
+            )
         if window.has_limit:
             raise LifebeltError(f"{folder} has no record of a prediction log {window.in_words()}.")
         raise LifebeltError(
