@@ -45,6 +45,12 @@ def measure(folder):
     print_table("CPU microseconds", ("Work", "One of fifty", "Alone", "Speed"), [row])
 
 
-if __name__ == "__main__":
+def main():
+    cores = psutil.Process().cpu_affinity()
     with tempfile.TemporaryDirectory() as temporary:
         measure(Path(temporary))
+    psutil.Process().cpu_affinity(cores)
+
+
+if __name__ == "__main__":
+    main()
