@@ -9,6 +9,7 @@ from benchmarks import (
     commands,
     explanations,
     files,
+    folder,
     frames,
     imported,
     scaling,
@@ -23,6 +24,7 @@ if not shutil.which("wrk"):
 print(f"{platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}")
 servers.main()
 watching.main()
+folder.main()
 scorers.main()
 explanations.main()
 frames.main()

@@ -53,7 +53,9 @@ def adult(peer):
 
 
 def passengers():
-    return load_training(training_source(None, None, None), TrainingOptions(), Reporter()).data
+    return load_training(
+        training_source(None, None, None, None), TrainingOptions(), Reporter()
+    ).data
 
 
 def write_model(folder, trees=None):

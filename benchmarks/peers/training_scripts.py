@@ -26,10 +26,11 @@ def lightgbm_script(frame, labels, _):
     return LGBMClassifier(n_estimators=trial.best_iteration_, verbosity=-1).fit(frame, labels)
 
 
-def catboost_defaults(frame, labels, texts):
+def catboost_script(frame, labels, texts):
+    """A quarter of its default trees, which take too long. It raises its learning rate to suit."""
     from catboost import CatBoostClassifier
 
-    model = CatBoostClassifier(cat_features=texts, verbose=False, allow_writing_files=False)
+    model = CatBoostClassifier(250, cat_features=texts, verbose=False, allow_writing_files=False)
     return model.fit(frame, labels)
 
 
@@ -38,7 +39,7 @@ saved = Path(f"{name}.pickle")
 frame, texts = read("train.csv" if step == "fit" else "test.csv")
 labels = frame.pop("outcome")
 if step == "fit":
-    script = {"lightgbm": lightgbm_script, "catboost": catboost_defaults}[name]
+    script = {"lightgbm": lightgbm_script, "catboost": catboost_script}[name]
     saved.write_bytes(pickle.dumps(script(frame, labels, texts)))
 else:
     print(*pickle.loads(saved.read_bytes()).predict_proba(frame)[:, 1])
