@@ -1,4 +1,4 @@
-"""SHAP values for 1,000 rows, against LightGBM and two packages, on one thread."""
+"""SHAP values against LightGBM and two packages, and `changes` and `paths` on large models."""
 
 import json
 import os
@@ -7,8 +7,12 @@ import tempfile
 import time
 from pathlib import Path
 
+import lightgbm
 import numpy as np
+import pandas as pd
 
+import lifebelt
+from benchmarks import commands
 from benchmarks.harness import ONE_THREAD, PEERS, adult, environment, passengers, print_table
 from lifebelt.model.explanations.shap_tables import build_tables
 from lifebelt.model.reporter import Reporter
@@ -58,7 +62,61 @@ def measure(data, rounds, folder):
     return building, {name: np.median([each[name] for each in results]) for name in results[0]}
 
 
+def imported(rows, labels, leaves, trees):
+    parameters = {"objective": "binary", "num_leaves": leaves, "learning_rate": 0.02}
+    parameters |= {"min_data_in_leaf": 5, "verbosity": -1, "num_threads": 1}
+    booster = lightgbm.train(parameters, lightgbm.Dataset(rows, labels), trees)
+    return lifebelt.from_lightgbm(booster, rows)
+
+
+def seconds_for_changes(columns, leaves):
+    """For one record, with 450 trees on 1,000 rows of which ten columns matter."""
+    random = np.random.default_rng(0)
+    rows = pd.DataFrame(random.normal(size=(ROWS, columns))).add_prefix("x")
+    labels = rows.iloc[:, :10].sum(axis=1) > random.logistic(size=ROWS)
+    model = imported(rows, labels, leaves, 450)
+    times = []
+    for record in rows[:ROUNDS].to_dict("records"):
+        started = time.process_time()
+        model.predict(record, explain="changes")
+        times.append(time.process_time() - started)
+    return np.median(times)
+
+
+def measure_changes():
+    for leaves in (8, 31, 70):  # LightGBM itself scores trees of over 64 leaves
+        narrow, wide = (seconds_for_changes(columns, leaves) for columns in (50, 500))
+        yield leaves, f"{narrow * 1e3:.0f}", f"{wide * 1e3:.0f}", f"{wide / narrow:.1f}x"
+
+
+def measure_paths(folder, categories, trees, records):
+    random = np.random.default_rng(0)
+    shops = np.concatenate([np.arange(categories), random.integers(200, size=20_000)])
+    rows = pd.DataFrame({"shop": pd.Categorical([f"shop-{shop}" for shop in shops])})
+    labels = random.normal(0, 2, categories)[shops] > random.logistic(size=len(shops))
+    imported(rows, labels, 8, trees).save(folder / "model.json")
+    rows.sample(records, random_state=0).to_csv(folder / "in.csv", index=False)
+    *_, memory = commands.measure(folder, "", "predict in.csv --explain paths --out out.csv")
+    output = (folder / "out.csv").stat().st_size
+    return f"{categories:,}", trees, records, f"{output / 1e6:,.0f}", memory
+
+
+def large_models():
+    header = ("Leaves", "50 columns", "500 columns", "Ratio")
+    print_table("CPU ms for the changes of one record", header, measure_changes())
+    with tempfile.TemporaryDirectory() as folder:
+        print_table(
+            "predict --explain paths, to CSV",
+            ("Categories", "Trees", "Rows", "Output, MB", "Peak memory, MB"),
+            (
+                measure_paths(Path(folder), *sizes)
+                for sizes in ((5000, 450, 100), (50_000, 200, 10))
+            ),
+        )
+
+
 def main():
+    large_models()
     for title, data, rounds in (
         ("the passengers", passengers(), 102),
         ("UCI Adult", adult_rows(), 270),

@@ -29,9 +29,15 @@ def write_delimited(parts: Iterable[Flat], stream: BinaryIO, separator: str) -> 
             names = _fields(pa.array([*rows.columns, *added]), separator)
             stream.write(f"{separator.join(names.to_pylist())}\n".encode())
         arrays = [*(cells.to_arrow_text() for cells in rows.columns.values()), *added.values()]
-        columns = [_fields(array, separator) for array in arrays]
-        lines = pc.binary_join_element_wise(*columns, separator, null_handling="replace")
-        stream.write("\n".join([*lines.to_pylist(), ""]).encode())
+        stream.write(_lines(arrays, separator))
+
+
+def _lines(arrays: Iterable[Any], separator: str) -> Any:
+    """The rows as one buffer. They stay in Arrow, since a row of paths may take many megabytes."""
+    *fields, last = (_fields(array, separator) for array in arrays)
+    last = pc.binary_join_element_wise(last, "", "\n", null_handling="replace")
+    lines = pc.binary_join_element_wise(*fields, last, separator, null_handling="replace")
+    return lines.buffers()[-1][: pc.sum(pc.binary_length(lines), min_count=0).as_py()]
 
 
 def _fields(array: Any, separator: str) -> Any:
