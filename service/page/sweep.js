@@ -1,14 +1,14 @@
 // Scores one record with each trial value of a feature, and finds what else changes with it.
 
 import { Refused, predict, requireModel } from "./api.js";
-import { fillIn, listing, nameOf, own, valueUsed } from "./words.js";
+import { fillIn, listing, nameOf, valueUsed } from "./words.js";
 
 const MOST_AT_A_TIME = 1000;
 
 function meets({ follower, values, leader, category, below, at_least: atLeast }, record) {
   if (!values.includes(record[follower])) return false;
   if (category !== null) return record[leader] === category;
-  const number = Number(record[leader] ?? NaN);
+  const number = record[leader] ?? NaN;
   return below === null ? number >= atLeast : number < below;
 }
 
@@ -16,10 +16,9 @@ function meets({ follower, values, leader, category, below, at_least: atLeast },
 // that conflicts with a trial value is left blank, for the service to infer. A trial value that
 // itself conflicts with its leader is left out, unless it is the record's own.
 function plan({ model, feature: { name }, record, answer, trials }) {
-  const used = Object.fromEntries(model.features.map((each) => [each.name, fillIn(each, answer)?.text ?? own(record, each.name)]));
   return trials.flatMap((trial) => {
-    const met = model.conflicts.filter((each) => meets(each, { ...used, [name]: trial.value }));
-    if (trial.value !== used[name] && met.some(({ follower }) => follower === name)) return [];
+    const met = model.conflicts.filter((each) => meets(each, { ...answer.values, [name]: trial.value }));
+    if (trial.value !== answer.values[name] && met.some(({ follower }) => follower === name)) return [];
     const blanks = met.filter(({ leader }) => leader === name).map(({ follower }) => [follower, null]);
     return [{ ...trial, record: { ...record, ...Object.fromEntries(blanks), [name]: trial.value } }];
   });
