@@ -20,7 +20,7 @@ import lifebelt
 from benchmarks.harness import LIFEBELT, ONE_THREAD, PEERS, environment, print_table
 from lifebelt.model.predictor import Predictor
 
-TRAINING_ROWS, ROWS, ROUNDS = 5000, 200_000, 5
+TRAINING_ROWS, ROWS, ROUNDS = 5000, 200_000, 3
 
 
 def payments(rows, groups):

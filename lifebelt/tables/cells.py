@@ -24,6 +24,7 @@ Cell = str | int | float | bool | None  # always text in CSV; other formats have
 
 _ARROW_TYPES = {str: pa.string(), int: pa.int64(), float: pa.float64(), bool: pa.bool_()}
 _ROWS_AT_A_TIME = 4096
+_FIRST_FEW = 16
 _USUAL_BLANKS = ("", "NA")  # so common that `bare_numbers` handles them in Arrow
 
 
@@ -204,6 +205,7 @@ class Cells:
                 return None
             texts = pc.replace_substring(texts, COMMA, POINT)
         try:
+            _floats(texts[:_FIRST_FEW])  # Arrow is slow to fail on a whole column, as of amounts
             numbers = _floats(texts)
         except pa.ArrowInvalid:
             return None

@@ -2,6 +2,7 @@
 
 import signal
 import subprocess
+import sys
 
 import openpyxl
 import pandas as pd
@@ -86,6 +87,13 @@ def test_no_redirection_loses_data(model_path, tmp_path, rest, status, lines):
     )
     after = (tmp_path / "all.csv").read_text()
     assert (result.returncode, after.startswith(before), after.count("\n")) == (status, True, lines)
+
+
+def test_scoring_a_csv_file_does_not_load_pandas(churn_path, churn_csv, tmp_path):
+    arguments = ["predict", churn_csv, "--model", churn_path, "--out", tmp_path / "out.parquet"]
+    command = [sys.executable, "-X", "importtime", LIFEBELT, *arguments]
+    imports = subprocess.run(command, check=True, capture_output=True, text=True).stderr
+    assert ("pyarrow.compute" in imports, "pandas.core" in imports) == (True, False)
 
 
 def test_a_hangup_leaves_no_file(model_path, tmp_path):

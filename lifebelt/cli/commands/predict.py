@@ -16,6 +16,18 @@ from lifebelt.model.predictor import Predictor
 from lifebelt.tables.reading import DataSource
 
 
+class _NoPandas:
+    """Makes `import pandas` fail, as if it were not installed.
+
+    Arrow imports pandas whenever it can, which takes longer than scoring a small file does. It
+    needs pandas only for a Parquet file's times in nanoseconds.
+    """
+
+    def find_spec(self, name: str, *_: object, **__: object) -> None:
+        if name == "pandas":
+            raise ModuleNotFoundError(name=name)
+
+
 def predict(
     data: shared.Data,
     model: shared.OptionalModelPath = None,
@@ -59,6 +71,9 @@ def predict(
     # A bar would draw over rows that go to the same terminal.
     reporter = TerminalReporter(shows_progress=bool(out) or not sys.stdout.isatty())
     with ExitStack() as stack:
+        if data.lower().removesuffix(".gz").endswith((".csv", ".tsv")):
+            sys.meta_path.insert(0, finder := _NoPandas())
+            stack.callback(sys.meta_path.remove, finder)
         if url is None:
             backend = local_backend(Predictor.load(model))
         else:
