@@ -2,7 +2,7 @@
 
 import { drawBars } from "./bars.js";
 import { byId, direction, html, listItems } from "./dom.js";
-import { amountInWords, fillIn, nameOf, percent, signed, thresholdInWords, valueUsed } from "./words.js";
+import { amountInWords, fillIn, listing, nameOf, percent, signed, thresholdInWords, valueUsed } from "./words.js";
 
 const FEATURES_SHOWN = 10;
 
@@ -30,13 +30,15 @@ function thresholdNote({ beta, threshold, positive, cost }) {
 }
 
 export function showModel(model) {
-  const { name, id, trees, kind, target, positive, features } = model;
+  const { name, id, trees, kind, target, positive, features, cost } = model;
   document.title = `${name} · Lifebelt`;
   byId("about").replaceChildren(html("strong", {}, name), ` · model ${id} · ${trees} trees`);
   byId("question").textContent =
     kind === "table" ? `Probability that ${target} is ${positive}` : `Probability of “${positive}”`;
   byId("threshold-note").textContent = thresholdNote(model);
-  byId("texts-untried").hidden = !features.some((feature) => feature.type === "text");
+  const untried = features.filter((feature) => feature.type === "text");
+  if (cost && !features.some((feature) => feature.name === cost.amount.name)) untried.push(cost.amount);
+  byId("untried").textContent = untried.length ? `No change to ${listing(untried.map(nameOf))} is tried here.` : "";
 }
 
 export function showVerdict({ cost }, { probability, threshold, prediction }) {

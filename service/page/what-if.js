@@ -6,7 +6,7 @@ import { drawCurve } from "./curve.js";
 import { byId, direction, wrappable } from "./dom.js";
 import { sweep } from "./sweep.js";
 import { planTrials } from "./trials.js";
-import { nameAndUnit, nameOf, percent, roundPercent, thresholdInWords, valueInWords, valueUsed } from "./words.js";
+import { firstFew, listing, nameAndUnit, nameOf, percent, roundPercent, thresholdInWords, valueInWords, valueUsed } from "./words.js";
 
 const HEIGHT = 220;
 
@@ -89,12 +89,19 @@ function showSteps(model, feature, steps, { axis, current }, answer) {
   };
 }
 
+function oneHotNote(model, feature) {
+  const set = model.one_hot_sets.find(({ features }) => features.includes(feature.name));
+  if (!set) return "";
+  const rule = `${set.is_complete ? "exactly" : "at most"} one of ${listing(firstFew(set.features))}`;
+  return `Every training row had ${rule}, so changing this alone may make a record unlike any of them.`;
+}
+
 // Resolves to a function that draws the result.
 export async function whatIf(model, feature, record, answer, signal) {
   const plan = planTrials(feature, answer.values[feature.name]);
   const { results, note } = await sweep({ model, feature, record, answer, trials: plan.trials }, signal);
   return () => {
-    byId("what-if-note").textContent = plan.note ? `${note} ${plan.note}` : note;
+    byId("what-if-note").textContent = [note, plan.note, oneHotNote(model, feature)].filter(Boolean).join(" ");
     for (const id of ["what-if-curve", "readout"]) byId(id).toggleAttribute("hidden", !plan.axis);
     byId("what-if-bars").hidden = Boolean(plan.axis);
     if (plan.axis) showSteps(model, feature, stepsOf(results, plan), plan, answer);

@@ -52,7 +52,7 @@ def fit_schema(draft: Schema, matrix: Floats, labels: Floats) -> Schema:
     examples = tuple(
         Example(
             label=label,
-            record={each.name: typical(each, codes[each.name][rows]) for each in features} | time,
+            record={each.name: _example(each, codes[each.name][rows]) for each in features} | time,
         )
         for label, rows in (
             ("Typical row", np.ones(len(labels), bool)),
@@ -74,6 +74,13 @@ def fit_feature(feature: AnyFeature, codes: Floats) -> AnyFeature:
     if not feature.required and feature.fill is None and not np.isnan(codes).any():
         learnt.setdefault("fill", typical(feature, codes))
     return feature.model_copy(update=learnt)
+
+
+def _example(feature: Feature, codes: Floats) -> Value | None:
+    if feature.spelling.layout and not np.isnan(codes).all():
+        # The mean of the two middle amounts could hold half a cent.
+        return feature.value(float(np.nanquantile(codes, 0.5, method="lower")))
+    return typical(feature, codes)
 
 
 def typical(feature: Feature, codes: Floats) -> Value | None:

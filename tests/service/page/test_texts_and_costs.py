@@ -1,5 +1,6 @@
-"""A text, a column of months, and a threshold for each record."""
+"""A text, a column of months, a one-hot set, and a threshold for each record."""
 
+import re
 from itertools import pairwise
 
 from playwright.sync_api import expect
@@ -32,7 +33,7 @@ def test_a_text_is_scored_quoted_briefly_and_kept_in_the_link(browser, payments)
         expect(field(page, "note")).to_have_value(text)
         [quote] = [label for label in bars(page, "#waterfall") if label.startswith("note")]
         assert quote == "note: “URGENT wire & <b> #today 100% please please please please pl…”"
-        expect(page.locator("#flips")).to_contain_text("none to a text", use_inner_text=True)
+        expect(page.locator("#flips")).to_contain_text("No change to note is tried")
         assert page.evaluate("document.documentElement.scrollWidth") <= 390
 
         field(page, "note").fill("")
@@ -51,8 +52,16 @@ def test_months_are_tried_as_months(browser, payments):
             assert_shows(text, answer["probability"])
 
 
+def test_one_column_of_a_one_hot_set_is_varied_with_a_caution(browser, payments):
+    with visiting(browser, f"{payments.url}/", refusals=()) as page:
+        vary(page, "plan_pro")
+        assert {label.removesuffix(" (now)") for label in bars(page)} == {"0", "1"}
+        expect(page.locator("#what-if-note")).to_contain_text("one of plan_basic and plan_pro")
+
+
 def test_the_threshold_follows_the_amount(browser, payments):
     with visiting(browser, f"{payments.url}/", refusals=()) as page:
+        expect(field(page, "amount ($)")).to_have_value(re.compile(r"^[\d,]+\.\d\d$"))
         rule = "the threshold is $2,500.00 / ($2,500.00 + amount)"
         expect(page.locator("#threshold-note")).to_contain_text(rule)
         for amount, threshold in (("2,500", "50%"), ("17,500", "12.5%")):
@@ -75,3 +84,4 @@ def test_an_amount_that_is_no_feature_has_a_field(browser, tmp_path):
         field(page, "value (€)").fill("€900")
         expect_answer(page, server, {**first_example(server), "value": 900})
         expect(page.locator("#decision")).to_contain_text("of 10% for this value")
+        expect(page.locator("#flips")).to_contain_text("No change to value is tried")
