@@ -95,7 +95,7 @@ def test_segments_equal_fairlearns(lender, rows, weight):
         ([*range(40)] + [99] * 360, {"0 to 39": 40, "99": 360}),
         (
             [f"${1000 + 50 * step:,}.50" for step in range(20)],
-            {f"${low}.5 to ${low + 150}.5": 80 for low in range(1000, 2000, 200)},
+            {f"${low:,}.50 to ${low + 150:,}.50": 80 for low in range(1000, 2000, 200)},
         ),
         (
             [f"{day}/03/2024" for day in range(10, 30)],
