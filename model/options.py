@@ -38,6 +38,11 @@ class Options(Frozen):
         default=frozenset(),
         description="With explain=changes: the only features to try. By default, all.",
     )
+    follow: bool = Field(
+        default=False,
+        description="With explain=changes: a passenger's title gives way to a new sex or age that "
+        "conflicts with it, even if the record gave the title.",
+    )
     what_if: bool = Field(
         default=False,
         description="The records are hypothetical: they do not count towards drift, and are "
@@ -73,11 +78,11 @@ class Options(Frozen):
             raise OptionError("vary", "only limits the explanation 'changes'; ask for that too")
         return names
 
-    @field_validator("what_if", mode="before")
+    @field_validator("what_if", "follow", mode="before")
     @classmethod
-    def _true_or_false(cls, given: Any) -> bool:
+    def _true_or_false(cls, given: Any, info: ValidationInfo) -> bool:
         if as_text(given).lower() not in ("true", "false"):
-            raise OptionError("what_if", f"must be true or false; got {excerpt(given)}")
+            raise OptionError(str(info.field_name), f"must be true or false; got {excerpt(given)}")
         return as_text(given).lower() == "true"
 
 

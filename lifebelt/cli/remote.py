@@ -39,7 +39,8 @@ def remote_backend(url: str) -> Iterator[Backend]:
             for place, row in enumerate(rows.tolist())
         )
         try:
-            answers = client.predict(records, **options.model_dump(mode="json"))
+            asked = options.model_dump(mode="json", exclude={"follow"})
+            answers = client.predict(records, **asked)
         except ServiceError as error:
             raise LifebeltError(f"The service failed. {error}") from error
         if any(each["model"] != model["id"] for each in answers):

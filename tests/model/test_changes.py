@@ -106,8 +106,18 @@ def passengers():
 
 
 @pytest.fixture(scope="module")
-def their_answers(model, passengers):
-    return model.predict(passengers, explain="changes")
+def their_answers(make_api, passengers):
+    api = make_api(max_records_changes=891)
+    body = passengers.to_json(orient="records")
+    return api.post("/predict?explain=changes&follow=true", content=body).json()
+
+
+def test_unless_asked_to_follow_a_change_needs_only_its_own_value(model, passengers):
+    records = passengers[::10].to_dict("records")
+    for record, answer in zip(records, model.predict(records, explain="changes"), strict=True):
+        for change in answer["changes"]:
+            posted = model.predict(record | {change["feature"]: change["to"]})
+            assert posted["probability"] == change["probability"]
 
 
 def test_every_passengers_changes_do_what_they_say(model, passengers, their_answers):
@@ -154,9 +164,10 @@ def test_every_passenger_is_offered_what_flips_the_answer(
     assert offered == set(tried.index[scored.prediction != tried.now]) != set()
 
 
-def test_a_title_in_a_name_and_a_fare_that_was_filled_in_follow_too(model):
+def test_a_title_in_a_name_and_a_fare_that_was_filled_in_follow_too(api, model):
     def changed(record, name):
-        [change] = model.predict(record, explain="changes", vary=name)["changes"]
+        answer = api.post(f"/predict?explain=changes&follow=true&vary={name}", json=record)
+        [change] = answer.json()["changes"]
         posted = model.predict(record | {name: change["to"]} | change["also"])
         assert posted["probability"] == change["probability"]
         return change["also"]
