@@ -3,7 +3,7 @@
 from pydantic import Field
 
 from lifebelt.model.values import Frozen
-from lifebelt.model.wording import excerpt, percent
+from lifebelt.model.wording import excerpt, percent, probability_in_words
 
 # The metrics that summaries show, with their titles.
 HEADLINE = {
@@ -99,7 +99,7 @@ class Metrics(Frozen):
         flagged = percent((counts.tp + counts.fp) / self.rows)
         where = "With each record's own threshold"
         if threshold is not None:
-            where = f"At a threshold of {threshold:.3g}"
+            where = f"At a threshold of {probability_in_words(threshold)}"
         sentence = f"{where}, the model flags {flagged} of records"
         if positives := counts.tp + counts.fn:
             sentence += f" and catches {percent(counts.tp / positives)} of {excerpt(positive)}"

@@ -1,8 +1,10 @@
 """How users' values are quoted back to them."""
 
-from collections.abc import Iterable
+import math
+from collections.abc import Callable, Iterable
 
 EXCERPT_LENGTH = 40
+_MOST_DECIMALS = 8
 
 
 def printable(text: str) -> str:
@@ -40,11 +42,30 @@ def listing(values: Iterable[object], most: int = 8) -> str:
     return ", ".join(shorten(as_text(value)) for value in every[:most]) + rest
 
 
-def figure(value: float | None) -> str:
-    return "n/a" if value is None else f"{value:.3f}"
+def figure(value: float | None, more_decimals: int = 0) -> str:
+    return "n/a" if value is None else f"{value:.{3 + more_decimals}f}"
 
 
-def percent(share: float) -> str:
-    """With a decimal only where a whole percent would hide most of it."""
-    is_near_an_end = 0 < share < 0.1 or 0.99 < share < 1
-    return f"{share:.1%}" if is_near_an_end else f"{share:.0%}"
+def percent(share: float, more_decimals: int = 0) -> str:
+    """With decimals only where a whole percent would hide most of it: 40%, 4.2%, 0.04%."""
+    decimals = int(0 < share < 0.0995 or 0.9905 < share < 1)
+    if 0 < share < 0.0005:
+        decimals = min(_MOST_DECIMALS, -math.floor(math.log10(100 * share)))
+    return f"{share:.{decimals + more_decimals}%}"
+
+
+def probability_in_words(value: float) -> str:
+    """To three digits, after any leading nines: a threshold of 0.9996 must not read as 1."""
+    nines = int(-math.log10(1 - value)) if value < 1 else 0
+    return f"{value:.{3 + nines}g}"
+
+
+def told_apart(
+    one: float, other: float, write: Callable[[float, int], str] = percent
+) -> tuple[str, str]:
+    """Two numbers that a sentence compares, with as many more decimals as show that they differ."""
+    for more in range(_MOST_DECIMALS):
+        texts = write(one, more), write(other, more)
+        if len({float(text.replace(",", "").removesuffix("%")) for text in texts}) == 2:
+            return texts
+    return write(one, 0), write(other, 0)

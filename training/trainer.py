@@ -38,8 +38,8 @@ def measure(
     validation: Mixture,
     options: TrainingOptions,
     reporter: Reporter,
-) -> tuple[ModelFile, Scores, list[str]]:
-    """The model file's contents, the held-out rows' scores, and any reasons to doubt it."""
+) -> tuple[ModelFile, Scores]:
+    """The model file's contents, and the held-out rows' scores. Warns of reasons to doubt it."""
     data, held_out = encoded.data, validation.log_odds
     rows = data.take(validation.rows)
     # One thread, so that the file's last digits do not depend on the number of cores.
@@ -92,7 +92,7 @@ def measure(
     doubts += doubts_about(file, reporter)
     for doubt in doubts:
         reporter.warn(doubt)
-    return file, scores, doubts
+    return file, scores
 
 
 def provenance_of(

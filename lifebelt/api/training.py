@@ -113,7 +113,7 @@ def run_training(
         else:
             encoded = load_training(source, options, reporter)  # read, recognise and encode
             boosting, validation = fit_trees(encoded.data, options, reporter)
-        contents, scores, doubts = measure(encoded, boosting, validation, options, reporter)
+        contents, scores = measure(encoded, boosting, validation, options, reporter)
         model = Model(file.dump(contents))
 
         if model_stream:
@@ -121,7 +121,7 @@ def run_training(
         if report_stream:
             from lifebelt.training.report.card_page import render_card
 
-            card = render_card(model._predictor, encoded, validation, scores, doubts)
+            card = render_card(model._predictor, encoded, validation, scores, reporter.warnings)
             report_stream.write(card.encode())
     reporter.columns = encoded.descriptions
     return model

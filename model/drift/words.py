@@ -8,7 +8,7 @@ import numpy as np
 from lifebelt.model.drift.distributions import UNSEEN, Distribution
 from lifebelt.model.drift.statistics import Counts, psi_terms
 from lifebelt.model.kinds.input import Input
-from lifebelt.model.wording import excerpt, listing, percent
+from lifebelt.model.wording import excerpt, listing, told_apart
 
 _NAMED_IN_A_BIN = 2  # categories
 _UNSEEN_NAMED = 3
@@ -57,10 +57,9 @@ def describe_shift(
             ]
         now, then = (_with_sums_from_both_ends(each) for each in (now, then))
         named = [np.argmax(psi_terms(now, then) * (now > then))]
+    shares = {place: told_apart(now[place], then[place]) for place in named}
     parts = [
-        f"{names[place]} in {percent(now[place])} of rows, "
-        f"against {percent(then[place])} in training"
-        for place in named
+        f"{names[at]} in {a} of rows, against {b} in training" for at, (a, b) in shares.items()
     ]
     text = f"{excerpt(watched.name)} is {'; '.join(parts)}."
     if unseen and len(now) + UNSEEN in named:

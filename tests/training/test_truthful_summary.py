@@ -52,7 +52,7 @@ def test_the_method_gives_the_true_folds(passengers):
     assert method(times=row % 2.0).startswith("a later part (50% of the rows)")
     with large_from(500):
         assert method(groups=row % 2).startswith("one held-out part (50% of the rows)")
-        assert method(groups=np.maximum(row, 178 * 3)).startswith("one held-out part (10.0%")
+        assert method(groups=np.maximum(row, 178 * 3)).startswith("one held-out part (10%")
 
 
 def leak_warnings(frame):

@@ -102,7 +102,7 @@ def measure_drift(
         from lifebelt.training.report.drift_page import render_drift  # matplotlib is slow to load
 
         with write_atomically(report) as stream:
-            stream.write(render_drift(predictor, whole, result).encode())
+            stream.write(render_drift(predictor, whole, result, reporter.warnings).encode())
     return result
 
 

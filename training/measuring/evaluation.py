@@ -163,17 +163,20 @@ def evaluate(
     if whole.served and (warning := other_model_warning(whole.served, predictor)):
         reporter.warn(warning)
 
-    periods = {}
+    periods, period_scores = {}, {}
     for start, rows in rows_of_period.items():
         resamples = _RESAMPLES_OF_ALL_PERIODS // len(rows_of_period)
         # Its reporter is silent, since the warnings were given for the whole table.
-        periods[start], _ = measure([each.take(rows) for each in datasets], resamples, Reporter())
+        parts = [each.take(rows) for each in datasets]
+        periods[start], period_scores[start] = measure(parts, resamples, Reporter())
     result = replace(whole, labels=selected.counts, every=every, periods=periods)
     if options.report:
         # Imported here, since matplotlib is slow to load.
         from lifebelt.training.report.evaluation_page import render_evaluation
 
-        page = render_evaluation(predictor, result, scores, table.name, reporter.warnings)
+        page = render_evaluation(
+            predictor, result, scores, period_scores, table.name, reporter.warnings
+        )
         with write_atomically(options.report) as stream:
             stream.write(page.encode())
     return result

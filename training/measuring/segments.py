@@ -10,7 +10,7 @@ from scipy.special import chdtrc
 
 from lifebelt.model.kinds.feature import Feature
 from lifebelt.model.values import Floats, Frozen
-from lifebelt.model.wording import excerpt, figure, percent
+from lifebelt.model.wording import excerpt, figure, percent, told_apart
 from lifebelt.training.measuring.metrics import Scores
 
 MISSING, POOLED = "(missing)", "(other)"
@@ -63,7 +63,6 @@ class Segment(Frozen):
 
     def cells(self) -> list[str]:
         """Its figures as text, in the order of `TITLES`."""
-        ratio = "n/a" if self.flag_rate_ratio is None else f"{self.flag_rate_ratio:.2f}"
         shares = (
             self.observed_rate,
             self.mean_probability,
@@ -74,7 +73,7 @@ class Segment(Frozen):
         return [
             f"{self.rows:,}",
             percent(self.flag_rate),
-            "too small" if self.too_small else ratio,
+            "too small" if self.too_small else _ratio_in_words(self.flag_rate_ratio),
             *("n/a" if share is None else percent(share) for share in shares),
             figure(self.auc),
             figure(self.log_loss),
@@ -171,6 +170,13 @@ def _ratio(part: float, whole: float) -> float | None:
     return part / whole if whole else None
 
 
+def _ratio_in_words(ratio: float | None) -> str:
+    """One that is just under 0.8 does not read as 0.80."""
+    if ratio is None:
+        return "n/a"
+    return told_apart(ratio, _UNEVEN_RATIO, lambda value, more: f"{value:.{2 + more}f}")[0]
+
+
 def widest_gap(column: str, segments: Sequence[Segment]) -> str:
     """A sentence on the least and the most flagged of the segments that are large enough."""
     judged = sorted((s for s in segments if not s.too_small), key=lambda s: s.flag_rate)
@@ -179,11 +185,11 @@ def widest_gap(column: str, segments: Sequence[Segment]) -> str:
     low, high = judged[0], judged[-1]
     if low.flag_rate == high.flag_rate:
         return f"By {excerpt(column)}, the segments are flagged equally often."
+    least, most = told_apart(low.flag_rate, high.flag_rate)
     return (
-        f"By {excerpt(column)}, the model flags {percent(low.flag_rate)} of {excerpt(low.value)} "
-        f"and {percent(high.flag_rate)} of {excerpt(high.value)}, a ratio of "
-        f"{low.flag_rate_ratio:.2f}. Their observed rates are {percent(low.observed_rate)} and "
-        f"{percent(high.observed_rate)}."
+        f"By {excerpt(column)}, the model flags {least} of {excerpt(low.value)} and {most} of "
+        f"{excerpt(high.value)}, a ratio of {_ratio_in_words(low.flag_rate_ratio)}. Their observed "
+        f"rates are {percent(low.observed_rate)} and {percent(high.observed_rate)}."
     ) + ("" if _is_beyond_chance(judged) else " Chance could explain this gap.")
 
 

@@ -1,11 +1,19 @@
 """The model's card, the evaluation and the drift report, each one self-contained HTML page."""
 
+import math
 from typing import Any
 
 import jinja2
 
 from lifebelt.model.metrics import HEADLINE, LOWER_IS_BETTER
-from lifebelt.model.wording import as_text, figure, percent, printable
+from lifebelt.model.wording import (
+    as_text,
+    figure,
+    percent,
+    printable,
+    probability_in_words,
+    told_apart,
+)
 from lifebelt.training.measuring import segments
 
 
@@ -22,13 +30,37 @@ def render(template: str, **values: Any) -> str:
         "percent": percent,
         "count": "{:,}".format,
         "printable": printable,
-        "signed": lambda value: "n/a" if value is None else f"{value:+.3f}",
-        "money": lambda amount: f"{amount:,.0f}" if amount >= 100 else f"{amount:.2f}",
+        "signed": lambda value: "n/a" if value is None else told_apart(value, 0, _signed)[0],
+        "probability": probability_in_words,
     }
     templates.globals |= {
+        "percents": told_apart,
+        "figures": _figures,
+        "amounts": lambda one, other: told_apart(one, other, _money),
+        "guessing": _guessing,
         "headline": HEADLINE,
         "lower_is_better": LOWER_IS_BETTER,
         "segment_titles": segments.TITLES,
         "fewest_judged": segments.FEWEST_JUDGED,
     }
     return templates.get_template(template).render(**values)
+
+
+def _figures(one: float | None, other: float | None) -> tuple[str, str]:
+    if one is None or other is None:
+        return figure(one), figure(other)
+    return told_apart(one, other, figure)
+
+
+def _signed(value: float, more_decimals: int) -> str:
+    return f"{value:+z.{3 + more_decimals}f}"
+
+
+def _money(amount: float, more_decimals: int) -> str:
+    return f"{amount:,.{(2 if amount < 100 else 0) + more_decimals}f}"
+
+
+def _guessing(rate: float) -> dict[str, float]:
+    """What a model scores if it gives every record the observed rate as its probability."""
+    log_loss = sum(-share * math.log(share) for share in (rate, 1 - rate) if share > 0)
+    return {"log_loss": log_loss, "brier": rate * (1 - rate)}

@@ -1,9 +1,10 @@
 """The model's card: gathers its figures, and fills in its template."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from lifebelt.model.costs import CostRule
 from lifebelt.model.metrics import Metrics
 from lifebelt.model.odds import cost_threshold
 from lifebelt.model.predictor import Predictor
@@ -14,14 +15,16 @@ from lifebelt.training.loading.labelled import Encoded
 from lifebelt.training.measuring.metrics import Interval, Scores
 from lifebelt.training.measuring.segments import Segments, measure_segments, split_codes
 from lifebelt.training.report import plots, render
+from lifebelt.training.report.findings import conclude_training
 
 _SHAP_ROWS = 1000
 _FEATURES_SHOWN = 20
 _FEATURES_GROUPED = 2
+_AMOUNT_QUANTILES = (0.01, 0.1, 0.25, 0.5, 0.75, 0.9, 0.99)
 
 
 def render_card(
-    model: Predictor, encoded: Encoded, validation: Mixture, scores: Scores, doubts: list[str]
+    model: Predictor, encoded: Encoded, validation: Mixture, scores: Scores, warnings: Sequence[str]
 ) -> str:
     file, schema, data = model.file, model.schema, encoded.data
     assert file.metrics and file.baseline_metrics, "a trained model has both"
@@ -33,6 +36,7 @@ def render_card(
         model=model,
         file=file,
         schema=schema,
+        conclusion=conclude_training(file.metrics, intervals["auc"], scores, warnings),
         intervals=intervals,
         baseline_is_level=_lies_within(file.baseline_metrics, intervals),
         costs=[
@@ -42,7 +46,9 @@ def render_card(
         filled=encoded.warnings,
         is_sample=encoded.whole is not None,
         features_shown=_FEATURES_SHOWN,
-        doubts=doubts,
+        thresholds=_thresholds_by_amount(schema.cost, data) if schema.cost else {},
+        best_trees=[part.rounds for part in validation.parts],
+        is_weighted=data.weights is not None,
         features=[(each, int(np.isnan(codes[each.name]).sum())) for each in schema.features],
         left_out={
             name: why for name, why in encoded.descriptions.items() if name in schema.ignored
@@ -55,7 +61,7 @@ def render_card(
                 file.metrics.confusion, schema.negative, schema.positive
             ),
             "calibration": plots.calibration(scores, file.beta),
-            "trade_off": plots.trade_off(scores, file.beta),
+            "trade_off": None if schema.cost else plots.trade_off(scores, file.beta),
             "importance": plots.importance(dict(list(sizes.items())[:_FEATURES_SHOWN])),
         },
     )
@@ -65,6 +71,13 @@ def _lies_within(baseline: Metrics, intervals: Mapping[str, Interval | None]) ->
     """Whether the baseline's log-loss and AUC are both inside the model's intervals."""
     pairs = [(getattr(baseline, key), intervals[key]) for key in ("log_loss", "auc")]
     return all(interval and interval[0] <= value <= interval[1] for value, interval in pairs)
+
+
+def _thresholds_by_amount(cost: CostRule, data: Dataset) -> dict[str, float]:
+    """For amounts that the rows hold, from the small to the large."""
+    amounts = np.quantile(cost.miss_costs(data.amounts), _AMOUNT_QUANTILES, method="nearest")
+    names = map(cost.amount.value_in_words, amounts.tolist())
+    return dict(zip(names, cost.thresholds(amounts).tolist(), strict=True))
 
 
 def _importance(model: Predictor, data: Dataset) -> dict[str, float]:

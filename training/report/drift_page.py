@@ -1,5 +1,6 @@
 """The drift report: each feature in training, beside the same now."""
 
+from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
@@ -11,15 +12,19 @@ from lifebelt.model.drift.words import bin_names
 from lifebelt.model.kinds.input import Input
 from lifebelt.model.predictor import Predictor
 from lifebelt.model.values import Floats
+from lifebelt.model.wording import probability_in_words
 from lifebelt.training.measuring.drift import DriftOverTime
 from lifebelt.training.report import plots, render
+from lifebelt.training.report.findings import conclude_drift
 from lifebelt.training.report.timeline import timeline
 
 _FEATURES_DRAWN = 12
 _MOST_BARS = 14
 
 
-def render_drift(model: Predictor, tally: Tally, result: DriftOverTime) -> str:
+def render_drift(
+    model: Predictor, tally: Tally, result: DriftOverTime, warnings: Sequence[str]
+) -> str:
     drift = result.whole
     drawn = {
         name: _plot(tally.watched[name][1], tally.training.features[name], tally.counts[name])
@@ -27,13 +32,15 @@ def render_drift(model: Predictor, tally: Tally, result: DriftOverTime) -> str:
     }
     answers = Input("probability")
     spread = tally.training.probability
-    short_edges = [float(f"{edge:.3g}") for edge in spread.edges]
+    short_edges = [float(probability_in_words(edge)) for edge in spread.edges]
     spread = spread.model_copy(update={"edges": short_edges})
     return render(
         "drift.html",
         model=model,
         drift=drift,
         result=result,
+        conclusion=conclude_drift(result),
+        warnings=warnings,
         timelines=_timelines(result),
         fewest_rows=FEWEST_ROWS,
         large_psi=LARGE_PSI,
@@ -53,7 +60,7 @@ def _timelines(result: DriftOverTime) -> tuple[str, str] | None:
     then = result.whole.training_flag_rate
     draw = partial(timeline, list(periods), result.every)
     return (
-        draw("PSI", {name: psi[name] for name in worst}, ("large", LARGE_PSI)),
+        draw("PSI", {name: psi[name] for name in worst}, ("a large move", LARGE_PSI)),
         draw("Records, %", flagged, ("in training", then and 100 * then)),
     )
 

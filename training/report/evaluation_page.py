@@ -1,6 +1,6 @@
 """The evaluation report: a model's results on one labelled table."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 
 from lifebelt.model.predictor import Predictor
@@ -8,12 +8,17 @@ from lifebelt.training.measuring.evaluation import Evaluation
 from lifebelt.training.measuring.metrics import Scores
 from lifebelt.training.measuring.segments import FEWEST_JUDGED, is_uneven, widest_gap
 from lifebelt.training.report import plots, render
-from lifebelt.training.report.findings import conclude
+from lifebelt.training.report.findings import conclude_evaluation
 from lifebelt.training.report.timeline import timeline
 
 
 def render_evaluation(
-    model: Predictor, result: Evaluation, scores: Scores, table_name: str, warnings: Sequence[str]
+    model: Predictor,
+    result: Evaluation,
+    scores: Scores,
+    period_scores: Mapping[float, Scores],
+    table_name: str,
+    warnings: Sequence[str],
 ) -> str:
     return render(
         "evaluation.html",
@@ -21,7 +26,7 @@ def render_evaluation(
         schema=model.schema,
         result=result,
         ours=result.measurement,
-        conclusion=conclude(model.file, result, scores),
+        conclusion=conclude_evaluation(model.file, result, scores, period_scores),
         gaps=[widest_gap(column, segments) for column, segments in result.segments.items()],
         uneven=[column for column, segments in result.segments.items() if is_uneven(segments)],
         table_name=table_name,
@@ -51,4 +56,6 @@ def _timelines(model: Predictor, result: Evaluation) -> tuple[str, str] | None:
     then = model.file.metrics.auc if model.file.metrics else None
     draw = partial(timeline, list(periods), result.every)
     band = [each.intervals["auc"] for each in ours]
-    return draw("AUC", auc, ("in training", then), band, from_zero=False), draw("%", rates)
+    return draw("AUC", auc, ("in training", then), band, from_zero=False), draw(
+        "Positive records, %", rates
+    )

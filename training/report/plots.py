@@ -1,6 +1,7 @@
 """The report's plots, each as inline SVG."""
 
 import io
+import textwrap
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -15,6 +16,7 @@ from lifebelt.model.metrics import Confusion
 from lifebelt.model.odds import cost_threshold, sigmoid
 from lifebelt.model.values import Floats
 from lifebelt.model.wording import printable, shorten
+from lifebelt.training.fitting.mixing import PLACES
 from lifebelt.training.measuring.metrics import Scores
 from lifebelt.training.options import LEAST_BETA, MOST_BETA
 
@@ -55,12 +57,11 @@ class Plot:
 def learning_curve(recipes: Sequence[tuple[Sequence[float], int]]) -> str:
     """For each recipe in the model: its loss after each tree, and where that is least."""
     with (plot := Plot()).draw("Trees", "Weighted loss, out of fold") as axes:
-        styles = (("", _BLUE), ("second recipe: ", _ORANGE), ("third recipe: ", GREY))
-        for (curve, chosen), (title, color) in zip(recipes, styles, strict=False):
-            axes.plot(range(1, len(curve) + 1), curve, color=color)
-            label = f"{title}least at {chosen} trees"
-            axes.axvline(chosen, color=color, linestyle="--", label=label)
-        axes.legend(loc="upper center")
+        for (curve, best), place, (colour, _) in zip(recipes, PLACES, STYLES, strict=False):
+            axes.plot(range(1, len(curve) + 1), curve, color=colour)
+            label = f"{place} recipe: least at {best}" if len(recipes) > 1 else f"least at {best}"
+            axes.plot(best, curve[best - 1], "D", color=colour, label=label)
+        axes.legend()
     return plot.svg
 
 
@@ -172,10 +173,13 @@ def importance(sizes: Mapping[str, float]) -> str:
 
 def then_and_now(names: Sequence[str], then: Floats, now: Floats) -> str:
     places = np.arange(len(names))
-    with (plot := Plot()).draw("Share of rows, %", "", max(2.2, 1.1 + 0.26 * len(names))) as axes:
+    labels = distinct_labels(names)
+    row_height = 0.4 if any("\n" in label for label in labels) else 0.26
+    height = max(2.2, 1.1 + row_height * len(names))
+    with (plot := Plot()).draw("Share of rows, %", "", height) as axes:
         axes.barh(places - 0.2, 100 * then, 0.4, color=GREY, label="training")
         axes.barh(places + 0.2, 100 * now, 0.4, color=_ORANGE, label="now")
-        axes.set_yticks(places, distinct_labels(names))
+        axes.set_yticks(places, labels)
         axes.invert_yaxis()
         axes.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=2, borderaxespad=0)
     return plot.svg
@@ -187,9 +191,10 @@ def distinct_labels(names: Sequence[str]) -> list[str]:
     for name in map(printable, names):
         if len(name) > 2 * _LABEL_WIDTH:
             name = f"{name[: _LABEL_WIDTH - 1]}\u2026{name[-_LABEL_WIDTH:]}"
-        labels.append(
-            name if len(name) <= _ONE_LINE else f"{name[:_LABEL_WIDTH]}\n{name[_LABEL_WIDTH:]}"
-        )
+        lines = [name] if len(name) <= _ONE_LINE else textwrap.wrap(name, _LABEL_WIDTH)
+        if len(lines) > 2:
+            lines = [name[:_LABEL_WIDTH], name[_LABEL_WIDTH:]]
+        labels.append("\n".join(lines))
     return [
         label if labels.count(label) == 1 else f"{label} ({rank})"
         for rank, label in enumerate(labels, 1)

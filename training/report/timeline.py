@@ -54,7 +54,7 @@ def timeline(
         axes.set_xticks(places[ticks], [period_name(starts[tick]) for tick in ticks])
         axes.set_xticks(places, minor=True)
         if from_zero:
-            axes.set_ylim(bottom=0)
+            axes.set_ylim(0, 1.05 * axes.get_ylim()[1])
         columns = 2 if max(map(len, labels)) <= 18 else 1
         axes.figure.legend(drawn, labels, loc="outside upper left", ncols=columns)
     return plot.svg
