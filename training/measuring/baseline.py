@@ -1,5 +1,6 @@
 """Logistic regression, the model that boosting has to beat."""
 
+import math
 import warnings
 
 import numpy as np
@@ -13,7 +14,8 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from lifebelt.model.values import Floats
 from lifebelt.training.dataset import Dataset
 
-_MOST_ROWS = 200_000  # a linear model gains nothing from more
+_MOST_ROWS = 100_000  # a linear model gains little from more, and each takes much memory
+_SCORED_AT_ONCE = 20_000
 _MOST_LOG_ODDS = 500  # so that exp does not overflow
 _LARGEST = 1e150  # so that a square does not overflow
 
@@ -23,7 +25,7 @@ def baseline_log_odds(train: Dataset, matrix: Floats) -> Floats:
     schema = train.schema
     if len(train.labels) > _MOST_ROWS:
         by_label = np.argsort(train.labels, kind="stable")[::-1]
-        step = len(train) // _MOST_ROWS
+        step = math.ceil(len(train) / _MOST_ROWS)
         train = train.take(by_label[::step])  # an even sample of each outcome
     native = [feature.encoding == "native" for feature in schema.column_inputs()]
     scaled = make_pipeline(
@@ -39,5 +41,8 @@ def baseline_log_odds(train: Dataset, matrix: Floats) -> Floats:
         warnings.simplefilter("ignore", ConvergenceWarning)  # a baseline need not converge fully
         columns = schema.columns(train.matrix).clip(-_LARGEST, _LARGEST)
         model.fit(columns, train.labels, logisticregression__sample_weight=train.unit_weights())
-    log_odds: Floats = model.decision_function(schema.columns(matrix).clip(-_LARGEST, _LARGEST))
+    parts = np.array_split(matrix, math.ceil(len(matrix) / _SCORED_AT_ONCE))
+    log_odds: Floats = np.concatenate(
+        [model.decision_function(schema.columns(part).clip(-_LARGEST, _LARGEST)) for part in parts]
+    )
     return log_odds.clip(-_MOST_LOG_ODDS, _MOST_LOG_ODDS)
