@@ -209,3 +209,9 @@ def test_parquets_decimals_keep_their_digits(churn, tmp_path):
     first = read_csv(tmp_path / "out.csv")[0]
     assert list(first.values())[:2] == ["12345678901234567891", "7.925"]
     assert first["error"] == ""
+
+
+@pytest.mark.parametrize("text", ["1e2", "1E2", "10e1", "0.1e3"])
+def test_an_exponent_is_not_a_unit(model, text):
+    record = {"sex": "male", "pclass": 1}
+    assert model.predict(record | {"fare": text}) == model.predict(record | {"fare": 100})

@@ -20,6 +20,9 @@ class Learner(Protocol):
     def codes(self, fitted: "Dataset", scored: Rows) -> tuple[Floats, Floats]:
         """Codes for `fitted`, each without its own label, and for the table's rows `scored`."""
 
+    def is_familiar(self, fitted: "Dataset") -> NDArray[np.bool_]:
+        """The rows whose code would be much the same had they not been learnt from."""
+
     def learnt(self, fitted: "Dataset") -> dict[str, Any]:
         """Values for the feature's fields, with which it can read any record."""
 

@@ -16,7 +16,7 @@ _CURRENCY_CODES = (
 _CURRENCY = rf"[A-Z]{{0,2}}[{_SYMBOLS}]|{_CURRENCY_CODES.replace(' ', '|')}|(?:kr|rs|rp|fr)\.?"
 _WORD = r"[^\W\d_]+[23]?\.?"
 _BEFORE = re.compile(_CURRENCY, re.IGNORECASE)
-_NO_UNIT = r"(?:st|nd|rd|th|xx+)$"  # 4th is a rank, and 860xx a masked code
+_NO_UNIT = r"(?:st|nd|rd|th|xx+)$|e\d"  # 4th is a rank, 860xx a masked code, and 1e3 a thousand
 _AFTER = re.compile(
     rf"{_CURRENCY}|[%\u2030\u00b0]|(?!{_NO_UNIT})\u00b0?{_WORD}(?:[ /]{_WORD})?", re.IGNORECASE
 )

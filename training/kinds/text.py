@@ -21,6 +21,7 @@ from lifebelt.training.dataset import Dataset, Rows
 FEWEST_ROWS = 3  # in which a word must occur, so that the model file holds nobody's rare words
 MOST_WORDS = 20_000
 _INVERSE_PENALTY = 3.0  # scikit-learn's C
+_COMMON_FROM = 8  # rows
 _FOLDS = 5
 
 
@@ -61,6 +62,14 @@ class WordLearner:
     def codes(self, fitted: Dataset, scored: Rows) -> tuple[Floats, Floats]:
         out_of_fold, weights = self._fit(fitted)
         return out_of_fold, self._scores(weights, scored)
+
+    def is_familiar(self, fitted: Dataset) -> NDArray[np.bool_]:
+        """A text that repeats will come again, and common words owe little to any one row."""
+        texts = self.text_of_row[fitted.rows]
+        bags = self.bags[texts]
+        rare_words = bags @ (bags.getnnz(axis=0) < _COMMON_FROM)
+        familiar: NDArray[np.bool_] = (rare_words == 0) | (np.bincount(texts)[texts] > 1)
+        return familiar
 
     def learnt(self, fitted: Dataset) -> dict[str, Any]:
         weights = self._fit(fitted)[1]

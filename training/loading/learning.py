@@ -25,9 +25,8 @@ def with_learnt_inputs(encoded: Encoded, column: Callable[[str], TrainingColumn]
         features[name] = features[name].model_copy(update=learner.learnt(data))
         matrix[:, place], _ = learner.codes(data, data.rows[:0])
         served[:, place] = features[name].field().read_column(cells, 0)[0][data.rows]
-        # For drift. A value that repeats will come again, and then get exactly its served code.
-        repeats = np.take(cells.counts(), cells.places[data.rows]) > 1
-        expected[:, place] = np.where(repeats, served[:, place], matrix[:, place])
+        # Drift's reference holds the codes that new rows like these will get.
+        expected[:, place] = np.where(learner.is_familiar(data), served[:, place], matrix[:, place])
     data = replace(
         data,
         schema=schema.model_copy(update={"features": tuple(features.values())}),
