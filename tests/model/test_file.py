@@ -56,7 +56,12 @@ def test_what_is_not_json_is_refused(load, data):
 
 
 @pytest.mark.parametrize(
-    "name", ["1-passengers", "1-table", "2-passengers", "2-table", "2-imported"]
+    "name",
+    [
+        *("1-passengers", "1-table"),
+        *("2-passengers", "2-table", "2-imported"),
+        *("3-passengers", "3-table", "3-imported", "3-costs"),
+    ],
 )
 def test_a_file_of_every_released_format_gives_the_answers_it_gave(make_api, name):
     api = make_api(FORMATS / f"{name}.json")
@@ -66,6 +71,7 @@ def test_a_file_of_every_released_format_gives_the_answers_it_gave(make_api, nam
         for key in (
             "model",
             "prediction",
+            "threshold",
             "probability",
             "weighted_score",
             "feature_contributions",

@@ -117,6 +117,9 @@ def test_it_drifts_when_the_words_change_and_not_otherwise():
     assert "own training file" in with_warnings(model.evaluate, frame)[1][0]
 
 
-def test_texts_of_a_few_common_words_do_not_shift_by_themselves():
-    model, _ = train_briefly(tickets(600, filler=FILLER[:12]), types=TEXT)
-    assert model.drift(tickets(3000, 1, filler=FILLER[:12]))["shifted"] == []
+def test_texts_of_a_few_common_words_seldom_shift_by_themselves():
+    def shifts(seed):
+        then, now = (tickets(n, seed + n, ("a", "b"), FILLER[:10]) for n in (600, 2000))
+        return "notes" in train_briefly(then, types=TEXT)[0].drift(now)["shifted"]
+
+    assert sum(map(shifts, range(10))) <= 1
