@@ -1,51 +1,45 @@
 """A saved model, measured on a labelled table, alone or against another."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import Field
 
 from lifebelt.model.atomic import check_distinct, write_atomically
 from lifebelt.model.errors import LifebeltError
-from lifebelt.model.metrics import HEADLINE, Metrics
+from lifebelt.model.metrics import HEADLINE
 from lifebelt.model.odds import sigmoid
 from lifebelt.model.options import Options
 from lifebelt.model.predictor import Predictor
 from lifebelt.model.records.names import Names
 from lifebelt.model.reporter import Reporter
 from lifebelt.model.schema import Schema
-from lifebelt.model.values import Floats, Frozen
-from lifebelt.model.wording import excerpt, figure, percent
-from lifebelt.tables.periods import Every, period_name, rows_by_period
+from lifebelt.model.values import Floats
+from lifebelt.model.wording import excerpt, percent
+from lifebelt.tables.periods import rows_by_period
 from lifebelt.tables.reading import DataSource
 from lifebelt.tables.records import report_warnings
 from lifebelt.tables.table import Table
 from lifebelt.training.columns.column import TrainingColumn
 from lifebelt.training.dataset import Dataset
 from lifebelt.training.loading.labelled import encode_rows, keep_labelled, labels_for
-from lifebelt.training.loading.late_labels import JoinCounts
 from lifebelt.training.loading.per_row import read_groups, read_weights
 from lifebelt.training.loading.selection import Selection, select_rows
 from lifebelt.training.measuring.doubts import catches_almost_nothing
 from lifebelt.training.measuring.metrics import (
     RESAMPLES,
-    ClassMetrics,
-    Interval,
     Scores,
     interval_of,
     per_class,
 )
 from lifebelt.training.measuring.overlap import training_overlap
+from lifebelt.training.measuring.results import Comparison, Difference, Evaluation, Measurement
 from lifebelt.training.measuring.segment_columns import segments_by
-from lifebelt.training.measuring.segments import Segments
 from lifebelt.training.measuring.served import (
     LoggedModels,
-    Served,
     measure_served,
     other_model_warning,
     served_scores,
@@ -64,72 +58,6 @@ class EvaluationOptions:
     group: str | None = None
     by: Sequence[str] = ()
     report: Path | None = None
-
-
-class Measurement(Metrics):
-    """One model's results."""
-
-    model: str  # its id
-    threshold: float
-    classes: dict[str, ClassMetrics]  # by outcome, the negative first
-    intervals: dict[str, Interval | None]
-    training_overlap: float | None
-    is_per_record: bool = Field(exclude=True)  # `threshold` is then that of the median amount
-
-    def headline(self) -> str:
-        _, positive = self.classes
-        return self.in_words(None if self.is_per_record else self.threshold, positive)
-
-
-@dataclass(frozen=True)
-class Difference:
-    value: float | None  # our metric minus the other model's
-    interval: Interval | None
-
-
-class Comparison(Frozen):
-    against: Measurement
-    differences: dict[str, Difference]  # by metric
-    decisions_changed: float  # as a share of the rows
-    verdict: str
-
-
-@dataclass(frozen=True)
-class Evaluation:
-    measurement: Measurement
-    comparison: Comparison | None
-    segments: Segments
-    served: Served | None  # for a log
-    labels: JoinCounts | None = None  # if the outcomes came from a table of their own
-    every: Every | None = None
-    periods: "dict[float, Evaluation]" = field(default_factory=dict)  # by start, oldest first
-
-    def period_table(self) -> tuple[list[str], list[list[str]]]:
-        """The header, and a row for each period. An AUC of other probabilities is added, if any."""
-        header, rows = ["Start", "Rows", "Observed rate", "Flagged", "Log-loss", "AUC"], []
-        shows_served = self.served and self.served.models != [self.measurement.model]
-        for start, each in self.periods.items():
-            ours = each.measurement
-            rates = map(percent, (ours.observed_rate, ours.flag_rate or 0))
-            figures = [ours.log_loss, ours.auc]
-            figures += [each.served.auc] if shows_served and each.served else []
-            figures += [each.comparison.against.auc] if each.comparison else []
-            rows.append([period_name(start), f"{ours.rows:,}", *rates, *map(figure, figures)])
-        header += ["AUC as served"] if shows_served else []
-        header += ["The other's AUC"] if self.comparison else []
-        return header, rows
-
-    def as_dict(self) -> dict[str, Any]:
-        segments = {name: [s.model_dump() for s in each] for name, each in self.segments.items()}
-        periods = [{"start": period_name(at), **p.as_dict()} for at, p in self.periods.items()]
-        return {
-            **self.measurement.model_dump(mode="json"),
-            **({"segments": segments} if segments else {}),
-            **({"labels": asdict(self.labels)} if self.labels else {}),
-            **(self.comparison.model_dump(mode="json") if self.comparison else {}),
-            **({"served": self.served.model_dump(mode="json")} if self.served else {}),
-            **({"periods": periods} if self.every else {}),
-        }
 
 
 def evaluate(

@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 
 from lifebelt.model.predictor import Predictor
-from lifebelt.training.measuring.evaluation import Evaluation
 from lifebelt.training.measuring.metrics import Scores
+from lifebelt.training.measuring.results import Evaluation
 from lifebelt.training.measuring.segments import FEWEST_JUDGED, is_uneven, widest_gap
 from lifebelt.training.report import plots, render
 from lifebelt.training.report.findings import conclude_evaluation

@@ -13,8 +13,9 @@ from lifebelt.model.wording import percent, told_apart
 from lifebelt.tables.periods import period_name
 from lifebelt.training.measuring.doubts import catches_almost_nothing
 from lifebelt.training.measuring.drift import DriftOverTime
-from lifebelt.training.measuring.evaluation import UNFAIR_OVERLAP, Evaluation, Measurement
+from lifebelt.training.measuring.evaluation import UNFAIR_OVERLAP
 from lifebelt.training.measuring.metrics import Interval, Scores
+from lifebelt.training.measuring.results import Evaluation, Measurement
 
 _FEWEST_OF_EACH = 10  # rows of each outcome
 _STANDARD_ERRORS = 3

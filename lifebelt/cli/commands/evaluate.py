@@ -22,7 +22,7 @@ from lifebelt.tables.reading import DataSource
 from lifebelt.training.options import LABEL_TIME_HELP, LABELS_HELP
 
 if TYPE_CHECKING:
-    from lifebelt.training.measuring.evaluation import Comparison, Evaluation, Measurement
+    from lifebelt.training.measuring.results import Comparison, Evaluation, Measurement
     from lifebelt.training.measuring.segments import Segments
 
 

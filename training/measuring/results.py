@@ -1,0 +1,86 @@
+"""What an evaluation returns."""
+
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+from pydantic import Field
+
+from lifebelt.model.metrics import Metrics
+from lifebelt.model.values import Frozen
+from lifebelt.model.wording import figure, percent
+from lifebelt.tables.periods import Every, period_name
+from lifebelt.training.loading.late_labels import JoinCounts
+from lifebelt.training.measuring.metrics import (
+    ClassMetrics,
+    Interval,
+)
+from lifebelt.training.measuring.segments import Segments
+from lifebelt.training.measuring.served import (
+    Served,
+)
+
+
+class Measurement(Metrics):
+    """One model's results."""
+
+    model: str  # its id
+    threshold: float
+    classes: dict[str, ClassMetrics]  # by outcome, the negative first
+    intervals: dict[str, Interval | None]
+    training_overlap: float | None
+    is_per_record: bool = Field(exclude=True)  # `threshold` is then that of the median amount
+
+    def headline(self) -> str:
+        _, positive = self.classes
+        return self.in_words(None if self.is_per_record else self.threshold, positive)
+
+
+@dataclass(frozen=True)
+class Difference:
+    value: float | None  # our metric minus the other model's
+    interval: Interval | None
+
+
+class Comparison(Frozen):
+    against: Measurement
+    differences: dict[str, Difference]  # by metric
+    decisions_changed: float  # as a share of the rows
+    verdict: str
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    measurement: Measurement
+    comparison: Comparison | None
+    segments: Segments
+    served: Served | None  # for a log
+    labels: JoinCounts | None = None  # if the outcomes came from a table of their own
+    every: Every | None = None
+    periods: "dict[float, Evaluation]" = field(default_factory=dict)  # by start, oldest first
+
+    def period_table(self) -> tuple[list[str], list[list[str]]]:
+        """The header, and a row for each period. An AUC of other probabilities is added, if any."""
+        header, rows = ["Start", "Rows", "Observed rate", "Flagged", "Log-loss", "AUC"], []
+        shows_served = self.served and self.served.models != [self.measurement.model]
+        for start, each in self.periods.items():
+            ours = each.measurement
+            rates = map(percent, (ours.observed_rate, ours.flag_rate or 0))
+            figures = [ours.log_loss, ours.auc]
+            figures += [each.served.auc] if shows_served and each.served else []
+            figures += [each.comparison.against.auc] if each.comparison else []
+            rows.append([period_name(start), f"{ours.rows:,}", *rates, *map(figure, figures)])
+        header += ["AUC as served"] if shows_served else []
+        header += ["The other's AUC"] if self.comparison else []
+        return header, rows
+
+    def as_dict(self) -> dict[str, Any]:
+        segments = {name: [s.model_dump() for s in each] for name, each in self.segments.items()}
+        periods = [{"start": period_name(at), **p.as_dict()} for at, p in self.periods.items()]
+        return {
+            **self.measurement.model_dump(mode="json"),
+            **({"segments": segments} if segments else {}),
+            **({"labels": asdict(self.labels)} if self.labels else {}),
+            **(self.comparison.model_dump(mode="json") if self.comparison else {}),
+            **({"served": self.served.model_dump(mode="json")} if self.served else {}),
+            **({"periods": periods} if self.every else {}),
+        }
