@@ -4,6 +4,7 @@ import gzip
 import shutil
 import subprocess
 
+import pandas as pd
 import pytest
 
 import lifebelt
@@ -98,3 +99,8 @@ def test_nor_does_standard_output(folder):
         )
     assert (result.returncode, contents(folder)) == (2, before)
     assert b"standard output is inside DATA" in result.stderr
+
+
+def test_parquet_beside_a_log_is_no_part_of_it(folder, model):
+    pd.DataFrame([MAN]).to_parquet(folder / "log/outcomes.parquet")
+    assert model.drift(folder / "log")["rows"] == 4

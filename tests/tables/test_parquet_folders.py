@@ -118,8 +118,8 @@ ONE = {"amount": [1.5]}
         ({"a": ONE, "k=1/b": ONE}, "k=1/b is partitioned by k, but a is not"),
         ({"a": ONE, "b.parquet": b"PAR1 cut"}, "b.parquet is not a complete Parquet file"),
         (
-            {"a": ONE, "b.jsonl": b"{}"},
-            "mixes Parquet, such as a, with other files, such as b.jsonl",
+            {"a": ONE, "b.csv": b"x"},
+            "mixes Parquet, such as a, with other files, such as b.csv",
         ),
         ({"a": ONE, "_delta_log/0.json": b"{}"}, "Delta Lake"),
         ({"a": pa.table(ONE)[:0]}, "has no rows"),

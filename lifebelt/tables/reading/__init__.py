@@ -37,14 +37,14 @@ class DataSource:
         """`expected` holds column names that help to find a file's header, separator and sheet."""
         from lifebelt.tables.reading.files import check_cell_lengths, read_file
         from lifebelt.tables.reading.parquet_folder import parquet_files, read_parts
-        from lifebelt.tables.reading.prediction_log import read_log_folder
+        from lifebelt.tables.reading.prediction_log import log_files, read_log_folder
 
         if not isinstance(self.data, str | os.PathLike):
             from lifebelt.tables.reading.frames import read_frame
 
             return iter([read_frame(self.data)])
         if Path(self.data).is_dir():
-            if parts := parquet_files(Path(self.data)):
+            if not log_files(Path(self.data)) and (parts := parquet_files(Path(self.data))):
                 return map(check_cell_lengths, read_parts(Path(self.data), parts, reporter))
             return read_log_folder(Path(self.data), expected, self.window)
         return read_file(os.fspath(self.data), self.encoding, expected, reporter)

@@ -37,7 +37,7 @@ class _Part:
 
 
 def parquet_files(folder: Path) -> list[Path]:
-    """A folder's parts, in order. There are none in a prediction log's."""
+    """A folder's parts, in order."""
     try:
         files = sorted(_visible_files(folder), key=_natural_order)
         parts = list(filter(_is_parquet, files))
@@ -50,7 +50,7 @@ def parquet_files(folder: Path) -> list[Path]:
         part, other = (each.relative_to(folder) for each in (parts[0], min(others)))
         raise LifebeltError(
             f"{folder} mixes Parquet, such as {part}, with other files, such as {other}. "
-            "Keep only the parts of one table, or one prediction log, in it. Or name one file."
+            "Keep only the parts of one table in it. Or name one file."
         )
     return parts
 
@@ -134,7 +134,7 @@ def _is_parquet(path: Path) -> bool:
     """By name, so that a damaged part is called that, or by content, as Hive's have no suffix."""
     if path.suffix == ".parquet" and path.stat():
         return True
-    if path.suffix in (".jsonl", ".gz") or not path.is_file():
+    if not path.is_file():
         return False
     with path.open("rb") as file:
         return file.read(len(MAGIC)) == MAGIC

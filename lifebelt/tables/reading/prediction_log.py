@@ -23,7 +23,6 @@ from lifebelt.tables.table import Origin, Table
 
 LOGGED_ID, LOGGED_TIME, _WHAT_IF = "logged_id", "logged_time", "logged_what_if"
 LOGGED_MODEL = "logged_model"
-LOGGED_MODEL = "logged_model"
 _KEPT = ("time", "request_id", "model", "id", "probability", "threshold", "prediction", "what_if")
 LOG_COLUMNS = tuple(f"logged_{key}" for key in _KEPT)
 
@@ -41,6 +40,10 @@ def starts_like_a_log(head: bytes) -> bool:
 def read_log(stream: IO[bytes], name: str, expected: Collection[str]) -> Iterator[Table]:
     """One part of a log."""
     return _chunks(_lines(stream, name), name, expected)
+
+
+def log_files(folder: Path) -> list[Path]:
+    return sorted([*folder.glob("*.jsonl"), *folder.glob("*.jsonl.gz")])
 
 
 def read_log_folder(folder: Path, expected: Collection[str], window: Window) -> Iterator[Table]:
@@ -86,7 +89,7 @@ def without_what_ifs(table: Table) -> Table:
 def _folder_lines(folder: Path, window: Window) -> Iterator[Line]:
     """`gzip -k` leaves a part twice. The plain one is read, since it may have grown since."""
     first_lines: dict[str, bytes] = {}  # by plain part
-    for file in sorted([*folder.glob("*.jsonl"), *folder.glob("*.jsonl.gz")]):
+    for file in log_files(folder):
         try:
             with gzip.open(file) if file.suffix == ".gz" else file.open("rb") as stream:
                 first = stream.readline()
