@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from benchmarks.harness import LIFEBELT, PEERS, environment, free_port, named_records
+from benchmarks.harness import LIFEBELT, PEERS, environment, free_port
 from benchmarks.load import HEADER_LENGTH, binary_request, json_request, named_tensors
 
 
@@ -20,8 +20,8 @@ class Contender:
     scores: bool = True
 
 
-def contenders(model, matrix, folder):
-    records, columns = named_records(model.schema, matrix), model.schema.columns(matrix)
+def contenders(model, records, columns, folder):
+    """Lifebelt gets the `records`, and the peers get LightGBM's `columns` for them."""
     rows = [[None if value != value else value for value in row] for row in columns.tolist()]
     count, width = columns.shape
 
@@ -47,6 +47,7 @@ def contenders(model, matrix, folder):
 
     settings = {"name": "titanic", "implementation": "mlserver_lightgbm.LightGBMModel"}
     (folder / "model-settings.json").write_text(json.dumps(settings))
+    tensors = list(named_tensors(model.schema, records))
     one_record = {(1, "JSON"): json_request("/predict", records[0])}
     return [
         Contender(
@@ -55,7 +56,7 @@ def contenders(model, matrix, folder):
             {
                 (1, "named, with tree contributions"): one_record[1, "JSON"],
                 (count, "named, `explain=none`"): json_request("/predict?explain=none", records),
-                (count, "binary V2"): binary_request(list(named_tensors(model.schema, records))),
+                (count, "binary V2"): binary_request(tensors, model.file.name),
             },
             {"LIFEBELT_ACCESS_LOG": "false"},
             is_peer=False,

@@ -101,10 +101,14 @@ class Running:
     def url(self):
         return f"http://127.0.0.1:{self.port}"
 
+    def family(self):
+        return [self.process, *self.process.children(recursive=True)]
+
     def megabytes(self):
-        """Resident memory, with that of any children."""
-        family = [self.process, *self.process.children(recursive=True)]
-        return sum(member.memory_info().rss for member in family) / 1e6
+        return sum(member.memory_info().rss for member in self.family()) / 1e6
+
+    def cpu_seconds(self):
+        return sum(sum(member.cpu_times()[:2]) for member in self.family())
 
     def wait_for(self, path, **request):
         """The first successful answer, and the seconds since the process started."""

@@ -35,7 +35,7 @@ def run(folder):
     record = sample.iloc[0].to_dict()
     with serving([LIFEBELT, "serve", "--port={port}"], folder, **ONE_THREAD) as server:
         _, wait = server.wait_for("/health")
-        rate, _ = drive(server.url, json_request("/predict?explain=none", record), 8, 3)
+        rate, *_ = drive(server.url, json_request("/predict?explain=none", record), 8, 3)
         server.wait_for("/predict?explain=features&explain=paths", json=record)
         print(f"Served after {wait:.1f} s: {rate:,.0f} records/s in {server.megabytes():.0f} MB.")
 

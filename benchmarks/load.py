@@ -6,6 +6,7 @@ import subprocess
 import tempfile
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -26,20 +27,20 @@ def json_request(path, value):
     return Request(path, json.dumps(value, separators=(",", ":"), allow_nan=False).encode())
 
 
-def binary_request(tensors):
+def binary_request(tensors, name="titanic"):
     """A V2 request from (name, datatype, shape, bytes), asking for a binary answer."""
     inputs = [
         {
-            "name": name,
+            "name": its_name,
             "datatype": kind,
             "shape": shape,
             "parameters": {"binary_data_size": len(data)},
         }
-        for name, kind, shape, data in tensors
+        for its_name, kind, shape, data in tensors
     ]
     head = json.dumps({"inputs": inputs, "parameters": {"binary_data_output": True}}).encode()
     headers = {"Content-Type": "application/octet-stream", HEADER_LENGTH: str(len(head))}
-    return Request("/v2/models/titanic/infer", head + b"".join(t[3] for t in tensors), headers)
+    return Request(f"/v2/models/{name}/infer", head + b"".join(t[3] for t in tensors), headers)
 
 
 def named_tensors(schema, records):
@@ -47,13 +48,22 @@ def named_tensors(schema, records):
     for tensor in input_tensors(schema):
         name, kind = tensor["name"], tensor["datatype"]
         values = [record[name] for record in records]
-        numbers = {"FP64": "<f8", "INT64": "<i8"}.get(kind)
-        data = np.array(values, numbers).tobytes() if numbers else to_binary(values)
+        numbers = {"FP64": "<f8", "INT64": "<i8", "BOOL": "?"}.get(kind)
+        if numbers:
+            data = np.array(values, numbers).tobytes()
+        else:
+            data = to_binary([value or "" for value in values])
         yield name, kind, [len(records)], data
 
 
+class Driven(NamedTuple):
+    rate: float  # requests a second
+    p99: float  # ms
+    requests: int
+
+
 def drive(url, request, connections, seconds):
-    """Requests a second, and the 99th percentile in ms. Any failed request is an error."""
+    """Any failed request is an error."""
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "body").write_bytes(request.body)
         Path(folder, "post.lua").write_text(
@@ -67,4 +77,11 @@ def drive(url, request, connections, seconds):
     if "Non-2xx" in printed or "Socket errors" in printed:
         raise RuntimeError(printed)
     rate, p99 = re.search(r"Requests/sec:\s+([\d.]+).*p99 (\d+)", printed, re.DOTALL).groups()
-    return float(rate), int(p99) / 1000
+    return Driven(float(rate), int(p99) / 1000, int(re.search(r"(\d+) requests in", printed)[1]))
+
+
+def speeds(server, request, connections, seconds):
+    """Requests a second of wall time, and of the server's CPU time. Then the p99 in ms."""
+    before = server.cpu_seconds()
+    driven = drive(server.url, request, connections, seconds)
+    return driven.rate, driven.requests / (server.cpu_seconds() - before), driven.p99

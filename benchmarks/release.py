@@ -53,7 +53,7 @@ def file_cost(folder, program):
 def request_cost(request, connections, server):
     """The server's CPU microseconds a request."""
     before = sum(server.process.cpu_times()[:2])
-    rate, _ = drive(server.url, request, connections, SECONDS)
+    rate, *_ = drive(server.url, request, connections, SECONDS)
     return 1e6 * (sum(server.process.cpu_times()[:2]) - before) / (rate * SECONDS)
 
 

@@ -1,4 +1,4 @@
-"""The same trees behind each server in turn: one worker, on loopback, driven by wrk."""
+"""The same trees behind each server in turn: `python -m benchmarks.servers [ROUNDS]`."""
 
 import sys
 import tempfile
@@ -10,90 +10,113 @@ import lightgbm
 import numpy as np
 
 from benchmarks.contenders import contenders, sums_of_trees
-from benchmarks.harness import ONE_THREAD, print_table, sample, serving, write_model
-from benchmarks.load import drive
+from benchmarks.customers import new_customers, write_customers_model
+from benchmarks.harness import ONE_THREAD, named_records, print_table, sample, serving, write_model
+from benchmarks.load import speeds
 
-ROUNDS, SECONDS, STARTS, ROWS = 21, 1, 3, 1000
+RUNS, ROUNDS, SECONDS, ROWS = 3, 7, 1, 1000
 LOADS = ((1, 32), (1, 1), (ROWS, 4))  # records a request, and connections
 
 
-def start(contender, folder):
-    return serving(contender.command, folder, **ONE_THREAD, **contender.variables)
+def start(contender, folder, stack, check):
+    """The server, with its answers checked, and the seconds until its first one."""
+    server = serving(contender.command, folder, **ONE_THREAD, **contender.variables)
+    server, waits = stack.enter_context(server), []
+    for (rows, _), request in contender.requests.items():
+        response, wait = server.wait_for(
+            request.path, content=request.body, headers=request.headers
+        )
+        waits.append(wait)
+        if contender.scores:
+            check(response, rows)
+    return server, waits[0]
 
 
-def ask(server, request):
-    return server.wait_for(request.path, content=request.body, headers=request.headers)
-
-
-def first_answer(contender, folder):
-    with start(contender, folder) as server:
-        return ask(server, next(iter(contender.requests.values())))[1]
-
-
-def measure(folder):
-    model, matrix = write_model(folder), sample(ROWS)
-    expected = lightgbm.Booster(model_str=model.file.booster).predict(model.schema.columns(matrix))
-    everyone = contenders(model, matrix, folder)
-    waits = {
-        contender.name: np.median([first_answer(contender, folder) for _ in range(STARTS)])
+def run(everyone, folder, check, rounds):
+    """By load and then by server and form, the median `speeds`. Then each server's footprint."""
+    turns = [
+        (load, contender.name, form, request)
+        for load in LOADS
         for contender in everyone
-        if contender.scores
-    }
+        for (rows, form), request in contender.requests.items()
+        if rows == load[0]
+    ]
+    found = defaultdict(list)
     # All stay up, idle but for their turn, so that turns can be short and close together:
     # a shared machine's speed drifts from one minute to the next.
     with ExitStack() as stack:
-        servers, loads, speeds = {}, [], defaultdict(list)
-        for contender in everyone:
-            server = servers[contender.name] = stack.enter_context(start(contender, folder))
-            for (rows, form), request in contender.requests.items():
-                response, _ = ask(server, request)
-                if contender.scores:
-                    answered = sums_of_trees(response, model.file.base_log_odds)
-                    np.testing.assert_allclose(answered, expected[:rows], rtol=0, atol=1e-9)
-                drive(server.url, request, 4, 1)  # to warm up
-                loads += [
-                    (load, contender.name, form, request) for load in LOADS if load[0] == rows
-                ]
-        loads.sort(key=lambda load: load[0])
-        for number in range(ROUNDS):
-            print(f"Round {number + 1} of {ROUNDS}", file=sys.stderr)
-            for load, name, form, request in loads[:: -1 if number % 2 else 1]:
-                speeds[load, name, form].append(drive(servers[name].url, request, load[1], SECONDS))
-        footprints = {name: (servers[name].megabytes(), wait) for name, wait in waits.items()}
-    return {contender.name for contender in everyone if contender.is_peer}, speeds, footprints
+        started = {each.name: start(each, folder, stack, check) for each in everyone}
+        for number in range(rounds):
+            print(f"Round {number + 1} of {rounds}", file=sys.stderr)
+            for load, name, form, request in turns[:: -1 if number % 2 else 1]:
+                found[load, name, form].append(speeds(started[name][0], request, load[1], SECONDS))
+        footprints = {name: (server.megabytes(), wait) for name, (server, wait) in started.items()}
+    return {key: np.median(each, axis=0) for key, each in found.items()}, footprints
 
 
-def main():
-    with tempfile.TemporaryDirectory() as folder:
-        peers, speeds, footprints = measure(Path(folder))
-    for size, connections in LOADS:
-        runs = {
-            (name, form): np.array(each) * (size, 1)
-            for (load, name, form), each in speeds.items()
-            if load == (size, connections)
+def span(ratios):
+    return f"{ratios.min():.1f} to {ratios.max():.1f}"
+
+
+def print_speeds(title, runs, peers):
+    for load in LOADS:
+        by_form = {
+            key[1:]: np.array([each[key] for each in runs]) for key in runs[0] if key[0] == load
         }
-        best = max(np.median(each[:, 0]) for (name, _), each in runs.items() if name in peers)
+        best = np.max([each for (name, _), each in by_form.items() if name in peers], axis=0)
         print_table(
-            f"{size:,} per request, {connections} connections",
-            ("Server", "Input", "Records/s", "Range", "Against the best peer", "p99, ms"),
+            f"{title}: {load[0]:,} per request, {load[1]} connections",
+            ("Server", "Input", "Records/s", "Ratio", "Ratio by CPU time", "p99, ms"),
             [
                 (
-                    name,
-                    form,
-                    f"{np.median(each[:, 0]):,.0f}",
-                    f"{each[:, 0].min():,.0f} to {each[:, 0].max():,.0f}",
-                    f"{np.median(each[:, 0]) / best:.2f}x",
-                    f"{np.median(each[:, 1]):.1f}",
+                    *key,
+                    f"{np.median(each[:, 0]) * load[0]:,.0f}",
+                    span(each[:, 0] / best[:, 0]),
+                    span(each[:, 1] / best[:, 1]),
+                    f"{np.median(each[:, 2]):.1f}",
                 )
-                for (name, form), each in runs.items()
+                for key, each in by_form.items()
             ],
         )
+
+
+def compare(title, model, records, folder, rounds, with_yardsticks):
+    columns = model.schema.columns(model.encoder.encode_records(records).matrix)
+    expected = lightgbm.Booster(model_str=model.file.booster).predict(columns)
+
+    def check(response, rows):
+        answered = sums_of_trees(response, model.file.base_log_odds)
+        np.testing.assert_allclose(answered, expected[:rows], rtol=0, atol=1e-9)
+
+    everyone = contenders(model, records, columns, folder)
+    if not with_yardsticks:  # those that only take single records
+        everyone = [each for each in everyone if len(each.requests) > 1]
+    runs, footprints = zip(
+        *(run(everyone, folder, check, rounds) for _ in range(RUNS)), strict=True
+    )
+    title = f"{title}, {model.scorer.trees} trees"
+    print_speeds(title, runs, {each.name for each in everyone if each.is_peer})
+    medians = {
+        each.name: np.median([one[each.name] for one in footprints], axis=0)
+        for each in everyone
+        if each.scores
+    }
     print_table(
-        "Footprint",
+        f"{title}: footprint",
         ("Server", "Memory after the load, MB", "First answer, s"),
-        [(name, f"{size:.0f}", f"{wait:.2f}") for name, (size, wait) in footprints.items()],
+        [(name, f"{size:.0f}", f"{wait:.2f}") for name, (size, wait) in medians.items()],
     )
 
 
+def main(rounds=ROUNDS):
+    with tempfile.TemporaryDirectory() as temporary:
+        folder = Path(temporary)
+        model = write_model(folder)
+        records = named_records(model.schema, sample(ROWS))
+        compare("Passengers", model, records, folder, rounds, with_yardsticks=True)
+        model = write_customers_model(folder)
+        compare("Customers", model, new_customers(ROWS), folder, rounds, with_yardsticks=False)
+
+
 if __name__ == "__main__":
-    main()
+    main(*map(int, sys.argv[1:]))

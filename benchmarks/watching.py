@@ -1,8 +1,10 @@
 """What drift tracking and the prediction log cost in throughput."""
 
+import os
 import tempfile
-import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 
 import httpx
@@ -17,28 +19,30 @@ from benchmarks.harness import (
     serving,
     write_model,
 )
-from benchmarks.load import drive, json_request
+from benchmarks.load import json_request, speeds
 from lifebelt.model import file
 
-ROUNDS, SECONDS = 31, 1
+ROUNDS, SECONDS = 9, 3
 SET_UPS = {
     "neither": {"LIFEBELT_MODEL": "untracked.json"},
     "drift": {},
     "drift and log": {"LIFEBELT_PREDICTION_LOG": "log"},
 }
-_SETTLING_SECONDS = 0.3  # for a log's last lines, which would slow the next server's turn
 
 
 def rates(servers, request, connections, log):
-    """By set-up, the requests a second in each round."""
-    found = {name: [] for name in servers}
-    for number in range(ROUNDS):
-        for name in list(servers)[:: -1 if number % 2 else 1]:
-            found[name].append(drive(servers[name].url, request, connections, SECONDS)[0])
-            time.sleep(_SETTLING_SECONDS)
-        for path in log.iterdir():  # or the run would write gigabytes
-            path.unlink()
-    return {name: np.array(each) for name, each in found.items()}
+    """For each set-up, the requests a second of its server's CPU time in each round.
+
+    A shared machine's speed drifts, so the servers run at the same time on one core.
+    """
+    load = partial(speeds, request=request, connections=connections, seconds=SECONDS)
+    found = []
+    with ThreadPoolExecutor(len(servers)) as threads:
+        for _ in range(ROUNDS):
+            found.append([by_cpu for _, by_cpu, _ in threads.map(load, servers.values())])
+            for path in log.iterdir():  # or the run would write gigabytes
+                path.unlink()
+    return np.array(found).T
 
 
 def cost(with_it, without):
@@ -66,8 +70,10 @@ def run(folder):
         }
         for server in servers.values():
             server.wait_for("/health")
+            for thread in server.process.threads():
+                os.sched_setaffinity(thread.id, [0])
         for title, load in loads.items():
-            neither, drift, both = rates(servers, *load, folder / "log").values()
+            neither, drift, both = rates(servers, *load, folder / "log")
             rows.append((title, cost(drift, neither), cost(both, drift)))
         metrics = httpx.get(f"{servers['drift and log'].url}/metrics").text
     print_table("Throughput lost", ("Load", "To drift tracking", "To the log"), rows)

@@ -78,6 +78,9 @@ def worker_app() -> ASGIApp:
     # never scan the objects loaded so far.
     gc.freeze()
     gc.set_threshold(20_000)
+    # glibc keeps free memory up to twice the largest block that it has released. Without this
+    # one, every batch would return its memory to the system, and the next would fault it in again.
+    bytes(2**22)
     # Shortens how long the event loop waits to get the GIL back from a busy thread.
     sys.setswitchinterval(0.0005)
     return app

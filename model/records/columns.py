@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import count
+from operator import itemgetter
 from typing import Any, TypeVar
 
 import numpy as np
@@ -65,10 +66,12 @@ def factor(values: Column) -> Factored:
         numbers = np.unique(values)
         distinct = [None if number != number else number for number in numbers.tolist()]
         return Factored(distinct, numbers.searchsorted(values))
+    if len(values) < 2:  # for which `itemgetter` gives no tuple
+        return Factored(values, np.arange(len(values)))
 
     place_of: defaultdict[Any, int] = defaultdict(count().__next__)
     try:
-        places = _as_array(list(map(place_of.__getitem__, values)), len(place_of))
+        places = _as_array(itemgetter(*values)(place_of), len(place_of))
     except TypeError:  # it holds an array or an object, which cannot be a key
         return Factored(values, np.arange(len(values)))
     # As dict keys True equals 1 and False equals 0, but a field must tell them apart.
@@ -77,9 +80,9 @@ def factor(values: Column) -> Factored:
     return Factored(list(place_of), places)
 
 
-def _as_array(places: list[int], distinct: int) -> NDArray[np.integer[Any]]:
+def _as_array(places: Sequence[int], distinct: int) -> NDArray[np.integer[Any]]:
     if distinct <= 256:
-        return np.frombuffer(bytes(places), np.uint8)  # several times faster than `np.array`
+        return np.frombuffer(bytearray(places), np.uint8)  # several times faster than `np.array`
     return np.array(places, np.intp)
 
 

@@ -4,7 +4,8 @@ import codecs
 import json
 import math
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import lru_cache, reduce
+from operator import iadd
 from typing import Any
 
 import jiter
@@ -46,15 +47,21 @@ def parse_columns(body: bytes, encoder: Encoder) -> list[tuple[str, Column]] | N
     first = body[1 : body.find(b"}") + 1]
     try:
         keys = tuple(msgspec.json.decode(first, type=dict[str, msgspec.Raw]))
-        # Every key is followed by a colon, so an extra colon may mean that a key is repeated.
-        if first.count(b":") != len(keys) or not encoder.names_by_role(keys):
+        if _most_keys(first) != len(keys) or not encoder.names_by_role(keys):
             return None
         rows = _decoder(keys).decode(body)
     except (ValueError, RecursionError, WrongName):
         return None
-    if count(body, b":") != len(rows) * len(keys):
+    if _most_keys(body) != len(rows) * len(keys):  # a key may be repeated
         return None
-    return list(zip(keys, zip(*map(msgspec.structs.astuple, rows), strict=True), strict=True))
+    cells: list[Any] = reduce(iadd, map(msgspec.structs.astuple, rows), [])
+    return [(key, cells[place :: len(keys)]) for place, key in enumerate(keys)]
+
+
+def _most_keys(text: bytes) -> int:
+    """Counts the colons after a quote or a space, as every key's is. Those in 14:30:00 are not."""
+    codes = np.frombuffer(text, np.uint8)
+    return int(np.count_nonzero((codes[1:] == ord(":")) & (codes[:-1] <= ord('"'))))
 
 
 @lru_cache(16)

@@ -53,6 +53,24 @@ class _Flow(FlowControl):
             super().resume_reading()
 
 
+class _JoinedWrites:
+    """One response's transport. It sends the headers with the body, which saves a system call."""
+
+    __slots__ = ("_head", "_transport", "close", "is_closing")
+
+    def __init__(self, transport: asyncio.Transport) -> None:
+        self._transport = transport
+        self._head: bytes | None = None
+        self.close, self.is_closing = transport.close, transport.is_closing
+
+    def write(self, data: bytes) -> None:
+        if self._head is None:
+            self._head = data
+        else:
+            self._transport.write(self._head + data)
+            self._head = b""
+
+
 class Connection(HttpToolsProtocol):
     """Drops a client that takes over `patience` seconds to send headers or to resume reading.
 
@@ -184,6 +202,9 @@ class Connection(HttpToolsProtocol):
 
     def _start_asgi_task(self, cycle: RequestResponseCycle, app: Any) -> None:
         self._answering = cycle
+        # No body need follow "100 Continue", or the headers that answer a HEAD.
+        if cycle.scope["method"] == "POST" and not cycle.waiting_for_100_continue:
+            cycle.transport = _JoinedWrites(self.transport)  # type: ignore[assignment]
         super()._start_asgi_task(cycle, app)
 
     def on_body(self, body: bytes) -> None:

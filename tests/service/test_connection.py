@@ -207,3 +207,12 @@ def test_headers_and_trailers_have_the_same_limit(server, place, lines, status):
         with suppress(ConnectionError):
             connection.sendall(sent)
         assert read_response(connection)[0] == status
+
+
+def test_a_client_that_waits_for_100_continue_is_told_to_go_on(server):
+    with server.connect() as connection:
+        head = post(BODY).removesuffix(b"\r\n" + BODY)
+        connection.sendall(head + b"Expect: 100-continue\r\n\r\n")
+        assert connection.recv(100) == b"HTTP/1.1 100 Continue\r\n\r\n"
+        connection.sendall(BODY)
+        assert read_response(connection)[0] == 200

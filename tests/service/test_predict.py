@@ -224,3 +224,16 @@ def test_the_model_is_described(api, model):
         80,
     ]
     assert described["metrics"]["rows"] == described["provenance"]["rows"] == 891
+
+
+@pytest.mark.parametrize("record_id", ["14:30:00", 'a": b', "a :b"])
+@pytest.mark.parametrize("gap", ["", " ", "\t", "\r\n"])
+@pytest.mark.parametrize("place", [0, 1])
+def test_colons_in_values_neither_hide_nor_fake_a_repeated_key(api, record_id, gap, place):
+    record = json.dumps({**MAN, "id": record_id}, separators=(",", f"{gap}:"))
+    answers = api.post("/predict", content=f"[{record},{record}]").json()
+    assert [answer["id"] for answer in answers] == [record_id] * 2
+    records = [record, record]
+    records[place] = f'{record[:-1]},"age"{gap}:40}}'
+    [error] = api.post("/predict", content=f"[{','.join(records)}]").json()["detail"]
+    assert (error["type"], error["loc"]) == ("duplicate_field", ["body", place, "age"])
