@@ -88,7 +88,7 @@ def follow(page, folder, port):
 def test_the_readme(churn_csv, tmp_path):
     shutil.copy(churn_csv, tmp_path)
     test_command, answer, frame = follow("README.md", tmp_path, free_port())
-    assert "[600 rows x 3 columns]" in frame
+    assert "[600 rows x 4 columns]" in frame
     assert "pytest" in test_command
     assert json.loads((tmp_path / "model.json").read_bytes())["checksum"][:12] in answer
 

@@ -1,7 +1,7 @@
 """Counts scored records into training's bins, in memory that does not grow with them."""
 
-from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -38,20 +38,6 @@ class Observed(NamedTuple):
                 unseen[name] = Counter(shorten(as_text(batch.given[name][row])) for row in rows)
         threshold = predictor.thresholds(batch, _OWN_THRESHOLD)
         return cls(predictor.encoder.unfilled(batch), probability, threshold, unseen)
-
-    @classmethod
-    def last(cls, parts: Sequence["Observed"], rows: int) -> "Observed":
-        """The last `rows` records of `parts`, with the unseen values of all of them."""
-        unseen: dict[str, Counter[str]] = defaultdict(Counter)
-        for part in parts:
-            for name, values in part.unseen.items():
-                unseen[name].update(values)
-        threshold = parts[0].threshold
-        if not isinstance(threshold, float):
-            threshold = np.concatenate([part.threshold for part in parts])[-rows:].copy()
-        unfilled = np.concatenate([part.unfilled for part in parts])[-rows:].copy("F")
-        probability = np.concatenate([part.probability for part in parts])[-rows:].copy()
-        return cls(unfilled, probability, threshold, unseen)
 
 
 def distributions_of(predictor: Predictor) -> Distributions:

@@ -277,9 +277,10 @@ def test_a_change_is_as_round_as_its_interval_allows(near, far, whole, roundest)
 
 
 def test_a_probability_near_the_threshold_gets_the_digits_that_show_its_side(model):
-    [change] = model.predict(MAN, explain="changes", vary="sex")["changes"]
+    man = {"sex": "male", "age": 30, "pclass": 2}
+    [change] = model.predict(man, explain="changes", vary="sex")["changes"]
     near = change["probability"] - 0.0001
-    [change] = model.predict(MAN, explain="changes", vary="sex", threshold=near)["changes"]
+    [change] = model.predict(man, explain="changes", vary="sex", threshold=near)["changes"]
     assert float(re.search(r"([\d.]+)%", change["text"])[1]) / 100 > near
 
 
