@@ -9,6 +9,7 @@ import pytest
 from sklearn import metrics as sk
 
 from tests.commands import run
+from tests.internals import small_grid, tuning_among
 from tests.samples import MAN, PASSENGERS, churn_rows, read_csv, write_csv
 from tests.servers import LIFEBELT, run_process, running
 
@@ -136,9 +137,11 @@ def test_evaluate_warns_of_the_training_file_however_it_was_saved(model_path):
     assert all(word in result.stdout for word in ("Really survived", "Recall", "Brier", "0.384"))
 
 
+@pytest.mark.slow
 def test_compare_takes_a_users_table(tmp_path):
     table = write_csv(tmp_path / "t.csv", churn_rows(40))
-    result = run_process("compare", table, "--target", "churned", OMP_NUM_THREADS="2")
+    with tuning_among(small_grid):
+        result = run("compare", table, "--target", "churned")
     assert all(text in result.stdout for text in ("Logistic regression", "beta 2.5", "tested on 8"))
 
 
