@@ -169,8 +169,8 @@ class Model:
         report:  where to write the results as a page of HTML.
         """
         check_arguments(locals())
+        from lifebelt.monitoring.evaluation import EvaluationOptions, evaluate
         from lifebelt.training.loading.selection import Selection
-        from lifebelt.training.measuring.evaluation import EvaluationOptions, evaluate
 
         if against is not None and not isinstance(against, Model):
             against = load(against)
@@ -211,7 +211,7 @@ class Model:
                 it judges the last period that has enough rows.
         """
         check_arguments(locals())
-        from lifebelt.training.measuring.drift import measure_drift
+        from lifebelt.monitoring.drift import measure_drift
 
         page = Path(report) if report else None
         source = DataSource(data, decimal, encoding)

@@ -1,4 +1,4 @@
-"""The model's card, the evaluation and the drift report, each one self-contained HTML page."""
+"""The model's card, and the parts that every self-contained HTML report is built from."""
 
 import math
 from typing import Any
@@ -17,10 +17,13 @@ from lifebelt.model.wording import (
 from lifebelt.training.measuring import segments
 
 
-def render(template: str, **values: Any) -> str:
+def render(package: str, template: str, **values: Any) -> str:
+    """Fills in a template of `package`, which may use the head and the macros kept here."""
     # Escaping is on for everything but the plots, whose text matplotlib escapes.
     templates = jinja2.Environment(
-        loader=jinja2.PackageLoader("lifebelt.training.report", "."),
+        loader=jinja2.ChoiceLoader(
+            [jinja2.PackageLoader(each, ".") for each in (package, __name__)]
+        ),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
     )

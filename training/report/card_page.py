@@ -32,6 +32,7 @@ def render_card(
     sizes = _importance(model, data)
     codes = schema.codes(data.matrix)
     return render(
+        "lifebelt.training.report",
         "card.html",
         model=model,
         file=file,

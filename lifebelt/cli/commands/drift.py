@@ -15,7 +15,7 @@ from lifebelt.tables.periods import Timing
 from lifebelt.tables.reading import DataSource
 
 if TYPE_CHECKING:
-    from lifebelt.training.measuring.drift import DriftOverTime
+    from lifebelt.monitoring.drift import DriftOverTime
 
 
 def drift(
@@ -34,7 +34,7 @@ def drift(
     every: shared.Every = None,
 ) -> None:
     """Rank features by how far a file or a prediction log has moved from training."""
-    from lifebelt.training.measuring.drift import measure_drift
+    from lifebelt.monitoring.drift import measure_drift
 
     shared.check_stdout({"DATA": data, "the model file": model})
     timing = Timing.of(time, since, until, every)

@@ -22,7 +22,7 @@ from lifebelt.tables.reading import DataSource
 from lifebelt.training.options import LABEL_TIME_HELP, LABELS_HELP
 
 if TYPE_CHECKING:
-    from lifebelt.training.measuring.results import Comparison, Evaluation, Measurement
+    from lifebelt.monitoring.results import Comparison, Evaluation, Measurement
     from lifebelt.training.measuring.segments import Segments
 
 
@@ -54,8 +54,8 @@ def evaluate(
     every: shared.Every = None,
 ) -> None:
     """Measure a model on a labelled file."""
+    from lifebelt.monitoring import evaluation
     from lifebelt.training.loading.selection import Selection
-    from lifebelt.training.measuring import evaluation
 
     inputs = {"DATA": data, "the model file": model, "--against": against, "--labels": labels}
     shared.check_stdout(inputs)

@@ -20,13 +20,13 @@ from lifebelt.model.records.batch import Batch
 from lifebelt.model.reporter import Reporter
 from lifebelt.model.values import Floats
 from lifebelt.model.wording import figure, listing, percent
+from lifebelt.monitoring.served import LoggedModels
 from lifebelt.tables.periods import Every, Timing, check_period_count, period_name, rows_by_period
 from lifebelt.tables.reading import DataSource
 from lifebelt.tables.reading.prediction_log import without_what_ifs
 from lifebelt.tables.records import TableEncoder
 from lifebelt.tables.table import Table
 from lifebelt.training.loading.clock import Clock, narrowed
-from lifebelt.training.measuring.served import LoggedModels
 
 
 @dataclass(frozen=True)
@@ -99,7 +99,7 @@ def measure_drift(
             f"none is judged. Choose longer periods, or leave out {reporter.option('every')}."
         )
     if report:
-        from lifebelt.training.report.drift_page import render_drift  # matplotlib is slow to load
+        from lifebelt.monitoring.report.drift_page import render_drift  # matplotlib is slow to load
 
         with write_atomically(report) as stream:
             stream.write(render_drift(predictor, whole, result, reporter.warnings).encode())

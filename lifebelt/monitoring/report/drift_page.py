@@ -13,10 +13,10 @@ from lifebelt.model.kinds.input import Input
 from lifebelt.model.predictor import Predictor
 from lifebelt.model.values import Floats
 from lifebelt.model.wording import probability_in_words
-from lifebelt.training.measuring.drift import DriftOverTime
+from lifebelt.monitoring.drift import DriftOverTime
+from lifebelt.monitoring.report.findings import conclude_drift
+from lifebelt.monitoring.report.timeline import timeline
 from lifebelt.training.report import plots, render
-from lifebelt.training.report.findings import conclude_drift
-from lifebelt.training.report.timeline import timeline
 
 _FEATURES_DRAWN = 12
 _MOST_BARS = 14
@@ -35,6 +35,7 @@ def render_drift(
     short_edges = [float(probability_in_words(edge)) for edge in spread.edges]
     spread = spread.model_copy(update={"edges": short_edges})
     return render(
+        "lifebelt.monitoring.report",
         "drift.html",
         model=model,
         drift=drift,

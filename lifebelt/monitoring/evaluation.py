@@ -19,6 +19,14 @@ from lifebelt.model.reporter import Reporter
 from lifebelt.model.schema import Schema
 from lifebelt.model.values import Floats
 from lifebelt.model.wording import excerpt, percent
+from lifebelt.monitoring.results import Comparison, Difference, Evaluation, Measurement
+from lifebelt.monitoring.segment_columns import segments_by
+from lifebelt.monitoring.served import (
+    LoggedModels,
+    measure_served,
+    other_model_warning,
+    served_scores,
+)
 from lifebelt.tables.periods import rows_by_period
 from lifebelt.tables.reading import DataSource
 from lifebelt.tables.records import report_warnings
@@ -36,14 +44,6 @@ from lifebelt.training.measuring.metrics import (
     per_class,
 )
 from lifebelt.training.measuring.overlap import training_overlap
-from lifebelt.training.measuring.results import Comparison, Difference, Evaluation, Measurement
-from lifebelt.training.measuring.segment_columns import segments_by
-from lifebelt.training.measuring.served import (
-    LoggedModels,
-    measure_served,
-    other_model_warning,
-    served_scores,
-)
 
 UNFAIR_OVERLAP = 0.02  # of the rows
 _RESAMPLES_OF_ALL_PERIODS = 20_000
@@ -100,7 +100,7 @@ def evaluate(
     result = replace(whole, labels=selected.counts, every=every, periods=periods)
     if options.report:
         # Imported here, since matplotlib is slow to load.
-        from lifebelt.training.report.evaluation_page import render_evaluation
+        from lifebelt.monitoring.report.evaluation_page import render_evaluation
 
         page = render_evaluation(
             predictor, result, scores, period_scores, table.name, reporter.warnings

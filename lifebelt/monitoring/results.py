@@ -8,6 +8,9 @@ from pydantic import Field
 from lifebelt.model.metrics import Metrics
 from lifebelt.model.values import Frozen
 from lifebelt.model.wording import figure, percent
+from lifebelt.monitoring.served import (
+    Served,
+)
 from lifebelt.tables.periods import Every, period_name
 from lifebelt.training.loading.late_labels import JoinCounts
 from lifebelt.training.measuring.metrics import (
@@ -15,9 +18,6 @@ from lifebelt.training.measuring.metrics import (
     Interval,
 )
 from lifebelt.training.measuring.segments import Segments
-from lifebelt.training.measuring.served import (
-    Served,
-)
 
 
 class Measurement(Metrics):

@@ -4,12 +4,12 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 
 from lifebelt.model.predictor import Predictor
+from lifebelt.monitoring.report.findings import conclude_evaluation
+from lifebelt.monitoring.report.timeline import timeline
+from lifebelt.monitoring.results import Evaluation
 from lifebelt.training.measuring.metrics import Scores
-from lifebelt.training.measuring.results import Evaluation
 from lifebelt.training.measuring.segments import FEWEST_JUDGED, is_uneven, widest_gap
 from lifebelt.training.report import plots, render
-from lifebelt.training.report.findings import conclude_evaluation
-from lifebelt.training.report.timeline import timeline
 
 
 def render_evaluation(
@@ -21,6 +21,7 @@ def render_evaluation(
     warnings: Sequence[str],
 ) -> str:
     return render(
+        "lifebelt.monitoring.report",
         "evaluation.html",
         file=model.file,
         schema=model.schema,

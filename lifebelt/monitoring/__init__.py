@@ -1,0 +1,1 @@
+"""Watches a saved model: evaluation on labelled rows, and drift on any."""
