@@ -1,10 +1,9 @@
 """Polars frames and Arrow tables, in and out. Every other module sees only pandas.
 
-Polars is not a dependency, so it is never imported: whoever has such a frame has loaded it.
+Polars is not a dependency, so its frames are recognised by the names of their classes.
 """
 
 import re
-import sys
 from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
 
 from lifebelt.model.errors import LifebeltError
@@ -23,7 +22,7 @@ _NAMELESS_INDEX = re.compile(r"__index_level_\d+__|__null_dask_index__")
 
 
 def is_frame(given: object) -> bool:
-    # Asks the type, since a lazy frame works out its columns when asked for them.
+    # On the type, since reading a lazy frame's `columns` would resolve its query.
     return hasattr(type(given), "columns") or hasattr(given, "__arrow_c_stream__")
 
 
@@ -38,9 +37,9 @@ def as_pandas(frame: Any) -> "pandas.DataFrame":
 
     if isinstance(frame, pd.DataFrame):
         return frame
-    if _is_a(frame, "polars", "LazyFrame"):
+    if _is_polars(frame, "LazyFrame"):
         raise LifebeltError("A LazyFrame has no rows yet. Give the result of its `collect()`.")
-    if _is_a(frame, "polars", "DataFrame"):
+    if _is_polars(frame, "DataFrame"):
         columns = [(each.name, _polars_values(each)) for each in frame.get_columns()]
     else:
         table = _arrow_table(frame)
@@ -51,15 +50,16 @@ def as_pandas(frame: Any) -> "pandas.DataFrame":
     return converted.set_axis([name for name, _ in columns], axis="columns")
 
 
-def same_kind(original: object, frame: "pandas.DataFrame") -> Any:
+def same_kind(original: Any, frame: "pandas.DataFrame") -> Any:
     """`frame` as the kind that `original` is. For any other Arrow stream, an Arrow table."""
+    import pandas as pd
     import pyarrow as pa
 
-    if _is_a(original, "pandas", "DataFrame"):
+    if isinstance(original, pd.DataFrame):
         return frame
     table = pa.Table.from_pandas(frame, preserve_index=False).replace_schema_metadata()
-    if _is_a(original, "polars", "DataFrame"):
-        return sys.modules["polars"].DataFrame(table)
+    if _is_polars(original, "DataFrame"):
+        return type(original)(table)
     if isinstance(original, pa.RecordBatch):
         return pa.record_batch(
             [each.combine_chunks() for each in table.columns], schema=table.schema
@@ -68,7 +68,7 @@ def same_kind(original: object, frame: "pandas.DataFrame") -> Any:
 
 
 def plain_type(arrow_type: Any) -> Any:
-    """The type of a column's values, however they are laid out. Arrow computes little on views."""
+    """The type without dictionary encoding or views, which few of Arrow's kernels accept."""
     import pyarrow as pa
 
     if pa.types.is_dictionary(arrow_type):
@@ -86,8 +86,9 @@ def without_views(array: Any) -> Any:
     return array if wanted == array.type else array.cast(wanted)
 
 
-def _is_a(given: object, module: str, name: str) -> bool:
-    return isinstance(given, getattr(sys.modules.get(module), name, ()))
+def _is_polars(given: object, name: str) -> bool:
+    classes = type(given).__mro__
+    return any(each.__module__.startswith("polars.") and each.__name__ == name for each in classes)
 
 
 def _arrow_table(frame: object) -> Any:

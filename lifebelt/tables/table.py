@@ -17,6 +17,7 @@ CHUNK_CELLS = 96_000  # cells per chunk, so that memory is bounded however wide 
 _MOST_CHUNK_ROWS, _FEWEST_CHUNK_ROWS = 4000, 100
 _WORTH_SUGGESTING = 0.6  # how alike a column's name must be to the one that was asked for
 COLUMNS_LISTED = 20
+UTF_8 = "utf-8"
 
 # The limits on a file's shape. Each is far above what real tables have.
 LONGEST_LINE = 2**24  # characters; the same for a cell, and for a record of JSON
@@ -39,6 +40,7 @@ class Origin:
     is_typed: bool = False  # whether each column has a declared type, as in Parquet or a DataFrame
     float32_columns: tuple[str, ...] = ()  # their cells hold each number's shortest decimal form
     parts: tuple[tuple[int, str], ...] = ()  # of a folder: the rows before each part, and its name
+    encoding: str = UTF_8  # that a text file was read in, by its name in `codecs`
 
     def place(self, line: Any) -> str:
         if not self.parts:

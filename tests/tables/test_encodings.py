@@ -1,4 +1,4 @@
-"""A text file is read rightly, or the command stops and names `--encoding`."""
+"""The encoding is detected and, unless it is UTF-8, stated. `--encoding` overrules it."""
 
 import json
 
@@ -7,6 +7,8 @@ import pandas as pd
 import pytest
 
 import lifebelt
+from lifebelt.model.reporter import Reporter
+from lifebelt.tables.reading import DataSource, files
 from tests.commands import run, score_file
 from tests.internals import few_trees, only_the_defaults, tuning_among
 from tests.samples import read_csv, rows_digest, train_briefly, with_warnings
@@ -32,12 +34,62 @@ def table(towns, rows=60):
 
 
 @pytest.mark.parametrize("encoding", TOWNS)
-def test_another_encoding_stops_unless_it_is_named(churn, tmp_path, encoding):
+def test_another_encoding_is_never_guessed_silently_and_can_be_named(churn, tmp_path, encoding):
     (data := tmp_path / "in.csv").write_bytes(table(TOWNS[encoding]).encode(encoding))
-    stopped = score_file(churn, data, out := tmp_path / "out.csv")
-    assert (stopped.returncode, out.exists()) == (1, False) and "--encoding" in stopped.stderr
-    score_file(churn, data, out, "--encoding", encoding).check()
+    guessed = score_file(churn, data, out := tmp_path / "out.csv")
+    assert "--encoding" in guessed.stderr
+    named = score_file(churn, data, out, "--encoding", encoding).check()
+    assert "--encoding" not in named.stderr
     assert {row["plan"] for row in read_csv(out)} == set(TOWNS[encoding].split(","))
+
+
+def read(tmp_path, content, encoding=None):
+    (data := tmp_path / "in").write_bytes(content)
+    return DataSource(data, encoding=encoding).read(["plan"], Reporter())
+
+
+@pytest.mark.parametrize(
+    ("word", "saved", "named", "used"),
+    [
+        ("café", "utf-8", None, "utf-8"),
+        ("café", "utf-8-sig", None, "utf-8"),
+        ("café", "utf-8-sig", "UTF8", "utf-8"),
+        ("café", "cp1252", None, "cp1252"),
+        ("café", "utf-16", None, "utf-16"),
+        (TOWNS["gbk"], "gbk", None, "gb18030"),
+        (TOWNS["shift_jis"], "shift_jis", None, "cp932"),
+        ("Пермь", "cp1251", "windows-1251", "cp1251"),
+    ],
+)
+def test_the_origin_keeps_the_encoding(tmp_path, word, saved, named, used):
+    for text in (table(word), json.dumps([{"id": 1, "plan": word}], ensure_ascii=False)):
+        rows = read(tmp_path, text.encode(saved), named)
+        assert (rows.origin.encoding, next(iter(rows.columns))) == (used, "id")
+        assert rows.columns["plan"].values()[0] in (word, word.split(",")[0])
+
+
+def test_a_guess_is_stated(churn, tmp_path):
+    (data := tmp_path / "in.csv").write_bytes(table("café").encode("cp1252"))
+    assert "read as cp1252" in score_file(churn, data, tmp_path / "out.csv").check().stderr
+    data.write_bytes(table("café").encode("utf-8-sig"))
+    assert "read as" not in score_file(churn, data, tmp_path / "out.csv").check().stderr
+
+
+@pytest.mark.parametrize("first", ["a", "é", "\x01" * 9, "<meta charset=windows-1252>"])
+def test_utf_8_is_read_wherever_the_sample_ends(tmp_path, monkeypatch, first):
+    words = [first, *["basic"] * 20, "é€😀", "Пермь"]
+    content = "\n".join(["plan", *words]).encode()
+    for size in range(len(content) - 22, len(content) + 1):
+        monkeypatch.setattr(files, "_SAMPLE", size)
+        assert read(tmp_path, content).columns["plan"].values() == words
+
+
+def test_a_byte_that_is_not_utf_8_after_the_sample_names_the_option(tmp_path, monkeypatch):
+    monkeypatch.setattr(files, "_SAMPLE", 100)
+    content = b"plan\n" + b"basic\n" * 50 + b"caf\xe9\n"
+    with pytest.raises(lifebelt.LifebeltError, match=r"line 52: holds bytes.*--encoding"):
+        read(tmp_path, content)
+    assert read(tmp_path, content, "cp1252").columns["plan"].values()[-1] == "café"
 
 
 @pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-16-le", "utf-32"])

@@ -78,6 +78,15 @@ def test_other_writers_with_the_target_as_a_partition(library, trained, tmp_path
     assert trained.evaluate(tmp_path)["auc"] == trained.evaluate(FRAME)["auc"]
 
 
+@pytest.mark.parametrize("name", ["in", "in/part.parquet"])
+def test_an_unnamed_index_is_no_column(trained, tmp_path, name):
+    (tmp_path / "in").mkdir()
+    FRAME.iloc[[5, 0, 3]].to_parquet(file := tmp_path / "in/part.parquet")
+    assert "__index_level_0__" in pq.read_schema(file).names
+    out = scored(trained, tmp_path / name, tmp_path / "out.parquet")
+    assert out.column_names == [*FRAME, "probability", "prediction", "error"]
+
+
 def test_types_that_differ_only_in_width_are_one(trained, tmp_path):
     parts = {
         "000000_0": {"amount": [None], "channel": pa.array(["web"]).dictionary_encode()},

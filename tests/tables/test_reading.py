@@ -13,8 +13,7 @@ import pandas as pd
 import pytest
 
 from lifebelt.tables import table
-from lifebelt.tables.reading import encoding
-from lifebelt.tables.reading.text import split_lines
+from lifebelt.tables.reading import files, json_stream
 from tests.commands import CommandError, score_file
 from tests.samples import churn_rows, read_csv, rows_digest, train_briefly, with_warnings
 
@@ -102,7 +101,7 @@ FORMS = {
 def small_chunks(monkeypatch):
     """So that 250 rows cross the borders that a large file would."""
     monkeypatch.setattr(table, "CHUNK_CELLS", 1)
-    monkeypatch.setattr(encoding, "_BLOCK", 500)
+    monkeypatch.setattr(json_stream, "_BLOCK", 500)
 
 
 @pytest.fixture
@@ -154,7 +153,7 @@ def test_files_requests_and_training_encode_alike(
     assert scored(churn_csv.read_bytes()) == [answer["probability"] for answer in answers]
 
 
-def test_windows_1252_is_noticed_however_late(scored):
+def test_windows_1252_is_noticed_after_many_rows_of_ascii(scored):
     rows = "plan,months\n" + "basic,3\n" * 20_000 + "café,3\n"
     assert scored(rows.encode("cp1252")) == scored(rows)
 
@@ -253,7 +252,10 @@ def test_what_cannot_be_settled_stops_with_its_cause(scored, tmp_path, content, 
         ('{"months": 3}', b'{"months": null}', "no feature"),
     ],
 )
-def test_a_later_row_that_does_not_fit_spoils_no_other(scored, tmp_path, good, bad, message):
+def test_a_later_row_that_does_not_fit_spoils_no_other(
+    scored, tmp_path, monkeypatch, good, bad, message
+):
+    monkeypatch.setattr(files, "_SAMPLE", 500)  # the bad row comes after the encoding is detected
     header, rows = b"plan,months\n" * ("{" not in good), f"{good}\n".encode() * 150
     with pytest.raises(CommandError, match="1 of 301 rows"):
         scored(header + rows + bad + b"\n" + rows)
@@ -303,16 +305,9 @@ def workbook_with_a_cell_of(length):
     ],
 )
 def test_input_past_a_limit_is_refused_with_its_line(scored, monkeypatch, content, message):
-    monkeypatch.setattr(encoding, "_BLOCK", 2**20)
+    monkeypatch.setattr(json_stream, "_BLOCK", 2**20)
     with pytest.raises(CommandError, match=message):
         scored(content())
-
-
-@pytest.mark.parametrize("size", [1, 2, 3, 5])
-def test_lines_do_not_depend_on_where_blocks_end(size):
-    whole = "first\r\nsecond\rthird\n\nlast"
-    blocks = (whole[start : start + size] for start in range(0, len(whole), size))
-    assert list(split_lines(blocks, "t.csv")) == whole.splitlines(keepends=True)
 
 
 def test_pythons_nan_in_a_json_array_is_missing(scored, clean):

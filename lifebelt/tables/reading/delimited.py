@@ -4,8 +4,9 @@ import csv
 from collections import deque
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from itertools import chain, islice
-from typing import Any
+from typing import IO, Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -15,7 +16,7 @@ from lifebelt.model.errors import LifebeltError
 from lifebelt.model.reporter import Reporter
 from lifebelt.tables.cells import Cells
 from lifebelt.tables.reading.header import SAMPLE_ROWS, column_names, find_header, misfit
-from lifebelt.tables.reading.text import BAD_BYTES, UNDECODED, split_lines
+from lifebelt.tables.reading.text import BAD_BYTES, UNDECODED, read_lines
 from lifebelt.tables.table import (
     LONGEST_LINE,
     MOST_COLUMNS,
@@ -28,14 +29,15 @@ from lifebelt.tables.table import (
 
 _SEPARATORS = ",;\t|"
 _MOST_LINES_IN_A_ROW = 1000
-_MOST_LINES_ALIKE_BY_CHANCE = 4  # prose may have a row's number of separators on this many lines
+_MOST_LINES_ALIKE_BY_CHANCE = 4  # lines of prose may each have as many separators as a row
 
 
 def read_delimited(
-    blocks: Iterator[str], name: str, expected: Collection[str], reporter: Reporter
+    text: IO[str], origin: Origin, expected: Collection[str], reporter: Reporter
 ) -> Iterator[Table]:
+    name = origin.name
     with _long_cells_allowed(name):
-        reader = _Reader(split_lines(blocks, name), name, expected)
+        reader = _Reader(read_lines(text, name), origin, expected)
     while True:
         with _long_cells_allowed(name):
             chunk = reader.next_chunk()
@@ -126,9 +128,10 @@ def _regular_columns(lines: list[str], separator: str, width: int) -> list[Any] 
 
 
 class _Reader:
-    def __init__(self, lines: Iterator[str], name: str, expected: Collection[str]) -> None:
+    def __init__(self, lines: Iterator[str], origin: Origin, expected: Collection[str]) -> None:
+        name = origin.name
         self._unread = lines
-        self._ahead = deque(_take_lines(lines, SAMPLE_ROWS))  # read, and not yet taken
+        self._ahead = deque(_take_lines(lines, SAMPLE_ROWS))  # lookahead: read, but not yet parsed
         self.short_rows = 0
         self.first_short_line = 0
         self._taken = 0  # the number of the last line taken
@@ -137,7 +140,7 @@ class _Reader:
             for separator in _SEPARATORS
         }
         self._separator = max(headers, key=lambda separator: headers[separator].likeness)
-        self._origin = Origin(name, "line", point_is_usual=self._separator == ",")
+        self._origin = replace(origin, point_is_usual=self._separator == ",")
 
         header = headers[self._separator]
         rows = _rows(self._ahead, self._separator)

@@ -1,5 +1,6 @@
 """Opens a file and detects its format by content: a name may be wrong, and a pipe has none."""
 
+import codecs
 import gzip
 import io
 import re
@@ -7,23 +8,25 @@ import sys
 import zlib
 from collections.abc import Collection, Iterator
 from contextlib import ExitStack, contextmanager
-from itertools import chain
 from pathlib import Path
 from typing import IO
 
 from lifebelt.model.errors import LifebeltError
 from lifebelt.model.reporter import Reporter
 from lifebelt.tables.reading.delimited import read_delimited
-from lifebelt.tables.reading.encoding import decode
 from lifebelt.tables.reading.json_records import read_json
+from lifebelt.tables.reading.parquet import MAGIC as PARQUET
 from lifebelt.tables.reading.parquet import read_parquet
 from lifebelt.tables.reading.prediction_log import read_log, starts_like_a_log
-from lifebelt.tables.table import LONGEST_LINE, TOO_LONG, Table
+from lifebelt.tables.reading.text import detect_encoding
+from lifebelt.tables.table import LONGEST_LINE, TOO_LONG, UTF_8, Origin, Table
 
 STDIN = "-"
 
 _HEAD = 80  # bytes, enough to tell the format
-_GZIP, _XLSX, _PARQUET, _OLD_EXCEL = b"\x1f\x8b", b"PK\x03\x04", b"PAR1", b"\xd0\xcf\x11\xe0"
+_SAMPLE = 2**20  # bytes from which the encoding is detected
+_GZIP, _XLSX, _OLD_EXCEL = b"\x1f\x8b", b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+_BOM = "\ufeff"
 _JSON_START = re.compile(r'\s*(\[\s*[{\[\]]|\{\s*["}])')
 _TOTAL = re.compile(r"\s*(grand )?(totals?|sum):?\s*", re.IGNORECASE)
 _COMMENTS = re.compile(r"(\s*+(```|//|#).*+)++")
@@ -33,12 +36,12 @@ def read_file(
     path: str, encoding: str | None, expected: Collection[str], reporter: Reporter
 ) -> Iterator[Table]:
     name = "Standard input" if path == STDIN else path
-    if path == STDIN and sys.stdin is None:
+    if path == STDIN and (sys.stdin is None or sys.stdin.closed):
         raise LifebeltError("Standard input is closed. Pipe the table in, or name its file.")
     with _explained(name, reporter), ExitStack() as stack:
         file = sys.stdin.buffer if path == STDIN else stack.enter_context(Path(path).open("rb"))
         # xlsx and Parquet are read by seeking, so the file position does not show progress.
-        is_in_order = not _head(file).startswith((_XLSX, _PARQUET))
+        is_in_order = not _head(file).startswith((_XLSX, PARQUET))
         has_size = path != STDIN and file.seekable() and is_in_order
         size = Path(path).stat().st_size if has_size else None
         advance = stack.enter_context(reporter.progress("Reading", size))
@@ -73,8 +76,8 @@ def _read_bytes(
     if starts_like_a_log(_head(stream)):
         return read_log(stream, name, expected)
     is_workbook = _head(stream).startswith(_XLSX)
-    if not is_workbook and not _head(stream).startswith(_PARQUET):
-        return _read_text(decode(stream, name, encoding, reporter), name, expected, reporter)
+    if not is_workbook and not _head(stream).startswith(PARQUET):
+        return _read_text(stream, name, encoding, expected, reporter)
 
     # xlsx and Parquet need to seek, so a pipe or a gzip stream is first read into memory.
     if stream is not file or not file.seekable():
@@ -104,18 +107,47 @@ def _head(stream: IO[bytes]) -> bytes:
 
 
 def _read_text(
-    blocks: Iterator[str], name: str, expected: Collection[str], reporter: Reporter
+    stream: IO[bytes],
+    name: str,
+    encoding: str | None,
+    expected: Collection[str],
+    reporter: Reporter,
 ) -> Iterator[Table]:
-    head = next(blocks, "")
+    with io.BufferedReader(stream, _SAMPLE) as buffered:  # type: ignore[type-var]
+        sample = buffered.peek()
+        encoding = codecs.lookup(encoding or _detected(sample, name, reporter)).name
+        text = io.TextIOWrapper(buffered, encoding, "surrogateescape", newline="")
+        head = sample.decode(encoding, "replace")
+        if head.startswith(_BOM):
+            head = head.removeprefix(text.read(1))
+        origin = Origin(name, "line", encoding=encoding)
+        if _is_json(head, name):
+            yield from read_json(text, head, origin)
+        else:
+            yield from read_delimited(text, origin, expected, reporter)
+
+
+def _detected(sample: bytes, name: str, reporter: Reporter) -> str:
+    encoding, option = detect_encoding(sample), reporter.option("encoding")
+    if encoding is None:
+        raise LifebeltError(
+            f"{name} is not text. Give CSV, TSV, xlsx, Parquet, JSON or JSON Lines. "
+            f"If it is text, name its encoding with {option}."
+        )
+    if encoding != UTF_8:
+        reporter.note(
+            f"{name} is not UTF-8, so it is read as {encoding}. If that is wrong, give {option}."
+        )
+    return encoding
+
+
+def _is_json(head: str, name: str) -> bool:
     if not head.strip():
         raise LifebeltError(f"{name} is empty.")
-    blocks = chain([head], blocks)
-    if _JSON_START.match(head):
-        return read_json(blocks, head, name)
     comments = _COMMENTS.match(head)
     if comments and _JSON_START.match(head, comments.end()):
         raise LifebeltError(f"{name} has a comment or a code fence before its JSON. Remove it.")
-    return read_delimited(blocks, name, expected, reporter)
+    return bool(_JSON_START.match(head))
 
 
 @contextmanager

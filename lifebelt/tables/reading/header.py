@@ -16,7 +16,7 @@ SAMPLE_ROWS = 50  # the header is looked for in this many
 class Header(NamedTuple):
     row: int
     cells: Sequence[Cell]
-    likeness: tuple[int, int]  # its counts of expected names and of filled cells: the greatest wins
+    likeness: tuple[int, int]  # (expected names, filled cells); the greatest is the header
 
 
 def find_header(rows: Sequence[Sequence[Cell]], expected: Collection[str]) -> Header:

@@ -2,15 +2,15 @@
 
 import json
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import IO, Any
 
 from lifebelt.model.records.encoder import WHOLE_TABLE, holds_a_table
 from lifebelt.model.records.names import fold
 from lifebelt.model.wording import excerpt
 from lifebelt.tables.cells import Cell, Cells, to_cell
 from lifebelt.tables.reading.json_stream import DEEPEST, TOO_DEEP, JsonObject, stream_values
-from lifebelt.tables.reading.text import UNDECODED, split_lines
+from lifebelt.tables.reading.text import UNDECODED, read_lines
 from lifebelt.tables.table import LONGEST_LINE, MOST_COLUMNS, TOO_WIDE, Origin, Table, chunk_rows
 
 _LONGEST_INTEGER = 18  # digits that always fit in 64 bits; a longer integer is kept as text
@@ -21,18 +21,19 @@ class _Unreadable:
     reason: str
 
 
-def read_json(blocks: Iterator[str], head: str, name: str) -> Iterator[Table]:
+def read_json(text: IO[str], head: str, origin: Origin) -> Iterator[Table]:
     """`head` is how the file starts."""
     first_line = head.lstrip().splitlines()[0].rstrip()
     is_array = first_line.startswith("[")
     if not is_array and not first_line.endswith(("{", "[", ",")):
-        return chunks_of(Origin(name, "line"), _line_values(blocks, name))
-    return chunks_of(Origin(name, "record"), enumerate(stream_values(blocks, is_array, name), 1))
+        return chunks_of(origin, _line_values(text, origin.name))
+    values = stream_values(text, is_array, origin.name)
+    return chunks_of(replace(origin, unit="record"), enumerate(values, 1))
 
 
-def _line_values(blocks: Iterator[str], name: str) -> Iterator[tuple[int, Any]]:
+def _line_values(text: IO[str], name: str) -> Iterator[tuple[int, Any]]:
     decoder = json.JSONDecoder(object_pairs_hook=_object)
-    for number, line in enumerate(split_lines(blocks, name), 1):
+    for number, line in enumerate(read_lines(text, name), 1):
         if not line.strip():
             continue
         try:
@@ -86,7 +87,7 @@ def _table(
     cells = [{} if isinstance(each, _Unreadable) else each for each in rows]
     columns = {name: Cells.of_values([each.get(name) for each in cells]) for name in names}
     lines = list(records)
-    if faults and not columns:  # no record was readable, so there is nothing to go on with
+    if faults and not columns:  # no record was readable, so the table has no columns
         raise origin.error(lines[min(faults)], faults[min(faults)])
     return Table(origin, columns, lines, faults)
 

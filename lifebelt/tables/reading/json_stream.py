@@ -2,13 +2,15 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from typing import Any
+from functools import partial
+from typing import IO, Any
 
 import ijson
 
 from lifebelt.model.errors import LifebeltError
 from lifebelt.tables.table import LONGEST_LINE, TOO_LONG
 
+_BLOCK = 2**18  # characters
 DEEPEST = 100  # levels of nesting
 TOO_DEEP = f"is nested more than {DEEPEST} levels deep; give each record plain values"
 
@@ -33,7 +35,7 @@ class JsonObject(dict[str, Any]):
         super().__setitem__(key, value)
 
 
-def stream_values(blocks: Iterator[str], is_array: bool, name: str) -> Iterator[Any]:
+def stream_values(text: IO[str], is_array: bool, name: str) -> Iterator[Any]:
     """Yields the items of a top-level array, or else each of several top-level values."""
     events = ijson.sendable_list()
     parser = ijson.basic_parse_coro(events, multiple_values=not is_array)
@@ -43,7 +45,7 @@ def stream_values(blocks: Iterator[str], is_array: bool, name: str) -> Iterator[
     size = 0  # of the record so far
     try:
         # Fed by the line, because the parser's errors do not say where they are.
-        for piece in _pieces(blocks):
+        for piece in filter(None, _pieces(text)):  # an empty piece would end the parser
             size += len(piece)
             if size > LONGEST_LINE:
                 raise LifebeltError(f"{name}, line {line}: a record {TOO_LONG}.")
@@ -69,14 +71,11 @@ def stream_values(blocks: Iterator[str], is_array: bool, name: str) -> Iterator[
         raise LifebeltError(f"{name}, line {line} is not valid JSON ({cause}).") from error
 
 
-def _pieces(blocks: Iterator[str]) -> Iterator[str]:
-    """Yields lines. A long line is cut only after a comma, so that a `NaN` is never split."""
+def _pieces(text: IO[str]) -> Iterator[str]:
+    """Yields lines. A long line is cut after a comma if possible, so that no `NaN` is split."""
     rest = ""
-    for block in blocks:
-        text, comma, after = block.rpartition(",")
-        if comma:
-            yield from (rest + text + comma).splitlines(keepends=True)
-        else:
-            yield from rest.splitlines(keepends=True)
-        rest = after
-    yield from rest.splitlines(keepends=True)
+    for piece in iter(partial(text.readline, _BLOCK), ""):
+        cut = piece.rfind(",") + 1 if len(piece) == _BLOCK else len(piece)
+        yield rest + piece[:cut]
+        rest = piece[cut:]
+    yield rest

@@ -97,7 +97,7 @@ def _folder_lines(folder: Path, window: Window) -> Iterator[Line]:
                     first_lines[file.name] = first
                 elif first_lines.get(file.stem) == first:
                     continue
-                if _reaches_into(stream, window):
+                if _overlaps(stream, window):
                     stream.seek(0)
                     yield from _lines(stream, str(file))
         except (OSError, EOFError, zlib.error) as error:
@@ -105,10 +105,10 @@ def _folder_lines(folder: Path, window: Window) -> Iterator[Line]:
             raise LifebeltError(f"Cannot read {file}: {reason}.") from error
 
 
-def _reaches_into(stream: BufferedIOBase, window: Window) -> bool:
-    """Whether a part may hold a record of the window. It is searched for times, and not parsed.
+def _overlaps(stream: BufferedIOBase, window: Window) -> bool:
+    """Whether a part may hold a record in the window. Searches its bytes, without parsing JSON.
 
-    Its name, its age and its ends prove nothing, since parts get renamed, copied and joined.
+    Parts get renamed, copied and joined, so the name, mtime and first line cannot be trusted.
     """
     if not window.has_limit:
         return True

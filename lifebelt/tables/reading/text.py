@@ -1,13 +1,23 @@
-"""Text to lines, a block at a time."""
+"""Bytes to text, and text to lines."""
 
-import io
+import codecs
 import re
 from collections.abc import Iterator
+from contextlib import suppress
+from functools import partial
+from typing import IO
+
+import chardet
 
 from lifebelt.model.errors import LifebeltError
-from lifebelt.tables.table import LONGEST_LINE, TOO_LONG
+from lifebelt.tables.table import LONGEST_LINE, TOO_LONG, UTF_8
 
-_LINE_END = re.compile("[\r\n]")
+# A table has too few words to tell single-byte encodings apart: offered cp1251 as well, chardet
+# takes the é of café for Cyrillic.
+_CANDIDATES = (
+    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *("cp1252", "gb18030", "cp932", "cp949"),
+)
 
 # Undecodable bytes become lone surrogates, so that a bad line fails without stopping the rest.
 UNDECODED = re.compile("[\ud800-\udfff]")
@@ -17,19 +27,21 @@ BAD_BYTES = (
 )
 
 
-def split_lines(blocks: Iterator[str], name: str) -> Iterator[str]:
-    """Yields lines with their endings kept, whether those are LF, CRLF or CR."""
-    unfinished = ""
-    number = 1  # of the unfinished line
-    for block in blocks:
-        if _LINE_END.search(unfinished[-1:] + block):
-            lines = io.StringIO(unfinished + block, newline="").readlines()
-        else:  # splitting a long line anew for each block would take seconds
-            lines = [unfinished + block]
-        if lines and len(lines[0]) > LONGEST_LINE:
+def detect_encoding(sample: bytes) -> str | None:
+    """The encoding of a file that starts with `sample`, or None if it is not text."""
+    # Valid UTF-8 is not left to chardet, which misjudges a sample that ends inside a character.
+    with suppress(UnicodeError):
+        if "\0" not in codecs.getincrementaldecoder(UTF_8)().decode(sample):
+            return UTF_8
+    guess = chardet.detect(
+        sample, max_bytes=len(sample), include_encodings=_CANDIDATES, compat_names=False
+    )["encoding"]
+    return UTF_8 if guess in ("ascii", "utf-8-sig") else guess
+
+
+def read_lines(text: IO[str], name: str) -> Iterator[str]:
+    """Yields lines with their endings. A line that is too long is never read whole."""
+    for number, line in enumerate(iter(partial(text.readline, LONGEST_LINE + 1), ""), 1):
+        if len(line) > LONGEST_LINE:
             raise LifebeltError(f"{name}, line {number}: {TOO_LONG}.")
-        unfinished = lines.pop() if lines else ""
-        number += len(lines)
-        yield from lines
-    if unfinished:
-        yield unfinished
+        yield line

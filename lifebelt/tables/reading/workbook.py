@@ -28,7 +28,7 @@ Place = tuple[int, int]  # row and column, from 1
 _ZERO_PADDED = re.compile("00+")
 # In a number format, these are shown as they are, so a % among them does not scale the value.
 _LITERALS = re.compile(r'"[^"]*"|[\\_*].|\[[^\]]*\]')
-# How xlsx spells a character that XML lacks, and the underscore of text that looks like that.
+# xlsx escapes control characters as _xHHHH_, and a literal underscore before such text as _x005F_.
 _ESCAPE = re.compile("_x(00[01][0-9A-F]|005F|FFF[EF])_", re.IGNORECASE)
 _CALCULATE_ON_OPENING = re.compile(rb"""fullCalcOnLoad=["'](1|true)""")
 
@@ -74,7 +74,7 @@ def _explained(name: str) -> Iterator[None]:
 
 class _Reader(ExcelReader):
     def read_strings(self) -> None:
-        """Keeps the escapes. openpyxl drops some, so that `_x000D_` could be text or a return."""
+        """Leaves escapes for `_cell`. openpyxl strips `x005F_`, making `_x000D_` ambiguous."""
         if part := self.package.find(SHARED_STRINGS):  # type: ignore[no-untyped-call]
             with self.archive.open(part.PartName.removeprefix("/")) as xml:
                 for _, node in iterparse(xml):

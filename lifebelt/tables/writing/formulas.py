@@ -1,4 +1,4 @@
-"""Keeps a spreadsheet from running a CSV file's text as a formula."""
+"""Prevents CSV injection: a spreadsheet must not run a cell's text as a formula."""
 
 import re
 from typing import Any
@@ -11,7 +11,7 @@ from lifebelt.model.records.units import LONGEST_AMOUNT, split_unit
 
 _FORMULA = re.compile(r"[\t\r]|\s*[=+\-@]")
 
-# These two run in Arrow, and only spare `_harmless` the cells that it would leave as they are.
+# Prefilters that run in Arrow, so that few cells reach `_escaped` in Python.
 _SIGN_OR_SPACE_FIRST = r"^[=+\-@\pZ\p{Cc}]"
 _DIGITS = f"(?:{plain_digits(POINT)}|{plain_digits(COMMA)})"
 _SIGNED_AMOUNT = f"^[+-](?:[$£€]?{_DIGITS}|{_DIGITS} ?[%€])$"
@@ -27,11 +27,11 @@ def without_formulas(texts: Any) -> Any:
     doubtful = pc.invert(pc.and_(is_short, pc.match_substring_regex(suspects, _SIGNED_AMOUNT)))
     if not doubtful.true_count:
         return texts
-    harmless = pa.array(map(_harmless, suspects.filter(doubtful).to_pylist()), pa.string())
-    return pc.replace_with_mask(texts, pc.replace_with_mask(rows, rows, doubtful), harmless)
+    escaped = pa.array(map(_escaped, suspects.filter(doubtful).to_pylist()), pa.string())
+    return pc.replace_with_mask(texts, pc.replace_with_mask(rows, rows, doubtful), escaped)
 
 
-def _harmless(text: str) -> str:
+def _escaped(text: str) -> str:
     """Prefixes an apostrophe to what starts like a formula, unless it is a number such as -$5."""
     if not _FORMULA.match(text):
         return text
