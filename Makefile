@@ -3,17 +3,22 @@ BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint requirements/dev.txt
 LOCK := uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate
 
-.PHONY: serve test test-fast lint bench lock
+.PHONY: serve test test-fast test-quality lint bench lock
 
 serve: .venv/.app | model.json
 	$(BIN)/lifebelt serve
 
 # More workers than two cores, because many tests wait for a server or a browser.
 test: .venv/.dev
-	$(BIN)/pytest --numprocesses 4 --dist worksteal
+	$(BIN)/pytest --numprocesses 4 --dist loadgroup -m 'not quality'
 
+# The ignored tests are all slow, and their libraries take a second to import.
 test-fast: .venv/.dev
-	$(BIN)/pytest --numprocesses 2 --dist worksteal -m 'not slow'
+	$(BIN)/pytest --numprocesses 2 --dist loadgroup -m 'not slow and not quality' \
+		--ignore tests/service/page --ignore tests/training/test_dask.py
+
+test-quality: .venv/.dev
+	$(BIN)/pytest --numprocesses 2 --dist loadgroup -m quality
 
 lint: .venv/.dev
 	$(BIN)/ruff check

@@ -9,10 +9,12 @@ from lifebelt.training.loading import load_training, training_source
 from lifebelt.training.options import TrainingOptions
 
 
-def dataset(data=None, **options):
+def dataset(data=None, encoding=None, **options):
     """The encoded rows, for unit tests of the loss and the folds. No data is the passengers."""
     return load_training(
-        training_source(data, None, None, None), TrainingOptions(**options), Reporter()
+        training_source(data, None, encoding, options.get("target")),
+        TrainingOptions(**options),
+        Reporter(),
     ).data
 
 
@@ -23,6 +25,11 @@ def few_trees(count=3):
         return [{**parameters.default_parameters(data), "num_iterations": count}]
 
     return patch.object(choosing, "recipes", recipes)
+
+
+def one_fold():
+    """Training measures on one held-out fifth, as it does for a large table."""
+    return patch.object(folds, "ONE_FOLD_FROM", 0)
 
 
 def tuning_among(candidates):

@@ -18,6 +18,7 @@ import lifebelt
 from tests import commands, internals
 
 PASSENGERS = Path(__file__).parent.parent / "training/data/passengers.csv"
+FEW_TREES = {"num_iterations": 8, "learning_rate": 0.5}  # enough to learn a plain rule
 # Three trees earn these doubts whatever the table holds.
 _ABOUT_THE_FIT = re.compile("No tree has a split|Out of fold,|baseline wins|catches almost nothing")
 
@@ -108,16 +109,21 @@ def with_warnings(call, *arguments, **options):
     return result, [str(each.message) for each in caught]
 
 
+def brief_model(data, target="y", parameters=FEW_TREES, **options):
+    """One recipe, measured on one fold. It takes a twentieth of a full training's time."""
+    with internals.one_fold():
+        return lifebelt.train(data, target=target, parameters=parameters, **options)
+
+
 def train_briefly(data, target="y", **options):
-    """A model of a few trees, and the warnings about its table."""
-    with internals.few_trees():
-        model, said = with_warnings(lifebelt.train, data, target=target, **options)
+    """A model of three trees, and the warnings about its table."""
+    model, said = with_warnings(brief_model, data, target, {"num_iterations": 3}, **options)
     return model, [each for each in said if not _ABOUT_THE_FIT.search(each)]
 
 
 def rows_digest(data, target="y", **options):
     """Equal for two tables that training reads as the same rows and labels."""
-    return train_briefly(data, target, **options)[0].describe()["provenance"]["data_sha256"]
+    return internals.dataset(data, target=target, **options).sha256()
 
 
 @dataclass(frozen=True)
@@ -131,8 +137,8 @@ class Reading:
 
 
 def read_for_training(path, *flags, target="y"):
-    with internals.few_trees(), tempfile.TemporaryDirectory() as folder:
-        command = ("train", path, "--target", target, *flags)
+    with internals.one_fold(), tempfile.TemporaryDirectory() as folder:
+        command = ("train", path, "--target", target, "--parameter", "num_iterations=3", *flags)
         result = commands.run(*command, cwd=folder).check()
         described = lifebelt.load(Path(folder) / "model.json").describe()
     said = [each for each in result.warnings if not _ABOUT_THE_FIT.search(each)]

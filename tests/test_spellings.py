@@ -16,7 +16,7 @@ import lifebelt
 from lifebelt import Client, LifebeltError
 from tests import internals
 from tests.commands import score_file
-from tests.samples import read_csv, write_csv
+from tests.samples import brief_model, read_csv, write_csv
 from tests.servers import eventually, running
 from tests.training.test_kinds import LABELS, ROWS, cycle
 
@@ -31,8 +31,7 @@ def loans():
         "code": cycle("007", "07", "010", "011", "012", "013", "014"),
         "y": LABELS,
     }
-    with internals.few_trees(30):
-        return lifebelt.train(pd.DataFrame(columns), target="y")
+    return brief_model(pd.DataFrame(columns))
 
 
 @pytest.mark.parametrize(
@@ -187,8 +186,7 @@ def test_durations_periods_and_intervals_mean_the_same_at_every_door(tmp_path):
             "y": LABELS,
         }
     )
-    with internals.few_trees(30):
-        model = lifebelt.train(frame, target="y")
+    model = brief_model(frame)
     wait, month, band = model.describe()["features"]
     assert (wait["type"], month["type"], band["type"]) == ("number", "date", "category")
     assert wait["seen_minimum"] == pytest.approx(-29 / 24)

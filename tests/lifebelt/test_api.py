@@ -1,4 +1,4 @@
-"""The public Python API, against a real server, the commands and a real Dask cluster."""
+"""The public Python API, against a real server and the commands."""
 
 import csv
 import inspect
@@ -8,12 +8,9 @@ import warnings
 from concurrent.futures import ThreadPoolExecutor
 from importlib.metadata import version
 
-import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 import pytest
-from distributed import Client as DaskClient
-from distributed import LocalCluster
 
 import lifebelt
 from lifebelt import Client, LifebeltError, LifebeltWarning
@@ -38,6 +35,7 @@ def test_train_has_a_documented_keyword_with_the_same_default_for_each_option():
     assert all(f"{name}: " in lifebelt.train.__doc__ for name in keywords.keys() - {"data"})
 
 
+@pytest.mark.slow
 def test_training_gives_the_commands_file_and_prints_nothing(model_path, frame, tmp_path, capfd):
     limit, filters = csv.field_size_limit(), list(warnings.filters)
     for data in (None, frame, PASSENGERS):
@@ -142,16 +140,6 @@ def test_threads_share_a_model_and_a_pickle_is_the_same_model(model, frame):
     with ThreadPoolExecutor(8) as pool:
         together = list(pool.map(lambda part: copy.predict(part, explain=EXPLAIN), parts))
     assert together == [model.predict(part, explain=EXPLAIN) for part in parts]
-
-
-def test_dask_scores_partitions_in_two_processes(model, frame):
-    frame = frame.assign(Age=frame["Age"].mask(frame.index == 500, -5))
-    options = {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
-    with LocalCluster(n_workers=2, processes=True, **options) as cluster, DaskClient(cluster):
-        scored = dd.from_pandas(frame, npartitions=6).map_partitions(model.predict_frame).compute()
-    expected = model.predict_frame(frame)
-    pd.testing.assert_frame_equal(scored.astype(expected.dtypes), expected)
-    assert scored["error"].count() == 1
 
 
 def test_the_version():

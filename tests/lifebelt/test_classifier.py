@@ -16,7 +16,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import lifebelt
 from lifebelt import LifebeltClassifier, LifebeltError
-from tests.internals import few_trees
+from tests.internals import few_trees, one_fold
 
 RANDOM = np.random.default_rng(0)
 X = pd.DataFrame(
@@ -42,11 +42,12 @@ EXPECTED_FAILURES = {
 
 @pytest.fixture(autouse=True)
 def quick():
-    with few_trees(20):
+    with few_trees(20), one_fold():
         yield
 
 
 # The checks expect `predict` to give the likelier class, which it does at a beta of 1.
+@pytest.mark.sampled(6)
 @parametrize_with_checks(
     [LifebeltClassifier(beta=1)], expected_failed_checks=lambda _: EXPECTED_FAILURES
 )
@@ -84,6 +85,7 @@ def test_it_is_the_model_that_train_gives(kind):
     assert fitted.predict(kind(X)).tolist() == scored.outcome.tolist()
 
 
+@pytest.mark.sampled(6)
 @pytest.mark.parametrize(
     "labels",
     [

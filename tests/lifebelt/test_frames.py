@@ -13,7 +13,7 @@ import pytest
 
 import lifebelt
 from lifebelt import Client, LifebeltError
-from tests.internals import few_trees
+from tests.samples import brief_model
 from tests.servers import running
 
 ROWS = 150
@@ -62,8 +62,7 @@ any_other = pytest.mark.parametrize("frame", OTHERS.values(), ids=OTHERS)
 
 
 def train(frame, target="y"):
-    with few_trees(10):
-        return lifebelt.train(frame, target=target)
+    return brief_model(frame, target)
 
 
 @pytest.fixture(scope="module")
@@ -71,6 +70,7 @@ def trained():
     return train(PANDAS)
 
 
+@pytest.mark.sampled(5)
 @any_other
 def test_the_same_model_and_answers(frame, trained):
     assert train(frame).id == trained.id

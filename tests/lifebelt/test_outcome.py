@@ -9,7 +9,7 @@ import pytest
 from lightgbm import LGBMClassifier
 
 import lifebelt
-from tests.samples import PASSENGERS
+from tests.samples import PASSENGERS, brief_model
 
 pytestmark = pytest.mark.filterwarnings("ignore::lifebelt.LifebeltWarning")
 
@@ -37,11 +37,11 @@ def assert_right(model, frame):
     assert isinstance(scored.outcome.tolist()[0], bool) == (frame.y.dtype == bool)
 
 
-@pytest.mark.slow
+@pytest.mark.sampled(4)
 @pytest.mark.parametrize("pair", [*TARGETS[2:4], *TARGETS[5:8], *TARGETS[-2:]], ids=str)
 def test_it_equals_the_target_after_saving_and_is_null_for_a_bad_row(pair, tmp_path):
     frame = labelled(pair)
-    lifebelt.train(frame, target="y", out=tmp_path / "m.json")
+    brief_model(frame, target="y", out=tmp_path / "m.json")
     model = lifebelt.load(tmp_path / "m.json")
     assert_right(model, frame)
     scored = model.predict_frame(pd.DataFrame({"x": ["bad", 12]}, index=[7, 7]))

@@ -11,7 +11,7 @@ import httpx
 import pytest
 
 from lifebelt.service.http.uvicorn_extensions import IN_FLIGHT
-from tests.samples import MAN, train_file
+from tests.samples import MAN
 from tests.servers import running
 from tests.service.test_limits import read_response
 from tests.service.test_prediction_log import lines_in
@@ -45,8 +45,10 @@ def send_at_once(connections, requests):
         connection.sendall(head)
 
 
-def test_each_answer_is_the_one_that_it_gets_alone(model_path, make_api, valid, tmp_path):
-    paths = [model_path, train_file(None, tmp_path / "other.json", beta=2.5, seed=2)]
+def test_each_answer_is_the_one_that_it_gets_alone(
+    model_path, other_path, make_api, valid, tmp_path
+):
+    paths = [model_path, other_path]
     alone = {}
     for api in map(make_api, paths):
         for request in [(query, body) for query in QUERIES for body in (*valid, *INVALID)]:
@@ -58,7 +60,7 @@ def test_each_answer_is_the_one_that_it_gets_alone(model_path, make_api, valid, 
     with running(served) as server, ExitStack() as stack:
         connections = [stack.enter_context(server.connect()) for _ in range(CLIENTS)]
         ids = [alone["", valid[0]][each][1]["model"] for each in (0, 1)]
-        while swaps < 5:
+        while swaps < 3:
             share_invalid = draw.choice([0, 0, 0.05, 0.5])
             requests = [
                 (

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-import lifebelt
+from tests.samples import brief_model
 from tests.servers import running
 
 
@@ -35,7 +35,7 @@ def dated_api(make_api, tmp_path_factory):
         "fraud": random.uniform(0, 900, 400) < amount,
     }
     path = tmp_path_factory.mktemp("dated") / "model.json"
-    lifebelt.train(
+    brief_model(
         pd.DataFrame(table), target="fraud", time="at", cost="amount", false_alarm_cost=50, out=path
     )
     return make_api(path)

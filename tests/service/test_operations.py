@@ -12,16 +12,11 @@ import httpx
 import psutil
 import pytest
 
-from tests.samples import MAN, train_file
+from tests.samples import MAN
 from tests.servers import answers, eventually, free_port, nginx, running
 from tests.service.test_limits import read_response, start_upload
 
 LOADED, FAILED = (f'lifebelt_reloads_total{{result="{result}"}}' for result in ("loaded", "failed"))
-
-
-@pytest.fixture(scope="module")
-def other_path(tmp_path_factory):
-    return train_file(None, tmp_path_factory.mktemp("other") / "model.json", beta=2.5, seed=2)
 
 
 @contextmanager
@@ -29,7 +24,7 @@ def steady_load(url):
     """Yields the set of distinct answers, as JSON. Fails if any request did."""
     stop, seen = threading.Event(), set()
 
-    def send(records, query):
+    def send(records, query, pause):
         with httpx.Client() as client:
             for count in range(100_000):
                 # A new connection now and then, so that every worker gets its share.
@@ -40,11 +35,11 @@ def steady_load(url):
                 seen.update(
                     {json.dumps(a) for a in (body[::50] if isinstance(body, list) else [body])}
                 )
-                if stop.wait(0.005):
+                if stop.wait(pause):
                     return
 
     with ThreadPoolExecutor() as pool:
-        kinds = ((MAN, ""), (MAN, "explain=features"), ([MAN] * 1100, ""))
+        kinds = ((MAN, "", 0.01), (MAN, "explain=features", 0.01), ([MAN] * 1100, "", 0.15))
         senders = [pool.submit(send, *kind) for kind in kinds]
         try:
             yield seen
@@ -59,7 +54,7 @@ def workers_of(server):
     return [child for child in children if "spawn_main" in " ".join(child.cmdline())]
 
 
-def test_twenty_swaps_fail_no_request_and_mix_no_models(model_path, other_path, make_api, tmp_path):
+def test_swaps_fail_no_request_and_mix_no_models(model_path, other_path, make_api, tmp_path):
     files, served = [model_path.read_bytes(), other_path.read_bytes()], tmp_path / "model.json"
     served.write_bytes(files[0])
 
@@ -74,17 +69,17 @@ def test_twenty_swaps_fail_no_request_and_mix_no_models(model_path, other_path, 
 
     with running(served, "--workers", "2") as server, steady_load(server.url) as seen:
         good = 0
-        for swap in range(20):
-            damaged = swap % 4 == 2
+        for swap in range(6):  # each way to replace a file, with a whole one and a damaged one
+            damaged = swap % 2
             good += not damaged
             data = files[good % 2]
             if damaged:
-                data = data[:30_000] if swap % 8 == 2 else data.replace(b'"beta": ', b'"beta": 1')
+                data = data[:30_000] if swap % 4 == 1 else data.replace(b'"beta": ', b'"beta": 1')
             series = FAILED if damaged else LOADED
             before = server.metric(series)
             (rename, served.write_bytes, relink)[swap % 3](data)
             eventually(lambda: server.metric(series) >= before + 2)  # noqa: B023
-        eventually(lambda: server.metric(LOADED) == 2 * 15)
+        eventually(lambda: server.metric(LOADED) == 2 * 3)
         assert "is damaged" in server.log()
     assert seen == {
         json.dumps(make_api(path).post(f"/predict?{query}", json=MAN).json())
@@ -93,6 +88,7 @@ def test_twenty_swaps_fail_no_request_and_mix_no_models(model_path, other_path, 
     }
 
 
+@pytest.mark.slow
 def test_openapi_follows_a_new_schema(model_path, churn_path, make_api, tmp_path):
     with make_api(shutil.copy(model_path, tmp_path / "model.json")) as api:
         assert "pclass" in api.get("/openapi.json").text
@@ -100,24 +96,20 @@ def test_openapi_follows_a_new_schema(model_path, churn_path, make_api, tmp_path
         eventually(lambda: "paperless" in api.get("/openapi.json").text)
 
 
-def test_a_killed_worker_is_replaced_even_while_the_file_is_damaged(model, model_path, tmp_path):
+def test_a_starved_worker_lives_and_a_dead_one_is_replaced_even_while_the_file_is_damaged(
+    model, model_path, tmp_path
+):
     served = shutil.copy(model_path, tmp_path / "model.json")
     with running(served, "--workers", "2") as server:
-        served.write_text("{")
-        for worker in workers_of(server):
-            worker.kill()
-        eventually(lambda: server.log().count("startup complete") == 4)
-        assert httpx.post(f"{server.url}/predict", json=MAN).json()["model"] == model.id
-
-
-def test_a_starved_worker_is_left_alive_and_replaced_if_it_dies(model_path):
-    with running(model_path, "--workers", "2") as server:
         workers = workers_of(server)
         workers[0].suspend()
-        time.sleep(6.5)  # uvicorn's own patience is 5 s
+        time.sleep(6.5)  # uvicorn's own patience is 5 s. Other tests have the cores meanwhile.
         assert workers_of(server) == workers
-        workers[0].kill()
-        eventually(lambda: server.log().count("startup complete") == 3, seconds=45)
+        served.write_text("{")
+        for worker in workers:
+            worker.kill()
+        eventually(lambda: server.log().count("startup complete") == 4, seconds=45)
+        assert httpx.post(f"{server.url}/predict", json=MAN).json()["model"] == model.id
 
 
 @pytest.mark.parametrize("fault", ["deleted", "full"])

@@ -64,7 +64,14 @@ def test_every_kaggle_row_gets_lightgbms_own_score(api, kaggle_rows, model_path)
         )
         assert answer["prediction"] == ("survived" if answer["probability"] >= 0.4 else "died")
         assert (answer["id"], answer["threshold"]) == (row["PassengerId"], 0.4)
-        assert api.post("/predict", json=row).json() == answer
+
+
+@pytest.mark.parametrize("first", range(10))
+@pytest.mark.sampled(10)
+def test_every_kaggle_row_gets_the_same_answer_alone(api, kaggle_rows, first):
+    rows = kaggle_rows[first::10]
+    alone = [api.post("/predict", json=row).json() for row in rows]
+    assert alone == api.post("/predict", json=rows).json()
 
 
 @pytest.mark.parametrize(

@@ -15,7 +15,7 @@ import pytest
 import lifebelt
 from lifebelt.service import catalog, prediction_log
 from tests.commands import score_file
-from tests.samples import MAN, churn_rows, read_csv
+from tests.samples import MAN, brief_model, churn_rows, read_csv
 from tests.servers import eventually, running
 
 DROPPED = "lifebelt_prediction_log_dropped_total"
@@ -125,7 +125,7 @@ def swap(make_api, churn_path, tmp_path, caplog, monkeypatch):
     def swapped(mode, change=lambda frame: frame, **options):
         served = shutil.copy(churn_path, tmp_path / f"{mode}.json")
         frame = change(pd.DataFrame(churn_rows(80)))
-        new = lifebelt.train(frame, target="churned", out=tmp_path / "new.json", **options)
+        new = brief_model(frame, target="churned", out=tmp_path / "new.json", **options)
         caplog.clear()
         with caplog.at_level(logging.INFO, "lifebelt"), make_api(served, reload=mode) as api:
             (tmp_path / "new.json").replace(served)

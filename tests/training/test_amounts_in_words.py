@@ -3,8 +3,7 @@
 import numpy as np
 import pytest
 
-import lifebelt
-from tests.samples import write_csv
+from tests.samples import brief_model, write_csv
 
 EUROPEAN = str.maketrans(",.", ".,")
 # How a table writes a number, and how it would write 12500.5.
@@ -23,7 +22,7 @@ COLUMNS = {
 def test_an_amount_is_written_as_in_training(tmp_path, write, written):
     numbers = np.random.default_rng(0).integers(400, 40_000, 120) / 4
     rows = [{"amount": write(number), "y": int(number > 5000)} for number in numbers]
-    model = lifebelt.train(write_csv(tmp_path / "t.csv", rows), target="y")
+    model = brief_model(write_csv(tmp_path / "t.csv", rows), target="y")
 
     answer = model.predict({"amount": 12500.5}, explain="reasons")
     assert answer["reasons"][0]["text"].startswith(f"amount is {written},")

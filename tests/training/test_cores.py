@@ -78,7 +78,8 @@ def go_on_for_ever(advance):
         advance(os.getpid())
 
 
-def test_the_worker_has_its_own_environment_and_reports_progress():
+def test_the_worker_has_its_own_environment_and_reports_progress(monkeypatch):
+    monkeypatch.delenv("OMP_WAIT_POLICY")
     done = []
     assert (in_own_process(wait_policy, done.append), done) == ("passive", [3])
 

@@ -9,7 +9,7 @@ import pytest
 import lifebelt
 from lifebelt import LifebeltError
 from tests.commands import run
-from tests.samples import fraud_frame, train_briefly
+from tests.samples import brief_model, fraud_frame, train_briefly
 
 RECORDS = [{"amount": amount, "distance": 60, "channel": "web"} for amount in (0, 10, 990, -5)]
 THRESHOLDS = [1, 0.5, 0.01, 1]
@@ -23,7 +23,8 @@ def frame():
 @pytest.fixture(scope="module")
 def path(frame, tmp_path_factory):
     path = tmp_path_factory.mktemp("costs") / "model.json"
-    lifebelt.train(frame, target="fraud", cost="amount", false_alarm_cost=10, out=path)
+    parameters = {"num_iterations": 40, "learning_rate": 0.1, "num_leaves": 4}
+    brief_model(frame, "fraud", parameters, cost="amount", false_alarm_cost=10, out=path)
     return path
 
 
@@ -54,8 +55,10 @@ def test_an_explicit_threshold_wins(path):
     assert {(each["threshold"], each["prediction"]) for each in answers} == {(0.001, "1")}
 
 
-def test_it_loses_less_than_the_best_single_threshold(path, frame):
-    model, later = lifebelt.load(path), fraud_frame(20_000, seed=1)
+@pytest.mark.quality
+def test_it_loses_less_than_the_best_single_threshold(frame):
+    model = lifebelt.train(frame, target="fraud", cost="amount", false_alarm_cost=10)
+    later = fraud_frame(20_000, seed=1)
 
     def lost(rows, flagged):
         return np.where(flagged, 10 * (1 - rows.fraud), rows.amount * rows.fraud).sum()

@@ -24,11 +24,9 @@ from lifebelt import LifebeltError
 from lifebelt.training.distributed import cluster as clusters
 from lifebelt.training.distributed import judging
 from tests.commands import run
-from tests.samples import with_warnings
+from tests.samples import FEW_TREES, PASSENGERS, with_warnings
 
-pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("dask")]
-
-FEW_TREES = {"num_iterations": 8, "learning_rate": 0.5}
+pytestmark = pytest.mark.slow
 
 
 def table(rows, seed=0):
@@ -181,6 +179,15 @@ def test_directions_and_costs_work(client, small_sample):
 def test_a_table_no_larger_than_the_sample_gives_the_local_model(client):
     frame, options = table(500), {"target": "y", "parameters": FEW_TREES}
     assert lifebelt.train(spread(frame), **options).id == lifebelt.train(frame, **options).id
+
+
+def test_a_model_scores_partitions_on_the_workers(client, model):
+    frame = pd.read_csv(PASSENGERS).set_index("PassengerId")
+    frame["Age"] = frame["Age"].mask(frame.index == 500, -5)
+    scored = dd.from_pandas(frame, npartitions=6).map_partitions(model.predict_frame).compute()
+    expected = model.predict_frame(frame)
+    pd.testing.assert_frame_equal(scored.astype(expected.dtypes), expected)
+    assert scored["error"].count() == 1
 
 
 @pytest.mark.parametrize(

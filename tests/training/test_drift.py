@@ -48,7 +48,7 @@ def people_model(path):
     return lifebelt.load(path)
 
 
-@pytest.mark.slow
+@pytest.mark.quality
 def test_clean_samples_seldom_report_anything():
     alarms = 0
     for seed in range(8):
@@ -60,6 +60,7 @@ def test_clean_samples_seldom_report_anything():
     assert alarms <= 0.05 * 120
 
 
+@pytest.mark.quality
 def test_a_huge_sample_does_not_make_a_tiny_move_count(people_model):
     rows = people(100_000, 1)
     assert not reported(people_model.drift(rows.assign(age=rows.age + 0.4 * (rows.index % 2))))

@@ -18,7 +18,7 @@ from lifebelt.training.fitting.folds import folds, held_out_fifth
 from lifebelt.training.report.plots import distinct_labels
 from tests import internals
 from tests.commands import run
-from tests.samples import train_briefly, with_warnings
+from tests.samples import FEW_TREES, brief_model, train_briefly, with_warnings
 
 
 def panel(people, seed=0, years=8):
@@ -50,7 +50,7 @@ def warnings_of(frame):
     return " ".join(train_briefly(frame)[1])
 
 
-@pytest.mark.slow
+@pytest.mark.quality
 def test_with_groups_the_metrics_are_those_of_unseen_people():
     frame, unseen = panel(400), panel(1000, seed=1)
     with pytest.warns(LifebeltWarning, match="repeated entity.*group='code'"):
@@ -62,7 +62,7 @@ def test_with_groups_the_metrics_are_those_of_unseen_people():
     assert "code" in model.describe()["ignored"]
 
 
-@pytest.mark.slow
+@pytest.mark.quality
 def test_with_time_the_loss_is_that_of_later_rows():
     random = np.random.default_rng(0)
     day, (a, b) = np.arange(5500), random.normal(size=(2, 5500))
@@ -77,6 +77,7 @@ def test_with_time_the_loss_is_that_of_later_rows():
     assert plain.describe()["metrics"]["log_loss"] < plain.evaluate(future)["log_loss"] - 0.15
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "options", [{"group": "code"}, {"time": "year"}, {"group": "code", "time": "year"}], ids=str
 )
@@ -114,13 +115,12 @@ def test_no_group_or_future_row_crosses_a_fold_even_in_tuning(options, monkeypat
         assert "time" not in options or fitted["year"].max() < measured["year"].min()
 
 
-@pytest.mark.slow
 def test_with_time_other_dates_have_an_age():
     random = np.random.default_rng(0)
     applied = pd.Timestamp("2020-01-01") + pd.to_timedelta(random.integers(1500, size=900), "D")
     age = random.integers(400, size=900)
     frame = pd.DataFrame({"applied": applied, "opened": applied - pd.to_timedelta(age, "D")})
-    model = lifebelt.train(frame.assign(y=age < 100), target="y", time="applied")
+    model = brief_model(frame.assign(y=age < 100), target="y", time="applied")
     records = [{"applied": "2030-06-01", "opened": day} for day in ("2030-05-01", "2029-08-01")]
     young, old = model.predict(records, explain="features")
     assert young["probability"] > 0.8 > 0.2 > old["probability"]
@@ -182,7 +182,7 @@ def test_answers_are_monotone_where_training_was_told_so(monotone_api, record):
         assert steps.min() >= 0 < steps.max()
 
 
-@pytest.mark.slow
+@pytest.mark.quality
 def test_a_flag_rate_holds_on_new_rows_and_the_gains_are_true():
     model = lifebelt.train(loans(4000), target="y", flag_rate=0.1)
     new = loans(10_000, seed=1)
@@ -199,6 +199,7 @@ def test_a_flag_rate_holds_on_new_rows_and_the_gains_are_true():
 def test_the_commands_say_what_a_threshold_catches(tmp_path):
     loans(2000, base=-5).to_csv(tmp_path / "t.csv", index=False)
     command = ("train", "t.csv", "--target", "y", "--drop", "wave", "--json")
+    command += ("--parameter", "num_iterations=20")
     result = json.loads(run(*command, "--threshold", "0.9", cwd=tmp_path).stdout)
     assert list(result) == [
         "model", "trees", "threshold", "columns", "metrics", "baseline_metrics", "warnings",
@@ -231,7 +232,9 @@ def test_a_flag_rate_among_tied_probabilities_flags_a_whole_group(rate, warnings
     plan = np.arange(2000) % 4
     churned = np.random.default_rng(0).random(2000) < 0.1 + 0.15 * plan
     frame = pd.DataFrame({"plan": np.take(list("abcd"), plan), "churned": churned})
-    model, said = with_warnings(lifebelt.train, frame, target="churned", flag_rate=rate)
+    model, said = with_warnings(
+        lifebelt.train, frame, target="churned", flag_rate=rate, parameters=FEW_TREES
+    )
     assert sum("flags 25% of records, and not 10%" in each for each in said) == warnings
     flagged = model.predict_frame(frame)["prediction"] == model.describe()["positive"]
     assert flagged.tolist() == (plan == 3).tolist()

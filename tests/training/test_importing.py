@@ -106,7 +106,7 @@ def assert_answers_as(api, fitted, rows, records=None):
     return answers
 
 
-@pytest.mark.slow
+@pytest.mark.sampled(10)
 @pytest.mark.parametrize("kind", ACCEPTED)
 def test_each_kind_answers_as_lightgbm_does_from_an_object_and_from_files(kind, make_api, tmp_path):
     fitted = ACCEPTED[kind]()
@@ -219,6 +219,7 @@ def test_categories_that_fit_two_columns_are_not_guessed():
     assert scored["probability"].tolist() == pytest.approx(fitted.predict_proba(typed)[:, 1])
 
 
+@pytest.mark.slow
 def test_damaged_text_is_refused_or_is_safe_for_lightgbm():
     text, draw = booster(rounds=3).model_to_string(), random.Random(0)
     for end in range(0, len(text) - 1, 97):

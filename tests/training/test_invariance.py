@@ -42,6 +42,7 @@ def assert_learnt(probability, high):
     assert probability[high].min() > 0.65 and probability[~high].max() < 0.35
 
 
+@pytest.mark.sampled(7)
 @pytest.mark.parametrize("missing", [0, 0.2])
 @pytest.mark.parametrize("values", [2, 3, 4, 9])
 def test_a_constant_or_a_reversal_changes_nothing(values, missing):
@@ -57,6 +58,7 @@ def test_a_constant_or_a_reversal_changes_nothing(values, missing):
         np.testing.assert_array_equal(shifted, results[0])
 
 
+@pytest.mark.sampled(6)
 @pytest.mark.parametrize(("sign", "add"), CODINGS)
 def test_codes_interact_and_missing_values_and_directions_are_learnt(sign, add):
     a, b, c = np.random.default_rng(0).integers([[2], [2], [3]], size=(3, ROWS))
@@ -101,6 +103,7 @@ def test_held_out_rows_are_scored_as_the_saved_trees_score_them():
     assert boosting.held_out_raw() == pytest.approx(trees.base_log_odds + saved)
 
 
+@pytest.mark.slow
 def test_a_trained_model_shows_only_thresholds_between_real_values():
     random = np.random.default_rng(0)
     sex, size = random.integers(1, 3, ROWS), random.choice([10, 20, 40, np.nan], ROWS)

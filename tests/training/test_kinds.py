@@ -12,9 +12,10 @@ import pytest
 import lifebelt
 from lifebelt import LifebeltWarning
 from tests.commands import run
-from tests.samples import read_for_training, rows_digest, train_briefly, write_csv
+from tests.samples import brief_model, read_for_training, rows_digest, train_briefly, write_csv
 
 ROWS = 120
+BRIEF = ("--parameter", "num_iterations=3")
 LABELS = [int(row % 3 == 0) for row in range(ROWS)]
 
 
@@ -110,18 +111,18 @@ def test_a_guess_is_warned_of_and_the_flag_that_it_names_undoes_it(tmp_path):
         for row in range(ROWS)
     ]
     table = write_csv(tmp_path / "t.csv", rows)
-    warned = run("train", table, "--target", "y", cwd=tmp_path).stderr
+    warned = run("train", table, "--target", "y", *BRIEF, cwd=tmp_path).stderr
     assert "--type 'rank no1=number'" in warned and "--type zip=category" in warned
     assert "user_id" not in warned
     flags = ("--type", "rank no1=number", "--type=ZIP=category")
-    assert "--type" not in run("train", table, "--target", "y", *flags, cwd=tmp_path).stderr
+    assert "--type" not in run("train", table, "--target", "y", *flags, *BRIEF, cwd=tmp_path).stderr
     features = lifebelt.load(tmp_path / "model.json").describe()["features"]
     assert [(f["name"], f["type"]) for f in features] == [
         ("rank no1", "number"),
         ("zip", "category"),
     ]
     with pytest.warns(LifebeltWarning) as caught:
-        lifebelt.train(table, target="y")
+        brief_model(table)
     assert "types={'rank no1': 'number'}" in str(caught[0].message)
 
 

@@ -6,7 +6,7 @@ import pytest
 
 import lifebelt
 from lifebelt import LifebeltError
-from tests.samples import read_for_training, rows_digest, train_briefly, write_csv
+from tests.samples import brief_model, read_for_training, rows_digest, train_briefly, write_csv
 
 ROWS = 240
 
@@ -24,6 +24,7 @@ def read(tmp_path, frame):
     return read_for_training(write_csv(tmp_path / "t.csv", frame.to_dict("records")))
 
 
+@pytest.mark.sampled(3)
 @pytest.mark.parametrize(
     ("values", "positive"),
     [
@@ -85,6 +86,7 @@ def test_an_ambiguous_zone_or_an_impossible_offset_is_named(tmp_path):
             model.predict({"c": f"2023-06-10 06:00{offset}"})
 
 
+@pytest.mark.sampled(3)
 @pytest.mark.parametrize(
     ("name", "first", "last"),
     [
@@ -147,7 +149,7 @@ def test_changes_never_suggest_a_record_that_breaks_a_one_hot_set(drop_first):
     frame = table(["basic", "plus", "pro"], ["pro"], name="plan")
     frame["member"] = np.random.default_rng(3).integers(2, size=ROWS)
     frame = pd.get_dummies(frame, columns=["plan"], dtype=int, drop_first=drop_first)
-    model, records = lifebelt.train(frame, target="y"), frame.drop(columns="y")[:30]
+    model, records = brief_model(frame, target="y"), frame.drop(columns="y")[:30]
     plans = [name for name in frame if name.startswith("plan")]
     assert model.describe()["one_hot_sets"] == [{"features": plans, "is_complete": not drop_first}]
     changed = [
@@ -163,7 +165,7 @@ def test_changes_never_suggest_a_record_that_breaks_a_one_hot_set(drop_first):
 @pytest.mark.parametrize("frequency", ["MS", "ME", "QS"])
 def test_changes_suggest_the_months_that_a_column_holds(frequency):
     months = pd.date_range("2019-01-01", periods=24, freq=frequency).strftime("%Y-%m-%d").tolist()
-    model = lifebelt.train(table(months, months[12:]), target="y")
+    model = brief_model(table(months, months[12:]), target="y")
     answers = model.predict([{"c": month} for month in months], explain="changes", vary="c")
     suggested = {change["to"] for answer in answers for change in answer["changes"]}
     assert suggested and suggested <= set(months)

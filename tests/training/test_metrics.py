@@ -56,7 +56,7 @@ def test_a_bootstrap_interval_is_as_wide_as_theory_says():
     )
 
 
-@pytest.mark.slow
+@pytest.mark.quality
 @pytest.mark.parametrize(("customers", "rows_each"), [(300, 1), (30, 10)])
 def test_the_paired_interval_covers_zero_for_equally_good_models(monkeypatch, customers, rows_each):
     monkeypatch.setattr(metrics, "RESAMPLES", 200)

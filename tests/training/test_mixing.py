@@ -57,6 +57,7 @@ def test_lightgbm_gives_a_mixtures_scores_and_shap_values(mixed, tmp_path):
     )
 
 
+@pytest.mark.quality
 def test_a_mixtures_printed_loss_is_its_loss_on_new_rows(mixed):
     fresh, _ = table(20_000, seed=1)
     loss = log_loss(fresh.y, probabilities(mixed, fresh))
@@ -71,12 +72,14 @@ def test_a_mixture_keeps_its_monotone_constraints(mixed, column, sign):
     assert steps.min() >= -1e-12 and steps.max() > 0
 
 
+@pytest.mark.slow
 def test_a_mixture_is_the_same_on_one_core_or_two(mixed, monkeypatch):
     monkeypatch.setenv("OMP_NUM_THREADS", "2")
     again = lifebelt.train(table(1000)[0], target="y", increasing="c", decreasing="e")
     assert again.id == mixed.id
 
 
+@pytest.mark.quality
 def test_an_additive_table_is_fitted_as_well_as_by_logistic_regression():
     fitted, fresh = table(1000, interaction=0)[0], table(20_000, seed=1, interaction=0)[0]
     ours = probabilities(lifebelt.train(fitted, target="y"), fresh)
@@ -98,6 +101,7 @@ def test_a_folds_labels_have_no_say_in_the_weights_that_measure_it():
     np.testing.assert_array_equal(*(each.log_odds[: len(splits[0])] for each in (true, flipped)))
 
 
+@pytest.mark.quality
 @pytest.mark.parametrize("beta", [0.01, 3, 100])
 def test_the_mean_probability_is_true_at_any_beta(beta):
     (fitted, _), (fresh, _) = table(3000, start=-4), table(20_000, seed=1, start=-4)
@@ -110,12 +114,14 @@ def test_the_mean_probability_is_true_at_any_beta(beta):
     assert answers["probability"].mean() == pytest.approx(fitted.y.mean(), rel=0.1)
 
 
+@pytest.mark.slow
 def test_the_shift_follows_the_rows_weights():
     frame, _ = table(600)
     metrics = lifebelt.train(frame, target="y", true_rate=0.02).describe()["metrics"]
     assert metrics["mean_probability"] == pytest.approx(0.02, rel=0.03)
 
 
+@pytest.mark.quality
 def test_a_rare_rate_that_rises_over_time_is_warned_of_and_not_hidden():
     frame = pd.concat([table(7000, start=-6.5)[0], table(3000, seed=1, start=-5)[0]])
     with pytest.warns(lifebelt.LifebeltWarning, match="rate changes over time"):
@@ -126,6 +132,7 @@ def test_a_rare_rate_that_rises_over_time_is_warned_of_and_not_hidden():
     assert 0 < metrics["observed_rate"] - metrics["mean_probability"] < 0.03
 
 
+@pytest.mark.quality
 @pytest.mark.parametrize(("rows", "start"), [(100, 0), (2000, -7), (20_000, -4)])
 def test_the_warning_does_not_fire_by_chance(rows, start):
     _, p = table(rows, start=start)

@@ -10,10 +10,9 @@ import pandas as pd
 import pytest
 from sklearn.metrics import log_loss, roc_auc_score
 
-import lifebelt
 from lifebelt import LifebeltError, LifebeltWarning
 from tests.commands import run
-from tests.samples import churn_rows
+from tests.samples import brief_model, churn_rows
 from tests.servers import running
 
 pytestmark = pytest.mark.filterwarnings("ignore::lifebelt.LifebeltWarning")
@@ -53,6 +52,7 @@ def said(call):
     return result, " ".join(str(each.message) for each in caught)
 
 
+@pytest.mark.sampled(3)
 @pytest.mark.parametrize(("every", "code"), [("day", "D"), ("week", "W-SUN"), ("month", "M")])
 def test_each_period_has_the_drift_of_its_own_rows(churn, every, code):
     # Local times, so that some rows are in another day, week or month than in UTC.
@@ -66,7 +66,7 @@ def test_each_period_has_the_drift_of_its_own_rows(churn, every, code):
 
 
 def test_each_period_has_the_evaluation_of_its_own_rows(churn):
-    other = lifebelt.train(NEW[["months", "churned"]][:100], target="churned")
+    other = brief_model(NEW[["months", "churned"]][:100], target="churned")
     options = {"against": other, "by": "plan", "weight": "w", "group": "customer"}
     frame = DATED.assign(w=1 + NEW.index % 3)[200:600]
     frame.loc[210:220, "churned"] = None
@@ -89,6 +89,7 @@ def test_a_window_includes_its_start_and_not_its_end(churn):
     assert rows(recent, since=timedelta(hours=12)) == 12
 
 
+@pytest.mark.sampled(4)
 @pytest.mark.parametrize("form", ["%d/%m/%Y", "%m/%d/%y %H:%M", "%d %b %Y", "%Y%m%d"])
 def test_dates_are_read_in_any_form_even_if_only_a_late_row_settles_it(churn, form, tmp_path):
     frame = DATED.loc[[*[40] * 4500, *[1199] * 100]]
@@ -99,7 +100,7 @@ def test_dates_are_read_in_any_form_even_if_only_a_late_row_settles_it(churn, fo
 
 def test_the_models_own_time_column_is_the_default():
     frame = DATED[["months", "seen", "churned"]]
-    model = lifebelt.train(frame, target="churned", time="seen", until="2024-01-15")
+    model = brief_model(frame, target="churned", time="seen", until="2024-01-15")
     assert model.describe()["provenance"]["rows"] == 600
     assert [each["rows"] for each in model.drift(frame, every="week")["periods"]] == [300] * 4
 
@@ -113,6 +114,7 @@ def test_rows_without_a_time_and_tiny_periods_are_reported(churn, tmp_path):
         assert "2 rows have no date in 'seen'" in words
 
 
+@pytest.mark.sampled(3)
 @pytest.mark.parametrize("command", ["drift", "evaluate"])
 @pytest.mark.parametrize(
     ("flags", "status", "words"),
@@ -202,7 +204,7 @@ def test_outcomes_join_by_time_as_pandas_does_whatever_the_window(churn):
 
 
 def test_what_was_served_is_reported_beside_the_model_that_is_asked(churn, tmp_path):
-    old = lifebelt.train(NEW[["months", "churned"]][:200], target="churned", positive="no")
+    old = brief_model(NEW[["months", "churned"]][:200], target="churned", positive="no")
     log = write_log(tmp_path, log_lines(old, RECORDS, TIMES))
     result, words = said(lambda: churn.evaluate(log, labels=OUTCOMES))
     answers, served = old.predict_frame(RECORDS), result["served"]
@@ -214,7 +216,7 @@ def test_what_was_served_is_reported_beside_the_model_that_is_asked(churn, tmp_p
 
 
 def test_a_canary_is_judged_by_its_own_answers(churn, tmp_path):
-    canary = lifebelt.train(NEW[["months", "churned"]][:200], target="churned")
+    canary = brief_model(NEW[["months", "churned"]][:200], target="churned")
     shares = {churn: slice(900), canary: slice(900, None)}
     write_log(tmp_path, *(log_lines(m, RECORDS[rows], TIMES[rows]) for m, rows in shares.items()))
     result = churn.evaluate(tmp_path, labels=OUTCOMES, by="logged_model")
@@ -244,14 +246,14 @@ def test_training_on_a_log_uses_only_its_real_records_fields(churn, tmp_path):
     new = NEW[:300].assign(customer=np.random.default_rng(0).permutation(900)[:300] / 4)
     records = new.drop(columns="churned")
     what_ifs = log_lines(churn, new.assign(months=1), TIMES[300:600], what_if=True)
-    expected = lifebelt.train(new.drop(columns="customer"), target="churned").predict_frame(NEW)
+    expected = brief_model(new.drop(columns="customer"), target="churned").predict_frame(NEW)
 
     write_log(tmp_path, log_lines(churn, records, TIMES[:300]), what_ifs)
-    joined = lifebelt.train(tmp_path, target="churned", labels=new[["churned", "customer"]])
+    joined = brief_model(tmp_path, target="churned", labels=new[["churned", "customer"]])
     assert joined.describe()["identifier"] == "customer"
     write_log(tmp_path, log_lines(churn, new.rename(columns={"customer": "id"}), TIMES[:300]))
     (tmp_path / "1.jsonl").write_text("".join(what_ifs).replace('"customer"', '"id"'), "utf-8")
-    for model in (joined, lifebelt.train(tmp_path, target="churned")):
+    for model in (joined, brief_model(tmp_path, target="churned")):
         pd.testing.assert_frame_equal(model.predict_frame(NEW), expected)
 
 

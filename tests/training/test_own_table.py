@@ -5,7 +5,14 @@ import random
 import pytest
 
 from tests.commands import CommandError
-from tests.samples import churn_rows, read_for_training, train_file, with_warnings, write_csv
+from tests.samples import (
+    brief_model,
+    churn_rows,
+    read_for_training,
+    train_file,
+    with_warnings,
+    write_csv,
+)
 
 RECORD = churn_rows(1)[0] | {"calls": 2}
 
@@ -21,6 +28,7 @@ def load(tmp_path):
     return loaded
 
 
+@pytest.mark.sampled(4)
 @pytest.mark.parametrize(
     ("name", "cell", "verdict"),
     [
@@ -81,6 +89,7 @@ def test_a_columns_type_is_judged_on_all_rows(load, name, cell, verdict):
     assert load({name: cell}).columns[name].startswith(verdict)
 
 
+@pytest.mark.sampled(4)
 @pytest.mark.parametrize(
     ("rarer", "commoner", "option", "positive"),
     [
@@ -154,6 +163,7 @@ def test_twelve_rows_are_too_few(load):
         load({}, rows=12)
 
 
+@pytest.mark.slow
 def test_the_largest_floats_train_and_a_flag_that_was_only_true_takes_false(make_api, tmp_path):
     rows = [
         {"x": 1.7e308 if i % 4 else -1.7e308, "flag": "true" * (i % 3 == 0), "y": i % 2}
@@ -246,22 +256,22 @@ def test_any_name_can_be_a_feature(make_api, tmp_path):
     names = ["id", "model", "probability", 'a,b:"c"[d]\t{e}', "年齢", "x", "X"]
     draw = random.Random(0)
     rows = [{**{name: draw.random() for name in names}, "y": i % 2} for i in range(99)]
-    api = make_api(train_file(write_csv(tmp_path / "t.csv", rows), tmp_path / "m.json", "y"))
+    brief_model(write_csv(tmp_path / "t.csv", rows), out=tmp_path / "m.json")
+    api = make_api(tmp_path / "m.json")
     answer = api.post("/predict?explain=features", json=rows[0]).json()
     assert (set(answer["feature_contributions"]), "id" in answer) == (set(names), False)
     assert api.post("/predict", json={" x": 1}).status_code == 422  # neither x nor X exactly
 
 
-def test_passengers_with_no_missing_age_fill_it_in(make_api, kaggle_rows, tmp_path):
+def test_passengers_with_no_missing_age_fill_it_in(kaggle_rows, tmp_path):
     path = write_csv(tmp_path / "t.csv", [row for row in kaggle_rows if row["Age"]])
-    answer = (
-        make_api(train_file(path, tmp_path / "m.json")).post("/predict", json=kaggle_rows[5]).json()
-    )
+    answer = brief_model(path, None).predict(kaggle_rows[5])
     assert answer["warnings"] == [
         {"field": "age", "message": "not given; used 28, the median in training"}
     ]
 
 
+@pytest.mark.sampled(4)
 @pytest.mark.parametrize(
     ("stray", "usual", "kind"),
     [

@@ -10,6 +10,7 @@ import pytest
 import lifebelt
 from lifebelt.training.fitting.overrides import RANGES
 from tests.internals import small_grid, tuning_among
+from tests.samples import brief_model
 
 pytestmark = pytest.mark.filterwarnings("ignore::lifebelt.LifebeltWarning")
 
@@ -32,7 +33,7 @@ def trees_of(model, folder):
 def test_aliases_and_text_give_the_same_model_and_shape_its_trees(frame, tmp_path):
     plain = {"num_leaves": 3, "num_iterations": 4, "bagging_fraction": 0.5}
     aliased = {"subsample": "0.5", "n_estimators": np.int64(4), "max_leaves": " 3"}
-    model, again = (lifebelt.train(frame, target="y", parameters=p) for p in (plain, aliased))
+    model, again = (brief_model(frame, parameters=p) for p in (plain, aliased))
     assert model.id == again.id
     assert plain.items() <= model.describe()["provenance"]["parameters"].items()
     trees = trees_of(model, tmp_path)
@@ -65,6 +66,7 @@ def test_a_refusal_names_the_parameter_and_the_reason(frame, parameters, message
         lifebelt.train(frame, target="y", parameters=parameters)
 
 
+@pytest.mark.sampled(9)
 @pytest.mark.parametrize(
     "parameters",
     [{name: limit} for name, limits in RANGES.items() for limit in limits if limit != 100_000]
@@ -74,7 +76,7 @@ def test_a_refusal_names_the_parameter_and_the_reason(frame, parameters, message
 def test_each_limit_trains_and_is_explained_exactly(frame, parameters):
     parameters = {"num_iterations": 3, **parameters}
     try:
-        model = lifebelt.train(frame, target="y", increasing="a", parameters=parameters)
+        model = brief_model(frame, increasing="a", parameters=parameters)
     except lifebelt.LifebeltError as error:
         assert parameters.get("bagging_fraction") == 0.001  # which leaves no row
         assert "refused by LightGBM" in str(error)

@@ -49,6 +49,7 @@ def lender():
         return lifebelt.train(loans(2000, 0), target="bad")
 
 
+@pytest.mark.slow
 def test_the_passengers_card_has_one_count_of_trees_and_no_warning(read):
     model, text = read(lifebelt.train)
     trees = model.describe()["trees"]
@@ -57,6 +58,7 @@ def test_the_passengers_card_has_one_count_of_trees_and_no_warning(read):
     assert "The model has more" not in text
 
 
+@pytest.mark.slow
 def test_the_card_adds_up_a_mixtures_trees_and_says_why_the_model_has_more(read):
     model, text = read(lifebelt.train, loans(300, 1), target="bad")
     *parts, total = map(int, re.findall(r"\d+", re.search(r"was least at [\d +=]+", text)[0]))
@@ -68,6 +70,7 @@ def test_the_card_adds_up_a_mixtures_trees_and_says_why_the_model_has_more(read)
     assert "has more because it was then fitted on all the rows" in text
 
 
+@pytest.mark.sampled(3)
 @pytest.mark.parametrize(
     ("change", "verdict", "reason"),
     [
@@ -83,6 +86,7 @@ def test_the_card_opens_with_what_is_wrong(read, change, verdict, reason):
     assert reason in text.partition("of records are flagged")[0]
 
 
+@pytest.mark.slow
 def test_the_card_of_a_model_with_costs_gives_thresholds_by_amount_and_no_beta(read):
     options = {"cost": "amount", "false_alarm_cost": 10, "true_rate": 0.05}
     with few_trees(30):
@@ -92,6 +96,7 @@ def test_the_card_of_a_model_with_costs_gives_thresholds_by_amount_and_no_beta(r
     assert "The rows are weighted" in text
 
 
+@pytest.mark.slow
 def test_log_loss_and_brier_come_with_the_score_to_beat(read, lender):
     rows = loans(400, 1)
     _, text = read(lender.evaluate, rows)
@@ -100,6 +105,7 @@ def test_log_loss_and_brier_come_with_the_score_to_beat(read, lender):
     assert re.findall(r"the observed rate scores ([\d.]+)", text) == expected
 
 
+@pytest.mark.slow
 def test_a_bad_last_period_is_not_hidden_by_good_ones(read, lender):
     rows = by_month(loans(6000, 1))
     assert read(lender.evaluate, rows, **MONTHLY)[1].startswith("No problem found")
@@ -110,6 +116,7 @@ def test_a_bad_last_period_is_not_hidden_by_good_ones(read, lender):
     )
 
 
+@pytest.mark.sampled(3)
 @pytest.mark.parametrize(
     ("moved", "verdict", "reason"),
     [
@@ -134,6 +141,7 @@ def test_drift_says_when_rows_are_too_few_or_were_refused(read, lender):
     assert "100 rows would be refused" in text
 
 
+@pytest.mark.slow
 def test_a_rare_rate_is_not_both_zero_and_too_high(read, lender):
     rows = loans(400, 1)
     rows["w"] = np.where(rows.bad == 1, 1, 2000)

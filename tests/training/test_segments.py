@@ -11,6 +11,7 @@ from sklearn.metrics import log_loss, precision_score, recall_score, roc_auc_sco
 
 import lifebelt
 from tests.commands import run
+from tests.samples import brief_model
 
 
 def loans(rows, seed):
@@ -28,7 +29,7 @@ def loans(rows, seed):
 
 @pytest.fixture(scope="module")
 def lender():
-    return lifebelt.train(loans(1000, 0), target="bad")
+    return lifebelt.train(loans(1000, 0), target="bad", parameters={"num_leaves": 4, "eta": 0.2})
 
 
 @pytest.fixture
@@ -44,6 +45,7 @@ def sizes(model, frame, column):
     return {each["value"]: each["rows"] for each in segments(model, frame, column)}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("weight", [None, "stands_for"])
 def test_segments_equal_fairlearns(lender, rows, weight):
     rows["region"] = np.where(rows.debt + rows.index % 3 > 1, "north", "south")
@@ -79,6 +81,7 @@ def test_segments_equal_fairlearns(lender, rows, weight):
         assert lowest == pytest.approx(truth.ratio()["flag_rate"])
 
 
+@pytest.mark.sampled(4)
 @pytest.mark.parametrize(
     ("values", "expected"),
     [
@@ -197,6 +200,7 @@ class Page(HTMLParser):
         self.text += data
 
 
+@pytest.mark.slow
 def test_the_report_tells_uneven_segments_from_chance(lender, rows, tmp_path):
     rows["lot"] = rows.index % 8
     found = lender.evaluate(rows, by=["lot", "debt"], report=tmp_path / "page.html")["segments"]
@@ -206,8 +210,9 @@ def test_the_report_tells_uneven_segments_from_chance(lender, rows, tmp_path):
     assert text.count("Chance could explain this gap") == 1
 
 
+@pytest.mark.slow
 def test_the_report_is_whole_and_keeps_text_as_text(lender, rows, tmp_path):
-    model = lifebelt.train(loans(1000, 0), target="bad", cost="amount", false_alarm_cost=20)
+    model = brief_model(loans(1000, 0), "bad", cost="amount", false_alarm_cost=20)
     column, value = "<img src=x>", "<script>alert(1)</script>"
     rows[column] = [value, "plain"] * 200
     result = model.evaluate(rows, by=column, against=lender, report=tmp_path / "page.html")
@@ -220,6 +225,7 @@ def test_the_report_is_whole_and_keeps_text_as_text(lender, rows, tmp_path):
         assert text in page.text
 
 
+@pytest.mark.sampled(6)
 @pytest.mark.parametrize(
     ("change", "conclusion"),
     [

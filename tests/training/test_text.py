@@ -90,6 +90,7 @@ def test_any_script_works(telling, filler, space):
     assert model.evaluate(tickets(600, 1, telling, filler, space))["auc"] > 0.78
 
 
+@pytest.mark.quality
 @pytest.mark.parametrize("option", [None, "group", "time"])
 def test_words_that_only_name_a_customer_or_nothing_gain_nothing(option):
     random = np.random.default_rng(1)
@@ -103,6 +104,7 @@ def test_words_that_only_name_a_customer_or_nothing_gain_nothing(option):
     assert model.describe()["metrics"]["auc"] < 0.6
 
 
+@pytest.mark.slow
 def test_it_drifts_when_the_words_change_and_not_otherwise():
     def with_stock_phrases(frame):
         return frame.assign(notes=frame.notes.mask(frame.index % 5 < 2, "word1 word2"))
@@ -117,6 +119,7 @@ def test_it_drifts_when_the_words_change_and_not_otherwise():
     assert "own training file" in with_warnings(model.evaluate, frame)[1][0]
 
 
+@pytest.mark.quality
 def test_texts_of_a_few_common_words_seldom_shift_by_themselves():
     def shifts(seed):
         then, now = (tickets(n, seed + n, ("a", "b"), FILLER[:10]) for n in (600, 2000))

@@ -12,6 +12,7 @@ from tests.internals import few_trees, large_from
 from tests.samples import with_warnings
 
 
+@pytest.mark.sampled(3)
 @pytest.mark.parametrize("rate", [0.1, 0.3, 0.55])
 def test_the_metrics_of_a_flag_rate_are_the_saved_models_despite_ties(rate, tmp_path):
     random = np.random.default_rng(1)
@@ -66,6 +67,7 @@ def noise(rows=1500):
     return random, pd.DataFrame(random.normal(size=(rows, 15))).add_prefix("x")
 
 
+@pytest.mark.sampled(7)
 @pytest.mark.parametrize(
     "way", ["order", "difference", "ratio", "equal", "categories", "same town", "dates"]
 )
@@ -88,6 +90,7 @@ def test_two_columns_that_give_the_outcome_away_are_named(way):
     assert "'first'" in said and "'second'" in said and said.count("together give") == 1
 
 
+@pytest.mark.slow
 def test_near_perfect_metrics_get_one_warning_and_a_strong_model_none():
     random, frame = noise()
     bits = pd.DataFrame(random.integers(2, size=(1500, 3)), columns=list("abc"))

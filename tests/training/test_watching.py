@@ -10,7 +10,7 @@ import pytest
 import lifebelt
 from lifebelt import LifebeltError, LifebeltWarning
 from tests.commands import run
-from tests.samples import churn_rows, train_briefly
+from tests.samples import brief_model, churn_rows, train_briefly
 
 TRAINING = pd.DataFrame(churn_rows())
 NEW = pd.DataFrame(churn_rows(5000, seed=1))
@@ -27,6 +27,7 @@ def model(churn):
     return churn
 
 
+@pytest.mark.sampled(4)
 @pytest.mark.parametrize("name", FAULTS)
 def test_a_fault_is_found_and_ranked_first_in_a_table_and_live(name, model, make_api, churn_path):
     frame, sentence = FAULTS[name]
@@ -65,6 +66,7 @@ def test_psi_agrees_with_a_plain_calculation(model):
     assert features["calls"]["training_missing_rate"] == TRAINING["calls"].isna().mean()
 
 
+@pytest.mark.quality
 def test_chance_later_dates_and_a_few_rows_are_no_drift(model):
     draw = np.random.default_rng(0)
     samples = (NEW.sample(draw.integers(200, 600), random_state=draw) for _ in range(100))
@@ -107,7 +109,7 @@ def test_a_partial_overlap_is_reported_and_a_disjoint_table_is_not(model):
     assert model.evaluate(NEW[:500])["training_overlap"] == 0
 
 
-@pytest.mark.slow
+@pytest.mark.quality
 @pytest.mark.parametrize("values", [2, 6, 12, 25, 1000])
 def test_rows_that_repeat_by_chance_are_no_overlap(values):
     draw = np.random.default_rng(values)
@@ -134,7 +136,7 @@ def test_a_verdict_needs_rows_that_the_winner_has_not_seen(model):
     assert fair["decisions_changed"] == (ours != theirs).mean()
     assert model.evaluate(NEW[:99], against=model)["verdict"].startswith("Cannot tell")
     with pytest.raises(LifebeltError, match="same positive outcome"):
-        model.evaluate(NEW, against=lifebelt.train(TRAINING[:60], target="churned", positive="no"))
+        model.evaluate(NEW, against=brief_model(TRAINING[:60], target="churned", positive="no"))
 
 
 def test_late_outcomes_are_joined_by_id_and_the_rest_is_counted(model):
@@ -155,12 +157,13 @@ def test_late_outcomes_are_joined_by_id_and_the_rest_is_counted(model):
 
 def test_a_rescaled_flag_has_drifted():
     flagged = TRAINING.assign(paperless=(TRAINING["paperless"] == "yes").astype(int))
-    model = lifebelt.train(flagged[["paperless", "months", "churned"]], target="churned")
+    model = brief_model(flagged[["paperless", "months", "churned"]], target="churned")
     drift = model.drift(flagged.assign(paperless=flagged["paperless"] * 100))
     assert drift["drifted"] == ["paperless"]
     assert "far outside training's range" in drift["features"]["paperless"]["text"]
 
 
+@pytest.mark.sampled(5)
 @pytest.mark.parametrize(
     ("record_ids", "label_ids"),
     [

@@ -23,7 +23,7 @@ def weighted(sampled):
     return train_briefly(sampled[0], "fraud", weight="w")[0]
 
 
-@pytest.mark.slow
+@pytest.mark.quality
 def test_the_true_rate_gives_true_probabilities_and_flag_rates(sampled):
     frame, rate = sampled
     model = lifebelt.train(frame, target="fraud", drop="w", true_rate=rate, flag_rate=0.02)
@@ -104,6 +104,7 @@ def test_options_that_contradict_are_wrong_usage(flags):
     assert run("train", "t.csv", "--target", "fraud", *flags.split()).returncode == 2
 
 
+@pytest.mark.slow
 def test_intervals_resample_the_models_own_groups_unless_told_others():
     frame = fraud_frame(1000).rename_axis("customer").reset_index()
     model, _ = train_briefly(frame, "fraud", group="customer")
