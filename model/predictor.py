@@ -7,13 +7,13 @@ from pathlib import Path
 import numpy as np
 
 from lifebelt.model import file, float32
+from lifebelt.model.decision import DecisionRule
 from lifebelt.model.errors import OptionError
 from lifebelt.model.explanations.changes import Changes, split_points
 from lifebelt.model.explanations.paths import Paths
 from lifebelt.model.explanations.shap import Shap
 from lifebelt.model.file import Provenance
 from lifebelt.model.metrics import Metrics
-from lifebelt.model.odds import cost_threshold
 from lifebelt.model.options import Options
 from lifebelt.model.presets import encoder_for
 from lifebelt.model.records.batch import Batch
@@ -64,8 +64,8 @@ class Predictor:
         self.path = path
         self.id, self.file = file.parse(data, path)
         self.schema = self.file.record_schema
-        chosen = self.file.threshold
-        self.threshold = cost_threshold(self.file.beta) if chosen is None else chosen
+        self.rule = DecisionRule.of(self.file.beta, self.file.threshold, self.schema.cost)
+        self.threshold = self.rule.threshold
         self.outcomes = np.array([self.schema.negative, self.schema.positive], object)
         self.exact_float32 = float32.reads_exactly(self.file)
         self.booster = Booster(self.file.booster, self.schema)
@@ -90,11 +90,9 @@ class Predictor:
 
     def thresholds(self, batch: Batch, options: Options) -> float | Floats:
         """One for the whole batch, or one for each record if the model has a cost rule."""
-        if options.threshold is not None:
-            return options.threshold
-        if cost := self.schema.cost:
-            return cost.thresholds(np.atleast_1d(batch.sent[cost.amount.name]))
-        return self.threshold
+        rule = self.rule.overruled_by(options.threshold)
+        amounts = np.atleast_1d(batch.sent[rule.cost.amount.name]) if rule.cost else None
+        return rule.thresholds(amounts)
 
     def features_named(self, names: Iterable[str]) -> frozenset[str]:
         features = self.schema.names

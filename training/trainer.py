@@ -6,13 +6,13 @@ from importlib.metadata import version
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from lifebelt.model.decision import DecisionRule
 from lifebelt.model.drift.reference import reference_of
 from lifebelt.model.file import ModelFile, Provenance
-from lifebelt.model.odds import cost_threshold, sigmoid
+from lifebelt.model.odds import sigmoid
 from lifebelt.model.presets import preset_for
 from lifebelt.model.reporter import Reporter
 from lifebelt.model.schema import Schema
-from lifebelt.model.values import Floats
 from lifebelt.training.columns.leaks import joint_leaks
 from lifebelt.training.dataset import Dataset
 from lifebelt.training.fitting.boosting import Parameters
@@ -54,12 +54,11 @@ def measure(
         )
         scores = Scores(rows, held_out, flagged)
         share = float(np.average(flagged, weights=scores.weights))  # the baseline flags as many
-        limits: float | Floats = threshold_flagging(sigmoid(baseline), share, scores.weights)
+        rule = DecisionRule(threshold_flagging(sigmoid(baseline), share, scores.weights))
     else:
-        limits = cost_threshold(options.loss_beta) if threshold is None else threshold
-        if cost := data.schema.cost:
-            threshold, limits = float(cost.thresholds(cost.median)), cost.thresholds(rows.amounts)
-        scores = Scores(rows, held_out, sigmoid(held_out) >= limits)
+        rule = DecisionRule.of(options.loss_beta, threshold, data.schema.cost)
+        threshold = rule.threshold if rule.cost else threshold
+        scores = Scores(rows, held_out, rule.flags(held_out, rows.amounts))
 
     method = describe_folds(data, options.seed)
     method += ", with the search nested inside" if options.tune else ""
@@ -75,7 +74,7 @@ def measure(
         booster=boosting.text(),
         schema=data.schema,
         metrics=metrics,
-        baseline_metrics=Scores(rows, baseline, sigmoid(baseline) >= limits).metrics(),
+        baseline_metrics=Scores(rows, baseline, rule.flags(baseline, rows.amounts)).metrics(),
         provenance=provenance,
         distributions=reference_of(
             data.schema,
@@ -88,7 +87,7 @@ def measure(
         sketch=None if encoded.whole else sketch_of(encoded.as_served()),
     )
     doubts += joint_leaks(data, boosting.ranked_features(), metrics, reporter)
-    doubts += miscalibration(data.take(validation.rows), held_out)
+    doubts += miscalibration(rows, held_out)
     doubts += doubts_about(file, reporter)
     for doubt in doubts:
         reporter.warn(doubt)

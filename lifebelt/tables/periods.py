@@ -129,5 +129,9 @@ def period_name(start: float) -> str:
     return write_date(start, "date")
 
 
+def period_in_words(start: float, every: Every) -> str:
+    return f"the {every} of {period_name(start)}"
+
+
 def _written(time: float) -> str:
     return write_date(time, "date and time" if time % DAY else "date")

@@ -18,6 +18,7 @@ from lifebelt.tables.cells import Cell, Cells
 from lifebelt.tables.table import Table
 from lifebelt.training.dataset import Dataset
 from lifebelt.training.importing.source import UsersBooster
+from lifebelt.training.measuring.checks import calibration_z_score
 
 _TOLERANCE = 1e-9
 _BOOLEANS = {"true": True, "false": False}
@@ -98,8 +99,7 @@ def warn_of_weighting(source: UsersBooster, reporter: Reporter) -> None:
 def warn_of_shift(labels: Floats, log_odds: Floats, beta: float, reporter: Reporter) -> None:
     """Warns if the probabilities are too high or too low for the sample's outcomes."""
     probability = sigmoid(log_odds)
-    standard_error = math.sqrt((probability * (1 - probability)).sum())
-    if abs(probability.sum() - labels.sum()) <= _STANDARD_ERRORS * standard_error:
+    if abs(calibration_z_score(labels, probability)) <= _STANDARD_ERRORS:
         return
     shift = min(_SHIFTS, key=lambda each: abs(sigmoid(log_odds - each).sum() - labels.sum()))
     if abs(shift) >= _LEAST_SHIFT:

@@ -13,14 +13,13 @@ from lifebelt.model.errors import LifebeltError
 from lifebelt.model.file import ModelFile
 from lifebelt.model.kinds.feature import Feature
 from lifebelt.model.metrics import Metrics
-from lifebelt.model.odds import cost_threshold, sigmoid
+from lifebelt.model.odds import sigmoid
 from lifebelt.model.outcomes import with_outcome_values
 from lifebelt.model.predictor import Predictor
 from lifebelt.model.records.fields import category_key
 from lifebelt.model.records.numbers import is_bare_number
 from lifebelt.model.reporter import Reporter
 from lifebelt.model.schema import Schema
-from lifebelt.model.values import Floats
 from lifebelt.model.wording import as_text, excerpt
 from lifebelt.tables.reading import DataSource
 from lifebelt.tables.table import Table
@@ -82,10 +81,10 @@ def import_model(
     if options.loss_beta == 1 and not init_score:
         checks.warn_of_weighting(source, reporter)
     log_odds = contents.base_log_odds + totals
-    metrics = _measure(rows, log_odds, options, reporter) if has_labels else None
-    reporter.columns = {name: verdict.description for name, verdict in verdicts.items()}
     probability = sigmoid(log_odds)
     flagged = probability >= predictor.threshold
+    metrics = _measure(Scores(rows, log_odds, flagged), options, reporter) if has_labels else None
+    reporter.columns = {name: verdict.description for name, verdict in verdicts.items()}
     distributions = reference_of(rows.schema, rows.matrix, None, probability, None, flagged)
     return contents.model_copy(update={"metrics": metrics, "distributions": distributions})
 
@@ -164,13 +163,8 @@ def _unmeasured(
     )
 
 
-def _measure(
-    rows: Dataset, log_odds: Floats, options: TrainingOptions, reporter: Reporter
-) -> Metrics:
-    threshold = (
-        cost_threshold(options.loss_beta) if options.threshold is None else options.threshold
-    )
-    metrics = Scores(rows, log_odds, threshold).metrics()
+def _measure(scores: Scores, options: TrainingOptions, reporter: Reporter) -> Metrics:
+    rows, metrics = scores.data, scores.metrics()
     if metrics.auc is not None and metrics.auc < 0.5:
         other = reporter.option("positive", rows.schema.negative)
         reporter.warn(
@@ -178,5 +172,5 @@ def _measure(
             f"If the model predicts the other outcome, give {other}."
         )
     else:
-        checks.warn_of_shift(rows.labels, log_odds, options.loss_beta, reporter)
+        checks.warn_of_shift(rows.labels, scores.log_odds, options.loss_beta, reporter)
     return metrics

@@ -1,4 +1,6 @@
-"""Reasons not to trust a model."""
+"""Reasons not to trust a model that was just trained, and the verdict on its card."""
+
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -8,14 +10,13 @@ from lifebelt.model.odds import sigmoid
 from lifebelt.model.reporter import Reporter
 from lifebelt.model.trees.parse import read_trees
 from lifebelt.model.values import Floats
-from lifebelt.model.wording import excerpt
 from lifebelt.training.dataset import Dataset
+from lifebelt.training.measuring import checks
+from lifebelt.training.measuring.metrics import Interval, Scores
+from lifebelt.training.measuring.verdict import Problem, Verdict
 
-# The mean probability is off if it misses by this share of the rarer outcome's rate, and by more
-# standard errors than chance explains.
-_RELATIVE_GAP, _STANDARD_ERRORS = 0.1, 3.5
+_STANDARD_ERRORS = 3.5
 _TIE = 0.01  # of the log-loss. On an additive table, the model is much the same as the baseline.
-_ALMOST_NOTHING = 0.1  # of the positives
 
 
 def doubts_about(file: ModelFile, reporter: Reporter) -> list[str]:
@@ -34,27 +35,19 @@ def doubts_about(file: ModelFile, reporter: Reporter) -> list[str]:
             f"{baseline.log_loss:.4f}, against {ours.log_loss:.4f}. "
             f"Try {reporter.option('tune', True)}, or more rows."
         )
-    if doubt := catches_almost_nothing(ours, file.record_schema.positive):
-        flag_rate, threshold = reporter.option("flag_rate"), reporter.option("threshold")
-        found.append(
-            f"{doubt} Choose a row of the gains table, and give {flag_rate} or {threshold}."
-        )
+    flag_rate, threshold = reporter.option("flag_rate"), reporter.option("threshold")
+    advice = f"Choose a row of the gains table, and give {flag_rate} or {threshold}."
+    if problem := checks.catches_almost_nothing(ours, file.record_schema.positive, advice):
+        found.append(problem.text)
     return found
 
 
 def miscalibration(held_out: Dataset, log_odds: Floats) -> list[str]:
     """A warning if the held-out rows' mean probability is not their observed rate."""
-    weights = np.ones(len(held_out)) if held_out.weights is None else held_out.weights
-    shares, p = weights / weights.sum(), sigmoid(log_odds)
-    mean, rate = (shares * p).sum(), (shares * held_out.labels).sum()
-    errors = shares * (p - held_out.labels)
-    if held_out.groups is not None:
-        errors = np.bincount(held_out.groups, errors)  # the rows of a group err together
-    # Either estimate of the variance is too small when it rests on few positives.
-    variance = max((errors**2).sum(), (shares**2 * p * (1 - p)).sum())
-    allowed = max(_RELATIVE_GAP * min(rate, 1 - rate), _STANDARD_ERRORS * variance**0.5)
-    if abs(mean - rate) <= allowed:
+    probability = sigmoid(log_odds)
+    if not checks.is_miscalibrated(held_out, probability, _STANDARD_ERRORS):
         return []
+    mean, rate = np.average([probability, held_out.labels], 1, held_out.weights)
     cause = "The rate changes over time, so the probabilities may not hold from now on."
     if held_out.times is None:
         cause = "Either the rate differs between the folds, or a beta nearer 1 would mend it."
@@ -64,12 +57,20 @@ def miscalibration(held_out: Dataset, log_odds: Floats) -> list[str]:
     ]
 
 
-def catches_almost_nothing(metrics: Metrics, positive: str) -> str | None:
-    caught, positives = metrics.confusion.tp, metrics.confusion.tp + metrics.confusion.fn
-    # With a cost for each record, catching only the few dearest positives may be right.
-    if metrics.cost or caught >= _ALMOST_NOTHING * positives:
-        return None
-    return (
-        f"The threshold catches almost nothing: {caught:,.0f} of the {positives:,.0f} rows "
-        f"that are {excerpt(positive)}. Accuracy and weighted F1 hide that."
+def judge_training(
+    ours: Metrics, auc_interval: Interval | None, scores: Scores, warnings: Sequence[str]
+) -> Verdict:
+    warned = [Problem("warning", text) for text in warnings]
+    if obstacle := checks.too_few_rows(scores.data.labels, auc_interval):
+        title = "Too few rows were held out to judge the model"
+        return Verdict("unknown", title, [obstacle, *warned])
+    found = (checks.ranks_by_chance(ours, auc_interval), checks.loses_money(ours))
+    if problems := [each for each in found if each]:
+        return Verdict("attention", "Do not use this model yet", [*problems, *warned])
+    if warned:
+        return Verdict("attention", "Check these warnings before you use the model", warned)
+    passed = (
+        "On rows that it had not seen, it ranks records better than chance. "
+        "Use it if the figures below are good enough for your purpose."
     )
+    return Verdict("ok", "No problem found in training", remarks=[passed])

@@ -12,10 +12,10 @@ from lifebelt.training.dataset import Dataset
 from lifebelt.training.fitting.mixing import Mixture
 from lifebelt.training.kinds.category import MOST_ONE_HOT
 from lifebelt.training.loading.labelled import Encoded
+from lifebelt.training.measuring.doubts import judge_training
 from lifebelt.training.measuring.metrics import Interval, Scores
 from lifebelt.training.measuring.segments import Segments, measure_segments, split_codes
 from lifebelt.training.report import plots, render
-from lifebelt.training.report.findings import conclude_training
 
 _SHAP_ROWS = 1000
 _FEATURES_SHOWN = 20
@@ -37,7 +37,7 @@ def render_card(
         model=model,
         file=file,
         schema=schema,
-        conclusion=conclude_training(file.metrics, intervals["auc"], scores, warnings),
+        conclusion=judge_training(file.metrics, intervals["auc"], scores, warnings),
         intervals=intervals,
         baseline_is_level=_lies_within(file.baseline_metrics, intervals),
         costs=[

@@ -15,7 +15,7 @@ from lifebelt.tables.periods import Timing
 from lifebelt.tables.reading import DataSource
 
 if TYPE_CHECKING:
-    from lifebelt.monitoring.drift import DriftOverTime
+    from lifebelt.monitoring.drift_result import DriftOverTime
 
 
 def drift(
@@ -45,7 +45,7 @@ def drift(
     else:
         _print_summary(result.whole)
         _print_periods(result)
-    if strict and result.alarm():
+    if strict and result.verdict.status == "attention":
         raise typer.Exit(1)
 
 

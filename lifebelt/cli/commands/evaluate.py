@@ -22,7 +22,7 @@ from lifebelt.tables.reading import DataSource
 from lifebelt.training.options import LABEL_TIME_HELP, LABELS_HELP
 
 if TYPE_CHECKING:
-    from lifebelt.monitoring.results import Comparison, Evaluation, Measurement
+    from lifebelt.monitoring.evaluation_result import Comparison, Evaluation, Measurement
     from lifebelt.training.measuring.segments import Segments
 
 
@@ -73,7 +73,7 @@ def evaluate(
 
 
 def _print_summary(result: "Evaluation") -> None:
-    ours = result.measurement
+    whole, ours = result.whole, result.whole.measurement
     negative, positive = ours.classes
     tn, fp, fn, tp = (f"{count:,.0f}" for _, count in ours.confusion)
     print_lines(ours.headline(), "")
@@ -109,14 +109,14 @@ def _print_summary(result: "Evaluation") -> None:
     )
     if result.labels:
         print_lines(result.labels.in_words())
-    if result.served:
-        print_lines(result.served.summary())
+    if whole.served:
+        print_lines(whole.served.summary())
     if result.periods:
         print_lines("")
         print_table(*result.period_table())
-    _print_segments(result.segments)
-    if result.comparison:
-        _print_comparison(ours, result.comparison)
+    _print_segments(whole.segments)
+    if whole.comparison:
+        _print_comparison(ours, whole.comparison)
 
 
 def _print_segments(by_column: "Segments") -> None:

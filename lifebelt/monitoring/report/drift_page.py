@@ -13,8 +13,7 @@ from lifebelt.model.kinds.input import Input
 from lifebelt.model.predictor import Predictor
 from lifebelt.model.values import Floats
 from lifebelt.model.wording import probability_in_words
-from lifebelt.monitoring.drift import DriftOverTime
-from lifebelt.monitoring.report.findings import conclude_drift
+from lifebelt.monitoring.drift_result import DriftOverTime
 from lifebelt.monitoring.report.timeline import timeline
 from lifebelt.training.report import plots, render
 
@@ -40,7 +39,6 @@ def render_drift(
         model=model,
         drift=drift,
         result=result,
-        conclusion=conclude_drift(result),
         warnings=warnings,
         timelines=_timelines(result),
         fewest_rows=FEWEST_ROWS,

@@ -1,35 +1,29 @@
 """The evaluation report: a model's results on one labelled table."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import partial
 
 from lifebelt.model.predictor import Predictor
-from lifebelt.monitoring.report.findings import conclude_evaluation
+from lifebelt.monitoring.evaluation_result import Evaluation
 from lifebelt.monitoring.report.timeline import timeline
-from lifebelt.monitoring.results import Evaluation
-from lifebelt.training.measuring.metrics import Scores
 from lifebelt.training.measuring.segments import FEWEST_JUDGED, is_uneven, widest_gap
 from lifebelt.training.report import plots, render
 
 
 def render_evaluation(
-    model: Predictor,
-    result: Evaluation,
-    scores: Scores,
-    period_scores: Mapping[float, Scores],
-    table_name: str,
-    warnings: Sequence[str],
+    model: Predictor, result: Evaluation, table_name: str, warnings: Sequence[str]
 ) -> str:
+    whole, scores = result.whole, result.whole.scores
     return render(
         "lifebelt.monitoring.report",
         "evaluation.html",
         file=model.file,
         schema=model.schema,
         result=result,
-        ours=result.measurement,
-        conclusion=conclude_evaluation(model.file, result, scores, period_scores),
-        gaps=[widest_gap(column, segments) for column, segments in result.segments.items()],
-        uneven=[column for column, segments in result.segments.items() if is_uneven(segments)],
+        whole=whole,
+        ours=whole.measurement,
+        gaps=[widest_gap(column, segments) for column, segments in whole.segments.items()],
+        uneven=[column for column, segments in whole.segments.items() if is_uneven(segments)],
         table_name=table_name,
         is_weighted=scores.data.weights is not None,
         is_grouped=scores.data.groups is not None,
@@ -46,9 +40,9 @@ def _timelines(model: Predictor, result: Evaluation) -> tuple[str, str] | None:
         return None
     ours = [each.measurement for each in periods.values()]
     auc = {"this model": [each.auc for each in ours]}
-    if result.served and result.served.models != [model.id]:
+    if result.whole.was_served_by_others:
         auc["as served"] = [p.served.auc if p.served else None for p in periods.values()]
-    if result.comparison:
+    if result.whole.comparison:
         auc["the other"] = [p.comparison.against.auc for p in periods.values() if p.comparison]
     rates = {
         "observed rate": [100 * each.observed_rate for each in ours],

@@ -1,23 +1,24 @@
 """What an evaluation returns."""
 
-from dataclasses import asdict, dataclass, field
-from typing import Any
+from dataclasses import asdict, dataclass
+from typing import Any, Literal
 
 from pydantic import Field
 
+from lifebelt.model.decision import DecisionRule
 from lifebelt.model.metrics import Metrics
 from lifebelt.model.values import Frozen
 from lifebelt.model.wording import figure, percent
-from lifebelt.monitoring.served import (
-    Served,
-)
+from lifebelt.monitoring.served import Served
 from lifebelt.tables.periods import Every, period_name
 from lifebelt.training.loading.late_labels import JoinCounts
-from lifebelt.training.measuring.metrics import (
-    ClassMetrics,
-    Interval,
-)
+from lifebelt.training.measuring.metrics import ClassMetrics, Interval, Scores, per_class
 from lifebelt.training.measuring.segments import Segments
+from lifebelt.training.measuring.verdict import Verdict
+
+_UNFAIR_OVERLAP = 0.02  # of the rows
+
+Winner = Literal["model", "against"] | None
 
 
 class Measurement(Metrics):
@@ -29,6 +30,27 @@ class Measurement(Metrics):
     intervals: dict[str, Interval | None]
     training_overlap: float | None
     is_per_record: bool = Field(exclude=True)  # `threshold` is then that of the median amount
+
+    @classmethod
+    def of(
+        cls, scores: Scores, model: str, rule: DecisionRule, training_overlap: float | None
+    ) -> "Measurement":
+        metrics, schema = scores.metrics(), scores.data.schema
+        outcomes = schema.negative, schema.positive
+        return cls(
+            **dict(metrics),
+            model=model,
+            threshold=rule.threshold,
+            is_per_record=rule.cost is not None,
+            classes=dict(zip(outcomes, per_class(metrics.confusion), strict=True)),
+            intervals=scores.intervals(),
+            training_overlap=training_overlap,
+        )
+
+    @property
+    def is_flattered(self) -> bool:
+        """Whether the model was trained on too many of these rows for them to judge it."""
+        return (self.training_overlap or 0) >= _UNFAIR_OVERLAP
 
     def headline(self) -> str:
         _, positive = self.classes
@@ -46,22 +68,45 @@ class Comparison(Frozen):
     differences: dict[str, Difference]  # by metric
     decisions_changed: float  # as a share of the rows
     verdict: str
+    winner: Winner = Field(exclude=True)
+
+
+@dataclass(frozen=True)
+class Results:
+    """Of all the rows, or of one period's."""
+
+    measurement: Measurement
+    scores: Scores
+    comparison: Comparison | None
+    segments: Segments
+    served: Served | None  # for a log
+
+    @property
+    def was_served_by_others(self) -> bool:
+        return self.served is not None and self.served.models != [self.measurement.model]
+
+    def as_dict(self) -> dict[str, Any]:
+        segments = {name: [s.model_dump() for s in each] for name, each in self.segments.items()}
+        return {
+            **self.measurement.model_dump(mode="json"),
+            **({"segments": segments} if segments else {}),
+            **(self.comparison.model_dump(mode="json") if self.comparison else {}),
+            **({"served": self.served.model_dump(mode="json")} if self.served else {}),
+        }
 
 
 @dataclass(frozen=True)
 class Evaluation:
-    measurement: Measurement
-    comparison: Comparison | None
-    segments: Segments
-    served: Served | None  # for a log
-    labels: JoinCounts | None = None  # if the outcomes came from a table of their own
-    every: Every | None = None
-    periods: "dict[float, Evaluation]" = field(default_factory=dict)  # by start, oldest first
+    whole: Results
+    every: Every | None
+    periods: dict[float, Results]  # by start, oldest first
+    labels: JoinCounts | None  # if the outcomes came from a table of their own
+    verdict: Verdict
 
     def period_table(self) -> tuple[list[str], list[list[str]]]:
         """The header, and a row for each period. An AUC of other probabilities is added, if any."""
         header, rows = ["Start", "Rows", "Observed rate", "Flagged", "Log-loss", "AUC"], []
-        shows_served = self.served and self.served.models != [self.measurement.model]
+        shows_served = self.whole.was_served_by_others
         for start, each in self.periods.items():
             ours = each.measurement
             rates = map(percent, (ours.observed_rate, ours.flag_rate or 0))
@@ -70,17 +115,13 @@ class Evaluation:
             figures += [each.comparison.against.auc] if each.comparison else []
             rows.append([period_name(start), f"{ours.rows:,}", *rates, *map(figure, figures)])
         header += ["AUC as served"] if shows_served else []
-        header += ["The other's AUC"] if self.comparison else []
+        header += ["The other's AUC"] if self.whole.comparison else []
         return header, rows
 
     def as_dict(self) -> dict[str, Any]:
-        segments = {name: [s.model_dump() for s in each] for name, each in self.segments.items()}
         periods = [{"start": period_name(at), **p.as_dict()} for at, p in self.periods.items()]
         return {
-            **self.measurement.model_dump(mode="json"),
-            **({"segments": segments} if segments else {}),
+            **self.whole.as_dict(),
             **({"labels": asdict(self.labels)} if self.labels else {}),
-            **(self.comparison.model_dump(mode="json") if self.comparison else {}),
-            **({"served": self.served.model_dump(mode="json")} if self.served else {}),
             **({"periods": periods} if self.every else {}),
         }

@@ -1,0 +1,76 @@
+"""Reads and encodes the rows whose drift is measured, a chunk at a time."""
+
+from collections.abc import Iterator
+from itertools import chain
+
+import numpy as np
+
+from lifebelt.model.errors import LifebeltError
+from lifebelt.model.predictor import Predictor
+from lifebelt.model.records.batch import Batch
+from lifebelt.model.reporter import Reporter
+from lifebelt.model.values import Floats
+from lifebelt.tables.periods import Timing
+from lifebelt.tables.reading import DataSource
+from lifebelt.tables.reading.prediction_log import without_what_ifs
+from lifebelt.tables.records import TableEncoder
+from lifebelt.tables.table import Table
+from lifebelt.training.loading.clock import Clock, narrowed
+
+
+def read_chunks(
+    predictor: Predictor, source: DataSource, timing: Timing, reporter: Reporter
+) -> Iterator[tuple[Table, Batch, Floats]]:
+    """Each chunk, with the codes and the times of those of its rows that can be scored."""
+    chunks = _chunks_in_window(predictor, source, timing, reporter)
+    return _valid_rows(predictor, chunks, source.decimal, reporter)
+
+
+def _chunks_in_window(
+    predictor: Predictor, source: DataSource, timing: Timing, reporter: Reporter
+) -> Iterator[tuple[Table, Floats]]:
+    """Each chunk with its times, which are NaN if none are needed."""
+    window, expected = timing.window, predictor.encoder.roles.meanings
+    chunks = map(without_what_ifs, narrowed(source, timing).chunks(expected, reporter))
+    first = next(chunks)
+    if not timing.needs_times:
+        if timing.column is not None:
+            first.find_column(timing.column)  # a wrong name is refused even so
+        yield from ((chunk, np.full(len(chunk), np.nan)) for chunk in chain([first], chunks))
+        return
+    clock, rows = Clock.of(first, timing, predictor.schema, reporter), 0
+    for chunk, times in clock.read_chunks(chain([first], chunks)):
+        is_wanted = window.holds(times)
+        rows += int(is_wanted.sum())
+        if is_wanted.any():
+            yield chunk.where(is_wanted), times[is_wanted]
+    clock.check(first.name, window, rows, reporter)
+
+
+def _valid_rows(
+    predictor: Predictor,
+    chunks: Iterator[tuple[Table, Floats]],
+    decimal: str | None,
+    reporter: Reporter,
+) -> Iterator[tuple[Table, Batch, Floats]]:
+    encoder = TableEncoder(predictor.encoder, decimal, reporter)
+    valid = refused = 0
+    first_error = None
+    for chunk, times in chunks:
+        batch = encoder.encode(chunk.widened(predictor.exact_float32))
+        is_valid = np.ones(len(chunk), bool)
+        for problem in batch.findings.problems():
+            is_valid[problem.row] = False
+            first_error = first_error or chunk.error(
+                problem.row, encoder.column_of(problem), problem.message
+            )
+        rows = np.flatnonzero(is_valid)
+        valid, refused = valid + len(rows), refused + len(chunk) - len(rows)
+        yield chunk, batch.take(rows), times[rows]
+    if refused:
+        message = (
+            f"{refused:,} rows would be refused, and are not counted. The first is {first_error}"
+        )
+        if not valid:
+            raise LifebeltError(message)
+        reporter.warn(message)
