@@ -33,15 +33,9 @@ class Options(Frozen):
         description="The least probability that predicts the positive outcome. "
         "By default, the model's own.",
     )
-
     vary: frozenset[str] = Field(
         default=frozenset(),
         description="With explain=changes: the only features to try. By default, all.",
-    )
-    follow: bool = Field(
-        default=False,
-        description="With explain=changes: a passenger's title gives way to a new sex or age that "
-        "conflicts with it, even if the record gave the title.",
     )
     what_if: bool = Field(
         default=False,
@@ -78,11 +72,11 @@ class Options(Frozen):
             raise OptionError("vary", "only limits the explanation 'changes'; ask for that too")
         return names
 
-    @field_validator("what_if", "follow", mode="before")
+    @field_validator("what_if", mode="before")
     @classmethod
-    def _true_or_false(cls, given: Any, info: ValidationInfo) -> bool:
+    def _true_or_false(cls, given: Any) -> bool:
         if as_text(given).lower() not in ("true", "false"):
-            raise OptionError(str(info.field_name), f"must be true or false; got {excerpt(given)}")
+            raise OptionError("what_if", f"must be true or false; got {excerpt(given)}")
         return as_text(given).lower() == "true"
 
 

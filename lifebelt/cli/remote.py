@@ -39,8 +39,7 @@ def remote_backend(url: str) -> Iterator[Backend]:
             for place, row in enumerate(rows.tolist())
         )
         try:
-            asked = options.model_dump(mode="json", exclude={"follow"})
-            answers = client.predict(records, **asked)
+            answers = client.predict(records, **options.model_dump(mode="json"))
         except ServiceError as error:
             raise LifebeltError(f"The service failed. {error}") from error
         if any(each["model"] != model["id"] for each in answers):

@@ -79,7 +79,7 @@ class Changes:
         self._scorer = scorer
         self._base_log_odds = base_log_odds
         self._schema = encoder.schema
-        self._variers = {follow: Varier(encoder, follow) for follow in (False, True)}
+        self._varier = Varier(encoder)
         self._features = {feature.name: feature for feature in self._schema.features}
         self._inputs = self._schema.own_inputs()
         self._all_inputs = self._schema.inputs()
@@ -102,7 +102,7 @@ class Changes:
             tries[name] = self._amounts_to_try(cost, batch, row, tries[name])
 
         changes = []
-        for name, tried in zip(names, self._score(batch, row, tries, options.follow), strict=True):
+        for name, tried in zip(names, self._score(batch, row, tries), strict=True):
             probability = tried.probabilities
             limit = np.full(len(probability), threshold)
             if cost and name == cost.amount.name:
@@ -146,11 +146,8 @@ class Changes:
             now = 0.0 if math.isnan(typical) else typical
         return self._searches[name](now)
 
-    def _score(
-        self, batch: Batch, row: int, tries: Mapping[str, Floats], follow: bool = False
-    ) -> list[_Tried]:
-        varier = self._variers[follow]
-        varied = [varier.vary(batch, row, name, codes) for name, codes in tries.items()]
+    def _score(self, batch: Batch, row: int, tries: Mapping[str, Floats]) -> list[_Tried]:
+        varied = [self._varier.vary(batch, row, name, codes) for name, codes in tries.items()]
         totals = self._scorer.varied_totals(batch.matrix[row], [each for _, each in varied])
         return [
             _Tried(codes, variants, sigmoid(self._base_log_odds + its_totals))

@@ -13,9 +13,7 @@ from lifebelt.model.values import Floats
 
 
 class Varier:
-    def __init__(self, encoder: Encoder, follow: bool) -> None:
-        """With `follow`, even a given value yields to a change that it conflicts with."""
-        self._conflicts = encoder.preset.conflicts if follow else ()
+    def __init__(self, encoder: Encoder) -> None:
         schema = encoder.schema
         self._encoder = encoder
         self._inputs = schema.inputs()
@@ -49,7 +47,7 @@ class Varier:
             for field, its_codes in batch.sent.items()
         }
         is_kept = codes != used[name]
-        for conflict in self._conflicts:
+        for conflict in preset.conflicts:
             if name == conflict.follower:
                 is_kept &= ~self._meets(conflict, used | {name: codes})
             elif name == conflict.leader:

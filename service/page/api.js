@@ -90,7 +90,6 @@ export async function describeModel(signal) {
 // Records that are tried here are hypothetical, and must not count towards drift.
 export function predict(records, explanations, signal) {
   const query = new URLSearchParams([...explanations.map((kind) => ["explain", kind]), ["what_if", "true"]]);
-  if (explanations.includes("changes")) query.set("follow", "true");
   return call(`predict?${query}`, { method: "POST", body: JSON.stringify(records) }, signal);
 }
 

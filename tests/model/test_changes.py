@@ -109,15 +109,20 @@ def passengers():
 def their_answers(make_api, passengers):
     api = make_api(max_records_changes=891)
     body = passengers.to_json(orient="records")
-    return api.post("/predict?explain=changes&follow=true", content=body).json()
+    return api.post("/predict?explain=changes", content=body).json()
 
 
-def test_unless_asked_to_follow_a_change_needs_only_its_own_value(model, passengers):
+def test_python_gives_the_same_changes_as_the_service(model, passengers, their_answers):
     records = passengers[::10].to_dict("records")
-    for record, answer in zip(records, model.predict(records, explain="changes"), strict=True):
-        for change in answer["changes"]:
-            posted = model.predict(record | {change["feature"]: change["to"]})
-            assert posted["probability"] == change["probability"]
+    changes = [answer["changes"] for answer in model.predict(records, explain="changes")]
+    assert changes == [answer["changes"] for answer in their_answers[::10]]
+
+
+@pytest.mark.parametrize("value", ["true", "false", "maybe"])
+def test_follow_is_ignored_like_any_unknown_parameter(api, value):
+    man = {"sex": "male", "age": 30, "pclass": 2, "title": "Mr"}
+    answer = api.post(f"/predict?explain=changes&vary=sex&follow={value}", json=man).json()
+    assert [change["also"] for change in answer["changes"]] == [{"title": "Mrs"}]
 
 
 def test_every_passengers_changes_do_what_they_say(model, passengers, their_answers):
@@ -166,7 +171,7 @@ def test_every_passenger_is_offered_what_flips_the_answer(
 
 def test_a_title_in_a_name_and_a_fare_that_was_filled_in_follow_too(api, model):
     def changed(record, name):
-        answer = api.post(f"/predict?explain=changes&follow=true&vary={name}", json=record)
+        answer = api.post(f"/predict?explain=changes&vary={name}", json=record)
         [change] = answer.json()["changes"]
         posted = model.predict(record | {name: change["to"]} | change["also"])
         assert posted["probability"] == change["probability"]

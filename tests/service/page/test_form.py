@@ -51,7 +51,7 @@ def test_the_page_opens_scored_and_follows_the_form(browser, server):
 def test_a_newcomer_gets_labels_reasons_and_changes(browser, server):
     man = {"sex": "male", "age": 30, "pclass": 2, "embarked": "S"}
     link = "sex=male&age=30&fare=&pclass=2&family=&title=&embarked=S"
-    answer = ask(server, man, "explain=reasons&explain=changes&explain=features&follow=true")
+    answer = ask(server, man, "explain=reasons&explain=changes&explain=features")
     with visiting(browser, f"{server.url}/#{link}") as page:
         expect_answer(page, server, man)
         expect(page.locator("#purpose")).to_be_visible()
