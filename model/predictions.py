@@ -12,7 +12,6 @@ from lifebelt.model.answer_field import AnswerField, about, answer_field
 from lifebelt.model.explanations.changes import Change
 from lifebelt.model.explanations.paths import Path
 from lifebelt.model.explanations.reasons import Reason, reasons_for
-from lifebelt.model.explanations.values import values_used
 from lifebelt.model.odds import sigmoid
 from lifebelt.model.options import EXPLANATIONS, Options
 from lifebelt.model.predictor import Predictor
@@ -146,7 +145,7 @@ class Predictions:
     @answer_field(dict[str, Value | None], explain="values")
     def values(self) -> list[dict[str, Value | None]]:
         """Each feature's value, as it was read or filled in. Null if missing or unknown."""
-        return [values_used(self._predictor.encoder, self._batch, row) for row in self._rows]
+        return [self._values_used(row) for row in self._rows]
 
     def blocks(self) -> Iterator["Predictions"]:
         """The same predictions in parts, so that a caller never holds all their answers."""
@@ -172,6 +171,18 @@ class Predictions:
             is_flat_array = type(column) is np.ndarray and column.ndim == 1
             columns.append(column.tolist() if is_flat_array else column)
         return list(map(Answer, *columns))
+
+    def _values_used(self, row: int) -> dict[str, Value | None]:
+        batch, encoder = self._batch, self._predictor.encoder
+        values = {}
+        for feature in encoder.schema.features:
+            name = feature.name
+            given = batch.given[name][row] if name in batch.given else None
+            # A text cannot be recovered from its code, so it is quoted, as in a reason.
+            quoted = feature.evidence(given, upwards=True)
+            code = float(batch.matrix[row, encoder.places[name]])
+            values[name] = quoted[0] if quoted else feature.value_or_null(code)
+        return values
 
     def _shap_values(self) -> Floats:
         if self._shap is None:

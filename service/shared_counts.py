@@ -1,6 +1,5 @@
 """Lets several workers add up their counts. Each keeps a file of its own in one folder."""
 
-import json
 import logging
 import secrets
 import threading
@@ -8,6 +7,8 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+
+import msgspec
 
 from lifebelt.service.periodic import every
 
@@ -45,7 +46,7 @@ class SharedCounts:
             with suppress(OSError):
                 for file in self._folder.glob("*.counts"):
                     if file != self._own_file:
-                        pairs = json.loads(file.read_bytes())
+                        pairs = msgspec.json.decode(file.read_bytes())
                         self._others[file] = {tuple(key): count for key, count in pairs}
             totals: Counts = defaultdict(float, own)
             for counts in self._others.values():
@@ -60,7 +61,7 @@ class SharedCounts:
                 if counts != self._published or not self._own_file.exists():
                     self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
                     draft = self._own_file.with_suffix(".draft")
-                    draft.write_text(json.dumps(list(counts.items())))
+                    draft.write_bytes(msgspec.json.encode(list(counts.items())))
                     draft.replace(self._own_file)
                     self._published = counts
                 self._is_failing = False

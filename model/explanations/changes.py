@@ -1,4 +1,4 @@
-"""For each feature alone, the nearest value that flips a prediction.
+"""Counterfactuals: for each feature alone, the nearest value that flips a prediction.
 
 Between two split points the answer cannot change, so one try in each interval is an exact search.
 """
@@ -185,7 +185,7 @@ class Changes:
     def _result(self, probability: float, threshold: float, old_threshold: float) -> str:
         schema = self._schema
         outcome = schema.positive if probability >= threshold else schema.negative
-        shown, limit = _told_apart(probability, threshold)
+        shown, limit = _distinct_percents(probability, threshold)
         moved = f" and a threshold of {limit}" if threshold != old_threshold else ""
         return (
             f"the prediction would be '{outcome}', "
@@ -193,7 +193,7 @@ class Changes:
         )
 
 
-def _told_apart(probability: float, threshold: float) -> tuple[str, str]:
+def _distinct_percents(probability: float, threshold: float) -> tuple[str, str]:
     """Both as percentages, with more decimals where it takes them to show which is larger."""
     shown = percent(probability), percent(threshold)
     for decimals in range(1, _MOST_DECIMALS + 1):

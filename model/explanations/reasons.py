@@ -28,8 +28,9 @@ class Reason(Struct, frozen=True, gc=False, forbid_unknown_fields=True):
 def reasons_for(
     encoder: Encoder, batch: Batch, rows: range, contributions: Floats, flagged: NDArray[np.bool_]
 ) -> Iterator[list[Reason]]:
-    """For each of the batch's `rows`, whose predictions are positive where `flagged`."""
+    """Yields the reasons for each of `rows`. `flagged` marks the positive predictions."""
     schema, preset = encoder.schema, encoder.preset
+    outcome = preset.outcome_in_words(schema)
     pushes = np.where(flagged[:, None], contributions, -contributions)
     strongest = np.argsort(-pushes, axis=1, kind="stable")[:, :MOST_REASONS].tolist()
     filled = {name: set(its_rows) for name, its_rows in batch.findings.filled().items()}
@@ -49,14 +50,7 @@ def reasons_for(
             text = (
                 f"{preset.name_in_words(feature)} {words}{mark}, "
                 f"which {'raises' if flagged[at] else 'lowers'} the probability of "
-                f"{outcome_in_words(encoder)}."
+                f"{outcome}."
             )
             reasons.append(Reason(feature.name, value, float(contributions[at, index]), text))
         yield reasons
-
-
-def outcome_in_words(encoder: Encoder) -> str:
-    schema = encoder.schema
-    if schema.kind == "table":
-        return f"{schema.target} being '{schema.positive}'"
-    return f"'{schema.positive}'"

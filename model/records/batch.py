@@ -23,7 +23,7 @@ class Batch:
     given: Mapping[str, Column] = field(default_factory=dict)  # by field: its values, unread
 
     def take(self, rows: NDArray[np.intp]) -> "Batch":
-        """Some valid rows of a batch that was encoded by column. Its warnings lose their text."""
+        """Selects valid rows of a batch that was encoded by column. Drops the warnings' text."""
         findings = BatchFindings()
         for name, filled in self.findings.filled().items():
             findings.fill(np.isin(rows, filled), name, "")

@@ -100,7 +100,7 @@ class Encoder:
         return f"unknown field; the nearest known one is {excerpt(close)}"
 
     def encode_records(self, records: Sequence[Any]) -> Batch:
-        """Records as JSON gives them. Whatever is wrong with them is in the batch's findings."""
+        """Encodes parsed JSON. Errors are not raised, but kept in the batch's findings."""
         if len(records) == 1 and isinstance(records[0], dict):
             try:
                 return self._encode_valid_record(records[0])
@@ -142,7 +142,7 @@ class Encoder:
         return Batch(matrix, findings, ids, codes, columns)
 
     def unfilled(self, batch: Batch) -> Floats:
-        """The batch's matrix, with whatever was filled in missing again."""
+        """The batch's matrix, with NaN in place of each imputed value."""
         filled = batch.findings.filled()
         if not filled:
             return batch.matrix
@@ -158,7 +158,7 @@ class Encoder:
         return np.array(self._complete(sent, findings)).T, findings.refused_rows()
 
     def _encode_valid_record(self, record: Record) -> Batch:
-        """The same rules on plain floats, which for one record is several times faster."""
+        """The fast path for one record, on plain floats. Raises at the first error."""
         codes: Codes = {}
         given = {}
         exact_roles = self.roles.meanings
@@ -178,13 +178,14 @@ class Encoder:
         return Batch(matrix, findings, [record_id], sent, given)
 
     def _complete(self, sent: Codes, findings: Findings) -> list[Elements]:
-        codes = sent.copy()  # which the rules may change
+        """Runs the preset's step, then imputes. Returns the codes of each of the trees' inputs."""
+        codes = sent.copy()
         self.preset.apply_rules(codes, findings)
         filled = {filler.name: filler.complete(codes, findings) for filler in self._fillers}
         if cost := self.schema.cost:
             name = cost.amount.name
             warning = f"not given; the threshold is that of the median, {cost.median:.6g}"
-            findings.warn(missing(filled.get(name, codes[name])), name, warning)
+            findings.fill(missing(filled.get(name, codes[name])), name, warning, imputed=False)
         if not self._has_parts:
             return list(filled.values())
         return [each.code(filled) for each in self._inputs]

@@ -9,7 +9,7 @@ from lifebelt.model.wording import as_text
 
 
 class Filler:
-    """Completes one feature's codes. Its messages are worded once, and not for each request."""
+    """Checks and imputes one feature's codes. Its messages are built once, for all requests."""
 
     def __init__(self, feature: Feature, inputs: Mapping[str, Input]) -> None:
         self.name = feature.name
@@ -33,13 +33,12 @@ class Filler:
         if self._required:
             findings.refuse(missing(code), name, "missing", "is required")
         if self._zero_warning:
-            findings.warn(missing(code), name, self._zero_warning)
+            findings.fill(missing(code), name, self._zero_warning, imputed=False)
         for fill, warning in self._fills:
             gap = missing(code)
             if fill.group:
                 other, group_code = fill.group
                 gap &= codes[other] == group_code
-            report = findings.fill if fill.is_guess else findings.warn
-            report(gap, name, warning)
+            findings.fill(gap, name, warning, imputed=fill.is_guess)
             code = findings.where(gap, fill.code, code)
         return code

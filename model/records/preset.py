@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from lifebelt.model.kinds.feature import Feature
 from lifebelt.model.records.fields import Field
-from lifebelt.model.records.findings import Codes, Findings, given
+from lifebelt.model.records.findings import Codes, Elements, Findings, given
 from lifebelt.model.schema import Schema
 from lifebelt.model.values import Category, Frozen
 
@@ -54,12 +54,16 @@ class Conflict(Frozen):
 @dataclass(frozen=True)
 class Preset:
     fields: Callable[[Schema], list[Field]] = _one_field_per_feature
-    # Rules that span fields. They may work out each `derived` feature from the fields listed.
+    # The step before imputation. It may compute each `derived` feature from the fields listed.
     apply_rules: Callable[[Codes, Findings], None] = _require_a_feature
     derived: Mapping[str, Sequence[str]] = field(default_factory=dict)
     # By feature: the numbers just above which a rule gives another result.
     rule_points: Mapping[str, Sequence[float]] = field(default_factory=dict)
     conflicts: Sequence[Conflict] = ()
+    # For `changes`. Takes the changed feature's name, the codes used and the codes sent, which it
+    # may edit. Returns a mask of the variants to drop.
+    resolve_conflicts: Callable[[str, Codes, Codes], Elements] | None = None
+    outcome_phrase: str = "{target} being '{positive}'"  # follows "the probability of"
     labels: Mapping[str, Label] = field(default_factory=dict)
     # Further names that a record may have: for a field, for its id, and to be ignored.
     aliases: Mapping[str, str] = field(default_factory=dict)
@@ -72,6 +76,9 @@ class Preset:
     model_name: str | None = None
     tries_recipes: bool = True  # if not, it gets the default parameters
     report_groups: Sequence[str] = ()
+
+    def outcome_in_words(self, schema: Schema) -> str:
+        return self.outcome_phrase.format(target=schema.target, positive=schema.positive)
 
     def name_in_words(self, feature: Feature) -> str:
         label = self.labels.get(feature.name)

@@ -9,7 +9,6 @@ from fastapi import FastAPI, Request
 from fastapi.responses import HTMLResponse, RedirectResponse
 from fastapi.staticfiles import StaticFiles
 
-from lifebelt.model.explanations.reasons import outcome_in_words
 from lifebelt.service.catalog import Catalog
 from lifebelt.service.data_plane import DataPlane
 from lifebelt.service.http.key import has_key
@@ -71,7 +70,8 @@ def _among_several(page: str, plane: DataPlane) -> str:
 
 
 def _list_item(plane: DataPlane) -> str:
-    about = escape(f"predicts {outcome_in_words(plane.predictor.encoder)}")
+    encoder = plane.predictor.encoder
+    about = escape(f"predicts {encoder.preset.outcome_in_words(encoder.schema)}")
     return (
         f'<li><a href="models/{plane.name}/">{plane.name}</a> {about} '
         f'<span class="quiet">model {plane.predictor.id}</span></li>'

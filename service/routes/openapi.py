@@ -9,7 +9,6 @@ from fastapi import FastAPI, Request, Response
 from fastapi.openapi.utils import get_openapi
 from pydantic import TypeAdapter
 
-from lifebelt.model.explanations.reasons import outcome_in_words
 from lifebelt.model.json_text import to_json, to_plain
 from lifebelt.model.options import Options
 from lifebelt.model.predictions import FIELDS, Answer, predict
@@ -113,7 +112,7 @@ def _message_schemas(model: Predictor | None) -> Json:
     _, schemas = msgspec.json.schema_components([Answer, Errors, V2Error], ref_template=_REF)
     schemas["Answer"]["required"] = [field.name for field in FIELDS if not field.optional]
     if model:
-        outcome = _as_code(outcome_in_words(model.encoder))
+        outcome = _as_code(model.encoder.preset.outcome_in_words(model.schema))
         probability = schemas["Answer"]["properties"]["probability"]
         probability["description"] += f" Here that is {outcome}."
     v2_messages = (v2_shapes.InferRequest, v2_shapes.InferResponse)

@@ -5,6 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from lifebelt import LifebeltError
+from lifebelt.model.predictor import Predictor
 from lifebelt.model.records.names import fold
 from tests.samples import MAN
 
@@ -196,3 +197,11 @@ def test_an_unknown_field_cannot_hide_in_a_record_of_the_usual_length(model, rep
     second = {"agee" if name == replaced else name: value for name, value in first.items()}
     [problem] = problems(model, [first, second])
     assert problem.startswith("Record 1, field 'agee'")
+
+
+@pytest.mark.parametrize("copies", [1, 3])  # on floats, and on arrays
+def test_missing_values_are_counted_apart_from_unusual_ones(model_path, copies):
+    record = {"sex": "male", "pclass": 3, "age": 110, "sibsp": 1, "fare": 8, "title": "Mr"}
+    findings = Predictor.load(model_path).encoder.encode_records([record] * copies).findings
+    assert findings.fill_counts() == {"parch": copies, "embarked": copies}
+    assert findings.warning_counts() == {"parch": copies, "embarked": copies, "age": copies}

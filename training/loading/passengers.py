@@ -4,8 +4,8 @@ from pathlib import Path
 
 from lifebelt.model.errors import LifebeltError
 from lifebelt.model.kinds.number import GroupFill
+from lifebelt.model.passengers import CLASS, DRAFT, FARE, PASSENGERS
 from lifebelt.model.presets import encoder_for
-from lifebelt.model.presets.passengers import CLASS, DRAFT, FARE, PASSENGERS
 from lifebelt.model.reporter import Reporter
 from lifebelt.model.schema import Schema
 from lifebelt.model.values import Floats

@@ -1,9 +1,14 @@
-"""All that the model knows of Titanic passengers: their fields, spellings and rules."""
+"""All that the model knows of Titanic passengers: their fields, spellings and rules.
+
+`_derive` is their one step. After it, a passenger is encoded like a row of any table.
+"""
 
 import math
 import re
 from collections.abc import Mapping
 from typing import Any
+
+import numpy as np
 
 from lifebelt.model.kinds.category import CategoryFeature, CategoryField
 from lifebelt.model.kinds.number import NumberFeature
@@ -19,6 +24,8 @@ _FEMALE, _MALE = 0.0, 1.0
 _MR, _MRS, _MISS, _MASTER, _OTHER = 0.0, 1.0, 2.0, 3.0, 4.0
 _MOST_RELATIVES = 30
 _ROW_NAMES = ("rownames", "Unnamed: 0")
+_TITLE_SOURCES = ("name", *_ROW_NAMES)
+_USED_ZERO = "not given; used 0"
 # From these ages, a passenger with no title is taken to be a Mr or a Mrs.
 _MR_FROM, _MRS_FROM = 15, 25
 _YOUNGEST_ADULT = 11  # the youngest Mr aboard
@@ -139,7 +146,7 @@ def _fields(schema: Schema) -> list[Field]:
 
 
 def _derive(codes: Codes, findings: Findings) -> None:
-    """Settle `family` and `title` from the fields that can stand in for them."""
+    """Derives `family` from sibsp and parch, and `title` from the name, or from sex and age."""
     codes["family"] = _family(codes["family"], codes["sibsp"], codes["parch"], findings)
     codes["title"] = _title(codes, findings)
 
@@ -159,9 +166,9 @@ def _family(family: Elements, sibsp: Elements, parch: Elements, findings: Findin
     too_many = f"sibsp + parch must be at most {_MOST_RELATIVES}"
     findings.refuse(total > _MOST_RELATIVES, "family", "out_of_range", too_many)
     absent = missing(family)
-    findings.fill(absent & missing(sibsp) & missing(parch), "family", "not given; used 0")
-    findings.warn(absent & missing(sibsp) & given(parch), "sibsp", "not given; used 0")
-    findings.warn(absent & given(sibsp) & missing(parch), "parch", "not given; used 0")
+    findings.fill(absent & missing(sibsp) & missing(parch), "family", _USED_ZERO)
+    findings.fill(absent & missing(sibsp) & given(parch), "sibsp", _USED_ZERO, imputed=False)
+    findings.fill(absent & given(sibsp) & missing(parch), "parch", _USED_ZERO, imputed=False)
     return findings.where(absent, total, family)
 
 
@@ -169,7 +176,7 @@ def _title(codes: Codes, findings: Findings) -> Elements:
     sex, age = codes["sex"], codes["age"]
     title = codes["title"]
     if findings.any(missing(title)):
-        for source in ("name", *_ROW_NAMES):
+        for source in _TITLE_SOURCES:
             title = findings.where(given(title), title, codes[source])
     findings.refuse(
         ((sex == _MALE) & ((title == _MRS) | (title == _MISS)))
@@ -210,17 +217,48 @@ def _wrong_sex_message(title: float, sex: float, title_as_sent: float) -> str:
     return f"{_TITLES[int(title)]}{source} contradicts sex {_SEXES[int(sex)]}; change one of them"
 
 
+_CONFLICTS = (
+    Conflict(follower="title", values=("Mr", "Master"), leader="sex", category="female"),
+    Conflict(follower="title", values=("Mrs", "Miss"), leader="sex", category="male"),
+    Conflict(follower="title", values=("Master",), leader="age", at_least=_MR_FROM),
+    Conflict(follower="title", values=("Mr", "Mrs", "Other"), leader="age", below=_MR_FROM),
+)
+
+
+def _resolve_conflicts(changed: str, used: Codes, sent: Codes) -> Elements:
+    """A new sex or age clears a title that it conflicts with, so that `_derive` infers another.
+
+    Returns which variants to drop: those with a new title that conflicts.
+    """
+    is_dropped = np.zeros(len(used[changed]), bool)
+    for conflict in _CONFLICTS:
+        if changed == "title":
+            is_dropped |= _violates(used, conflict)
+        elif changed == conflict.leader:
+            is_cleared = _violates(used, conflict)
+            for field in ("title", *_TITLE_SOURCES):
+                sent[field][is_cleared] = np.nan
+    return is_dropped
+
+
+def _violates(codes: Codes, conflict: Conflict) -> Elements:
+    has_title = np.array([title in conflict.values for title in _TITLES])[np.intp(codes["title"])]
+    leader = codes[conflict.leader]
+    if conflict.below is not None:
+        return has_title & (leader < conflict.below)
+    if conflict.at_least is not None:
+        return has_title & (leader >= conflict.at_least)
+    return has_title & (leader == _SEXES.index(conflict.category))
+
+
 PASSENGERS = Preset(
     fields=_fields,
     apply_rules=_derive,
-    derived={"family": ("sibsp", "parch"), "title": ("name", *_ROW_NAMES)},
+    derived={"family": ("sibsp", "parch"), "title": _TITLE_SOURCES},
     rule_points={"age": [math.nextafter(age, 0) for age in (_MR_FROM, _MRS_FROM)]},
-    conflicts=(
-        Conflict(follower="title", values=("Mr", "Master"), leader="sex", category="female"),
-        Conflict(follower="title", values=("Mrs", "Miss"), leader="sex", category="male"),
-        Conflict(follower="title", values=("Master",), leader="age", at_least=_MR_FROM),
-        Conflict(follower="title", values=("Mr", "Mrs", "Other"), leader="age", below=_MR_FROM),
-    ),
+    conflicts=_CONFLICTS,
+    resolve_conflicts=_resolve_conflicts,
+    outcome_phrase="'{positive}'",
     labels={
         "sex": Label(name="Sex"),
         "age": Label(name="Age"),

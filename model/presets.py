@@ -1,6 +1,6 @@
 """The built-in jobs. Only this lookup knows them: all other code is handed a `Preset`."""
 
-from lifebelt.model.presets.passengers import PASSENGERS
+from lifebelt.model.passengers import PASSENGERS
 from lifebelt.model.records.encoder import Encoder
 from lifebelt.model.records.preset import Preset
 from lifebelt.model.schema import Schema
