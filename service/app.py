@@ -12,15 +12,12 @@ from starlette.middleware.cors import CORSMiddleware
 from starlette.routing import Route
 from starlette.types import ASGIApp
 
-from lifebelt.service.capacity import Capacity
-from lifebelt.service.catalog import Catalog
-from lifebelt.service.data_plane import Worker
 from lifebelt.service.http.errors import ErrorReplies, raise_as_refusal
 from lifebelt.service.http.key import require_key
-from lifebelt.service.http.observer import Observer
 from lifebelt.service.http.routing import head_as_get, with_model_prefix, with_prefix
-from lifebelt.service.monitor import Monitor
-from lifebelt.service.prediction_log import PredictionLog
+from lifebelt.service.limits import Capacity
+from lifebelt.service.models.catalog import Catalog
+from lifebelt.service.models.data_plane import Worker
 from lifebelt.service.routes.browser import add_browser_routes
 from lifebelt.service.routes.describe import describing_routes
 from lifebelt.service.routes.openapi import add_openapi_route
@@ -29,6 +26,9 @@ from lifebelt.service.routes.scoring import Handler, ScoringEndpoint, Shortcut
 from lifebelt.service.routes.v2.infer import infer
 from lifebelt.service.routes.v2.metadata import metadata_routes
 from lifebelt.service.settings import Settings
+from lifebelt.service.telemetry.metrics import Metrics
+from lifebelt.service.telemetry.observer import Observer
+from lifebelt.service.telemetry.prediction_log import PredictionLog
 
 _SCORING: dict[str, Handler] = {
     "/predict": predict,
@@ -39,9 +39,9 @@ _SCORING: dict[str, Handler] = {
 
 def create_app(settings: Settings, shared: Path | None = None) -> ASGIApp:
     """`shared` is a folder in which several workers keep their metrics and last good models."""
-    monitor = Monitor(settings.model.is_dir(), shared)
-    log = PredictionLog(settings.prediction_log, monitor) if settings.prediction_log else None
-    catalog = Catalog(Worker(settings, monitor, log), shared)
+    metrics = Metrics(settings.model.is_dir(), shared)
+    log = PredictionLog(settings.prediction_log, metrics) if settings.prediction_log else None
+    catalog = Catalog(Worker(settings, metrics, log), shared)
     capacity = Capacity(settings)
     key = settings.api_key
     scoring = [
@@ -50,7 +50,7 @@ def create_app(settings: Settings, shared: Path | None = None) -> ASGIApp:
     ]
 
     # Each layer wraps the ones above it, so a request passes through them from the bottom up.
-    app = head_as_get(_other_routes(catalog, monitor, capacity, scoring))
+    app = head_as_get(_other_routes(catalog, metrics, capacity, scoring))
     app = Shortcut(scoring, require_key(app, key))
     app = ErrorReplies(app, capacity)
     app = with_prefix(with_model_prefix(app), settings.root_path)
@@ -62,15 +62,15 @@ def create_app(settings: Settings, shared: Path | None = None) -> ASGIApp:
             allow_headers=["*"],
             expose_headers=["X-Request-ID", "Retry-After"],
         )
-    return Observer(app, monitor, settings.access_log)
+    return Observer(app, metrics, settings.access_log)
 
 
 def _other_routes(
-    catalog: Catalog, monitor: Monitor, capacity: Capacity, scoring: list[Route]
+    catalog: Catalog, metrics: Metrics, capacity: Capacity, scoring: list[Route]
 ) -> FastAPI:
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
-        with monitor.sharing(), catalog.running():
+        with metrics.sharing(), catalog.running():
             yield
 
     app = FastAPIOffline(
@@ -86,7 +86,7 @@ def _other_routes(
     # Needed inside FastAPI too, or its own handler would answer a failure in plain text.
     app.add_middleware(ErrorReplies, capacity)
     app.router.routes += scoring  # so that another method gets 405, and not 404
-    app.include_router(describing_routes(catalog, monitor, capacity))
+    app.include_router(describing_routes(catalog, metrics, capacity))
     app.include_router(metadata_routes(catalog))
     add_browser_routes(app, catalog)
     add_openapi_route(app, catalog, capacity)

@@ -18,11 +18,11 @@ from starlette.types import ASGIApp
 from lifebelt.model.errors import LifebeltError
 from lifebelt.model.file import read_bytes
 from lifebelt.model.predictor import Predictor
-from lifebelt.service.http.logs import log_config
 from lifebelt.service.http.uvicorn_extensions import Connection, Supervisor
-from lifebelt.service.prediction_log import check_folder
+from lifebelt.service.models.store import keep_spare
 from lifebelt.service.settings import Settings, read_settings
-from lifebelt.service.store import keep_spare
+from lifebelt.service.telemetry.logs import log_config
+from lifebelt.service.telemetry.prediction_log import check_folder
 
 _SHARED = "LIFEBELT_WORKERS_FOLDER"  # the variable that names the workers' shared temporary folder
 _WORKER_PATIENCE = 60  # seconds before a silent worker is killed; a busy machine starts them slowly

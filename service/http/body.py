@@ -8,9 +8,9 @@ from starlette.requests import ClientDisconnect
 from starlette.types import Receive, Scope
 
 from lifebelt.model.wording import excerpt
-from lifebelt.service.capacity import Claim
 from lifebelt.service.http.replies import SMALL_BODY, Refusal
 from lifebelt.service.http.uvicorn_extensions import ARRIVED
+from lifebelt.service.limits import Claim
 from lifebelt.service.settings import Settings
 
 CLOSE = (b"connection", b"close")

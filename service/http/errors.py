@@ -10,11 +10,11 @@ from starlette.responses import Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from lifebelt.model.errors import OptionError
-from lifebelt.service.capacity import Capacity
 from lifebelt.service.http.body import CLOSE, is_still_arriving
-from lifebelt.service.http.observer import REQUEST_ID
 from lifebelt.service.http.replies import RETRY_SOON, Refusal
 from lifebelt.service.http.routing import route_path
+from lifebelt.service.limits import Capacity
+from lifebelt.service.telemetry.observer import REQUEST_ID
 
 logger = logging.getLogger("lifebelt")
 

@@ -14,8 +14,8 @@ import numpy as np
 
 from lifebelt.model.records.columns import Column
 from lifebelt.model.records.encoder import Encoder, WrongName
-from lifebelt.service.capacity import QUICK_BODY
 from lifebelt.service.http.replies import ErrorDetail, Place, Refusal
+from lifebelt.service.limits import QUICK_BODY
 
 _DEEPEST = 8  # levels; more than any valid request has
 _NUMPY_FROM = 8000  # bytes, from which NumPy counts faster than `bytes.count`

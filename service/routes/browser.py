@@ -9,10 +9,10 @@ from fastapi import FastAPI, Request
 from fastapi.responses import HTMLResponse, RedirectResponse
 from fastapi.staticfiles import StaticFiles
 
-from lifebelt.service.catalog import Catalog
-from lifebelt.service.data_plane import DataPlane
 from lifebelt.service.http.key import has_key
 from lifebelt.service.http.routing import MODEL_NAME
+from lifebelt.service.models.catalog import Catalog
+from lifebelt.service.models.data_plane import DataPlane
 
 _PAGE = Path(__file__).parent.parent / "page"
 _HEADERS = {

@@ -12,12 +12,12 @@ from lifebelt.model.drift.result import Drift
 from lifebelt.model.errors import LifebeltError
 from lifebelt.model.predictor import Description
 from lifebelt.model.values import Frozen
-from lifebelt.service.capacity import Capacity, Lane
-from lifebelt.service.catalog import Catalog
-from lifebelt.service.data_plane import DataPlane
 from lifebelt.service.http.replies import Refusal, documented
-from lifebelt.service.monitor import Monitor, Served
+from lifebelt.service.limits import Capacity, Lane
+from lifebelt.service.models.catalog import Catalog
+from lifebelt.service.models.data_plane import DataPlane
 from lifebelt.service.settings import Limits
+from lifebelt.service.telemetry.metrics import Metrics, Served
 
 SERVICE_TAG = "Service"
 _OLD_FORMAT = documented("The model file is too old to hold training's distributions.", "Errors")
@@ -69,11 +69,11 @@ def _as_scraped(plane: DataPlane) -> Served:
     return Served(plane.name, plane.predictor.id, drift)
 
 
-def describing_routes(catalog: Catalog, monitor: Monitor, capacity: Capacity) -> APIRouter:
+def describing_routes(catalog: Catalog, metrics: Metrics, capacity: Capacity) -> APIRouter:
     router = APIRouter(tags=[SERVICE_TAG])
 
     def scrape() -> bytes:
-        return monitor.text([_as_scraped(plane) for plane in catalog.planes.values()])
+        return metrics.text([_as_scraped(plane) for plane in catalog.planes.values()])
 
     async def report(write: Callable[[], bytes], media_type: str = "application/json") -> Response:
         return Response(await capacity.run(Lane.REPORT, write), media_type=media_type)
@@ -92,8 +92,10 @@ def describing_routes(catalog: Catalog, monitor: Monitor, capacity: Capacity) ->
         plane = catalog.meant_by(request.scope)
         return Health(status="ok", model=plane.predictor.id if plane else None)
 
-    @router.get("/metrics", operation_id="metrics", response_class=PlainTextResponse)
-    async def metrics() -> Response:
+    @router.get(
+        "/metrics", name="metrics", operation_id="metrics", response_class=PlainTextResponse
+    )
+    async def exposition() -> Response:
         return await report(scrape, CONTENT_TYPE_PLAIN_0_0_4)
 
     @router.get("/drift", operation_id="drift", response_model=Drift, responses={409: _OLD_FORMAT})

@@ -15,11 +15,11 @@ from lifebelt.model.predictions import FIELDS, Answer, predict
 from lifebelt.model.predictor import Predictor
 from lifebelt.model.records.encoder import ID, IGNORED
 from lifebelt.model.wording import printable
-from lifebelt.service.capacity import Capacity, Lane
-from lifebelt.service.catalog import Catalog
-from lifebelt.service.data_plane import DataPlane
 from lifebelt.service.http.key import OPEN_PATH, has_key
 from lifebelt.service.http.replies import Errors, V2Error, documented
+from lifebelt.service.limits import Capacity, Lane
+from lifebelt.service.models.catalog import Catalog
+from lifebelt.service.models.data_plane import DataPlane
 from lifebelt.service.routes.describe import SERVICE_TAG
 from lifebelt.service.routes.v2 import shapes as v2_shapes
 

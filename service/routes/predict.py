@@ -11,14 +11,14 @@ from lifebelt.model.json_text import extend_array, to_json
 from lifebelt.model.options import Options
 from lifebelt.model.predictions import Predictions
 from lifebelt.model.values import Floats
-from lifebelt.service.capacity import Lane, choose_lane
-from lifebelt.service.data_plane import Sent
-from lifebelt.service.gathering import FEWEST_GATHERED
 from lifebelt.service.http.json_body import count, is_crowded, parse_columns, parse_json
-from lifebelt.service.http.observer import REQUEST_ID
 from lifebelt.service.http.replies import Refusal, Reply
 from lifebelt.service.http.uvicorn_extensions import IN_FLIGHT
+from lifebelt.service.limits import Lane, choose_lane
+from lifebelt.service.models.data_plane import Sent
+from lifebelt.service.models.gathering import FEWEST_GATHERED
 from lifebelt.service.routes.scoring import ScoringRequest, read_options
+from lifebelt.service.telemetry.observer import REQUEST_ID
 
 _RAW_ITEMS = msgspec.json.Decoder(list[msgspec.Raw])
 

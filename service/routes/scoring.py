@@ -15,12 +15,12 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from lifebelt.model.errors import OptionError
 from lifebelt.model.options import Options
 from lifebelt.model.records.names import nearest
-from lifebelt.service.capacity import Capacity, Claim
-from lifebelt.service.catalog import Catalog
-from lifebelt.service.data_plane import DataPlane
 from lifebelt.service.http.body import read_body
 from lifebelt.service.http.replies import Reply
 from lifebelt.service.http.routing import route_path
+from lifebelt.service.limits import Capacity, Claim
+from lifebelt.service.models.catalog import Catalog
+from lifebelt.service.models.data_plane import DataPlane
 
 _LIKELY_TYPO = 0.7  # an unknown name this similar to a known one is taken for a typo
 _MOST_COMPARED = 20  # names checked for typos; thousands would block the event loop

@@ -3,8 +3,8 @@ import mimetypes
 import pytest
 
 from lifebelt.model.trees.scorer import BitmaskScorer
-from lifebelt.service.http.logs import Formatter
 from lifebelt.service.settings import read_settings
+from lifebelt.service.telemetry.logs import Formatter
 from tests.commands import run
 from tests.samples import MAN
 

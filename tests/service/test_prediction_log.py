@@ -13,7 +13,8 @@ import psutil
 import pytest
 
 import lifebelt
-from lifebelt.service import catalog, prediction_log
+from lifebelt.service.models import catalog
+from lifebelt.service.telemetry import prediction_log
 from tests.commands import score_file
 from tests.samples import MAN, brief_model, churn_rows, read_csv
 from tests.servers import eventually, running

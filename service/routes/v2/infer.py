@@ -17,14 +17,14 @@ from lifebelt.model.records.columns import Column, as_values
 from lifebelt.model.records.encoder import ID
 from lifebelt.model.values import Floats
 from lifebelt.model.wording import excerpt, listing, shorten
-from lifebelt.service.capacity import QUICK_BODY, Lane, choose_lane
-from lifebelt.service.data_plane import DataPlane, Sent
 from lifebelt.service.http.json_body import parse_json
-from lifebelt.service.http.observer import REQUEST_ID
 from lifebelt.service.http.replies import Reply
+from lifebelt.service.limits import QUICK_BODY, Lane, choose_lane
+from lifebelt.service.models.data_plane import DataPlane, Sent
 from lifebelt.service.routes.scoring import ScoringRequest
 from lifebelt.service.routes.v2.shapes import InferRequest, output_tensors
 from lifebelt.service.routes.v2.tensors import count_records, malformed, read_tensors, to_binary
+from lifebelt.service.telemetry.observer import REQUEST_ID
 
 _HEADER_LENGTH = b"inference-header-content-length"
 _LONGEST_LENGTH = 18  # digits

@@ -5,8 +5,8 @@ from typing import Any
 
 from fastapi import APIRouter, Request
 
-from lifebelt.service.catalog import Catalog
 from lifebelt.service.http.replies import documented
+from lifebelt.service.models.catalog import Catalog
 from lifebelt.service.routes.v2 import shapes
 
 

@@ -9,13 +9,13 @@ from pathlib import Path
 from starlette.types import Scope
 
 from lifebelt.model.wording import excerpt, listing
-from lifebelt.service.data_plane import DataPlane, Worker
 from lifebelt.service.http.key import has_key
-from lifebelt.service.http.observer import MODEL_LABEL
 from lifebelt.service.http.replies import Refusal
 from lifebelt.service.http.routing import MODEL_NAME
+from lifebelt.service.models.data_plane import DataPlane, Worker
+from lifebelt.service.models.store import ModelStore
 from lifebelt.service.periodic import every
-from lifebelt.service.store import ModelStore
+from lifebelt.service.telemetry.observer import MODEL_LABEL
 
 POLL_SECONDS = 1.0
 

@@ -9,7 +9,7 @@ from time import perf_counter
 
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from lifebelt.service.monitor import Monitor
+from lifebelt.service.telemetry.metrics import Metrics
 
 REQUEST_ID = "lifebelt.request_id"  # scope key
 MODEL_LABEL = "lifebelt.model_label"  # scope key, set once the request's model is found
@@ -21,9 +21,9 @@ logger = logging.getLogger("lifebelt")
 
 
 class Observer:
-    def __init__(self, app: ASGIApp, monitor: Monitor, access_log: bool) -> None:
+    def __init__(self, app: ASGIApp, metrics: Metrics, access_log: bool) -> None:
         self._app = app
-        self._monitor = monitor
+        self._metrics = metrics
         self._access_log = access_log
         self._id_prefix = secrets.token_hex(6).encode()
         self._serials = count(1)
@@ -50,7 +50,7 @@ class Observer:
             # Use the route's pattern. Raw paths would give a metric unlimited label values.
             route = getattr(scope.get("route"), "path", "other")
             label = scope.get(MODEL_LABEL, "")
-            self._monitor.count_request(label, route, status, seconds)
+            self._metrics.count_request(label, route, status, seconds)
             if self._access_log:
                 fields = {
                     "method": scope["method"],

@@ -16,8 +16,8 @@ from msgspec import Struct
 from msgspec.json import Encoder
 
 from lifebelt.model.errors import LifebeltError
-from lifebelt.service.monitor import Monitor
 from lifebelt.service.periodic import every
+from lifebelt.service.telemetry.metrics import Metrics
 
 _MOST_WAITING = 32 * 2**20  # bytes; past this, lines are dropped
 _LARGEST_FILE = 64 * 2**20
@@ -89,10 +89,10 @@ class _Files:
 class PredictionLog:
     """Buffers every model's lines, and writes them in a thread. Each worker has its own files."""
 
-    def __init__(self, folder: Path, monitor: Monitor) -> None:
+    def __init__(self, folder: Path, metrics: Metrics) -> None:
         check_folder(folder)
         self._folder = folder
-        self._monitor = monitor
+        self._metrics = metrics
         self._encoder = Encoder()
         self._lock = threading.Lock()
         self._waiting: dict[str, list[bytes]] = defaultdict(list)
@@ -142,7 +142,7 @@ class PredictionLog:
             self._waiting_bytes -= len(text)
 
     def _drop(self, label: str, text: bytes, reason: str) -> None:
-        self._monitor.count("prediction_log_dropped", label, by=text.count(b"\n"))
+        self._metrics.count("prediction_log_dropped", label, by=text.count(b"\n"))
         if time.monotonic() - self._complained_at > _COMPLAINT_SECONDS:
             self._complained_at = time.monotonic()
             logger.error("The prediction log is dropping lines: %s.", reason)

@@ -17,7 +17,7 @@ _MOST_CODES = 2_000_000  # 16 MB, which a very wide model reaches with fewer rec
 _FEWEST_RECORDS = 2 * FEWEST_ROWS  # kept by any model, so that even the widest can drift
 
 
-class Window:
+class DriftWindow:
     """One model's latest encoded records. Drift is computed only when it is requested.
 
     They are copied into a ring of fixed size, so that no request's own arrays are kept.

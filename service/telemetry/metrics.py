@@ -15,7 +15,7 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Histo
 
 from lifebelt.model.drift.result import FEWEST_ROWS, Drift
 from lifebelt.model.values import Floats
-from lifebelt.service.shared_counts import Counts, SharedCounts
+from lifebelt.service.telemetry.shared_counts import Counts, SharedCounts
 
 _SECONDS = (0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30)
 _PROBABILITIES = tuple(tenth / 10 for tenth in range(1, 11))
@@ -48,7 +48,7 @@ class Served(NamedTuple):
     drift: Drift | None
 
 
-class Monitor:
+class Metrics:
     """Each count's key is a metric, a model's label, and the values of the metric's own labels."""
 
     def __init__(self, by_name: bool, shared: Path | None = None) -> None:

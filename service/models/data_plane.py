@@ -12,12 +12,12 @@ from lifebelt.model.records.batch import Batch
 from lifebelt.model.records.columns import Column
 from lifebelt.model.records.encoder import WrongName
 from lifebelt.model.values import Floats
-from lifebelt.service.gathering import Gatherer
 from lifebelt.service.http.replies import Refusal, refuse_problems
-from lifebelt.service.monitor import Monitor
-from lifebelt.service.prediction_log import LogLine, PredictionLog
+from lifebelt.service.models.gathering import Gatherer
 from lifebelt.service.settings import Settings
-from lifebelt.service.window import Window
+from lifebelt.service.telemetry.drift_window import DriftWindow
+from lifebelt.service.telemetry.metrics import Metrics
+from lifebelt.service.telemetry.prediction_log import LogLine, PredictionLog
 
 T = TypeVar("T")
 Columns = Sequence[tuple[str, Column]]
@@ -40,7 +40,7 @@ class Worker(NamedTuple):
     """What the models of one process share."""
 
     settings: Settings
-    monitor: Monitor
+    metrics: Metrics
     log: PredictionLog | None
 
 
@@ -53,7 +53,7 @@ class DataPlane:
 
     def __init__(self, predictor: Predictor, label: str, worker: Worker) -> None:
         """`label` is the model's name in a folder of models, and empty for a lone file."""
-        settings, monitor, log = worker
+        settings, metrics, log = worker
         self.predictor = predictor
         self.label = label
         self.name = label or predictor.file.name
@@ -67,11 +67,11 @@ class DataPlane:
             kind: getattr(settings, f"max_records_{kind}", settings.max_records)
             for kind in EXPLANATIONS
         }
-        self.window = Window(predictor)
+        self.window = DriftWindow(predictor)
         self.gatherer = Gatherer()
-        self._monitor = monitor
+        self._metrics = metrics
         self._log = log
-        monitor.start_at_zero(label)
+        metrics.start_at_zero(label)
 
     def encode_records(self, records: Sequence[Any], options: Options) -> Batch:
         self.check_size(len(records), options)
@@ -92,7 +92,7 @@ class DataPlane:
         refuse_problems(batch.findings.problems(), indexed)
         warnings = batch.findings.warning_counts()
         reply, probability = write(predict(predictor, batch, options), sum(warnings.values()))
-        self._monitor.count_predictions(self.label, probability, warnings)
+        self._metrics.count_predictions(self.label, probability, warnings)
         if predictor.file.distributions and not options.what_if:
             self.window.add(batch, probability)
         if self._log:

@@ -11,7 +11,7 @@ from lifebelt.model.errors import LifebeltError
 from lifebelt.model.file import read_bytes
 from lifebelt.model.predictor import Predictor
 from lifebelt.model.wording import listing
-from lifebelt.service.data_plane import DataPlane, Worker
+from lifebelt.service.models.data_plane import DataPlane, Worker
 
 logger = logging.getLogger("lifebelt")
 
@@ -69,7 +69,7 @@ class ModelStore:
                     )
                 else:
                     self._log(logger.error, f"Not served. {error}")
-                self._worker.monitor.count("reloads", self._label, "failed")
+                self._worker.metrics.count("reloads", self._label, "failed")
             # Retry after a system error, such as too many open files, but not for a bad file.
             if isinstance(error, LifebeltError) and not isinstance(error.__cause__, OSError):
                 self._settled = stamp
@@ -107,7 +107,7 @@ class ModelStore:
             self._log(logger.warning, f"{switched}, which callers may not expect: {unexpected}.")
         else:
             self._log(logger.info, switched)
-        self._worker.monitor.count("reloads", self._label, "loaded")
+        self._worker.metrics.count("reloads", self._label, "loaded")
 
     def _serve(self, predictor: Predictor, data: bytes) -> None:
         if self._label and not self.plane:

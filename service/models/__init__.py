@@ -1,0 +1,1 @@
+"""The served models: finding them, reloading them, and scoring with them."""
