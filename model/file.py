@@ -14,7 +14,7 @@ from lifebelt.model.metrics import Metrics
 from lifebelt.model.schema import Schema
 from lifebelt.model.values import Frozen, Value
 
-FORMAT = 3
+FORMAT = 4
 _LIGHTGBM_TEXT = re.compile(rb"\W{0,9}tree\s+version=")
 _ID_DIGITS = 12  # of the checksum
 
@@ -64,6 +64,8 @@ class ModelFile(Frozen):
     provenance: Provenance
     distributions: Distributions | None = None
     sketch: Sketch | None = None
+    # Whether training read a float32 0.1 as 0.10000000149. Only a migration sets it.
+    exact_float32: bool = Field(default=False, exclude=True)
 
 
 def checksum(document: dict[str, Any]) -> str:
@@ -91,7 +93,7 @@ def read_bytes(path: Path) -> bytes:
 
 
 def parse(data: bytes, path: Path) -> tuple[str, ModelFile]:
-    """The model's id and the file's verified contents."""
+    """The model's id and the file's verified contents, which are not yet migrated."""
     if _LIGHTGBM_TEXT.match(data):
         raise LifebeltError(
             f"{path} is LightGBM's own model file. Make a Lifebelt model of it first: run "

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from lifebelt.model import file, float32
+from lifebelt.model import file
 from lifebelt.model.decision import DecisionRule
 from lifebelt.model.errors import OptionError
 from lifebelt.model.explanations.changes import Changes, split_points
@@ -14,6 +14,7 @@ from lifebelt.model.explanations.paths import Paths
 from lifebelt.model.explanations.shap import Shap
 from lifebelt.model.file import Provenance
 from lifebelt.model.metrics import Metrics
+from lifebelt.model.migrations import migrate
 from lifebelt.model.options import Options
 from lifebelt.model.presets import encoder_for
 from lifebelt.model.records.batch import Batch
@@ -62,12 +63,15 @@ class Predictor:
         A server sets `may_wait` to False, so that large SHAP tables are built in the background.
         """
         self.path = path
-        self.id, self.file = file.parse(data, path)
+        self.id, stored = file.parse(data, path)
+        self.file = migrate(stored)
         self.schema = self.file.record_schema
         self.rule = DecisionRule.of(self.file.beta, self.file.threshold, self.schema.cost)
         self.threshold = self.rule.threshold
         self.outcomes = np.array([self.schema.negative, self.schema.positive], object)
-        self.exact_float32 = float32.reads_exactly(self.file)
+        # 0.1 and 0.10000000149 can fall on either side of a split, so a model must read a float32
+        # as its training did. LightGBM itself reads it exactly.
+        self.exact_float32 = self.file.exact_float32 or self.file.provenance.imported
         self.booster = Booster(self.file.booster, self.schema)
         try:
             trees = read_trees(self.file.booster, len(self.schema.owners()))

@@ -1,20 +1,33 @@
-"""How training's values were spread, kept as counts in bins."""
+"""The histograms that a model file keeps of its training rows."""
 
 import sys
-from typing import Any, Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
+from pydantic import Field
 
+from lifebelt.model.drift.statistics import Counts
 from lifebelt.model.kinds.input import Input
 from lifebelt.model.schema import Schema
 from lifebelt.model.values import Floats, Frozen
 
 UNSEEN, MISSING = -2, -1  # the places of the last two bins
 
-_TENTHS = np.arange(1, 10) / 10
+_DECILES = np.arange(1, 10) / 10
 _DOMINANT = 0.3  # a number with this share of the rows gets a bin of its own
 _LARGEST = sys.float_info.max
+
+
+class TwoSamples(NamedTuple):
+    """A feature's counts by bin, ready for a two-sample test."""
+
+    now: Counts
+    then: Counts
+    # Both samples' rows in each ordinary bin. Small bins are pooled by these, since pooling by
+    # one sample alone would turn its noise into a difference.
+    sizes: Counts
+    psi_bias: float = 0.0  # the PSI that the binning alone may cause
 
 
 class Distribution(Frozen):
@@ -23,9 +36,6 @@ class Distribution(Frozen):
     edges: tuple[float, ...] = ()  # of a number: the upper end of every bin except the last
     limits: tuple[float, float] | None = None  # of a number: beyond these it is unseen
     bins: tuple[int, ...] = ()  # of a category: each one's bin
-    # True from format 3, in which each category has its own bin, and one that training saw only
-    # once is counted as unseen. That is the share of unseen values to expect (Good and Turing).
-    expects_unseen: bool = False
     counts: tuple[int | float, ...]  # fractions only with weights
 
     @classmethod
@@ -56,9 +66,10 @@ class Distribution(Frozen):
         rows = np.bincount(places, minlength=categories + 2)
         # An imported model may have categories that its sample lacks. They count as unseen.
         bins = np.where(rows[:categories] > 0, np.arange(categories), categories)
+        # Good-Turing: the rows whose category occurs once stand for the unseen ones to expect.
         places[(rows[places] == 1) & (places < categories)] = categories
         counts = _count(places, categories + 2, weights)
-        return cls(bins=tuple(bins.tolist()), expects_unseen=True, counts=counts)
+        return cls(bins=tuple(bins.tolist()), counts=counts)
 
     def places(self, codes: Floats) -> NDArray[np.intp]:
         """Each code's bin. For a category, its position, which `bins` maps to a bin."""
@@ -70,16 +81,23 @@ class Distribution(Frozen):
     def place_count(self) -> int:
         return len(self.bins) + 2 if self.bins else len(self.counts)
 
-    def binned(self, by_place: NDArray[Any]) -> NDArray[Any]:
+    def binned(self, by_place: Counts) -> Counts:
         """Counts by bin, from counts by place."""
         if not self.bins:
             return by_place
         size = len(self.counts)
         return np.bincount([*self.bins, size + UNSEEN, size + MISSING], by_place, size)
 
+    def two_samples(self, by_place: Counts) -> TwoSamples:
+        now, then = self.binned(by_place).astype(float), np.array(self.counts, float)
+        sizes = (now + then)[:UNSEEN]
+        if self.bins:
+            sizes += then[:UNSEEN] == 0  # a category seen once has its row in the unseen bin
+        return TwoSamples(now, then, sizes)
+
 
 class Pair(Frozen):
-    """How two related features occurred together in training."""
+    """The contingency table of two related features in training."""
 
     features: tuple[str, str]
     groups: tuple[tuple[int, ...], tuple[int, ...]]  # for each feature: the group of each place
@@ -90,13 +108,13 @@ class Distributions(Frozen):
     features: dict[str, Distribution]
     probability: Distribution
     mean_probability: float
-    # From format 3:
     flag_rate: float | None = None
-    pairs: tuple[Pair, ...] | None = None
+    pairs: tuple[Pair, ...] = ()
+    caveat: str | None = Field(default=None, exclude=True)  # a migration's: what these cannot show
 
 
 def watched_inputs(schema: Schema) -> dict[str, tuple[int, Input]]:
-    """By feature: the input that stands for it in drift, after that input's index."""
+    """By feature: the index of the input that drift watches, and that input."""
     places = {(each.name, each.part): place for place, each in enumerate(schema.inputs())}
     watched = [feature.drift_input() for feature in schema.features]
     return {each.name: (places[each.name, each.part], each) for each in watched}
@@ -118,13 +136,13 @@ def _number_bins(
 
 
 def _edges(values: Floats, shares: Floats) -> tuple[float, ...]:
-    """Tenths. A dominant value, such as a gain of 0, gets a bin, and the rest their own tenths."""
+    """Deciles. A dominant value, such as a gain of 0, gets a bin, and the rest their deciles."""
     is_dominant = shares >= _DOMINANT
     dominant = values[is_dominant]
     edges = [dominant, np.nextafter(dominant[dominant > values[0]], -np.inf)]
     if not is_dominant.all():
         rest, running = values[~is_dominant], shares[~is_dominant].cumsum()
-        edges.append(rest[running.searchsorted(_TENTHS * running[-1] - 1e-12)])
+        edges.append(rest[running.searchsorted(_DECILES * running[-1] - 1e-12)])
     distinct = np.unique(np.concatenate(edges))
     # Keep one edge between each two of training's values, and none after the last.
     _, first = np.unique(values.searchsorted(distinct, "right"), return_index=True)

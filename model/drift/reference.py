@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lifebelt.model.drift.distributions import Distribution, Distributions, Pair, watched_inputs
-from lifebelt.model.drift.statistics import mutual_information, runs
+from lifebelt.model.drift.statistics import mutual_information, pool_adjacent
 from lifebelt.model.schema import Schema
 from lifebelt.model.values import Floats
 
@@ -28,16 +28,17 @@ def reference_of(
 
     The last three arguments are of the rows that were measured, which may be fewer.
     """
-    weights = _as_evidence(weights)
+    weights = _scale_to_effective_rows(weights)
     watched = watched_inputs(schema)
     features = {
         name: Distribution.of_input(each, unfilled[:, place], weights)
         for name, (place, each) in watched.items()
     }
     paired = list(watched)[:MOST_PAIRED]
+    effective_weights = _scale_to_effective_rows(probability_weights)
     return Distributions(
         features=features,
-        probability=Distribution.of_numbers(probability, _as_evidence(probability_weights)),
+        probability=Distribution.of_numbers(probability, effective_weights),
         mean_probability=float(np.average(probability, weights=probability_weights)),
         flag_rate=float(np.average(flagged, weights=probability_weights)),
         pairs=_pairs(
@@ -46,15 +47,15 @@ def reference_of(
     )
 
 
-def _as_evidence(weights: Floats | None) -> Floats | None:
-    """Scaled to sum to Kish's effective number of rows, so that tests of chance stay honest."""
+def _scale_to_effective_rows(weights: Floats | None) -> Floats | None:
+    """Scaled to sum to Kish's effective sample size, so that the tests keep their level."""
     return None if weights is None else weights * (weights.sum() / (weights**2).sum())
 
 
 def _pairs(
     columns: dict[str, tuple[Distribution, Floats]], weights: Floats | None
 ) -> tuple[Pair, ...]:
-    """Each feature with the one that is most related to it."""
+    """Each feature with the one that shares the most mutual information with it."""
     groups = {name: _groups(distribution) for name, (distribution, _) in columns.items()}
     by_row = {
         name: groups[name].astype(np.uint8)[distribution.places(codes)]
@@ -94,7 +95,7 @@ def _groups(distribution: Distribution) -> NDArray[np.intp]:
         groups = np.minimum(np.argsort(order), min(int((~is_small).sum()), int(1 / _GROUP_SHARE)))
     else:
         # A dominant value must not set the scale, or all other values would share one group.
-        groups = runs(
+        groups = pool_adjacent(
             counts, _GROUP_SHARE * 2 * min(counts.sum() - counts.max(), counts.sum() * 0.7)
         )
     return np.append(groups, [groups.max(), groups.max() + 1])

@@ -15,9 +15,9 @@ from lifebelt.model.wording import figure, listing, percent
 
 FEWEST_ROWS = 100
 LARGE_PSI, SMALL_PSI = 0.2, 0.02
-_BROKEN = 0.4  # of a relation's strength, lost
-# How often each list may name anything when nothing has moved, over all features together.
-_FALSE_DRIFT, _FALSE_SHIFT, _FALSE_PAIR = 0.01, 0.025, 0.01
+_LEAST_ASSOCIATION_LOSS = 0.4
+# Each list's family-wise error rate, which Bonferroni's correction shares among its tests.
+_DRIFT_ALPHA, _SHIFT_ALPHA, _PAIR_ALPHA = 0.01, 0.025, 0.01
 
 
 class FeatureDrift(Frozen):
@@ -101,10 +101,7 @@ class Drift(Frozen):
 def judge(tally: Tally) -> Drift:
     features, drifted, shifted = _judge_features(tally)
     pairs = _broken_pairs(tally, drifted) if tally.rows >= FEWEST_ROWS else []
-    training, metrics = tally.training, tally.predictor.file.metrics
-    training_flag_rate = training.flag_rate
-    if training_flag_rate is None and metrics:
-        training_flag_rate = (metrics.confusion.tp + metrics.confusion.fp) / metrics.rows
+    training = tally.training
     return Drift(
         summary=_summary(tally.rows, drifted, shifted, pairs),
         rows=tally.rows,
@@ -118,7 +115,7 @@ def judge(tally: Tally) -> Drift:
             training_mean=training.mean_probability,
         ),
         flag_rate=_ratio(tally.flagged, tally.rows),
-        training_flag_rate=training_flag_rate,
+        training_flag_rate=training.flag_rate,
         estimated=_estimated(tally),
         notes=_notes(tally),
     )
@@ -135,9 +132,9 @@ def _judge_features(tally: Tally) -> tuple[dict[str, FeatureDrift], list[str], l
     for name, shift in sorted(shifts.items(), key=lambda pair: -pair[1].psi):
         training, now = tally.training.features[name], tally.counts[name]
         text = None
-        is_drift = shift.psi >= LARGE_PSI and shift.chance < _FALSE_DRIFT / len(shifts)
-        either_test = min(shift.chance, shift.chance_of_trend) * (1 if training.bins else 2)
-        is_shift = shift.psi >= SMALL_PSI + shift.bias and either_test < _FALSE_SHIFT / len(shifts)
+        is_drift = shift.psi >= LARGE_PSI and shift.p_value < _DRIFT_ALPHA / len(shifts)
+        is_significant = shift.any_test_p_value < _SHIFT_ALPHA / len(shifts)
+        is_shift = shift.psi >= SMALL_PSI + shift.psi_bias and is_significant
         if tally.rows >= FEWEST_ROWS and (is_drift or is_shift):
             (drifted if is_drift else shifted).append(name)
             text = describe_shift(tally.watched[name][1], training, now, tally.unseen[name])
@@ -152,16 +149,13 @@ def _judge_features(tally: Tally) -> tuple[dict[str, FeatureDrift], list[str], l
 
 def _broken_pairs(tally: Tally, drifted: list[str]) -> list[tuple[str, str]]:
     """A feature that has drifted is left out, since that alone would explain a broken relation."""
-    pairs = tally.training.pairs or ()
+    pairs = tally.training.pairs
     broken = []
     for pair, now in zip(pairs, tally.pair_counts, strict=True):
-        lost, chance = statistics.weakening(now, np.array(pair.counts))
-        if (
-            lost >= _BROKEN
-            and chance < _FALSE_PAIR / len(pairs)
-            and not {*pair.features} & {*drifted}
-        ):
-            broken.append((chance, pair.features))
+        lost, p_value = statistics.association_loss(now, np.array(pair.counts))
+        is_broken = lost >= _LEAST_ASSOCIATION_LOSS and p_value < _PAIR_ALPHA / len(pairs)
+        if is_broken and set(pair.features).isdisjoint(drifted):
+            broken.append((p_value, pair.features))
     return [features for _, features in sorted(broken)]
 
 
@@ -202,11 +196,8 @@ def _notes(tally: Tally) -> list[str]:
         )
     if ignored := tally.predictor.schema.ignored:
         notes.append(f"Not compared, since the model does not use them: {listing(ignored)}.")
-    if tally.training.pairs is None:
-        notes.append(
-            "This model file is of an older format, which cannot show a wrong join, or a change in "
-            "a column that is mostly one value. To check for those, train it again."
-        )
+    if tally.training.caveat:
+        notes.append(tally.training.caveat)
     elif len(tally.watched) > MOST_PAIRED:
         notes.append(f"Only the first {MOST_PAIRED} features are checked for a wrong join.")
     return notes

@@ -11,7 +11,7 @@ from lifebelt.model.values import Floats
 Counts = NDArray[Any]
 
 _LEAST_SHARE = 1e-4  # stands in for an empty bin, whose logarithm would be infinite
-_RAKING_ROUNDS = 30
+_RAKING_ROUNDS = 30  # of iterative proportional fitting
 
 
 def psi(now: Counts, then: Counts) -> float:
@@ -28,51 +28,52 @@ def psi_terms(now: Floats, then: Floats) -> Floats:
     return terms
 
 
-def runs(sizes: Counts, least: float) -> NDArray[np.intp]:
-    """Numbers the bins so that neighbours share a number until they hold `least` rows together."""
-    numbers, run, held = [], 0, 0.0
+def pool_adjacent(sizes: Counts, least: float) -> NDArray[np.intp]:
+    """Each bin's pool. Adjacent bins are pooled until they hold `least` rows together."""
+    pools, pool, held = [], 0, 0.0
     for size in sizes.tolist():
         if held >= least and size:
-            run, held = run + 1, 0.0
-        numbers.append(run)
+            pool, held = pool + 1, 0.0
+        pools.append(pool)
         held += size
-    return np.minimum(numbers, run if held >= least / 2 else max(run - 1, 0))
+    # A last pool under half full joins the one before it.
+    return np.minimum(pools, pool if held >= least / 2 else max(pool - 1, 0))
 
 
-def chance_of_difference(now: Counts, then: Counts) -> float:
-    """The p-value of a G-test that the two samples come from one distribution."""
+def g_test_p_value(now: Counts, then: Counts) -> float:
+    """Tests that the two samples come from one distribution."""
     counts = np.array([now, then])[:, (now + then) > 0]
     freedom = counts.shape[1] - 1
     if not freedom:
         return 1.0
-    statistic = 2 * counts.sum() * _information(counts)
+    statistic = 2 * counts.sum() * _plug_in_information(counts)
     # Wilson and Hilferty's approximation of chi-squared.
     variance = 2 / (9 * freedom)
-    return _above(((statistic / freedom) ** (1 / 3) - 1 + variance) / math.sqrt(variance))
+    return _normal_tail(((statistic / freedom) ** (1 / 3) - 1 + variance) / math.sqrt(variance))
 
 
-def chance_of_trend(now: Counts, then: Counts) -> float:
-    """The p-value of a rank-sum test on ordered bins, which sees a small move of all values."""
+def rank_sum_p_value(now: Counts, then: Counts) -> float:
+    """Wilcoxon's test on ordered bins, which sees a small move of all values."""
     both = now + then
     if not now.any() or not then.any() or np.count_nonzero(both) < 2:
         return 1.0
     ranks = both.cumsum() - both / 2
     gap = np.average(ranks, weights=now) - np.average(ranks, weights=then)
     variance = _variance(ranks, both) * (1 / now.sum() + 1 / then.sum())
-    return 2 * _above(abs(gap) / math.sqrt(variance))
+    return 2 * _normal_tail(abs(gap) / math.sqrt(variance))
 
 
 def mutual_information(counts: Counts) -> float:
-    """Of a table's rows and columns, in nats, less what chance alone would give."""
-    return _information(counts) - _freedom(counts) / (2 * float(counts.sum()))
+    """Of a contingency table, in nats, with Miller and Madow's correction of bias."""
+    return _plug_in_information(counts) - _degrees_of_freedom(counts) / (2 * float(counts.sum()))
 
 
-def weakening(now: Counts, then: Counts) -> tuple[float, float]:
-    """How much of a relation between two features is lost, as a share, and its p-value.
+def association_loss(now: Counts, then: Counts) -> tuple[float, float]:
+    """The share of two features' association that is lost, and its one-sided p-value.
 
-    Each cell has a score: how much commoner it is in training than if the features were unrelated.
-    The mean score falls when the relation weakens. Training's table is first rescaled to today's
-    margins, so that a move of either feature alone does not count.
+    The association is the mean over rows of training's pointwise mutual information (PMI).
+    Training's table is first raked to today's margins, so that a move of either feature alone
+    does not count.
     """
     kept = np.ix_(now.any(axis=1), now.any(axis=0))
     rows, then_rows = now.sum(), then[kept].sum()
@@ -80,17 +81,17 @@ def weakening(now: Counts, then: Counts) -> tuple[float, float]:
     for _ in range(_RAKING_ROUNDS):
         expected *= (now.sum(axis=1) / expected.sum(axis=1))[:, None]
         expected *= now.sum(axis=0) / expected.sum(axis=0)
-    scores = np.log(expected / np.outer(expected.sum(axis=1), expected.sum(axis=0)))
-    # The scores were fitted to training's own rows, which flatters their mean there.
-    strength = float((scores * expected).sum()) - _freedom(now) / max(then_rows, 1)
+    pmi = np.log(expected / np.outer(expected.sum(axis=1), expected.sum(axis=0)))
+    # The PMI was estimated from training's rows, so its mean there is biased upwards.
+    strength = float((pmi * expected).sum()) - _degrees_of_freedom(now) / max(then_rows, 1)
     if strength <= 0:
         return 0.0, 1.0
-    lost = strength - float((scores * now).sum())
-    variance = max(_variance(scores, now), _variance(scores, expected)) * (1 / rows + 1 / then_rows)
-    return lost / strength, _above(lost / math.sqrt(variance))
+    lost = strength - float((pmi * now).sum())
+    variance = max(_variance(pmi, now), _variance(pmi, expected)) * (1 / rows + 1 / then_rows)
+    return lost / strength, _normal_tail(lost / math.sqrt(variance))
 
 
-def _information(counts: Counts) -> float:
+def _plug_in_information(counts: Counts) -> float:
     expected = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / counts.sum()
     seen = counts > 0
     return max(
@@ -98,7 +99,7 @@ def _information(counts: Counts) -> float:
     )
 
 
-def _freedom(counts: Counts) -> int:
+def _degrees_of_freedom(counts: Counts) -> int:
     return int((counts.any(axis=0).sum() - 1) * (counts.any(axis=1).sum() - 1))
 
 
@@ -106,6 +107,6 @@ def _variance(values: Floats, weights: Counts) -> float:
     return float(np.average((values - np.average(values, weights=weights)) ** 2, weights=weights))
 
 
-def _above(z: float) -> float:
+def _normal_tail(z: float) -> float:
     """The chance that a standard normal value exceeds `z`."""
     return math.erfc(z / math.sqrt(2)) / 2

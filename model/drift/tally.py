@@ -57,7 +57,7 @@ class Tally:
         self.rows = 0
         self.counts = {name: np.zeros(each.place_count) for name, each in training.features.items()}
         self.unseen: dict[str, Counter[str]] = {name: Counter() for name in self.watched}
-        self.pair_counts = [np.zeros(np.shape(pair.counts)) for pair in training.pairs or ()]
+        self.pair_counts = [np.zeros(np.shape(pair.counts)) for pair in training.pairs]
         self.probability_counts = np.zeros(training.probability.place_count)
         # A record with a probability of 0.3 counts as 0.3 of a positive.
         self.rows_by_score = np.zeros(len(_SCORE_EDGES) + 1)
@@ -72,7 +72,7 @@ class Tally:
         for name, (column, _) in self.watched.items():
             places[name] = self.training.features[name].places(unfilled[:, column])
             self.counts[name] += np.bincount(places[name], minlength=len(self.counts[name]))
-        for pair, counts in zip(self.training.pairs or (), self.pair_counts, strict=True):
+        for pair, counts in zip(self.training.pairs, self.pair_counts, strict=True):
             one, other = (
                 np.take(pair.groups[side], places[pair.features[side]]) for side in (0, 1)
             )

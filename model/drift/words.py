@@ -12,7 +12,7 @@ from lifebelt.model.wording import excerpt, listing, told_apart
 
 _NAMED_IN_A_BIN = 2  # categories
 _UNSEEN_NAMED = 3
-_WORTH_NAMING = 0.2
+_WORTH_NAMING = 0.2  # of the largest move
 
 
 def bin_names(watched: Input, training: Distribution, now: Counts) -> list[str]:
@@ -50,12 +50,12 @@ def describe_shift(
         likely = dict.fromkeys([*order[:2], order[-1]])
         named = [place for place in likely if gaps[place] >= _WORTH_NAMING * gaps[[*likely]].max()]
     else:
-        # A number mostly moves as a whole, so its bins are also summed from either end.
+        # A number mostly moves as a whole, so its tails are candidates too.
         for side, direction in (("up to", 1), ("over", -1)):
             names += [
                 f"{side} {watched.limit_in_words(edge)}" for edge in training.edges[::direction]
             ]
-        now, then = (_with_sums_from_both_ends(each) for each in (now, then))
+        now, then = (_with_cumulative_shares(each) for each in (now, then))
         named = [np.argmax(psi_terms(now, then) * (now > then))]
     shares = {place: told_apart(now[place], then[place]) for place in named}
     parts = [
@@ -68,6 +68,6 @@ def describe_shift(
     return text
 
 
-def _with_sums_from_both_ends(shares: Counts) -> Counts:
+def _with_cumulative_shares(shares: Counts) -> Counts:
     ordered = shares[:UNSEEN]
     return np.concatenate([shares, ordered.cumsum()[:-1], ordered[::-1].cumsum()[:-1]])

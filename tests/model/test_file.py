@@ -24,7 +24,7 @@ def test_the_checksum_covers_the_other_keys_and_gives_the_id(model, model_path):
     document = json.loads(model_path.read_bytes())
     assert document == sealed(document)
     assert model.id == document["checksum"][:12]
-    assert (document["format"], document["beta"]) == (3, 1.5)
+    assert (document["format"], document["beta"]) == (4, 1.5)
 
 
 def test_other_line_ends_and_indentation_do_no_harm(load, model, model_path):

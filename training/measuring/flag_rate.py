@@ -12,7 +12,7 @@ from lifebelt.training.measuring.metrics import Flags, threshold_flagging
 
 _ROWS_SCORED = 20_000
 _TOLERANCE = 0.02  # of the records
-# Smaller ties do no harm. In one this large, a row's own label has little say in its probability.
+# The least size of a tie that matters. So many rows' probability hardly depends on any one label.
 _FEWEST_TIED, _LEAST_TIED_SHARE = 10, 0.005
 
 
@@ -44,7 +44,7 @@ def threshold_for_rate(
 
 
 def _is_among_ties(threshold: float, held_out: Floats, final: Floats) -> bool:
-    """Whether a tie lies between the shares that the threshold flags held out and finally."""
+    """Whether tied rows lie between the held-out flag rate and the final model's."""
     ranked = np.sort(final)
     ends = int(ranked.searchsorted(threshold)), int(np.mean(held_out < threshold) * len(ranked))
     return bool(_is_tied(ranked)[max(0, min(ends) - 1) : max(ends) + 1].any())

@@ -121,7 +121,7 @@ class Scores:
             name: np.array([getattr(each, name) for each in samples], np.float64)
             for name in HEADLINE
         }
-        return values if self.data.groups is None else _widened(values, count)
+        return values if self.data.groups is None else _small_sample_corrected(values, count)
 
     def intervals(self) -> dict[str, Interval | None]:
         """Within each metric's own range, which widened resamples may overshoot."""
@@ -156,8 +156,8 @@ class Scores:
         return Cost(total=np.where(self.flagged, alarms, misses).sum(), flagging_none=misses.sum())
 
 
-def _widened(resamples: dict[str, Floats], groups: int) -> dict[str, Floats]:
-    """A bootstrap of few groups is too narrow. This spreads it as far as Student's t would be."""
+def _small_sample_corrected(resamples: dict[str, Floats], groups: int) -> dict[str, Floats]:
+    """A cluster bootstrap of few groups is too narrow, so it is widened to match Student's t."""
     if groups < 2:
         return {name: np.full_like(values, np.nan) for name, values in resamples.items()}
     factor = stdtrit(groups - 1, 0.975) / 1.96 * math.sqrt(groups / (groups - 1))

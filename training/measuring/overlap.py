@@ -1,4 +1,4 @@
-"""Estimates how much of a table a model was trained on, from a sample of its rows' hashes."""
+"""Estimates how much of a table a model was trained on, from a bottom-k sketch of row hashes."""
 
 import math
 
@@ -46,9 +46,9 @@ def training_overlap(file: ModelFile, data: Dataset) -> float | None:
         return None
     hashes = _hashes(data)
     compared = hashes[hashes <= sketch.largest]
-    if_trained_on = sketch.unique_rows / rows
-    if_new = 2 * sketch.pairs / rows  # the Good-Turing estimate of a match by chance
-    if len(compared) < _FEWEST_COMPARED or if_trained_on - if_new < _LEAST_CONTRAST:
+    seen_match_rate = sketch.unique_rows / rows
+    chance_match_rate = 2 * sketch.pairs / rows  # the Good-Turing estimate of a match by chance
+    if len(compared) < _FEWEST_COMPARED or seen_match_rate - chance_match_rate < _LEAST_CONTRAST:
         return None
 
     step = 2 * _HASH_BYTES
@@ -57,6 +57,6 @@ def training_overlap(file: ModelFile, data: Dataset) -> float | None:
     # The error has two parts: which rows this table has, and how many pairs training had.
     likely = 2 * (sketch.pairs + 1) / rows
     standard_error = math.sqrt(likely / len(compared) + 2 * likely / rows)
-    if matching - if_new <= _STANDARD_ERRORS * standard_error:
+    if matching - chance_match_rate <= _STANDARD_ERRORS * standard_error:
         return 0.0
-    return min(1.0, (matching - if_new) / (if_trained_on - if_new))
+    return min(1.0, (matching - chance_match_rate) / (seen_match_rate - chance_match_rate))

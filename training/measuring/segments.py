@@ -1,4 +1,4 @@
-"""A model's results for each segment of the rows: a column's values, or its fifths."""
+"""A model's results for each segment of the rows: a column's values, or its quintiles."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -18,7 +18,7 @@ FEWEST_JUDGED = 30  # rows
 _FEWEST_ALONE = 10  # rows; rarer values are pooled
 _MOST_SEGMENTS = 20  # for a column, besides the pool and the missing values
 _UNEVEN_RATIO = 0.8  # the four-fifths rule
-_CHANCE = 0.01
+_ALPHA = 0.01
 _FEW_NUMBERS = 10  # a column with no more distinct numbers or dates than this goes by value
 
 # The columns of a table of segments, in the terminal and on a page.
@@ -84,21 +84,21 @@ Segments = Mapping[str, Sequence[Segment]]  # by column
 
 
 def split_codes(feature: Feature, codes: Floats) -> Split:
-    """Categories and a few distinct numbers go by value, and other numbers and dates by fifths."""
+    """Categories and a few distinct numbers go by value. Other numbers go by quintile."""
     is_present = ~np.isnan(codes)
     present = codes[is_present]
     distinct, found = np.unique(present, return_inverse=True)
     if feature.inputs()[0].categories or len(distinct) <= _FEW_NUMBERS:
         names = [feature.value_in_words(code) for code in distinct.tolist()]
     else:
-        found = _fifths(present)
+        found = _quintiles(present)
         names = _range_names(feature, [present[found == each] for each in range(found.max() + 1)])
     places = np.full(len(codes), -1)
     places[is_present] = found
     return Split(names, places)
 
 
-def _fifths(numbers: Floats) -> NDArray[np.intp]:
+def _quintiles(numbers: Floats) -> NDArray[np.intp]:
     """Equal numbers stay together, so there may be fewer than five parts."""
     edges = np.quantile(numbers, (0.2, 0.4, 0.6, 0.8), method="lower")
     # A number that fills a whole fifth, as 0 often does, is also cut off from those below it.
@@ -190,19 +190,19 @@ def widest_gap(column: str, segments: Sequence[Segment]) -> str:
         f"By {excerpt(column)}, the model flags {least} of {excerpt(low.value)} and {most} of "
         f"{excerpt(high.value)}, a ratio of {_ratio_in_words(low.flag_rate_ratio)}. Their observed "
         f"rates are {percent(low.observed_rate)} and {percent(high.observed_rate)}."
-    ) + ("" if _is_beyond_chance(judged) else " Chance could explain this gap.")
+    ) + ("" if _flag_rates_differ(judged) else " Chance could explain this gap.")
 
 
 def is_uneven(segments: Sequence[Segment]) -> bool:
     """Whether some segment is flagged much less often than another, and not by chance."""
     judged = [each for each in segments if not each.too_small]
     ratios = [each.flag_rate_ratio for each in judged if each.flag_rate_ratio is not None]
-    return min(ratios, default=1) < _UNEVEN_RATIO and _is_beyond_chance(judged)
+    return min(ratios, default=1) < _UNEVEN_RATIO and _flag_rates_differ(judged)
 
 
-def _is_beyond_chance(segments: Sequence[Segment]) -> bool:
+def _flag_rates_differ(segments: Sequence[Segment]) -> bool:
     """Pearson's chi-squared test of equal flag rates. They must not all be 0, or all be 1."""
     rows, rates = np.array([(each.effective_rows, each.flag_rate) for each in segments]).T
     overall = np.average(rates, weights=rows)
     statistic = (rows * (rates - overall) ** 2).sum() / (overall * (1 - overall))
-    return bool(chdtrc(len(segments) - 1, statistic) < _CHANCE)
+    return bool(chdtrc(len(segments) - 1, statistic) < _ALPHA)
