@@ -14,6 +14,7 @@ import pytest
 
 from lifebelt.tables import table
 from lifebelt.tables.reading import files, json_stream
+from lifebelt.tables.reading.text import read_lines
 from tests.commands import CommandError, score_file
 from tests.samples import churn_rows, read_csv, rows_digest, train_briefly, with_warnings
 
@@ -308,6 +309,14 @@ def test_input_past_a_limit_is_refused_with_its_line(scored, monkeypatch, conten
     monkeypatch.setattr(json_stream, "_BLOCK", 2**20)
     with pytest.raises(CommandError, match=message):
         scored(content())
+
+
+@pytest.mark.parametrize("size", [1, 2, 3, 5, 6, 7])
+def test_lines_do_not_depend_on_where_blocks_end(size, monkeypatch):
+    monkeypatch.setattr("lifebelt.tables.reading.text._BLOCK", size)
+    whole = "first\r\nsecond\rthird\n\nlast"
+    stream = io.TextIOWrapper(io.BytesIO(whole.encode()), "utf-8", newline="")
+    assert list(read_lines(stream, "t.csv")) == whole.splitlines(keepends=True)
 
 
 def test_pythons_nan_in_a_json_array_is_missing(scored, clean):

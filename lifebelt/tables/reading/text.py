@@ -1,16 +1,18 @@
 """Bytes to text, and text to lines."""
 
 import codecs
+import io
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import partial
 from typing import IO
 
 import chardet
 
 from lifebelt.model.errors import LifebeltError
 from lifebelt.tables.table import LONGEST_LINE, TOO_LONG, UTF_8
+
+_BLOCK = 2**18  # characters to read at a time
 
 # A table has too few words to tell single-byte encodings apart: offered cp1251 as well, chardet
 # takes the é of café for Cyrillic.
@@ -41,7 +43,12 @@ def detect_encoding(sample: bytes) -> str | None:
 
 def read_lines(text: IO[str], name: str) -> Iterator[str]:
     """Yields lines with their endings. A line that is too long is never read whole."""
-    for number, line in enumerate(iter(partial(text.readline, LONGEST_LINE + 1), ""), 1):
-        if len(line) > LONGEST_LINE:
-            raise LifebeltError(f"{name}, line {number}: {TOO_LONG}.")
-        yield line
+    count = 0
+    # By blocks, since a call of `readline` for each line would be much slower.
+    while block := text.read(_BLOCK) + text.readline(LONGEST_LINE + 1):
+        *lines, last = io.StringIO(block, newline="").readlines()
+        yield from lines
+        count += len(lines) + 1
+        if len(last) > LONGEST_LINE:
+            raise LifebeltError(f"{name}, line {count}: {TOO_LONG}.")
+        yield last
