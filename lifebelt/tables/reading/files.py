@@ -36,7 +36,7 @@ def read_file(
     path: str, encoding: str | None, expected: Collection[str], reporter: Reporter
 ) -> Iterator[Table]:
     name = "Standard input" if path == STDIN else path
-    if path == STDIN and (sys.stdin is None or sys.stdin.closed):
+    if path == STDIN and sys.stdin is None:
         raise LifebeltError("Standard input is closed. Pipe the table in, or name its file.")
     with _explained(name, reporter), ExitStack() as stack:
         file = sys.stdin.buffer if path == STDIN else stack.enter_context(Path(path).open("rb"))
@@ -113,7 +113,8 @@ def _read_text(
     expected: Collection[str],
     reporter: Reporter,
 ) -> Iterator[Table]:
-    with io.BufferedReader(stream, _SAMPLE) as buffered:  # type: ignore[type-var]
+    buffered = io.BufferedReader(stream, _SAMPLE)  # type: ignore[type-var]
+    try:
         sample = buffered.peek()
         encoding = codecs.lookup(encoding or _detected(sample, name, reporter)).name
         text = io.TextIOWrapper(buffered, encoding, "surrogateescape", newline="")
@@ -125,6 +126,9 @@ def _read_text(
             yield from read_json(text, head, origin)
         else:
             yield from read_delimited(text, origin, expected, reporter)
+    finally:
+        if not stream.closed:
+            buffered.detach()  # or the wrappers would close the stream, which may be stdin
 
 
 def _detected(sample: bytes, name: str, reporter: Reporter) -> str:
