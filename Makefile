@@ -15,7 +15,7 @@ test: .venv/.dev
 # The ignored tests are all slow, and their libraries take a second to import.
 test-fast: .venv/.dev
 	$(BIN)/pytest --numprocesses 2 --dist loadgroup -m 'not slow and not quality' \
-		--ignore tests/service/page --ignore tests/training/test_dask.py
+		--hypothesis-profile fast --ignore tests/service/page --ignore tests/training/test_dask.py
 
 test-quality: .venv/.dev
 	$(BIN)/pytest --numprocesses 2 --dist loadgroup -m quality

@@ -6,6 +6,7 @@ from unittest.mock import patch
 from lifebelt.model.reporter import Reporter
 from lifebelt.training.fitting import boosting, choosing, folds, parameters
 from lifebelt.training.loading import load_training, training_source
+from lifebelt.training.measuring import metrics
 from lifebelt.training.options import TrainingOptions
 
 
@@ -30,6 +31,11 @@ def few_trees(count=3):
 def one_fold():
     """Training measures on one held-out fifth, as it does for a large table."""
     return patch.object(folds, "ONE_FOLD_FROM", 0)
+
+
+def resampling(count):
+    """A bootstrap interval rests on so many resamples."""
+    return patch.object(metrics, "RESAMPLES", count)
 
 
 def tuning_among(candidates):

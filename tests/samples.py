@@ -13,6 +13,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from hypothesis import settings
 
 import lifebelt
 from tests import commands, internals
@@ -80,6 +81,11 @@ def fraud_frame(count, seed=0):
     )
     log_odds = frame.distance / 20 + 1.5 * (frame.channel == "web") - 6.5
     return frame.assign(fraud=(random.random(count) < 1 / (1 + np.exp(-log_odds))).astype(int))
+
+
+def examples(count):
+    """Hypothesis tries so many, or a fifth of them in `make test-fast`."""
+    return settings(max_examples=count * settings().max_examples // 100)
 
 
 def write_csv(path, rows, **dialect):

@@ -4,6 +4,7 @@ import re
 import shutil
 import subprocess
 import tomllib
+from ipaddress import ip_address
 from pathlib import Path
 
 import yaml
@@ -34,9 +35,18 @@ def test_probes_and_the_service_name_a_port_and_a_route_that_exist(api):
     assert pod["terminationGracePeriodSeconds"] > settings.drain_seconds + settings.shutdown_timeout
 
 
-def test_compose_builds_the_image_and_never_pulls_it():
+def test_compose_publishes_the_images_port_and_waits_for_its_shutdown():
     service = yaml.safe_load((ROOT / "docker-compose.yml").read_text())["services"]["lifebelt"]
-    assert (service["build"], service["pull_policy"]) == (".", "build")
+    dockerfile = (ROOT / service["build"] / "Dockerfile").read_text()
+    variables = re.findall(r"LIFEBELT_(\w+)=(\S+)", dockerfile)
+    settings = Settings(**{name.lower(): value for name, value in variables})
+    [(host, _, inner_port)] = (each.split(":") for each in service["ports"])
+    assert ip_address(host).is_loopback and ip_address(settings.host).is_unspecified
+    assert int(inner_port) == settings.port
+    grace = int(service["stop_grace_period"].removesuffix("s"))
+    assert grace > settings.drain_seconds + settings.shutdown_timeout
+    # With a name and no such policy, compose would ask a registry for somebody else's image.
+    assert "image" not in service or service["pull_policy"] in ("build", "never")
 
 
 def test_the_lock_files_hold_the_dependencies_at_the_same_versions():

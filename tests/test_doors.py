@@ -5,11 +5,11 @@ import re
 
 import pandas as pd
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.commands import score_file
-from tests.samples import read_csv, write_csv
+from tests.samples import examples, read_csv, write_csv
 
 ODD = [None, "", " ", "NA", "?", True, False, 0, 1, 2, 3.0, 31, -1, 2.5, 1e6, "1", " 2e0 ", "x"]
 PASSENGER = {
@@ -101,7 +101,7 @@ def in_frame(model, frame):
     [(("api", "model"), PASSENGER), (("churn_api", "churn"), CUSTOMER)],
     ids=["passengers", "table"],
 )
-@settings(max_examples=80)
+@examples(80)
 @given(data=st.data())
 def test_every_door_gives_the_same_answers_and_refusals(request, tmp_path, fixtures, likely, data):
     api, model = map(request.getfixturevalue, fixtures)

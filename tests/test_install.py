@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import sys
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -44,19 +45,25 @@ def sources(tmp_path_factory):
     run(git, "init", clone)
     run(git, "add", ".", cwd=clone)
     run(git, "-c", "user.name=A", "-c", "user.email=a@example.com", "commit", "-m", "A", cwd=clone)
-    run(sys.executable, "-m", "build", "--no-isolation", "--wheel", "--sdist", cwd=clone)
-    [wheel], [sdist] = (clone.glob(f"dist/*.{ending}") for ending in ("whl", "gz"))
-    return {"wheel": wheel, "sdist": sdist, "git": f"git+{clone.as_uri()}"}
+    run(sys.executable, "-m", "build", "--no-isolation", cwd=clone)  # an sdist, then its wheel
+    [wheel] = clone.glob("dist/*.whl")
+    return wheel, f"git+{clone.as_uri()}"
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("kind", ["wheel", "sdist", "git"])
-def test_only_lifebelt_is_installed_and_it_works_beside_a_users_packages(sources, kind, tmp_path):
+def test_only_lifebelt_is_installed_and_it_works_beside_a_users_packages(sources, tmp_path):
+    wheel, repository = sources
     site, home = tmp_path / "site", tmp_path / "home"
-    install = ("install", "--no-deps", "--no-build-isolation", "--target", site)
-    run(sys.executable, "-m", "pip", *install, sources[kind])
+    install = ("install", "--no-deps", "--no-build-isolation", "--no-compile", "--target", site)
+    run(sys.executable, "-m", "pip", *install, repository)
     assert {each.name.split("-")[0] for each in site.iterdir()} == {"bin", "lifebelt"}
     assert (site / "lifebelt/py.typed").exists()
+    with zipfile.ZipFile(wheel) as archive:
+        packed = {
+            name: archive.read(name) for name in archive.namelist() if "dist-info" not in name
+        }
+    files = filter(Path.is_file, site.glob("lifebelt/**/*"))
+    assert packed == {each.relative_to(site).as_posix(): each.read_bytes() for each in files}
 
     for number, name in enumerate(("model/features.py", "service.py", "training/run.py"), 1):
         (home / name).parent.mkdir(parents=True, exist_ok=True)

@@ -72,6 +72,7 @@ def test_its_parameters_are_trains():
     assert LifebeltClassifier().get_params() == {name: keywords[name].default for name in shared}
 
 
+@pytest.mark.sampled(3)
 @pytest.mark.parametrize("kind", [pd.DataFrame, pl.DataFrame, pa.table])
 def test_it_is_the_model_that_train_gives(kind):
     weights = np.arange(120) % 3
@@ -85,7 +86,7 @@ def test_it_is_the_model_that_train_gives(kind):
     assert fitted.predict(kind(X)).tolist() == scored.outcome.tolist()
 
 
-@pytest.mark.sampled(6)
+@pytest.mark.sampled(12)
 @pytest.mark.parametrize(
     "labels",
     [
@@ -154,6 +155,7 @@ def test_bad_input_is_a_value_error(y, weights, message):
         LifebeltClassifier().fit(X, y, weights)
 
 
+@pytest.mark.slow
 def test_it_works_in_scikit_learns_tools():
     pipeline = make_pipeline(StandardScaler(), LifebeltClassifier(increasing="x0"))
     y = np.where(Y, "goes", "stays")

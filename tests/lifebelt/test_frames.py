@@ -16,6 +16,8 @@ from lifebelt import Client, LifebeltError
 from tests.samples import brief_model
 from tests.servers import running
 
+pytestmark = pytest.mark.usefixtures("few_resamples")
+
 ROWS = 150
 
 

@@ -57,6 +57,7 @@ def test_a_text_files_target_has_the_type_that_pandas_reads(pair, tmp_path):
     assert_right(lifebelt.from_lightgbm(booster, path, target="y"), frame)
 
 
+@pytest.mark.sampled(4)
 @pytest.mark.parametrize("pair", TARGETS[:5] + TARGETS[6:-1], ids=str)
 def test_an_imported_model_takes_it_from_the_estimator_or_the_sample(pair):
     frame = labelled(pair)
@@ -65,6 +66,7 @@ def test_an_imported_model_takes_it_from_the_estimator_or_the_sample(pair):
     assert_right(lifebelt.from_lightgbm(fitted.booster_, frame, target="y"), frame)
 
 
+@pytest.mark.slow
 def test_the_passengers_outcome_is_survived_as_the_table_has_it(model):
     frame = pd.read_csv(PASSENGERS)
     scored = model.predict_frame(frame)

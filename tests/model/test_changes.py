@@ -112,6 +112,7 @@ def their_answers(make_api, passengers):
     return api.post("/predict?explain=changes", content=body).json()
 
 
+@pytest.mark.slow
 def test_python_gives_the_same_changes_as_the_service(model, passengers, their_answers):
     records = passengers[::10].to_dict("records")
     changes = [answer["changes"] for answer in model.predict(records, explain="changes")]
@@ -125,6 +126,7 @@ def test_follow_is_ignored_like_any_unknown_parameter(api, value):
     assert [change["also"] for change in answer["changes"]] == [{"title": "Mrs"}]
 
 
+@pytest.mark.slow
 def test_every_passengers_changes_do_what_they_say(model, passengers, their_answers):
     records = passengers.to_dict("records")
     changes = [
@@ -146,6 +148,7 @@ def test_every_passengers_changes_do_what_they_say(model, passengers, their_answ
         assert ("also" in change) == follows
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["sex", "age", "title"])
 def test_every_passenger_is_offered_what_flips_the_answer(
     model, passengers, their_answers, passenger_grids, name
@@ -197,6 +200,7 @@ def test_a_tables_changes_are_too(churn, churn_path):
         assert_matches_brute_force(churn, record, grids)
 
 
+@pytest.mark.sampled(3)
 @pytest.mark.parametrize("leaves", [8, 31, 100])  # masks of two widths, and LightGBM's own scoring
 def test_a_wide_models_changes_are_too(leaves):
     random = np.random.default_rng(0)

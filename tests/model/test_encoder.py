@@ -1,13 +1,13 @@
 import math
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from lifebelt import LifebeltError
 from lifebelt.model.predictor import Predictor
 from lifebelt.model.records.names import fold
-from tests.samples import MAN
+from tests.samples import MAN, examples
 
 
 def answer(model, **changes):
@@ -170,7 +170,7 @@ def problems(model, records):
     return []
 
 
-@settings(max_examples=300)
+@examples(300)
 @given(st.lists(RECORDS, min_size=1, max_size=6))
 def test_a_record_is_encoded_alike_alone_and_in_a_batch(model, records):
     alone = [problems(model, record) for record in records]

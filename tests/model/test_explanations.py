@@ -7,13 +7,14 @@ import lightgbm
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from pyarrow.parquet import ParquetFile
 
 import lifebelt
 from tests.commands import run
 from tests.model.test_scorer import holds
+from tests.samples import examples
 
 
 def test_feature_contributions_add_up_for_every_passenger(api, kaggle_rows):
@@ -57,7 +58,7 @@ def test_feature_contributions_are_shapley_values():
         assert bias == pytest.approx(worth[0], abs=1e-9)
 
 
-@settings(max_examples=60)
+@examples(60)
 @given(
     sex=st.sampled_from(["male", "female"]),
     pclass=st.integers(1, 3),
@@ -92,6 +93,7 @@ def test_conditions_read_as_a_person_would_say_them(api, kaggle_rows):
     assert any(re.fullmatch(r"[\d.]{1,7} < age <= [\d.]{1,7}", text) for text in texts)
 
 
+@pytest.mark.slow
 def test_paths_that_list_many_categories_are_written_in_small_parts(tmp_path):
     random = np.random.default_rng(0)
     shops = np.concatenate([np.arange(3000), random.integers(20, size=2000)])

@@ -1,7 +1,7 @@
 import lightgbm
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from lifebelt.model.explanations.paths import Paths
@@ -15,6 +15,7 @@ from lifebelt.model.trees.booster import Booster
 from lifebelt.model.trees.parse import ZERO, read_trees
 from lifebelt.model.trees.scorer import BitmaskScorer, LightGBMScorer, build_scorer
 from lifebelt.model.values import UNKNOWN
+from tests.samples import examples
 
 SCHEMA = Schema(
     kind="table",
@@ -85,7 +86,7 @@ def assert_agrees(booster, scorer, matrix):
         assert scorer.record(matrix[row].tolist()).tolist() == by_leaf
 
 
-@settings(max_examples=60)
+@examples(60)
 @given(st.integers(0, 2**16), st.integers(2, 64), st.booleans())
 def test_the_tables_choose_lightgbms_leaves(seed, leaves, zero_as_missing):
     booster, _, scorer, matrix = generate(seed, leaves, zero_as_missing)
@@ -128,7 +129,7 @@ def holds(condition, value):
     )
 
 
-@settings(max_examples=15)
+@examples(15)
 @given(st.integers(0, 2**16), st.integers(2, 80))
 def test_a_record_meets_its_own_paths_conditions_and_no_other_leafs(seed, leaves):
     _, trees, scorer, matrix = generate(seed, leaves)

@@ -4,13 +4,14 @@ import threading
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from lifebelt.model.explanations import shap, shap_tables
 from lifebelt.model.explanations.shap import Shap
 from lifebelt.model.trees.booster import Booster
 from tests.model.test_scorer import SCHEMA, generate
+from tests.samples import examples
 from tests.servers import eventually
 
 
@@ -21,7 +22,7 @@ def lightgbms(booster, matrix):
 
 
 @pytest.mark.slow
-@settings(max_examples=30)
+@examples(30)
 @given(st.integers(0, 2**16), st.integers(2, 150), st.booleans())
 def test_the_tables_give_lightgbms_values(seed, leaves, zero_as_missing):
     booster, trees, _, matrix = generate(seed, leaves, zero_as_missing)

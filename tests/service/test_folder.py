@@ -41,6 +41,7 @@ def samples(text, name):
     return [each for family in families for each in family.samples if each.name == name]
 
 
+@pytest.mark.slow
 def test_each_model_answers_under_its_name_as_it_does_alone(
     make_api, folder, api, churn_api, customer, model, churn
 ):
@@ -79,6 +80,7 @@ def test_a_lone_file_is_listed_under_its_own_name_and_its_metrics_have_no_new_la
     assert scored.labels == {}
 
 
+@pytest.mark.sampled(6)
 @pytest.mark.parametrize("name", ["outside", "..%2Foutside", "%2E%2E", "ship.json", "SHIP", "%00"])
 def test_a_name_is_only_looked_up_among_the_loaded_models(make_api, folder, model_path, name):
     shutil.copy(model_path, folder.parent / "outside.json")
@@ -112,6 +114,7 @@ def test_drift_metrics_and_logs_are_each_models_own(make_api, folder, churn, cus
         churn.drift(tmp_path / "log")
 
 
+@pytest.mark.sampled(2)
 @pytest.mark.parametrize("sent_prefix", ["", "/ml"])
 def test_the_key_and_the_prefix_apply_to_every_model(make_api, folder, sent_prefix):
     both = make_api(folder, api_key="secret", root_path="/ml")

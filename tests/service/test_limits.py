@@ -34,6 +34,7 @@ def start_upload(server, declared, sent):
     return connection
 
 
+@pytest.mark.sampled(3)
 @pytest.mark.parametrize(
     ("kind", "most"),
     [("none", 10_000), ("features", 1000), ("paths", 100), ("reasons", 1000), ("changes", 100)],
@@ -144,6 +145,7 @@ def test_uploads_share_a_bounded_room_and_give_it_back(model_path):
         assert "Traceback" not in server.log()
 
 
+@pytest.mark.slow
 def test_a_slow_explanation_holds_up_nothing_and_a_full_queue_says_503(make_api, monkeypatch):
     started, release, shap = threading.Event(), threading.Event(), Shap.values
 

@@ -55,6 +55,7 @@ def shown_values(node):
             yield from shown_values(child)
 
 
+@pytest.mark.sampled(3)
 @pytest.mark.parametrize("which", ["api", "churn_api", "dated_api"])
 def test_every_default_and_listed_value_fits_its_schema_and_is_accepted(request, which):
     api = request.getfixturevalue(which)
@@ -85,6 +86,7 @@ def test_only_metadata_documents_a_shape_of_minus_one(api):
     assert [name for name, schema in schemas.items() if "-1 " in str(schema)] == ["TensorMetadata"]
 
 
+@pytest.mark.sampled(3)
 @pytest.mark.parametrize("which", ["api", "churn_api", "dated_api"])
 def test_every_example_works_and_its_answer_has_the_documented_shape(request, which):
     api = request.getfixturevalue(which)
@@ -106,8 +108,15 @@ def test_every_example_works_and_its_answer_has_the_documented_shape(request, wh
     assert tried >= 5
 
 
-@pytest.mark.parametrize("which", ["model_path", "churn_path"])
-def test_schemathesis_finds_no_500_and_no_undocumented_answer(request, which, tmp_path):
+@pytest.mark.parametrize(
+    ("which", "tries"),
+    [
+        ("churn_path", "10"),
+        pytest.param("churn_path", "100", marks=pytest.mark.quality),
+        pytest.param("model_path", "100", marks=pytest.mark.quality),
+    ],
+)
+def test_schemathesis_finds_no_500_and_no_undocumented_answer(request, which, tries, tmp_path):
     checks = (
         "not_a_server_error,status_code_conformance,content_type_conformance,"
         "response_schema_conformance"
@@ -117,7 +126,7 @@ def test_schemathesis_finds_no_500_and_no_undocumented_answer(request, which, tm
             [
                 Path(sys.executable).with_name("schemathesis"),
                 *("run", f"{server.url}/openapi.json", "--checks", checks),
-                *("--seed", "1", "--max-examples", "100", "--phases", "examples,coverage,fuzzing"),
+                *("--seed", "1", "--max-examples", tries, "--phases", "examples,coverage,fuzzing"),
             ],
             cwd=tmp_path,
             capture_output=True,

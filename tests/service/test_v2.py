@@ -7,11 +7,12 @@ from pathlib import Path
 import numpy as np
 import pytest
 import tritonclient.http as triton
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from tritonclient.utils import InferenceServerException, np_to_triton_dtype
 
 from lifebelt.service.routes.v2.tensors import read_tensors
+from tests.samples import examples
 from tests.servers import needs
 
 INFER = "/v2/models/titanic/infer"
@@ -95,7 +96,7 @@ def test_kserves_client_gets_what_predict_gives(server, columns, expected):
     assert json.loads(printed.splitlines()[-1]) == [answer["probability"] for answer in expected]
 
 
-@settings(max_examples=500)
+@examples(500)
 @given(
     st.lists(st.text("a\0\1\4", max_size=5) | st.sampled_from(["x" * 256, "male", "é"]), max_size=9)
 )

@@ -41,6 +41,7 @@ def doors(make_api, tmp_path):
     return probabilities
 
 
+@pytest.mark.sampled(4)
 @pytest.mark.parametrize("dtype", ["float32", "Float32", "float32[pyarrow]", "Sparse[float32]"])
 def test_a_trained_model_reads_the_shortest_decimal(dtype):
     model = train_briefly(tenths(float))[0]
@@ -51,6 +52,7 @@ def test_a_trained_model_reads_the_shortest_decimal(dtype):
     )
 
 
+@pytest.mark.sampled(2)
 @pytest.mark.parametrize("is_imported", [True, False])
 def test_every_door_agrees_at_the_splits(doors, is_imported):
     # Trained on odd twentieths, so that each tenth lies on a split.
@@ -74,6 +76,7 @@ def test_every_door_agrees_at_the_splits(doors, is_imported):
         assert probabilities == pytest.approx(list(right), abs=1e-12), door
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("saw_exact_values", [True, False])
 def test_an_older_model_reads_what_it_was_trained_on(tmp_path, saw_exact_values):
     """Earlier releases read a DataFrame's float32 exactly, and Parquet's as decimals."""

@@ -134,7 +134,7 @@ def clean_digest():
     return rows_digest(pd.DataFrame(ROWS), "churned")
 
 
-@pytest.mark.slow
+@pytest.mark.sampled(12)
 @pytest.mark.parametrize("form", FORMS)
 def test_each_form_gives_the_same_predictions_and_training_rows(
     form, scored, clean, clean_digest, save
@@ -154,6 +154,7 @@ def test_files_requests_and_training_encode_alike(
     assert scored(churn_csv.read_bytes()) == [answer["probability"] for answer in answers]
 
 
+@pytest.mark.slow
 def test_windows_1252_is_noticed_after_many_rows_of_ascii(scored):
     rows = "plan,months\n" + "basic,3\n" * 20_000 + "café,3\n"
     assert scored(rows.encode("cp1252")) == scored(rows)
@@ -171,10 +172,12 @@ def test_a_header_may_lack_names_where_rows_hold_the_targets(save):
     assert (described["input_order"], described["provenance"]["rows"]) == (["x"], 30)
 
 
+@pytest.mark.slow
 def test_a_long_json_array_is_read_in_pieces(scored, clean):
     assert scored(json.dumps(ROWS * 8, indent=1)) == clean * 8
 
 
+@pytest.mark.sampled(2)
 @pytest.mark.parametrize(
     ("cell", "separator", "decimal", "means"),
     [
@@ -234,6 +237,7 @@ def test_what_cannot_be_settled_stops_with_its_cause(scored, tmp_path, content, 
     assert (tmp_path / "out").read_text() == "kept"
 
 
+@pytest.mark.sampled(2)
 @pytest.mark.parametrize(
     ("good", "bad", "message"),
     [

@@ -59,6 +59,7 @@ def written(texts, separator=",", rows_in_a_part=500):
     return [one for one, _ in rows]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("separator", "rows_in_a_part"), [(",", 5000), ("\t", 100)])
 def test_the_formula_guard_follows_its_rule(separator, rows_in_a_part):
     spaces = [character for character in map(chr, range(0x3100)) if character.isspace()]
@@ -80,6 +81,7 @@ def read_one(read, *arguments):
         return math.nan, str(invalid)
 
 
+@pytest.mark.sampled(7)
 @pytest.mark.parametrize("mark", ".,")
 @pytest.mark.parametrize("unit", [None, "$", "€", "%", "Rs.", "USD", "sq ft", "m2", "°C"])
 def test_a_column_of_amounts_is_read_as_each_cell_is(mark, unit):

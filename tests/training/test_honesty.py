@@ -149,6 +149,7 @@ def test_an_option_that_cannot_hold_says_why(change, options, message):
         lifebelt.train(loans(100).assign(**change), target="y", **options)
 
 
+@pytest.mark.slow
 def test_copies_and_a_telling_presence_are_warned_of_and_a_sound_table_is_not():
     random = np.random.default_rng(0)
     wide = pd.DataFrame(random.normal(size=(400, 9))).assign(y=random.random(400) < 0.4)
@@ -196,6 +197,7 @@ def test_a_flag_rate_holds_on_new_rows_and_the_gains_are_true():
         assert gain["recall"] == pytest.approx(sk.recall_score(new["y"] == "bad", flagged))
 
 
+@pytest.mark.slow
 def test_the_commands_say_what_a_threshold_catches(tmp_path):
     loans(2000, base=-5).to_csv(tmp_path / "t.csv", index=False)
     command = ("train", "t.csv", "--target", "y", "--drop", "wave", "--json")

@@ -24,7 +24,7 @@ def fit(categories, ordered=False, as_codes=False):
     return LGBMClassifier(**SMALL).fit(frame, labels), frame
 
 
-@pytest.mark.sampled(9)
+@pytest.mark.sampled(18)
 @pytest.mark.parametrize("ordered", [False, True])
 @pytest.mark.parametrize(
     "categories",
@@ -119,7 +119,7 @@ def test_a_sample_of_other_words_is_warned_of():
         lifebelt.from_lightgbm(fitted, frame.assign(tier=frame["tier"].str[0]))
 
 
-@pytest.mark.sampled(3)
+@pytest.mark.sampled(4)
 @pytest.mark.filterwarnings("ignore:.*unlike anything")
 @pytest.mark.parametrize("as_codes", [False, True])
 @pytest.mark.parametrize("count", [4, 150])

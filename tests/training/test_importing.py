@@ -106,7 +106,7 @@ def assert_answers_as(api, fitted, rows, records=None):
     return answers
 
 
-@pytest.mark.sampled(10)
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ACCEPTED)
 def test_each_kind_answers_as_lightgbm_does_from_an_object_and_from_files(kind, make_api, tmp_path):
     fitted = ACCEPTED[kind]()
@@ -148,6 +148,7 @@ def test_classes_name_the_outcomes_and_a_gap_read_as_zero_is_warned_of():
     ]
 
 
+@pytest.mark.sampled(2)
 @pytest.mark.parametrize(
     ("fit", "options", "advice"),
     [

@@ -42,7 +42,7 @@ def assert_learnt(probability, high):
     assert probability[high].min() > 0.65 and probability[~high].max() < 0.35
 
 
-@pytest.mark.sampled(7)
+@pytest.mark.sampled(8)
 @pytest.mark.parametrize("missing", [0, 0.2])
 @pytest.mark.parametrize("values", [2, 3, 4, 9])
 def test_a_constant_or_a_reversal_changes_nothing(values, missing):

@@ -105,6 +105,7 @@ def test_a_sheets_percents_and_dates_mean_what_they_show(tmp_path):
     assert (rate["seen_minimum"], rate["seen_maximum"]) == (10.65, 110.65)
 
 
+@pytest.mark.slow
 def test_a_guess_is_warned_of_and_the_flag_that_it_names_undoes_it(tmp_path):
     rows = [
         {"rank no1": row, "user_id": row * 7, "zip": 10_000 + row % 4, "y": LABELS[row]}
@@ -126,6 +127,7 @@ def test_a_guess_is_warned_of_and_the_flag_that_it_names_undoes_it(tmp_path):
     assert "types={'rank no1': 'number'}" in str(caught[0].message)
 
 
+@pytest.mark.sampled(4)
 @pytest.mark.parametrize(
     ("name", "values", "is_warned_of"),
     [

@@ -42,6 +42,7 @@ def test_these_are_categories_and_each_keeps_its_identity(tmp_path, values, posi
     assert (feature["type"], set(feature["categories"])) == ("category", set(values))
 
 
+@pytest.mark.sampled(3)
 @pytest.mark.parametrize(
     ("values", "positive", "kind"),
     [
@@ -86,7 +87,7 @@ def test_an_ambiguous_zone_or_an_impossible_offset_is_named(tmp_path):
             model.predict({"c": f"2023-06-10 06:00{offset}"})
 
 
-@pytest.mark.sampled(3)
+@pytest.mark.sampled(5)
 @pytest.mark.parametrize(
     ("name", "first", "last"),
     [
@@ -162,6 +163,7 @@ def test_changes_never_suggest_a_record_that_breaks_a_one_hot_set(drop_first):
     assert bool(changed) == drop_first
 
 
+@pytest.mark.sampled(3)
 @pytest.mark.parametrize("frequency", ["MS", "ME", "QS"])
 def test_changes_suggest_the_months_that_a_column_holds(frequency):
     months = pd.date_range("2019-01-01", periods=24, freq=frequency).strftime("%Y-%m-%d").tolist()

@@ -43,6 +43,7 @@ def mixed():
     return model
 
 
+@pytest.mark.slow
 def test_lightgbm_gives_a_mixtures_scores_and_shap_values(mixed, tmp_path):
     mixed.save(tmp_path / "model.json")
     file = json.loads((tmp_path / "model.json").read_text())
@@ -64,6 +65,7 @@ def test_a_mixtures_printed_loss_is_its_loss_on_new_rows(mixed):
     assert mixed.describe()["metrics"]["log_loss"] == pytest.approx(loss, abs=0.03)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("column", "sign"), [("c", 1), ("e", -1)])
 def test_a_mixture_keeps_its_monotone_constraints(mixed, column, sign):
     rows = table(30, seed=1)[0].drop(columns=column)

@@ -15,7 +15,7 @@ from tests.commands import run
 from tests.samples import brief_model, churn_rows
 from tests.servers import running
 
-pytestmark = pytest.mark.filterwarnings("ignore::lifebelt.LifebeltWarning")
+pytestmark = pytest.mark.usefixtures("few_resamples")
 
 NEW = pd.DataFrame(churn_rows(1200, seed=1))
 RECORDS = NEW.drop(columns="churned")
@@ -65,6 +65,7 @@ def test_each_period_has_the_drift_of_its_own_rows(churn, every, code):
     assert result == churn.drift(frame)
 
 
+@pytest.mark.slow
 def test_each_period_has_the_evaluation_of_its_own_rows(churn):
     other = brief_model(NEW[["months", "churned"]][:100], target="churned")
     options = {"against": other, "by": "plan", "weight": "w", "group": "customer"}
@@ -105,6 +106,7 @@ def test_the_models_own_time_column_is_the_default():
     assert [each["rows"] for each in model.drift(frame, every="week")["periods"]] == [300] * 4
 
 
+@pytest.mark.slow
 def test_rows_without_a_time_and_tiny_periods_are_reported(churn, tmp_path):
     frame = NEW[:9].assign(seen=[None, "soon", "9999-12-31", *["2024-01-01"] * 6], churned="no")
     for job in (churn.drift, churn.evaluate):
@@ -138,6 +140,7 @@ def test_a_wrong_use_of_time_is_named(command, flags, status, words, churn_path,
     assert (result.returncode, words in result.stderr) == (status, True)
 
 
+@pytest.mark.sampled(3)
 @pytest.mark.parametrize(("faulty", "status"), [((600, 900), 1), ((0, 600), 0), ((900, 950), 0)])
 def test_strict_judges_the_last_period_with_enough_rows(
     faulty, status, churn, churn_path, tmp_path
@@ -215,6 +218,7 @@ def test_what_was_served_is_reported_beside_the_model_that_is_asked(churn, tmp_p
     assert served["models"] == [old.id] and f"served by model {old.id}, but" in words
 
 
+@pytest.mark.slow
 def test_a_canary_is_judged_by_its_own_answers(churn, tmp_path):
     canary = brief_model(NEW[["months", "churned"]][:200], target="churned")
     shares = {churn: slice(900), canary: slice(900, None)}
@@ -229,6 +233,7 @@ def test_a_canary_is_judged_by_its_own_answers(churn, tmp_path):
     )
 
 
+@pytest.mark.slow
 def test_a_log_of_several_models_says_so_and_names_a_renamed_field(churn, tmp_path):
     old = log_lines(churn, RECORDS.loc[[*range(600)] * 7], TIMES[[*range(600)] * 7], model="old")
     renamed = [line.replace('"months"', '"month"') for line in old]
@@ -241,6 +246,7 @@ def test_a_log_of_several_models_says_so_and_names_a_renamed_field(churn, tmp_pa
     assert "2 models" not in " ".join(churn.drift(log, since="2024-01-15")["notes"])
 
 
+@pytest.mark.slow
 def test_training_on_a_log_uses_only_its_real_records_fields(churn, tmp_path):
     # Ids such as these would be a number, were they not the ids.
     new = NEW[:300].assign(customer=np.random.default_rng(0).permutation(900)[:300] / 4)

@@ -28,7 +28,7 @@ def load(tmp_path):
     return loaded
 
 
-@pytest.mark.sampled(4)
+@pytest.mark.sampled(7)
 @pytest.mark.parametrize(
     ("name", "cell", "verdict"),
     [
@@ -89,7 +89,7 @@ def test_a_columns_type_is_judged_on_all_rows(load, name, cell, verdict):
     assert load({name: cell}).columns[name].startswith(verdict)
 
 
-@pytest.mark.sampled(4)
+@pytest.mark.sampled(9)
 @pytest.mark.parametrize(
     ("rarer", "commoner", "option", "positive"),
     [

@@ -66,7 +66,7 @@ def test_a_refusal_names_the_parameter_and_the_reason(frame, parameters, message
         lifebelt.train(frame, target="y", parameters=parameters)
 
 
-@pytest.mark.sampled(9)
+@pytest.mark.sampled(18)
 @pytest.mark.parametrize(
     "parameters",
     [{name: limit} for name, limits in RANGES.items() for limit in limits if limit != 100_000]

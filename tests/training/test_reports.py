@@ -14,6 +14,8 @@ import lifebelt
 from lifebelt.model.wording import probability_in_words, told_apart
 from tests.internals import few_trees
 
+pytestmark = pytest.mark.usefixtures("few_resamples")
+
 MONTHLY = {"time": "at", "every": "month"}
 
 
@@ -70,7 +72,7 @@ def test_the_card_adds_up_a_mixtures_trees_and_says_why_the_model_has_more(read)
     assert "has more because it was then fitted on all the rows" in text
 
 
-@pytest.mark.sampled(3)
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("change", "verdict", "reason"),
     [
@@ -116,7 +118,7 @@ def test_a_bad_last_period_is_not_hidden_by_good_ones(read, lender):
     )
 
 
-@pytest.mark.sampled(3)
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("moved", "verdict", "reason"),
     [
@@ -133,6 +135,7 @@ def test_drift_opens_with_a_verdict_on_the_last_period(read, lender, moved, verd
     assert reason in text.partition("0 is no change, and lower is better")[0]
 
 
+@pytest.mark.slow
 def test_drift_says_when_rows_are_too_few_or_were_refused(read, lender):
     rows = loans(150, 1).astype({"debt": object})
     rows.loc[:99, "debt"] = "much"

@@ -13,6 +13,8 @@ import lifebelt
 from tests.commands import run
 from tests.samples import brief_model
 
+pytestmark = pytest.mark.usefixtures("few_resamples")
+
 
 def loans(rows, seed):
     random = np.random.default_rng(seed)
@@ -163,6 +165,7 @@ def folder(lender, rows, tmp_path):
     return tmp_path
 
 
+@pytest.mark.slow
 def test_the_command_gives_what_python_does(lender, folder):
     command = ("evaluate", "rows.csv", "--by", "Plan", "--by", "amount")
     printed = json.loads(run(*command, "--json", cwd=folder).check().stdout)

@@ -5,7 +5,9 @@ import pandas as pd
 import pytest
 
 import lifebelt
-from tests.samples import model_document, train_briefly, with_warnings
+from tests.samples import brief_model, model_document, train_briefly, with_warnings
+
+pytestmark = pytest.mark.usefixtures("few_resamples")
 
 TEXT = {"notes": "text"}
 FILLER = [f"word{number}" for number in range(300)]
@@ -27,7 +29,7 @@ def path(tmp_path_factory):
     path = tmp_path_factory.mktemp("text") / "model.json"
     frame = tickets(800)
     frame.loc[0, "notes"] += " Rumpelstiltskin"
-    lifebelt.train(frame, target="y", types=TEXT, out=path, report=path.with_suffix(".html"))
+    brief_model(frame, types=TEXT, out=path)
     return path
 
 
@@ -37,8 +39,9 @@ def test_text_is_left_out_with_a_warning_that_names_the_option():
         assert "types={'notes': 'text'}" in train_briefly(frame)[1][0]
 
 
-def test_its_words_are_learnt_and_named(path):
-    model = lifebelt.load(path)
+@pytest.mark.slow
+def test_its_words_are_learnt_and_named(tmp_path):
+    model = lifebelt.train(tickets(800), target="y", types=TEXT, report=tmp_path / "card.html")
     real = model.evaluate(tickets(2000, 1))["auc"]
     assert real > 0.8 and model.describe()["metrics"]["auc"] == pytest.approx(real, abs=0.04)
     record = {"notes": "Please CANCEL, word1", "x": 0}
@@ -76,6 +79,7 @@ def test_every_door_gives_one_answer_and_only_the_start_is_read(path, make_api):
     assert api.get("/openapi.json").status_code == 200
 
 
+@pytest.mark.sampled(3)
 @pytest.mark.parametrize(
     ("telling", "filler", "space"),
     [

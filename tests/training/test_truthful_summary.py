@@ -67,7 +67,7 @@ def noise(rows=1500):
     return random, pd.DataFrame(random.normal(size=(rows, 15))).add_prefix("x")
 
 
-@pytest.mark.sampled(7)
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "way", ["order", "difference", "ratio", "equal", "categories", "same town", "dates"]
 )

@@ -12,6 +12,8 @@ from lifebelt import LifebeltError, LifebeltWarning
 from tests.commands import run
 from tests.samples import brief_model, churn_rows, train_briefly
 
+pytestmark = pytest.mark.usefixtures("few_resamples")
+
 TRAINING = pd.DataFrame(churn_rows())
 NEW = pd.DataFrame(churn_rows(5000, seed=1))
 FAULTS = {
@@ -85,6 +87,7 @@ def test_the_window_forgets_old_records(make_api, churn_path):
     assert (drift["rows"], drift["features"]["plan"]["psi"] < 0.02) == (5000, True)
 
 
+@pytest.mark.slow
 def test_the_command_exits_1_and_draws_text_as_text(churn_path, tmp_path):
     FAULTS["plan"][0].to_csv(tmp_path / "t.csv", index=False)
     command = ("drift", "t.csv", "--model", churn_path, "--report", "d.html")

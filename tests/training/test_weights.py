@@ -36,6 +36,7 @@ def test_the_true_rate_gives_true_probabilities_and_flag_rates(sampled):
     assert model.drift(later)["drifted"] == []
 
 
+@pytest.mark.slow
 def test_the_scale_of_the_weights_changes_nothing(sampled, weighted):
     scaled = sampled[0].assign(w=sampled[0].w * 0.37)
     assert train_briefly(scaled, "fraud", weight="w")[0].id == weighted.id
@@ -87,6 +88,7 @@ def test_a_bad_weight_names_its_line(sampled, weighted, tmp_path, bad):
         weighted.evaluate(tmp_path / "t.csv", weight="w")
 
 
+@pytest.mark.sampled(3)
 @pytest.mark.parametrize(
     "flags",
     [
