@@ -31,18 +31,16 @@ def baseline_log_odds(train: Dataset, matrix: Floats) -> Floats:
     scaled = make_pipeline(
         SimpleImputer(strategy="median", keep_empty_features=True), StandardScaler()
     )
-    model = make_pipeline(
-        ColumnTransformer(
-            [("native", OneHotEncoder(handle_unknown="ignore"), native)], remainder=scaled
-        ),
-        LogisticRegression(max_iter=300),
+    encoder = ColumnTransformer(
+        [("native", OneHotEncoder(handle_unknown="ignore"), native)], remainder=scaled
     )
+    # Not one Pipeline, whose way to pass weights depends on the caller's metadata routing.
+    model = LogisticRegression(max_iter=300)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)  # a baseline need not converge fully
         columns = schema.columns(train.matrix).clip(-_LARGEST, _LARGEST)
-        model.fit(columns, train.labels, logisticregression__sample_weight=train.unit_weights())
+        model.fit(encoder.fit_transform(columns), train.labels, sample_weight=train.unit_weights())
     parts = np.array_split(matrix, math.ceil(len(matrix) / _SCORED_AT_ONCE))
-    log_odds: Floats = np.concatenate(
-        [model.decision_function(schema.columns(part).clip(-_LARGEST, _LARGEST)) for part in parts]
-    )
+    encoded = (encoder.transform(schema.columns(part).clip(-_LARGEST, _LARGEST)) for part in parts)
+    log_odds: Floats = np.concatenate([model.decision_function(part) for part in encoded])
     return log_odds.clip(-_MOST_LOG_ODDS, _MOST_LOG_ODDS)
