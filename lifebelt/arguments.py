@@ -1,76 +1,127 @@
-"""Checks that each argument of a public call is of a type that the call can use.
+"""The types of the public calls' arguments, each with the rule that its error message gives."""
 
-A keyword means the same in every call, so each has one rule here. Ranges and names are checked
-where the value is read: in `Options`, `TrainingOptions` and the tables' readers.
-"""
-
+import inspect
 import os
-from collections.abc import Callable, Mapping
-from contextlib import suppress
-from numbers import Real
-from typing import Any
+from collections.abc import Callable, Sequence
+from functools import wraps
+from typing import TYPE_CHECKING, Annotated, Any, ParamSpec, TypeVar
+
+from pydantic import (
+    BeforeValidator,
+    ConfigDict,
+    GetPydanticSchema,
+    ValidationError,
+    ValidationInfo,
+    WrapValidator,
+    validate_call,
+)
 
 from lifebelt.model.errors import OptionError
+from lifebelt.model.options import as_list
+from lifebelt.model.wording import as_text, excerpt
+
+if TYPE_CHECKING:
+    from lifebelt.any_frame import Frame
+else:
+    Frame = object  # its libraries load on first use
+
+_Arguments = ParamSpec("_Arguments")
+_Result = TypeVar("_Result")
 
 _LONGEST_NAME, _LONGEST_PATH = 255, 4095  # bytes; past these, the system refuses even to look
-_LONGEST_TIMEOUT = 1e9  # seconds; a socket refuses much more
 
 
-def _is_path(value: Any) -> bool:
-    path = os.fspath(value).encode(errors="surrogateescape")
-    longest = max(map(len, path.replace(b"\\", b"/").split(b"/")))
-    return b"\0" not in path and longest <= _LONGEST_NAME and len(path) <= _LONGEST_PATH
+def must(rule: str) -> WrapValidator:
+    """Turns a failure of the checks before it into an `OptionError` that names the option."""
+
+    def validate(given: Any, check: Callable[[Any], Any], info: ValidationInfo) -> Any:
+        try:
+            return check(given)
+        except (ValidationError, TypeError):
+            raise OptionError(str(info.field_name), f"must {rule}; got {excerpt(given)}") from None
+
+    return WrapValidator(validate)
 
 
-def _is_path_or_object(value: Any) -> bool:
-    """The call's reader refuses an object that it does not know, and says what it takes."""
-    if isinstance(value, str | os.PathLike):
-        return _is_path(value)
-    return getattr(value, "ndim", 2) in (1, 2)
+def checked_by(check: Callable[[Any], object]) -> GetPydanticSchema:
+    """For a type that pydantic cannot check, such as any library's DataFrame. `check` raises."""
+
+    def validate(given: Any) -> Any:
+        check(given)
+        return given
+
+    return GetPydanticSchema(lambda _, schema: schema(Annotated[Any, BeforeValidator(validate)]))
 
 
-def _is_model_or_path(value: Any) -> bool:
-    return value is None or hasattr(value, "_predictor") or _is_path(value)
+def checked(function: Callable[_Arguments, _Result]) -> Callable[_Arguments, _Result]:
+    """Validates each switch, and each argument whose type has a rule, as the types below do.
+
+    The other arguments are options, which `Options` and `TrainingOptions` validate.
+    """
+
+    @wraps(function)
+    def arguments(*args: Any, **kwargs: Any) -> Any:
+        return args, kwargs
+
+    hints = function.__annotations__
+    arguments.__annotations__ = {name: _checked_type(hint) for name, hint in hints.items()}
+    signature = inspect.signature(function)
+    validate = validate_call(config=ConfigDict(defer_build=True))(arguments)
+
+    @wraps(function)
+    def call(*args: Any, **kwargs: Any) -> _Result:
+        signature.bind(*args, **kwargs)  # a missing or unknown argument is a TypeError, as usual
+        args, kwargs = validate(*args, **kwargs)
+        return function(*args, **kwargs)
+
+    return call
 
 
-def _is_one_or_several(value: Any) -> bool:
-    return not hasattr(value, "__iter__") or iter(value) is not None
+def _checked_type(hint: object) -> object:
+    if hint is bool:
+        return Switch
+    return hint if hasattr(hint, "__metadata__") else Any
 
 
-def _is_timeout(value: Any) -> bool:
-    import httpx
-
-    parts = httpx.Timeout(value).as_dict().values()
-    return all(
-        each is None or (isinstance(each, Real) and 0 <= float(each) <= _LONGEST_TIMEOUT)
-        for each in parts
-    )
+def check_path(given: Any) -> None:
+    path = os.fspath(given)
+    encoded = str.encode(path, errors="surrogateescape")
+    longest = max(map(len, encoded.replace(b"\\", b"/").split(b"/")))
+    if not path or "\0" in path or longest > _LONGEST_NAME or len(encoded) > _LONGEST_PATH:
+        raise ValueError("not a path")
 
 
-# Keywords, what they must be, and a test of it. A test that raises counts as failed.
-_RULES: tuple[tuple[str, str, Callable[[Any], bool]], ...] = (
-    ("path", "a valid path", _is_path),
-    ("out report", "a valid path, or None", lambda value: not value or _is_path(value)),
-    ("data labels", "a DataFrame or a valid path", _is_path_or_object),
-    ("model", "an LGBMClassifier, a Booster or a valid path", _is_path_or_object),
-    ("against", "a Model or a valid path", _is_model_or_path),
-    ("records", "a record, several, or a DataFrame", lambda value: iter(value) is not None),
-    ("explain vary by drop increasing decreasing", "a name or a list of names", _is_one_or_several),
-    ("decimal", "text, or None", lambda value: value is None or isinstance(value, str)),
-    ("name api_key", "text, or None", lambda value: not value or isinstance(value, str)),
-    ("strict tune what_if", "True or False", lambda value: bool(value) in (True, False)),
-    ("timeout", "a number of seconds from 0, or None", _is_timeout),
-    ("retries", "a number", lambda value: isinstance(value, Real) and value == value),
-)
-_BY_KEYWORD = {name: (rule, test) for names, rule, test in _RULES for name in names.split()}
+def _check_output(given: Any) -> None:
+    if given is not None:
+        check_path(given)
 
 
-def check_arguments(arguments: Mapping[str, Any]) -> None:
-    """Takes a call's `locals()`. The error gives only a value's type, since it may be a secret."""
-    for keyword, value in arguments.items():
-        if keyword in _BY_KEYWORD:
-            rule, test = _BY_KEYWORD[keyword]
-            with suppress(Exception):
-                if test(value):
-                    continue
-            raise OptionError(keyword, f"must be {rule}; got {type(value).__name__}")
+def check_source(given: Any) -> None:
+    """A path, or an object. The call's reader refuses one that it does not know."""
+    if isinstance(given, str | os.PathLike):
+        check_path(given)
+    elif getattr(given, "ndim", 2) not in (1, 2):
+        raise ValueError("not a table")
+
+
+def _text(given: object) -> str | None:
+    return None if given is None else as_text(given)
+
+
+def _names(given: object) -> list[str]:
+    return [as_text(name) for name in as_list(given) if name is not None]
+
+
+AnyPath = str | os.PathLike[str]
+A_SOURCE = checked_by(check_source)
+A_TABLE = must("be a DataFrame or a valid path")
+
+Switch = Annotated[bool, must("be True or False")]
+Text = Annotated[str | None, must("be text, or None")]
+# A column's name or an outcome. In a DataFrame, either may be a number.
+Name = Annotated[str | None, BeforeValidator(_text), must("be text")]
+Names = Annotated[Sequence[str], BeforeValidator(_names), must("be a name or a list of names")]
+FilePath = Annotated[AnyPath, checked_by(check_path), must("be a valid path")]
+Output = Annotated[AnyPath | None, checked_by(_check_output), must("be a valid path, or None")]
+Data = Annotated[AnyPath | Frame, A_SOURCE, A_TABLE]
+OptionalData = Annotated[AnyPath | Frame | None, A_SOURCE, A_TABLE]

@@ -8,8 +8,7 @@ from typing import Any, Self, Unpack, overload
 
 import httpx
 
-from lifebelt.arguments import check_arguments
-from lifebelt.model.errors import LifebeltError
+from lifebelt.model.errors import LifebeltError, OptionError
 from lifebelt.python_records import Asked, Record, Records, Several, is_one_record, plain_records
 from lifebelt.transport import ServiceError as ServiceError
 from lifebelt.transport import connect, send
@@ -31,10 +30,11 @@ class Client:
         timeout: float = 60.0,
         retries: int = 8,
     ) -> None:
-        check_arguments(locals())
+        # Checked by hand, since importing pydantic would slow the client's start-up.
+        if not isinstance(api_key, str | None):
+            raise OptionError("api_key", f"must be text, or None; got {type(api_key).__name__}")
         key = (api_key or os.environ.get("LIFEBELT_API_KEY", "")).strip()
-        self._http = connect(url, key, timeout)
-        self._retries = retries
+        self._http = connect(url, key, timeout, retries)
 
     def __enter__(self) -> Self:
         return self
@@ -68,13 +68,12 @@ class Client:
         what_if: bool = False,
     ) -> Any:
         """One answer for a record; a list of answers, in order, for a list or a DataFrame."""
-        check_arguments(locals())
-        kinds = _texts(explain) or ["none"]
-        query = {"explain": kinds, "vary": _texts(vary)}
-        if what_if:
-            query["what_if"] = ["true"]
+        kinds = _texts("explain", explain) or ["none"]
+        query = {"explain": kinds, "vary": _texts("vary", vary)}
+        if what_if is not False:
+            query["what_if"] = _texts("what_if", [what_if])
         if threshold is not None:
-            query["threshold"] = _texts([threshold])
+            query["threshold"] = _texts("threshold", [threshold])
         model = cache(self.model)  # one record needs it only if it holds a float32
         if is_one_record(records):
             return self._request("POST", "predict", next(_encode([records], model)), query)
@@ -102,23 +101,21 @@ class Client:
         self, method: str, path: str, body: bytes = b"", query: _Json | None = None, first: int = 0
     ) -> Any:
         request = self._http.build_request(method, path, content=body, params=query)
-        return _read(send(self._http, request, self._retries), first)
+        return _read(send(self._http, request), first)
 
 
-def _texts(given: Any) -> list[str]:
+def _texts(option: str, given: Any) -> list[str]:
     """An option's values as the query holds them. The service checks them."""
     if isinstance(given, str) or not isinstance(given, Iterable):
         given = [] if given is None else [given]
-    return [str(each).encode(errors="backslashreplace").decode() for each in given]
-
-
-def wants_exact_float32(model: _Json) -> bool:
-    """An older service does not say, and its own Python API read them exactly."""
-    return bool(model.get("exact_float32", True))
+    try:
+        return [str(each).encode(errors="backslashreplace").decode() for each in given]
+    except TypeError:  # an array of no dimensions claims to be iterable
+        raise OptionError(option, "must be a name or a list of names") from None
 
 
 def _encode(records: Records, model: Callable[[], _Json]) -> Iterator[bytes]:
-    for record in plain_records(records, lambda: wants_exact_float32(model())):
+    for record in plain_records(records, lambda: model()["exact_float32"]):
         try:
             yield json.dumps(record, separators=(",", ":"), default=str).encode()
         except (TypeError, ValueError) as error:

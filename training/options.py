@@ -4,18 +4,18 @@ The flags of `lifebelt train` and `lifebelt compare` are made from these fields.
 spells them out as keywords, so that editors can show them, and a test keeps the two alike.
 """
 
-import re
-import sys
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, fields
-from numbers import Integral, Real
-from typing import Annotated, Any, Self, cast, get_args
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Annotated, Any, Self
 
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationInfo, model_validator
+
+from lifebelt.arguments import Name, Names, OptionalData, Switch, must
 from lifebelt.model.errors import OptionError
 from lifebelt.model.kinds import KIND_NAMES
-from lifebelt.model.options import as_list
 from lifebelt.model.values import Value
-from lifebelt.model.wording import as_text, excerpt, listing
+from lifebelt.model.wording import excerpt, listing
 from lifebelt.tables.periods import read_moment
 from lifebelt.training.fitting.overrides import read_parameters
 
@@ -33,149 +33,100 @@ LABEL_TIME_HELP = "When each of --labels became known. It joins the last record 
 
 
 @dataclass(frozen=True)
-class Option:
-    # Takes the option's name and the user's value. Returns it in plain form, or raises OptionError.
-    read: Callable[[str, Any], Any]
+class Flag:
+    """How `--help` shows an option."""
+
     metavar: str | None
     help: str
 
 
-def is_number(given: Any, least: float, most: float) -> bool:
-    return bool(isinstance(given, Real) and least <= cast(float, given) <= most)
-
-
-def _text(option: str, given: object) -> str | None:
-    """A column's name or an outcome. In a DataFrame, either may be a number."""
-    return None if given is None else as_text(given)
-
-
-def _columns(option: str, given: object) -> list[str]:
-    return list(map(str, as_list(given)))
-
-
-def _kinds(option: str, given: Any) -> dict[str, str]:
-    try:
-        kinds = {str(column): kind for column, kind in dict(given or {}).items()}
-    except (TypeError, ValueError):
-        rule = "must be a dict of kinds by column"
-        raise OptionError(option, f"{rule}; got {excerpt(given)}") from None
+def _kinds(given: Any) -> dict[str, str]:
+    kinds = {str(column): kind for column, kind in dict(given or {}).items()}
     for kind in kinds.values():
         if not isinstance(kind, str) or kind not in KIND_NAMES:
-            raise OptionError(option, f"takes one of {_KINDS} for each column; got {excerpt(kind)}")
+            rule = f"takes one of {_KINDS} for each column"
+            raise OptionError("types", f"{rule}; got {excerpt(kind)}")
     return kinds
 
 
-def _beta(option: str, given: Any) -> float | None:
-    if given is None:
-        return None
-    if not is_number(given, LEAST_BETA, MOST_BETA):
-        rule = f"must be from {LEAST_BETA:g} to {MOST_BETA:g}"
-        raise OptionError(option, f"{rule}; got {excerpt(given)}")
-    return float(given)
+def _moment(given: object, info: ValidationInfo) -> datetime | None:
+    return read_moment(str(info.field_name), given)
 
 
-def _share(option: str, given: Any) -> float | None:
-    if given is not None and not is_number(given, 0, 1):
-        raise OptionError(option, f"must be a number from 0 to 1; got {excerpt(given)}")
-    return None if given is None else float(given)
+_Kinds = Annotated[Mapping[str, str], BeforeValidator(_kinds), must("be a dict of kinds by column")]
+_Moment = Annotated[datetime | None, BeforeValidator(_moment)]
+_Parameters = Annotated[Mapping[str, Value], BeforeValidator(read_parameters)]
+_Number = Annotated[float | None, Field(strict=True, allow_inf_nan=False)]
+_Share = Annotated[_Number, Field(ge=0, le=1), must("be a number from 0 to 1")]
+_Money = Annotated[_Number, Field(gt=0), must("be a number above 0")]
+_Beta = Annotated[
+    _Number, Field(ge=LEAST_BETA, le=MOST_BETA), must(f"be from {LEAST_BETA:g} to {MOST_BETA:g}")
+]
+_Seed = Annotated[
+    int, Field(ge=0, le=_MOST_SEED), must(f"be a whole number from 0 to {_MOST_SEED}")
+]
+_ModelName = Annotated[
+    str | None,
+    Field(strict=True, pattern=r"^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$"),
+    must("be up to 64 letters, digits, '.', '_' and '-', since it goes in URLs"),
+]
+_Address = Annotated[
+    str | None,
+    Field(strict=True, pattern=r"^\S+:\d{1,5}/?$"),
+    must("be an address such as tcp://HOST:8786"),
+]
 
 
-def _money(option: str, given: Any) -> float | None:
-    if given is not None and not (is_number(given, 0, sys.float_info.max) and given > 0):
-        raise OptionError(option, f"must be a number above 0; got {excerpt(given)}")
-    return None if given is None else float(given)
+class TrainingOptions(BaseModel):
+    """Raises `OptionError` on a wrong value. Its JSON holds all but `labels`, which is data."""
 
+    model_config = ConfigDict(frozen=True, extra="forbid", validate_default=True, defer_build=True)
 
-def _seed(option: str, given: Any) -> int:
-    if not isinstance(given, Integral) or not 0 <= int(given) <= _MOST_SEED:
-        rule = f"must be a whole number from 0 to {_MOST_SEED}"
-        raise OptionError(option, f"{rule}; got {excerpt(given)}")
-    return int(given)
-
-
-def _switch(option: str, given: object) -> bool:
-    return bool(given)
-
-
-def _as_given(option: str, given: object) -> object:
-    return given
-
-
-def _address(option: str, given: object) -> object:
-    if given is not None and not (isinstance(given, str) and re.fullmatch(r"\S+:\d{1,5}/?", given)):
-        raise OptionError(option, f"takes an address such as tcp://HOST:8786; got {excerpt(given)}")
-    return given
-
-
-def _name(option: str, given: object) -> object:
-    if given is not None and not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9._-]{0,63}", str(given)):
-        raise OptionError(option, "goes in URLs, so use up to 64 letters, digits, '.', '_' and '-'")
-    return given
-
-
-@dataclass(frozen=True, kw_only=True)
-class TrainingOptions:
-    target: Annotated[
-        str | None, Option(_text, "COLUMN", "The outcome. Without it, DATA holds passengers.")
-    ] = None
-    positive: Annotated[str | None, Option(_text, "VALUE", "The outcome to predict.")] = None
-    drop: Annotated[Sequence[str], Option(_columns, "COLUMN", "Leave out a column.")] = ()
-    types: Annotated[
-        Mapping[str, str], Option(_kinds, "COLUMN=KIND", f"A column's kind: one of {_KINDS}.")
-    ] = field(default_factory=dict)
-    group: Annotated[
-        str | None, Option(_text, "COLUMN", "Keep the rows of each of its values in one fold.")
-    ] = None
-    time: Annotated[str | None, Option(_text, "COLUMN", "Always validate on later rows.")] = None
-    # These three take more than text in Python: a DataFrame, a date or a timedelta.
-    since: Annotated[Any, Option(read_moment, "T", SINCE_HELP)] = None
-    until: Annotated[Any, Option(read_moment, "T", UNTIL_HELP)] = None
-    labels: Annotated[Any, Option(_as_given, "FILE", LABELS_HELP)] = None
-    label_time: Annotated[str | None, Option(_text, "COLUMN", LABEL_TIME_HELP)] = None
-    weight: Annotated[
-        str | None, Option(_text, "COLUMN", "How many real records each row stands for.")
-    ] = None
+    target: Annotated[Name, Flag("COLUMN", "The outcome. Without it, DATA holds passengers.")] = (
+        None
+    )
+    positive: Annotated[Name, Flag("VALUE", "The outcome to predict.")] = None
+    drop: Annotated[Names, Flag("COLUMN", "Leave out a column.")] = ()
+    types: Annotated[_Kinds, Flag("COLUMN=KIND", f"A column's kind: one of {_KINDS}.")] = {}
+    group: Annotated[Name, Flag("COLUMN", "Keep the rows of each of its values in one fold.")] = (
+        None
+    )
+    time: Annotated[Name, Flag("COLUMN", "Always validate on later rows.")] = None
+    since: Annotated[_Moment, Flag("T", SINCE_HELP)] = None
+    until: Annotated[_Moment, Flag("T", UNTIL_HELP)] = None
+    labels: Annotated[OptionalData, Field(exclude=True), Flag("FILE", LABELS_HELP)] = None
+    label_time: Annotated[Name, Flag("COLUMN", LABEL_TIME_HELP)] = None
+    weight: Annotated[Name, Flag("COLUMN", "How many real records each row stands for.")] = None
     true_rate: Annotated[
-        float | None, Option(_share, "SHARE", "The positives' real share, which gives the weights.")
+        _Share, Flag("SHARE", "The positives' real share, which gives the weights.")
     ] = None
-    increasing: Annotated[
-        Sequence[str], Option(_columns, "COLUMN", "The probability only rises with it.")
-    ] = ()
-    decreasing: Annotated[
-        Sequence[str], Option(_columns, "COLUMN", "The probability only falls with it.")
-    ] = ()
+    increasing: Annotated[Names, Flag("COLUMN", "The probability only rises with it.")] = ()
+    decreasing: Annotated[Names, Flag("COLUMN", "The probability only falls with it.")] = ()
     beta: Annotated[
-        float | None,
-        Option(_beta, None, "A missed positive's cost, in false alarms.  [default: 1.5]"),
+        _Beta, Flag(None, "A missed positive's cost, in false alarms.  [default: 1.5]")
     ] = None
-    threshold: Annotated[
-        float | None, Option(_share, "P", "The least probability of a positive prediction.")
-    ] = None
-    flag_rate: Annotated[
-        float | None, Option(_share, "SHARE", "Pick the threshold that flags this share.")
-    ] = None
+    threshold: Annotated[_Share, Flag("P", "The least probability of a positive prediction.")] = (
+        None
+    )
+    flag_rate: Annotated[_Share, Flag("SHARE", "Pick the threshold that flags this share.")] = None
     cost: Annotated[
-        str | None,
-        Option(_text, "COLUMN", "What missing each record costs. It sets its threshold."),
+        Name, Flag("COLUMN", "What missing each record costs. It sets its threshold.")
     ] = None
     false_alarm_cost: Annotated[
-        float | None, Option(_money, "AMOUNT", "With --cost: what a false alarm costs.")
+        _Money, Flag("AMOUNT", "With --cost: what a false alarm costs.")
     ] = None
-    seed: Annotated[int, Option(_seed, None, "Fixes the folds and the sampling.")] = 0
-    tune: Annotated[bool, Option(_switch, None, "Search for LightGBM's parameters.")] = False
+    seed: Annotated[_Seed, Flag(None, "Fixes the folds and the sampling.")] = 0
+    tune: Annotated[Switch, Flag(None, "Search for LightGBM's parameters.")] = False
     parameters: Annotated[
-        Mapping[str, Value],
-        Option(read_parameters, "NAME=VALUE", "A LightGBM parameter, in place of the recipes."),
-    ] = field(default_factory=dict)
-    name: Annotated[str | None, Option(_name, None, "The model's name in /model and /v2.")] = None
+        _Parameters, Flag("NAME=VALUE", "A LightGBM parameter, in place of the recipes.")
+    ] = {}
+    name: Annotated[_ModelName, Flag(None, "The model's name in /model and /v2.")] = None
     scheduler: Annotated[
-        str | None, Option(_address, "ADDRESS", "Train a folder of Parquet on this Dask cluster.")
+        _Address, Flag("ADDRESS", "Train a folder of Parquet on this Dask cluster.")
     ] = None
 
-    def __post_init__(self) -> None:
-        for each in fields(self):
-            _, option = get_args(each.type)
-            object.__setattr__(self, each.name, option.read(each.name, getattr(self, each.name)))
+    @model_validator(mode="after")
+    def _check_combinations(self) -> Self:
         if self.flag_rate == 0:
             raise OptionError("flag_rate", "must be above 0, or no record is flagged")
         if self.threshold is not None and self.flag_rate is not None:
@@ -194,6 +145,7 @@ class TrainingOptions:
                     raise OptionError(name, "contradicts a cost for each record; give only one")
             if self.false_alarm_cost is None:
                 raise OptionError("false_alarm_cost", "is needed beside a cost for each record")
+        return self
 
     @property
     def loss_beta(self) -> float:
@@ -203,5 +155,4 @@ class TrainingOptions:
     @classmethod
     def among(cls, arguments: Mapping[str, Any]) -> Self:
         """The options among a function's arguments. Its other arguments are ignored."""
-        names = arguments.keys() & {each.name for each in fields(cls)}
-        return cls(**{name: arguments[name] for name in names})
+        return cls(**{name: arguments[name] for name in cls.model_fields if name in arguments})

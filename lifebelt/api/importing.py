@@ -1,34 +1,35 @@
 """`from_lightgbm`: from a user's own LightGBM model to a Lifebelt one."""
 
-import sys
-from typing import Any
+from typing import Annotated, Any
 
 import numpy
+from pydantic import Field
 
-from lifebelt.api.model import FilePath, Model, reporting
-from lifebelt.arguments import check_arguments
+from lifebelt.api.model import Model, reporting
+from lifebelt.arguments import A_SOURCE, A_TABLE, Data, Output, Text, checked, must
 from lifebelt.model import file
 from lifebelt.model.atomic import check_distinct
-from lifebelt.model.errors import OptionError
 from lifebelt.model.reporter import Reporter
-from lifebelt.model.wording import excerpt
-from lifebelt.tables.reading import Data, DataSource
-from lifebelt.training.options import TrainingOptions, is_number
+from lifebelt.tables.reading import DataSource
+from lifebelt.training.options import TrainingOptions
+
+_Finite = Annotated[float, Field(strict=True, allow_inf_nan=False), must("be one finite number")]
 
 
+@checked
 def from_lightgbm(
-    model: Any,
-    data: "Data | numpy.ndarray",
+    model: Annotated[Any, A_SOURCE, must("be an LGBMClassifier, a Booster or a valid path")],
+    data: Annotated[Data | numpy.ndarray, A_SOURCE, A_TABLE],
     *,
     target: str | None = None,
     positive: str | int | bool | None = None,
-    decimal: str | None = None,
+    decimal: Text = None,
     encoding: str | None = None,
     beta: float = 1.0,
-    init_score: float = 0.0,
+    init_score: _Finite = 0.0,
     threshold: float | None = None,
     name: str | None = None,
-    out: FilePath | None = None,
+    out: Output = None,
 ) -> Model:
     """Makes a `Model` that answers exactly as a LightGBM model of your own does.
 
@@ -41,7 +42,6 @@ def from_lightgbm(
 
     The other options are those of `train`.
     """
-    check_arguments(locals())
     options = TrainingOptions.among(locals())
     if isinstance(data, numpy.ndarray):
         import pandas
@@ -52,21 +52,20 @@ def from_lightgbm(
         return run_import(model, sample, options, init_score, out, reporter)
 
 
+@checked
 def run_import(
     booster: Any,
     sample: DataSource,
     options: TrainingOptions,
-    init_score: float,
-    out: FilePath | None,
+    init_score: _Finite,
+    out: Output,
     reporter: Reporter,
 ) -> Model:
     """The whole of an import, for Python and the command line alike."""
     from lifebelt.training.importing.importer import import_model
 
-    if not is_number(init_score, -sys.float_info.max, sys.float_info.max):
-        raise OptionError("init_score", f"must be one finite number; got {excerpt(init_score)}")
     check_distinct({"out": out}, {"DATA": sample.data, "the booster": booster})
-    model = Model(file.dump(import_model(booster, sample, options, float(init_score), reporter)))
+    model = Model(file.dump(import_model(booster, sample, options, init_score, reporter)))
     if out:
         model.save(out)
     return model

@@ -1,16 +1,28 @@
 """`Model`, and `load`, which opens one."""
 
-import os
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
-from typing import Any, TypeVar, Unpack, overload
+from typing import Annotated, Any, TypeVar, Unpack, overload
 
 from lifebelt.any_frame import Frame, as_pandas, same_kind
 from lifebelt.api.summary import summary_html
-from lifebelt.arguments import check_arguments
+from lifebelt.arguments import (
+    AnyPath,
+    Data,
+    FilePath,
+    Name,
+    Names,
+    OptionalData,
+    Output,
+    Text,
+    check_path,
+    checked,
+    checked_by,
+    must,
+)
 from lifebelt.model import file
 from lifebelt.model.atomic import write_atomically
 from lifebelt.model.errors import LifebeltError, LifebeltWarning
@@ -21,15 +33,14 @@ from lifebelt.model.predictor import Predictor
 from lifebelt.model.records.encoder import MAX_PROBLEMS
 from lifebelt.model.records.findings import Problem
 from lifebelt.model.reporter import Reporter
-from lifebelt.model.wording import as_text, excerpt
-from lifebelt.python_records import Asked, Record, Records, Several, is_one_record, plain_records
+from lifebelt.model.wording import excerpt
+from lifebelt.python_records import Asked, Record, Records, is_one_record, plain_records
 from lifebelt.tables.periods import Every, Moment, Timing
-from lifebelt.tables.reading import Data, DataSource
+from lifebelt.tables.reading import DataSource
 
-FilePath = str | os.PathLike[str]
 AnyFrame = TypeVar("AnyFrame", bound=Frame)
 
-_USERS_FRAME = 4  # counting `reporting`, contextlib, the public function and its caller
+_USERS_FRAME = 5  # counting `reporting`, contextlib, the public function, `checked` and its caller
 
 
 @contextmanager
@@ -39,6 +50,16 @@ def reporting() -> Iterator[Reporter]:
     yield reporter
     for message in reporter.warnings:
         warnings.warn(message, LifebeltWarning, stacklevel=_USERS_FRAME)
+
+
+def _check_other_model(given: object) -> None:
+    if given is not None and not isinstance(given, Model):
+        check_path(given)
+
+
+_OtherModel = Annotated[
+    "Model | AnyPath | None", checked_by(_check_other_model), must("be a Model or a valid path")
+]
 
 
 class Model:
@@ -71,9 +92,9 @@ class Model:
         """The features, metrics and provenance: `GET /model`, without the service's limits."""
         return self._predictor.describe().model_dump(mode="json")
 
+    @checked
     def save(self, path: FilePath) -> None:
         """Writes the model file, whole or not at all. A server that watches `path` switches."""
-        check_arguments(locals())
         with write_atomically(Path(path)) as stream:
             stream.write(self._data)
 
@@ -83,13 +104,14 @@ class Model:
     @overload
     def predict(self, records: Records, **options: Unpack[Asked]) -> list[dict[str, Any]]: ...
 
+    @checked
     def predict(
         self,
-        records: Any,
+        records: Annotated[Any, checked_by(iter), must("be a record, several, or a DataFrame")],
         *,
-        explain: Several = "trees",
+        explain: Names = "trees",
         threshold: float | None = None,
-        vary: Several = (),
+        vary: Names = (),
     ) -> Any:
         """What `POST /predict` answers: a dict for a record, and a list for a list or a DataFrame.
 
@@ -100,7 +122,6 @@ class Model:
 
         One bad record raises `LifebeltError`. To score the others anyway, use `predict_frame`.
         """
-        check_arguments(locals())
         options = Options(explain=explain, threshold=threshold, vary=vary)
         is_one, exact = is_one_record(records), self._predictor.exact_float32
         plain = list(plain_records([records] if is_one else records, lambda: exact))
@@ -110,14 +131,15 @@ class Model:
         answers = to_plain(predict(self._predictor, batch, options).answers())
         return answers[0] if is_one else answers
 
+    @checked
     def predict_frame(
         self,
         frame: AnyFrame,
         *,
-        explain: Several = "none",
+        explain: Names = "none",
         threshold: float | None = None,
-        vary: Several = (),
-        decimal: str | None = None,
+        vary: Names = (),
+        decimal: Text = None,
         strict: bool = False,
     ) -> AnyFrame:
         """The columns that `lifebelt predict` adds, in a frame of the same kind and index.
@@ -129,7 +151,6 @@ class Model:
         Columns that the model does not know are ignored. `decimal` is the decimal mark of numbers
         that are held as text. With `strict`, a feature that has no column raises.
         """
-        check_arguments(locals())
         from lifebelt.tables.scoring import TableScorer, local_backend
 
         options = Options(explain=explain, threshold=threshold, vary=vary)
@@ -138,23 +159,24 @@ class Model:
             scored: AnyFrame = same_kind(frame, scorer.score_frame(as_pandas(frame)))
         return scored
 
+    @checked
     def evaluate(
         self,
         data: Data,
         *,
         threshold: float | None = None,
-        against: "Model | FilePath | None" = None,
-        labels: "Data | None" = None,
-        label_time: str | None = None,
+        against: _OtherModel = None,
+        labels: OptionalData = None,
+        label_time: Name = None,
         time: str | None = None,
         since: Moment | None = None,
         until: Moment | None = None,
         every: Every | None = None,
-        weight: str | None = None,
-        group: str | None = None,
-        by: Several = (),
-        report: FilePath | None = None,
-        decimal: str | None = None,
+        weight: Name = None,
+        group: Name = None,
+        by: Names = (),
+        report: Output = None,
+        decimal: Text = None,
         encoding: str | None = None,
     ) -> dict[str, Any]:
         """Measures the model on a labelled DataFrame or file, as `lifebelt evaluate --json`.
@@ -168,7 +190,6 @@ class Model:
         by:      columns of `data`, features or not, for whose segments to give results too.
         report:  where to write the results as a page of HTML.
         """
-        check_arguments(locals())
         from lifebelt.monitoring.evaluation import EvaluationOptions, evaluate
         from lifebelt.training.loading.selection import Selection
 
@@ -176,18 +197,13 @@ class Model:
             against = load(against)
         other = against._predictor if against else None
         source = DataSource(data, decimal, encoding)
-        # In a DataFrame, a column's name may be a number.
-        weight, group, label_time = (
-            None if name is None else as_text(name) for name in (weight, group, label_time)
-        )
         selection = Selection(Timing.of(time, since, until, every), labels, label_time)
-        is_several = isinstance(by, Iterable) and not isinstance(by, str)
-        columns = [as_text(name) for name in (by if is_several else [by]) if name is not None]
         page = Path(report) if report else None
-        options = EvaluationOptions(selection, threshold, other, weight, group, columns, page)
+        options = EvaluationOptions(selection, threshold, other, weight, group, by, page)
         with reporting() as reporter:
             return evaluate(self._predictor, source, options, reporter).as_dict()
 
+    @checked
     def drift(
         self,
         data: Data,
@@ -196,9 +212,9 @@ class Model:
         since: Moment | None = None,
         until: Moment | None = None,
         every: Every | None = None,
-        report: FilePath | None = None,
+        report: Output = None,
         strict: bool = False,
-        decimal: str | None = None,
+        decimal: Text = None,
         encoding: str | None = None,
     ) -> dict[str, Any]:
         """Compares a table or a prediction log with training's rows, as `lifebelt drift --json`.
@@ -210,7 +226,6 @@ class Model:
         strict: raises `LifebeltError` if a feature or a pair of them has drifted. With `every`,
                 it judges the last period that has enough rows.
         """
-        check_arguments(locals())
         from lifebelt.monitoring.drift import measure_drift
 
         page = Path(report) if report else None
@@ -230,7 +245,7 @@ def _say(problem: Problem, is_only_record: bool) -> str:
     return f"{place}: {problem.message}."
 
 
+@checked
 def load(path: FilePath) -> Model:
     """Opens a model file, and verifies it."""
-    check_arguments(locals())
     return Model(file.read_bytes(Path(path)), Path(path))

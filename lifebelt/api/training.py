@@ -4,31 +4,32 @@ from collections.abc import Mapping
 from contextlib import ExitStack
 from pathlib import Path
 
-from lifebelt.api.model import FilePath, Model, reporting
-from lifebelt.arguments import check_arguments
+from lifebelt.api.model import Model, reporting
+from lifebelt.arguments import OptionalData, Output, Text, checked
 from lifebelt.model import file
 from lifebelt.model.atomic import check_distinct, write_atomically
 from lifebelt.model.reporter import Reporter
 from lifebelt.python_records import Several
 from lifebelt.tables.periods import Moment
-from lifebelt.tables.reading import Data, DataSource
+from lifebelt.tables.reading import DataSource
 from lifebelt.training.options import TrainingOptions
 
 
+@checked
 def train(
-    data: "Data | None" = None,
+    data: OptionalData = None,
     *,
     target: str | None = None,
     positive: str | int | bool | None = None,
     drop: Several = (),
     types: Mapping[str, str] | None = None,
-    decimal: str | None = None,
+    decimal: Text = None,
     encoding: str | None = None,
     group: str | None = None,
     time: str | None = None,
     since: Moment | None = None,
     until: Moment | None = None,
-    labels: "Data | None" = None,
+    labels: OptionalData = None,
     label_time: str | None = None,
     weight: str | None = None,
     true_rate: float | None = None,
@@ -44,8 +45,8 @@ def train(
     parameters: Mapping[str, bool | int | float | str] | None = None,
     name: str | None = None,
     scheduler: str | None = None,
-    out: FilePath | None = None,
-    report: FilePath | None = None,
+    out: Output = None,
+    report: Output = None,
 ) -> Model:
     """Fits a model to a DataFrame or a file. With no `data`, to the bundled passengers.
 
@@ -78,7 +79,6 @@ def train(
     out:        where to save the model file as well.
     report:     where to write the model's card, as HTML.
     """
-    check_arguments(locals())
     options = TrainingOptions.among(locals())
     from lifebelt.training.loading import training_source
 
@@ -90,8 +90,8 @@ def train(
 def run_training(
     source: DataSource,
     options: TrainingOptions,
-    out: FilePath | None,
-    report: FilePath | None,
+    out: Output,
+    report: Output,
     reporter: Reporter,
 ) -> Model:
     """The whole of training, for Python and the command line alike."""
@@ -112,7 +112,8 @@ def run_training(
             encoded, (boosting, validation) = fit_distributed(source, options, reporter)
         else:
             encoded = load_training(source, options, reporter)  # read, recognise and encode
-            boosting, validation = fit_trees(encoded.data, options, reporter)
+            is_passengers = options.target is None
+            boosting, validation = fit_trees(encoded.data, options, reporter, is_passengers)
         contents, scores = measure(encoded, boosting, validation, options, reporter)
         model = Model(file.dump(contents))
 

@@ -2,17 +2,17 @@
 
 import inspect
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import Field, fields
 from pathlib import Path
-from typing import Annotated, Any, get_args, get_origin
+from typing import Annotated, Any, get_origin
 
+from pydantic.fields import FieldInfo
 from typer import Argument, Option
 
 from lifebelt.cli.terminal import STANDARD_OUTPUT, flag
 from lifebelt.model.atomic import check_distinct
 from lifebelt.model.errors import OptionError
 from lifebelt.model.wording import excerpt
-from lifebelt.training.options import SINCE_HELP, UNTIL_HELP, TrainingOptions
+from lifebelt.training.options import SINCE_HELP, UNTIL_HELP, Flag, TrainingOptions
 
 MODEL = Path("model.json")
 
@@ -59,25 +59,26 @@ def training_flags(without: Collection[str] = ()) -> Callable[[Command], Command
 
     def add_flags(command: Command) -> Command:
         *own, _ = inspect.signature(command).parameters.values()
-        flags = [_as_flag(each) for each in fields(TrainingOptions) if each.name not in without]
+        options = TrainingOptions.model_fields.items()
+        flags = [_as_flag(name, field) for name, field in options if name not in without]
         command.__signature__ = inspect.Signature([*own, *flags])  # type: ignore[attr-defined]
         return command
 
     return add_flags
 
 
-def _as_flag(field: Field[Any]) -> inspect.Parameter:
+def _as_flag(name: str, field: FieldInfo) -> inspect.Parameter:
     """The parameter from which Typer makes the flag. One that takes several values repeats."""
-    takes, option = get_args(field.type)
-    default, help_text = field.default, option.help
+    [shown] = (each for each in field.metadata if isinstance(each, Flag))
+    takes: Any = field.annotation
+    default, help_text = field.default, shown.help
     if get_origin(takes) in (Sequence, Mapping):
         takes, default, help_text = list[str] | None, None, f"{help_text} Repeats."
-    elif takes is Any:
+    elif takes not in (bool, int, float | None):
         takes = str | None
-    typer_option = Option(flag(field.name), metavar=option.metavar, help=help_text)
-    annotation = Annotated[takes, typer_option]  # type: ignore[valid-type]
+    annotation = Annotated[takes, Option(flag(name), metavar=shown.metavar, help=help_text)]
     return inspect.Parameter(
-        field.name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=annotation
+        name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=annotation
     )
 
 

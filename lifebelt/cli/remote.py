@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from pydantic import ValidationError
 
-from lifebelt.client import Client, ServiceError, wants_exact_float32
+from lifebelt.client import Client, ServiceError
 from lifebelt.model.errors import LifebeltError
 from lifebelt.model.options import Options
 from lifebelt.model.presets import encoder_for
@@ -50,7 +50,7 @@ def remote_backend(url: str) -> Iterator[Backend]:
         }
 
     with client:
-        yield Backend(model["id"], encoder, model["trees"], wants_exact_float32(model), answer)
+        yield Backend(model["id"], encoder, model["trees"], model["exact_float32"], answer)
 
 
 def _ids(chunk: Table, rows: RowNumbers, encoder: Encoder) -> dict[str, list[str | None]]:

@@ -1,6 +1,8 @@
 """Whatever value a keyword of a public call gets, the call works or raises `LifebeltError`."""
 
 import inspect
+import subprocess
+import sys
 import warnings
 from contextlib import chdir, suppress
 from fractions import Fraction
@@ -12,7 +14,8 @@ import pandas as pd
 import pytest
 
 import lifebelt
-from lifebelt import Client, LifebeltError, Model
+from lifebelt import Client, LifebeltClassifier, LifebeltError, Model
+from lifebelt.training.options import TrainingOptions
 
 ODD_VALUES = [
     None, True, 0, 3, -1, 2.5, 10**400, float("nan"), float("inf"), 1j, Fraction(1, 2), pd.NA,
@@ -96,6 +99,11 @@ def test_no_value_of_any_keyword_gives_a_raw_error(name, calls, tmp_path, monkey
         ("train", "name", 123),
         ("train", "types", 5),
         ("train", "out", 3),
+        ("train", "out", ""),
+        ("train", "name", False),
+        ("train", "tune", "maybe"),
+        ("Model.predict_frame", "strict", "maybe"),
+        ("Model.drift", "strict", [False]),
         ("from_lightgbm", "init_score", "1"),
         ("load", "path", None),
         ("Model.save", "path", 3),
@@ -117,8 +125,69 @@ def test_the_error_names_the_keyword(calls, name, keyword, value):
 
 def test_values_that_only_resemble_the_documented_types_still_work(small):
     loose = {"types": [("x", "number")], "drop": iter(()), "seed": np.int64(0), "tune": 0}
-    model = lifebelt.train(FRAME, target="y", positive=np.int64(1), out="", name=False, **loose)
+    model = lifebelt.train(FRAME, target="y", positive=np.int64(1), **loose)
     assert model.id == small.id
     answer = model.predict(FRAME.iloc[0], explain=np.array(["features"]), threshold="0", vary=None)
     assert answer["threshold"] == 0 and "feature_contributions" in answer
     Client(timeout=(1, None), retries=float("inf"), api_key="").close()
+
+
+@pytest.mark.parametrize(("word", "meaning"), [("false", False), ("False", False), ("true", True)])
+def test_tune_as_a_word_means_what_it_says(word, meaning, monkeypatch):
+    def begin_fit(data, options, *_, **__):
+        raise FitBegan(options.tune)
+
+    monkeypatch.setattr("lifebelt.training.fitting.choosing.fit_trees", begin_fit)
+    with pytest.raises(FitBegan, match=str(meaning)):
+        lifebelt.train(FRAME, target="y", tune=word)
+    with pytest.raises(FitBegan, match=str(meaning)):
+        LifebeltClassifier(tune=word).fit(FRAME[["x"]], FRAME["y"])
+
+
+def test_strict_as_a_word_means_what_it_says(model_path):
+    model = lifebelt.load(model_path)
+    alike = pd.DataFrame({"pclass": [1] * 300, "sex": "female"})  # drifted, and lacks columns
+    for call in (model.predict_frame, model.drift):
+        assert len(call(alike, strict="false"))
+        with pytest.raises(LifebeltError, match=r"^(?!strict must)"):
+            call(alike, strict="true")
+
+
+def test_what_if_as_a_word_means_what_it_says(model_path, make_api):
+    client = Client()
+    client._http = make_api(model_path)
+    record = {"pclass": 1, "sex": "female"}
+    counts = []
+    for what_if in ("true", True, "false", False):
+        client.predict(record, what_if=what_if)
+        counts.append(client._http.get("/drift").json()["rows"])
+    assert counts == [0, 0, 1, 2]
+    with pytest.raises(LifebeltError, match="what_if: must be true or false"):
+        client.predict(record, what_if="maybe")
+
+
+def test_an_unknown_or_missing_argument_is_pythons_own_error():
+    with pytest.raises(TypeError, match="unexpected keyword argument 'taget'"):
+        lifebelt.train(FRAME, taget="y")
+    with pytest.raises(TypeError, match="missing a required"):
+        lifebelt.load()
+
+
+def test_the_options_of_training_survive_json():
+    options = TrainingOptions(
+        target=3,
+        drop="id",
+        types={"zip": "category"},
+        since="7d",
+        beta=2,
+        tune=True,
+        parameters={"eta": "1", "extra_trees": True, "bagging_fraction": 0.5},
+    )
+    assert TrainingOptions.model_validate_json(options.model_dump_json()) == options
+    assert TrainingOptions(labels=FRAME).model_dump_json() == TrainingOptions().model_dump_json()
+
+
+@pytest.mark.slow
+def test_the_client_loads_neither_pydantic_nor_numpy():
+    code = "import sys, lifebelt; lifebelt.Client(); print({'pydantic', 'numpy'} & {*sys.modules})"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

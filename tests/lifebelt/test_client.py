@@ -1,6 +1,8 @@
 import os
 import threading
+import time
 from contextlib import contextmanager
+from email.utils import formatdate
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from types import SimpleNamespace
 
@@ -8,7 +10,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from lifebelt import Client, ServiceError, transport
+from lifebelt import Client, ServiceError
 from lifebelt.service.settings import Settings
 from tests.samples import MAN, PASSENGERS
 from tests.servers import free_port, running
@@ -76,7 +78,7 @@ def scripted(*replies):
 @pytest.fixture
 def waits(monkeypatch):
     asked = []
-    monkeypatch.setattr(transport, "time", SimpleNamespace(sleep=asked.append, time=lambda: 0))
+    monkeypatch.setattr("httpx_retries.retry.time", SimpleNamespace(sleep=asked.append))
     return asked
 
 
@@ -90,15 +92,17 @@ def no_proxies(monkeypatch):
 def test_what_may_pass_is_retried_as_late_as_the_service_asks(waits):
     replies = (
         None,
-        "502 X",
+        "200 OK\r\nContent-Length: 99",  # the body breaks off
         "504 X\r\nRetry-After: soon",
         "429 X\r\nRetry-After: 3",
-        "503 X\r\nRetry-After: Thu, 01 Jan 1970 00:00:07 GMT",
+        f"503 X\r\nRetry-After: {formatdate(time.time() + 20, usegmt=True)}",
         "503 X\r\nRetry-After: 86400",
+        "503 X\r\nRetry-After: 1",
+        "502 X",
     )
     with scripted(*replies, "200 OK") as (url, _), Client(url) as client:
         assert client.model() == {"id": "m"}
-    assert waits == [0.1, 0.2, 0.4, 3, 7, 30]
+    assert waits == [0.1, 0.2, 0.4, 3, pytest.approx(15, abs=5), 30, 6.4, 12.8]
 
 
 def test_the_default_patience_outlasts_a_restart(waits):

@@ -22,7 +22,9 @@ def few_candidates():
 def test_the_baseline_is_the_published_one_and_test_labels_choose_nothing(passengers):
     train, test = comparison.split_rows(passengers, last_rows=100, seed=0)
     true, flipped = (
-        comparison.compare_models(train, replace(test, labels=labels), 0, Reporter()).models
+        comparison.compare_models(
+            train, replace(test, labels=labels), 0, Reporter(), published=True
+        ).models
         for labels in (test.labels, 1 - test.labels)
     )
     assert dict(true[0].confusion) == {"tn": 57, "fp": 7, "fn": 5, "tp": 31}
@@ -50,7 +52,7 @@ def test_a_rows_label_has_no_say_in_its_nested_prediction(passengers, monkeypatc
     labels = passengers.labels.copy()
     labels[test] = 1 - labels[test]
     true, flipped = (
-        choosing.fit_trees(data, TrainingOptions(tune=True), Reporter())[1].log_odds
+        choosing.fit_trees(data, TrainingOptions(tune=True), Reporter(), published=True)[1].log_odds
         for data in (passengers, replace(passengers, labels=labels))
     )
     np.testing.assert_array_equal(true, flipped)

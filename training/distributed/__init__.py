@@ -1,7 +1,6 @@
 """Training on a Dask cluster. This module loads no Dask, so that it can say when that is needed."""
 
 import sys
-from dataclasses import fields
 from importlib.util import find_spec
 
 from lifebelt.model.errors import LifebeltError, OptionError
@@ -43,7 +42,7 @@ def _check_options(options: TrainingOptions) -> None:
     if options.target is None:
         raise OptionError("target", "is needed on Dask")
     defaults = TrainingOptions()
-    for name in (each.name for each in fields(options) if each.name not in _WORKING.split()):
+    for name in (each for each in TrainingOptions.model_fields if each not in _WORKING.split()):
         if getattr(options, name) is not getattr(defaults, name):
             raise OptionError(name, f"does not work on Dask. {_INSTEAD}")
     if "text" in options.types.values():

@@ -97,7 +97,7 @@ def _fit(
     )
 
     parameters = {**default_parameters(data, whole.rows), **options.parameters}
-    beta = fitting_beta(data, options.loss_beta)
+    beta = fitting_beta(options.loss_beta)
     negatives, positives = totals.weights * plan.factors
     start = math.log(beta * positives / negatives)
     grower = Grower(cluster, parts, plan, data.schema, parameters, beta, start)

@@ -63,15 +63,15 @@ class Boosting:
         self._ranks: Ranks | None = None
         if parameters.get("extra_trees"):
             self._ranks = Ranks(columns, self._schema.column_inputs())
-        self._binned = self._rows(columns, None)
-        tested = None
+        self._binned = self._bin(columns, None)
+        valid_set = None
         if held_out is not None:
-            tested = self._rows(self._schema.columns(held_out.matrix), self._binned)
-        self._begin(train, tested)
+            valid_set = self._bin(self._schema.columns(held_out.matrix), self._binned)
+        self._start(train, valid_set)
         self._terms = linear_terms(train, self._loss) if is_linear else None
 
     def on_fold(self, data: Dataset, train: Rows, test: Rows) -> "Boosting":
-        """A new booster on some of this one's rows, which are `data`.
+        """A new booster for one fold of `data`, the rows that this one was made with.
 
         A large table is not copied and binned again, unless its inputs depend on the fold.
         """
@@ -79,17 +79,17 @@ class Boosting:
             return Boosting(*data.split(train, test), self._chosen, self._beta, self._seed)
         part = copy.copy(self)
         part._binned = self._binned.subset(train.tolist())
-        part._begin(data.without_inputs().take(train), self._binned.subset(test.tolist()))
+        part._start(data.without_inputs().take(train), self._binned.subset(test.tolist()))
         return part
 
-    def _begin(self, train: Dataset, tested: lightgbm.Dataset | None) -> None:
+    def _start(self, train: Dataset, valid_set: lightgbm.Dataset | None) -> None:
         self._loss = WeightedLoss(train.labels, self._beta, train.unit_weights())
         self._trees_by_round: list[int] = []
-        for rows in filter(None, (self._binned, tested)):
+        for rows in filter(None, (self._binned, valid_set)):
             rows.construct().set_init_score(np.full(rows.num_data(), self._loss.start()))
         self._booster = lightgbm.Booster(self._parameters, self._binned)
-        if tested is not None:
-            self._booster.add_valid(tested, "held out")
+        if valid_set is not None:
+            self._booster.add_valid(valid_set, "held out")
 
     def grow(self) -> None:
         """Add a tree. LightGBM drops one that has no split, unless it is the first."""
@@ -101,7 +101,7 @@ class Boosting:
         return len(self._trees_by_round)
 
     def trees(self, rounds: int) -> Trees:
-        """Those of exactly `rounds` rounds: grows any that are lacking, and ignores later ones."""
+        """The trees of the first `rounds` rounds. Grows more if there are fewer."""
         while self.rounds < rounds:
             self.grow()
         text = text_of(self._booster, self._trees_by_round[rounds - 1])
@@ -117,14 +117,14 @@ class Boosting:
             scores.append(raw.copy())
             return []
 
-        # LightGBM updates these scores after each tree, but hands them only to a custom metric.
+        # LightGBM updates these scores after each tree, but exposes them only to a custom metric.
         self._booster.eval_valid(keep)
         raw: Floats = scores[0]
         return raw
 
     def _derivatives(self, raw: Floats) -> tuple[Floats, Floats]:
         if self._terms is not None:
-            # Those of squared error, so that the tree copies the next term.
+            # Squared error's gradient and Hessian, so that the tree fits the next linear term.
             return -next(self._terms, np.zeros(len(raw))), np.ones(len(raw))
         derivatives = self._loss.derivatives(raw)
         if self._is_large:
@@ -134,12 +134,12 @@ class Boosting:
                 values -= _ROUNDER
         return derivatives
 
-    def _rows(self, columns: Floats, reference: lightgbm.Dataset | None) -> lightgbm.Dataset:
+    def _bin(self, columns: Floats, reference: lightgbm.Dataset | None) -> lightgbm.Dataset:
         if self._ranks:
-            columns = self._ranks.of(columns)
+            columns = self._ranks.transform(columns)
         count = len(columns)
         if self._ranks and reference is None:
-            columns = self._ranks.with_rows_above(columns)
+            columns = self._ranks.with_dummy_rows(columns)
         # The columns keep LightGBM's neutral names: users' own can corrupt its text model.
         rows = lightgbm.Dataset(
             columns,
@@ -148,7 +148,7 @@ class Boosting:
             categorical_feature=categorical_columns(self._schema),
             params=dict(self._parameters),
         )
-        # The rows above only shape the bins, which a subset keeps.
+        # Drop the dummy rows after binning. A subset keeps the bins.
         return rows if len(columns) == count else rows.subset(list(range(count)))
 
 

@@ -1,14 +1,12 @@
 """Chooses a booster's parameters by cross-validation, on several cores, and fits it."""
 
-import signal
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextlib import contextmanager
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 
-from joblib import Parallel, delayed, parallel_config
 from lightgbm.basic import LightGBMError
 
 from lifebelt.model.errors import OptionError
@@ -16,11 +14,22 @@ from lifebelt.model.reporter import Advance, Reporter
 from lifebelt.model.values import Floats
 from lifebelt.training.dataset import Dataset
 from lifebelt.training.fitting.boosting import Boosting, Parameters, fit
-from lifebelt.training.fitting.cores import in_own_process, may_start_a_process, usable_cores
+from lifebelt.training.fitting.cores import (
+    in_own_process,
+    in_processes,
+    may_start_a_process,
+    usable_cores,
+)
 from lifebelt.training.fitting.ensemble import Ensemble
 from lifebelt.training.fitting.folds import ONE_FOLD_FROM, folds
-from lifebelt.training.fitting.mixing import Mixture, mix
-from lifebelt.training.fitting.parameters import default_parameters, fitting_beta, grid, recipes
+from lifebelt.training.fitting.mixing import Mixture, best_alone, mix
+from lifebelt.training.fitting.parameters import (
+    default_parameters,
+    fitting_beta,
+    grid,
+    recipes,
+    without_recipes,
+)
 from lifebelt.training.fitting.trees import Trees
 from lifebelt.training.fitting.validation import (
     Validation,
@@ -37,14 +46,34 @@ Fitted = tuple[Ensemble, Mixture]  # the final trees, and the validations that c
 _MORE_TREES = 0.2
 
 
-def fit_trees(data: Dataset, options: TrainingOptions, reporter: Reporter) -> Fitted:
-    """By the recipes, a search, or the user's own parameters, as the options say."""
-    beta, given = fitting_beta(data, options.loss_beta), options.parameters
+@dataclass(frozen=True)
+class _Method:
+    beta: float
+    seed: int
+    published: bool
+
+    def mix(self, data: Dataset, validations: Sequence[Validation]) -> Mixture:
+        return best_alone(validations) if self.published else mix(data, validations, self.seed)
+
+
+def fit_trees(
+    data: Dataset, options: TrainingOptions, reporter: Reporter, published: bool = False
+) -> Fitted:
+    """By the recipes, a grid search, or the user's own parameters, as the options say.
+
+    The `published` method fits one booster at the given beta, with no recipes or recalibration.
+    """
+    beta = options.loss_beta if published else fitting_beta(options.loss_beta)
+    method, given = _Method(beta, options.seed, published), options.parameters
+    candidates = grid(data) if options.tune else recipes(data)
+    if published:
+        candidates = without_recipes(data, candidates)
     try:
         if options.tune:
-            return _fit_tuned(data, _overridden(grid(data), given), beta, options.seed, reporter)
-        candidates = [{**default_parameters(data), **given}] if given else recipes(data)
-        return _fit_best(data, candidates, beta, options.seed, reporter)
+            return _fit_tuned(data, _overridden(candidates, given), method, reporter)
+        if given:
+            candidates = [{**default_parameters(data), **given}]
+        return _fit_best(data, candidates, method, reporter)
     except LightGBMError as error:
         if not given:
             raise
@@ -58,48 +87,48 @@ def _overridden(candidates: Sequence[Parameters], given: Parameters) -> list[Par
 
 
 def _fit_best(
-    data: Dataset, candidates: Sequence[Parameters], beta: float, seed: int, reporter: Reporter
+    data: Dataset, candidates: Sequence[Parameters], method: _Method, reporter: Reporter
 ) -> Fitted:
     with reporter.progress("Cross-validating", sum(map(most_trees, candidates))) as advance:
         if len(candidates) == 1:
-            return _fit_one(data, candidates[0], beta, seed, advance)
-        work = [partial(cross_validate, data, each, beta, seed) for each in candidates]
+            return _fit_one(data, candidates[0], method, advance)
+        work = [
+            partial(cross_validate, data, each, method.beta, method.seed) for each in candidates
+        ]
         with _validating(work, advance) as jobs:
-            mixture = mix(data, [job.result() for job in jobs], seed)
+            mixture = method.mix(data, [job.result() for job in jobs])
     with reporter.progress("Fitting", None):
-        return _fit_mixture(data, mixture, beta, seed, _MORE_TREES)
+        return _fit_mixture(data, mixture, method, _MORE_TREES)
 
 
-def _fit_one(
-    data: Dataset, parameters: Parameters, beta: float, seed: int, advance: Advance
-) -> Fitted:
-    """Two boosters grow side by side. With more than two cores, each gets half of them."""
+def _fit_one(data: Dataset, parameters: Parameters, method: _Method, advance: Advance) -> Fitted:
+    """Fits and validates at the same time. With more than two cores, each gets half of them."""
     cores = usable_cores()
-    grow = partial(_grow_both, data, parameters, beta, seed, cores)
-    # GOSS draws other rows with more threads.
-    is_repeatable = parameters.get("data_sample_strategy") != "goss"
-    if cores > 2 and len(data) >= ONE_FOLD_FROM and is_repeatable and may_start_a_process():
+    grow = partial(_grow_both, data, parameters, method, cores)
+    # GOSS's sample depends on the number of threads.
+    is_deterministic = parameters.get("data_sample_strategy") != "goss"
+    if cores > 2 and len(data) >= ONE_FOLD_FROM and is_deterministic and may_start_a_process():
         trees, validation = in_own_process(partial(grow, (cores + 1) // 2), advance)
     else:
         trees, validation = grow(1, advance)
-    mixture = mix(data, [validation], seed)
+    mixture = method.mix(data, [validation])
     return Ensemble([trees], mixture.weights, mixture.shift), mixture
 
 
 def _grow_both(
     data: Dataset,
     parameters: Parameters,
-    beta: float,
-    seed: int,
+    method: _Method,
     cores: int,
     threads_each: int,
     advance: Advance,
 ) -> tuple[Trees, Validation]:
-    """Grows the final trees while another thread finds out how many of them to keep."""
+    """Grows the final trees while another thread finds their number by early stopping."""
+    beta, seed = method.beta, method.seed
     final = Boosting(data, None, {**parameters, "num_threads": threads_each}, beta, seed)
 
     def measure(advance: Advance) -> Validation:
-        # Made in the thread that grows them, since LightGBM is silenced thread by thread.
+        # Created in this thread, because LightGBM's log level is thread-local.
         boosters = [final.on_fold(data, *fold) for fold in folds(data, seed)]
         return validate(data, boosters, parameters, beta, seed, advance)
 
@@ -111,47 +140,39 @@ def _grow_both(
 
 
 def _fit_tuned(
-    data: Dataset, candidates: Sequence[Parameters], beta: float, seed: int, reporter: Reporter
+    data: Dataset, candidates: Sequence[Parameters], method: _Method, reporter: Reporter
 ) -> Fitted:
-    """Grid search, measured by an outer cross-validation."""
-    with reporter.progress("Tuning", (1 + len(folds(data, seed))) * len(candidates)) as advance:
+    """Grid search, measured by nested cross-validation."""
+    searches = 1 + len(folds(data, method.seed))
+    with reporter.progress("Tuning", searches * len(candidates)) as advance:
 
         def score(train: Dataset, matrix: Floats) -> Floats:
-            return _search(train, candidates, beta, seed, advance)[0].log_odds(matrix)
+            return _search(train, candidates, method, advance)[0].log_odds(matrix)
 
-        final, best = _search(data, candidates, beta, seed, advance)
-        # The winner's own held-out scores would flatter it. So search afresh inside each fold,
-        # where no row helps to choose its own model.
-        return final, replace(best, log_odds=out_of_fold(data, seed, score))
+        final, best = _search(data, candidates, method, advance)
+        # The winner's own held-out scores are optimistic, so repeat the search in each fold.
+        return final, replace(best, log_odds=out_of_fold(data, method.seed, score))
 
 
-def _fit_mixture(
-    data: Dataset, mixture: Mixture, beta: float, seed: int, more_trees: float = 0
-) -> Fitted:
+def _fit_mixture(data: Dataset, mixture: Mixture, method: _Method, more_trees: float = 0) -> Fitted:
     boosters = []
     for part in mixture.parts:
         rounds = min(part.rounds + int(more_trees * part.rounds), most_trees(part.parameters))
-        boosters.append(fit(data, part.parameters, rounds, beta, seed))
+        boosters.append(fit(data, part.parameters, rounds, method.beta, method.seed))
     return Ensemble(boosters, mixture.weights, mixture.shift), mixture
 
 
 def _search(
-    data: Dataset, candidates: Sequence[Parameters], beta: float, seed: int, advance: Advance
+    data: Dataset, candidates: Sequence[Parameters], method: _Method, advance: Advance
 ) -> Fitted:
     """Fits the best mixture of the candidates. Advances once for each."""
-    # Processes, not threads: on a small table most of the time is spent in Python. They ignore
-    # Ctrl-C, which the parent handles, or each would print a traceback.
-    with parallel_config(
-        "loky", initializer=signal.signal, initargs=(signal.SIGINT, signal.SIG_IGN)
-    ):
-        results = Parallel(n_jobs=usable_cores(), return_as="generator")(
-            delayed(cross_validate)(data, parameters, beta, seed) for parameters in candidates
-        )
-        validations = []
-        for result in results:
-            validations.append(result)
-            advance(1)
-    return _fit_mixture(data, mix(data, validations, seed), beta, seed)
+    jobs = [partial(cross_validate, data, each, method.beta, method.seed) for each in candidates]
+    validations = []
+    # Processes, not threads: on a small table most of the time is spent in Python.
+    for validation in in_processes(jobs, usable_cores()):
+        validations.append(validation)
+        advance(1)
+    return _fit_mixture(data, method.mix(data, validations), method)
 
 
 @contextmanager

@@ -32,7 +32,7 @@ class Ensemble:
         return total
 
     def ranked_features(self) -> list[str]:
-        """All features' names, from the one whose splits gained the most to the least."""
+        """All features' names, by total split gain, largest first."""
         gains: Counter[str] = Counter()
         for each in self.boosters:
             gains.update(each.gains())

@@ -1,4 +1,4 @@
-"""Which rows a model is fitted on, and which it is measured on."""
+"""Cross-validation splits: stratified, by group, or forward in time."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -17,12 +17,14 @@ from lifebelt.model.values import Floats
 from lifebelt.model.wording import percent
 from lifebelt.training.dataset import Dataset, Rows
 
-Fold = tuple[Rows, Rows]  # the rows to fit on, and the rows to measure on
+Fold = tuple[Rows, Rows]  # the training rows and the test rows
 
 FOLDS = 5
 ONE_FOLD_FROM = 100_000  # rows; from here on, one held-out fifth is enough to measure on
 _MOST_GROUPS_STRATIFIED = 500  # StratifiedGroupKFold takes a second for every 10,000 groups
-_UNEVEN = 0.02  # of the rows: how much stratifying may widen the gap between the folds' sizes
+_MOST_IMBALANCE = (
+    0.02  # of the rows: how much stratifying may widen the gap between the folds' sizes
+)
 # With a time column, each of the last three tenths is scored by a model of all earlier rows.
 # Earlier periods would say less about how the model will do from now on.
 _PERIOD_STARTS = (0.7, 0.8, 0.9)
@@ -42,7 +44,7 @@ def folds(data: Dataset, seed: int) -> list[Fold]:
         stratified = StratifiedKFold(count, shuffle=True, random_state=seed)
         splits = list(stratified.split(data.labels, data.labels))
     else:
-        splits = _apart(data, _LAST_FIFTH if is_large else _PERIOD_STARTS, seed)
+        splits = _group_and_time_folds(data, _LAST_FIFTH if is_large else _PERIOD_STARTS, seed)
     return splits[:1] if is_large else splits
 
 
@@ -51,7 +53,7 @@ def held_out_fifth(data: Dataset, seed: int) -> Fold:
         rows = np.arange(len(data))
         train, test = train_test_split(rows, test_size=0.2, stratify=data.labels, random_state=seed)
         return train, test
-    return _apart(data, _LAST_FIFTH, seed)[0]
+    return _group_and_time_folds(data, _LAST_FIFTH, seed)[0]
 
 
 def describe_folds(data: Dataset, seed: int) -> str:
@@ -70,22 +72,22 @@ def describe_folds(data: Dataset, seed: int) -> str:
     return method if data.groups is None else f"{method}, with no group on both sides"
 
 
-def _apart(data: Dataset, period_starts: tuple[float, ...], seed: int) -> list[Fold]:
-    """Folds in which no group is on both sides, and the measured rows are the later ones."""
-    sides: list[tuple[Any, Any]] = []  # each marks the rows to fit on and those to measure on
+def _group_and_time_folds(data: Dataset, period_starts: tuple[float, ...], seed: int) -> list[Fold]:
+    """Folds in which no group is on both sides, and the test rows are the later ones."""
+    masks: list[tuple[Any, Any]] = []  # of each fold's training rows and test rows
     fold_of_row = None if data.groups is None else _group_folds(data.groups, data.labels, seed)
     if data.times is None:
-        sides = [(fold_of_row != fold, fold_of_row == fold) for fold in range(FOLDS)]
+        masks = [(fold_of_row != fold, fold_of_row == fold) for fold in range(FOLDS)]
     else:
         for fold, (before, during) in enumerate(_periods(data.times, period_starts)):
             if data.groups is not None:
                 # Hold out one fold's groups, and measure only on groups that were not fitted on.
                 before &= fold_of_row != fold
                 during &= ~np.isin(data.groups, data.groups[before])
-            sides.append((before, during))
+            masks.append((before, during))
     usable = [
         (np.flatnonzero(train), np.flatnonzero(test))
-        for train, test in sides
+        for train, test in masks
         if test.any() and len(np.unique(data.labels[train])) == 2
     ]
     if not usable:
@@ -104,9 +106,9 @@ def _group_folds(groups: Rows, labels: Floats, seed: int) -> Rows:
     fold_of_row, sizes = _split(GroupKFold(count), groups, labels)
     if len(distinct) <= _MOST_GROUPS_STRATIFIED and min(labels.sum(), (1 - labels).sum()) >= FOLDS:
         # Even sizes come first, and StratifiedGroupKFold may add a huge group to a full fold.
-        stratified, its_sizes = _split(StratifiedGroupKFold(count), groups, labels)
-        if np.ptp(its_sizes) <= np.ptp(sizes) + _UNEVEN * len(groups) and its_sizes.all():
-            fold_of_row, sizes = stratified, its_sizes
+        stratified, new_sizes = _split(StratifiedGroupKFold(count), groups, labels)
+        if np.ptp(new_sizes) <= np.ptp(sizes) + _MOST_IMBALANCE * len(groups) and new_sizes.all():
+            fold_of_row, sizes = stratified, new_sizes
     # The fold nearest to a fifth of the rows goes first, since it may be the only one used.
     order = np.abs(sizes - len(groups) / FOLDS).argsort(kind="stable")
     return np.take(np.argsort(order), fold_of_row)

@@ -14,29 +14,29 @@ from lifebelt.model.values import Floats
 from lifebelt.training.dataset import Dataset
 from lifebelt.training.fitting.loss import WeightedLoss
 
-_PASSES = 12
+_EPOCHS = 12
 _L2 = 3.0
-_OUTLIERS = 0.002  # of the rows at each end, which count as the nearest other value
+_OUTLIERS = 0.002  # the share of rows that is winsorised at each end
 
 
 def linear_terms(data: Dataset, loss: WeightedLoss) -> Iterator[Floats]:
-    """Each input's term for every row, largest first. With the start, they make the raw score."""
+    """Each input's term for every row, largest first. They sum to the raw score less its start."""
     designs = list(map(_design, data.matrix.T, data.schema.inputs()))
     coefficients = [np.zeros(2 + len(each.categories)) for each in data.schema.inputs()]
     raw = np.full(len(data), loss.start())
-    for _ in range(_PASSES):
-        for (which, x), fitted in zip(designs, coefficients, strict=True):
-            # A Newton step for this input alone. With rare positives, a long one would overshoot.
+    for _ in range(_EPOCHS):
+        for (slot, x), fitted in zip(designs, coefficients, strict=True):
+            # Coordinate descent by Newton steps, clipped since rare positives make them overshoot.
             gradient, hessian = loss.derivatives(raw)
-            slope = np.bincount(which, gradient * x, len(fitted)) + _L2 * fitted
-            step = (-slope / (np.bincount(which, hessian * x * x, len(fitted)) + _L2)).clip(-1, 1)
+            slope = np.bincount(slot, gradient * x, len(fitted)) + _L2 * fitted
+            step = (-slope / (np.bincount(slot, hessian * x * x, len(fitted)) + _L2)).clip(-1, 1)
             fitted += step
-            raw += step[which] * x
-            raw -= np.clip((gradient + hessian * step[which] * x).sum() / hessian.sum(), -1, 1)
+            raw += step[slot] * x
+            raw -= np.clip((gradient + hessian * step[slot] * x).sum() / hessian.sum(), -1, 1)
 
     def term(index: int) -> Floats:
-        which, x = designs[index]
-        values: Floats = coefficients[index][which] * x
+        slot, x = designs[index]
+        values: Floats = coefficients[index][slot] * x
         return values - float(values.mean())
 
     sizes = np.array([term(index).var() for index in range(len(designs))])

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from lifebelt.model.odds import sigmoid
-from lifebelt.model.presets import preset_for
 from lifebelt.model.values import Floats
 from lifebelt.training.dataset import Dataset, Rows
 from lifebelt.training.fitting.boosting import Parameters
@@ -16,8 +15,8 @@ from lifebelt.training.fitting.validation import Validation
 PLACES = ("first", "second", "third")  # a mixture has at most one part for each
 
 # More trees are slower to score, so another recipe must cut the loss by this share for each.
-_PRICE_OF_A_TREE = 0.001 / 200
-# L2 penalties, which hold a small table's weights near a plain mean, and its shift near zero.
+_PENALTY_PER_TREE = 0.001 / 200
+# L2 penalties, which hold a small table's weights near equal, and its shift near zero.
 _WEIGHT_L2, _SHIFT_L2 = 40.0, 0.1
 _NEWTON_STEPS = 10
 
@@ -44,41 +43,44 @@ class Mixture:
         }
 
 
-def mix(data: Dataset, validations: Sequence[Validation], seed: int) -> Mixture:
-    """The best of the validations, and then each other that helps most, while any does."""
+def best_alone(validations: Sequence[Validation]) -> Mixture:
     best = min(validations, key=lambda each: each.loss)
-    if not preset_for(data.schema).tries_recipes:
-        return Mixture([best], [1.0], 0.0, best.rows, best.log_odds)
+    return Mixture([best], [1.0], 0.0, best.rows, best.log_odds)
+
+
+def mix(data: Dataset, validations: Sequence[Validation], seed: int) -> Mixture:
+    """Stacking by forward selection: starts from the best, and adds parts while the loss falls."""
+    best = min(validations, key=lambda each: each.loss)
     held_out = data.take(best.rows)
     unit_weights = held_out.unit_weights()
     row_weights = np.ones(len(held_out)) if unit_weights is None else unit_weights
-    # Later periods, or one fold's groups, may have a rate of their own, which is no fault to mend.
-    is_typical = data.times is None and (data.groups is None or len(held_out) == len(data))
+    # Later periods, or one fold's groups, may have another base rate, so they cannot recalibrate.
+    is_representative = data.times is None and (data.groups is None or len(held_out) == len(data))
 
     def coefficients(scores: Floats, rows: Rows | slice) -> Floats:
         """The parts' weights and then the shift, from some of the held-out rows."""
-        # A lone candidate's parameters may be a user's, so its trees stay as they were grown.
+        # A single candidate may hold the user's own parameters, so its trees are not rescaled.
         penalty = _WEIGHT_L2 if len(validations) > 1 else np.inf
-        found = _regress(scores[:, rows], held_out.labels[rows], row_weights[rows], penalty)
-        if (found[:-1] <= 0).any():  # which would turn a monotone constraint around
+        found = _fit_logistic(scores[:, rows], held_out.labels[rows], row_weights[rows], penalty)
+        if (found[:-1] <= 0).any():  # a negative weight would reverse a monotone constraint
             return np.append(np.eye(len(found) - 1)[0], 0)
-        return found if is_typical else np.append(found[:-1] / found[:-1].sum(), 0)
+        return found if is_representative else np.append(found[:-1] / found[:-1].sum(), 0)
 
-    def priced_loss(parts: Sequence[Validation]) -> float:
+    def penalised_loss(parts: Sequence[Validation]) -> float:
         scores = _scores(parts)
         log_odds = np.einsum("i,ij", coefficients(scores, slice(None)), scores)
         losses = np.logaddexp(0, log_odds) - held_out.labels * log_odds
-        price = _PRICE_OF_A_TREE * sum(part.rounds for part in parts)
-        return float(np.average(losses, weights=row_weights)) * (1 + price)
+        penalty = _PENALTY_PER_TREE * sum(part.rounds for part in parts)
+        return float(np.average(losses, weights=row_weights)) * (1 + penalty)
 
     parts = [best]
     for _ in PLACES[1:]:
         unused = [each for each in validations if all(each is not part for part in parts)]
-        parts = min([parts, *([*parts, each] for each in unused)], key=priced_loss)
+        parts = min([parts, *([*parts, each] for each in unused)], key=penalised_loss)
     scores = _scores(parts)
     final = coefficients(scores, slice(None))
 
-    # Each fold is measured with coefficients from the other folds. A lone fold has no others.
+    # Cross-fit the coefficients: each fold uses those of the other folds, if there are any.
     sizes = [len(rows) for _, rows in folds(data, seed)]
     fold_of_row = np.repeat(np.arange(len(sizes)), sizes)
     log_odds = []
@@ -95,17 +97,17 @@ def _scores(parts: Sequence[Validation]) -> Floats:
     return np.array([*(part.log_odds for part in parts), np.ones(len(parts[0].rows))])
 
 
-def _regress(scores: Floats, labels: Floats, weights: Floats, penalty: float) -> Floats:
-    """Logistic regression on `scores`, with a penalty for leaving their plain mean."""
+def _fit_logistic(scores: Floats, labels: Floats, weights: Floats, penalty: float) -> Floats:
+    """Logistic regression on `scores`, with an L2 penalty centred on equal weights."""
     count = len(scores) - 1
-    plain = np.append(np.full(count, 1 / count), 0)
+    prior = np.append(np.full(count, 1 / count), 0)
     free = slice(count if penalty == np.inf else 0, None)
     l2 = np.append(np.full(count, penalty), _SHIFT_L2)[free]
-    found, inputs = plain.copy(), scores[free]
+    found, inputs = prior.copy(), scores[free]
     for _ in range(_NEWTON_STEPS):
         # einsum, because the last digits of a matrix product depend on the number of cores.
         p = sigmoid(np.einsum("i,ij", found, scores))
-        gradient = np.einsum("ij,j", inputs, weights * (p - labels)) + l2 * (found - plain)[free]
+        gradient = np.einsum("ij,j", inputs, weights * (p - labels)) + l2 * (found - prior)[free]
         hessian = np.einsum("ij,kj", inputs * (weights * p * (1 - p)), inputs) + np.diag(l2)
         step = np.linalg.solve(hessian, gradient)
         found[free] -= step / max(1, np.abs(step).max())  # a long step may overshoot

@@ -17,7 +17,7 @@ from lifebelt.model.wording import excerpt
 _MOST_INT = 2**31 - 1  # LightGBM's limit
 _SHARE, _AMOUNT, _COUNT = (0.001, 1.0), (0.0, 1e9), (1, _MOST_INT)
 
-# The least and the greatest value. Whole limits mean a whole number.
+# Each parameter's minimum and maximum. If they are integers, the value must be one too.
 RANGES: Mapping[str, tuple[float, float]] = {
     "num_iterations": (1, 100_000),
     "learning_rate": (0.0001, 1.0),
@@ -74,8 +74,9 @@ _REFUSED = {
 }
 
 
-def read_parameters(option: str, given: object) -> dict[str, Value]:
+def read_parameters(given: object) -> dict[str, Value]:
     """The parameters by their main names. A value may be text, as from a command line."""
+    option = "parameters"
     if given is not None and not isinstance(given, Mapping):
         raise OptionError(option, f"takes a value for each name, as a dict; got {excerpt(given)}")
     if not given:

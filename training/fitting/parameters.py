@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 from sklearn.model_selection import ParameterGrid
 
-from lifebelt.model.presets import preset_for
 from lifebelt.training.dataset import Dataset
 from lifebelt.training.fitting.boosting import Parameters
 from lifebelt.training.fitting.folds import ONE_FOLD_FROM
@@ -15,8 +14,8 @@ class _Size(NamedTuple):
     under_rows: float
     leaves: int
     learning_rate: float
-    share_of_columns: float
-    rows_in_a_leaf: int
+    feature_fraction: float
+    min_data_in_leaf: int
 
 
 # Small, regularised trees for a small table, and larger ones as it grows.
@@ -31,10 +30,10 @@ _MOST_FITTING_BETA = 3.0
 _FEW_FEATURES = 5  # with so few, each tree needs all of them to learn how they interact
 
 
-def fitting_beta(data: Dataset, beta: float) -> float:
-    """The loss's beta. Far from 1, a table's model costs less if only its threshold follows it."""
+def fitting_beta(beta: float) -> float:
+    """The loss's beta. Far from 1, it is better to fit unweighted and move only the threshold."""
     is_mild = 1 / _MOST_FITTING_BETA <= beta <= _MOST_FITTING_BETA
-    return beta if is_mild or not preset_for(data.schema).tries_recipes else 1.0
+    return beta if is_mild else 1.0
 
 
 def default_parameters(data: Dataset, rows: int | None = None) -> Parameters:
@@ -45,8 +44,8 @@ def default_parameters(data: Dataset, rows: int | None = None) -> Parameters:
     return {
         "num_leaves": size.leaves,
         "learning_rate": size.learning_rate,
-        "feature_fraction": 1.0 if has_few_features else size.share_of_columns,
-        "min_data_in_leaf": max(2, min(size.rows_in_a_leaf, rows // 10)),
+        "feature_fraction": 1.0 if has_few_features else size.feature_fraction,
+        "min_data_in_leaf": max(2, min(size.min_data_in_leaf, rows // 10)),
         "lambda_l2": 3.0,
         # LightGBM's default of 100 would rule out splits on categories in a small table.
         "min_data_per_group": max(5, min(100, rows // 40)),
@@ -56,7 +55,7 @@ def default_parameters(data: Dataset, rows: int | None = None) -> Parameters:
 def recipes(data: Dataset) -> list[Parameters]:
     """A few very different ways to boost, one of which suits most tables. See docs/method.md."""
     default = default_parameters(data)
-    if len(data) >= ONE_FOLD_FROM or not preset_for(data.schema).tries_recipes:
+    if len(data) >= ONE_FOLD_FROM:
         return [default]
     common: Parameters = {
         "num_iterations": 1500,
@@ -102,7 +101,7 @@ def recipes(data: Dataset) -> list[Parameters]:
         "num_leaves": 32,
         "learning_rate": 1.0,
         "min_gain_to_split": 0.001,  # or a finished tree would go on to split rounding errors
-        # A term has no noise, so nothing need be smoothed.
+        # The trees copy a linear model's terms, which need no regularisation.
         "min_data_in_leaf": 1,
         "min_data_per_group": 1,
         "cat_smooth": 1.0,
@@ -126,3 +125,9 @@ def grid(data: Dataset) -> list[Parameters]:
     }
     candidates: list[Parameters] = [{**default, **choice} for choice in ParameterGrid(choices)]
     return candidates + [recipe for recipe in recipes(data) if recipe != default]
+
+
+def without_recipes(data: Dataset, candidates: list[Parameters]) -> list[Parameters]:
+    """The candidates that are not recipes, or else the defaults."""
+    excluded = recipes(data) if len(data) < ONE_FOLD_FROM else []
+    return [each for each in candidates if each not in excluded] or [default_parameters(data)]

@@ -1,8 +1,9 @@
 """Gives LightGBM each number as its rank, so that `extra_trees` can draw every threshold.
 
-Left to itself, it never draws a number's last threshold, and so cannot split a column of 1 and 2.
-It also wastes draws on a bin for zero, even an empty one. Its draws from two thresholds alternate
-strictly, so two such columns may never meet in one tree. Ranks start at zero and have no gaps.
+On raw values, extra_trees never picks a column's last threshold, so it cannot split a column of 1
+and 2. It also wastes draws on the bin for zero, even an empty one. And with two thresholds its
+draws alternate strictly, so two such columns may never meet in one tree. Dense ranks from zero,
+with a dummy top bin, avoid all three.
 """
 
 import re
@@ -20,46 +21,48 @@ class Ranks:
 
     def __init__(self, columns: Floats, inputs: Sequence[Input]) -> None:
         self._has_missing = np.isnan(columns).sum(axis=0) > 0
-        self._limits: dict[int, Floats] = {}  # by column: the threshold above each rank
+        self._thresholds: dict[int, Floats] = {}  # by column: the threshold above each rank
         self._ranges: dict[int, str] = {}
-        # In the rows above, NaN adds to no category, and zero keeps a sparse column sparse.
-        self._row_above = np.array(
+        # In a dummy row, NaN adds to no category, and zero keeps a sparse column sparse.
+        self._dummy_row = np.array(
             [np.nan if each.encoding == "native" else 0 for each in inputs], float
         )
         for place, each in enumerate(inputs):
             if each.encoding != "value" or np.isnan(columns[:, place]).all():
                 continue
             values = np.unique(columns[:, place])
-            is_simple = len(values) <= 2 and not self._has_missing[place]  # needs no bin above
+            is_binary = len(values) <= 2 and not self._has_missing[place]  # needs no dummy bin
             values = values[~np.isnan(values)]
-            middles = values[:-1] / 2 + values[1:] / 2
-            # Between two neighbouring floats, the middle may round up to the higher one.
-            self._limits[place] = np.append(
-                np.where(middles < values[1:], middles, values[:-1]), np.inf
+            midpoints = values[:-1] / 2 + values[1:] / 2
+            # Between two neighbouring floats, the midpoint may round up to the higher one.
+            self._thresholds[place] = np.append(
+                np.where(midpoints < values[1:], midpoints, values[:-1]), np.inf
             )
             self._ranges[place] = f"[{values[0]:.17g}:{values[-1]:.17g}]"
-            self._row_above[place] = 0 if is_simple else len(values)
+            self._dummy_row[place] = 0 if is_binary else len(values)
 
-    def of(self, columns: Floats) -> Floats:
+    def transform(self, columns: Floats) -> Floats:
         """Replaces the numbers in `columns` with their ranks."""
-        for place, limits in self._limits.items():
+        for place, limits in self._thresholds.items():
             is_missing = np.isnan(columns[:, place])
             columns[:, place] = limits.searchsorted(columns[:, place])
-            # Where it was fitted on no missing value, LightGBM reads one as zero.
+            # If a column had no missing value in training, LightGBM treats one as zero.
             missing = np.nan if self._has_missing[place] else limits.searchsorted(0)
             columns[is_missing, place] = missing
         return columns
 
-    def with_rows_above(self, ranks: Floats) -> Floats:
-        """Adds enough rows to fill a bin above every rank. The undrawn threshold is then spare."""
-        return np.vstack([ranks, np.tile(self._row_above, (3 + len(ranks) // 100, 1))])
+    def with_dummy_rows(self, ranks: Floats) -> Floats:
+        """extra_trees never picks the last threshold, so add rows that fill a dummy top bin."""
+        return np.vstack([ranks, np.tile(self._dummy_row, (3 + len(ranks) // 100, 1))])
 
     def restore(self, text: str) -> str:
-        """A text model that reads ranks, as one that reads the numbers themselves."""
+        """Rewrites a text model's thresholds from ranks to the original values."""
 
         def thresholds(tree: re.Match[str]) -> str:
             limits = [
-                str(self._limits[place][int(float(limit))]) if place in self._limits else limit
+                str(self._thresholds[place][int(float(limit))])
+                if place in self._thresholds
+                else limit
                 for place, limit in zip(map(int, tree[2].split()), tree[3].split(), strict=True)
             ]
             return tree[1] + " ".join(limits)

@@ -10,7 +10,7 @@ from lifebelt.model.schema import Schema
 from lifebelt.model.values import Floats
 
 # LightGBM records how it ran. A model file should not depend on that, or name any machine.
-_AS_IF_ALONE = {"num_threads": 1, "num_machines": 1, "local_listen_port": 12400, "machines": ""}
+_SINGLE_MACHINE = {"num_threads": 1, "num_machines": 1, "local_listen_port": 12400, "machines": ""}
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ class Trees:
         return self.base_log_odds + np.asarray(raw, np.float64)
 
     def gains(self) -> dict[str, float]:
-        """What the splits on each feature gained."""
+        """Each feature's total split gain."""
         gains = dict.fromkeys(self.schema.names, 0.0)
         by_column = lightgbm.Booster(model_str=self.text).feature_importance("gain")
         for each, gain in zip(self.schema.column_inputs(), by_column, strict=True):
@@ -35,6 +35,6 @@ class Trees:
 
 def text_of(booster: lightgbm.Booster, trees: int | None = None) -> str:
     text = booster.model_to_string(trees)
-    for name, value in _AS_IF_ALONE.items():
+    for name, value in _SINGLE_MACHINE.items():
         text = re.sub(rf"\n\[{name}: .*", f"\n[{name}: {value}]", text)
     return text

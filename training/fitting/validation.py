@@ -52,7 +52,7 @@ def cross_validate(
 
 
 def patience_of(parameters: Parameters) -> int:
-    """How many trees may fail to lower the loss before growing stops."""
+    """Early stopping's patience, in trees."""
     return max(_LEAST_PATIENCE, round(_PATIENCE / float(parameters["learning_rate"])))
 
 

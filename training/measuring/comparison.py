@@ -46,7 +46,9 @@ def split_rows(data: Dataset, last_rows: int | None, seed: int) -> tuple[Dataset
     return data.split(train, test)
 
 
-def compare_models(train: Dataset, test: Dataset, seed: int, reporter: Reporter) -> Study:
+def compare_models(
+    train: Dataset, test: Dataset, seed: int, reporter: Reporter, published: bool = False
+) -> Study:
     """The test rows' labels are used for nothing but the final counts."""
     held_out_rows = train.take(np.concatenate([rows for _, rows in folds(train, seed)]))
 
@@ -67,7 +69,8 @@ def compare_models(train: Dataset, test: Dataset, seed: int, reporter: Reporter)
     baseline = baseline_log_odds(train, test.matrix), out_of_fold(train, seed, baseline_log_odds)
     models = [contender("Logistic regression", 1.0, {}, *baseline)]
     for beta, name in _BOOSTED.items():
-        final, best = fit_trees(train, TrainingOptions(beta=beta, seed=seed, tune=True), reporter)
+        options = TrainingOptions(beta=beta, seed=seed, tune=True)
+        final, best = fit_trees(train, options, reporter, published)
         settings = {**best.parameters, "trees": sum(part.rounds for part in best.parts)}
         models.append(contender(name, beta, settings, final.log_odds(test.matrix), best.log_odds))
     return Study(

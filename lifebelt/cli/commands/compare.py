@@ -46,7 +46,7 @@ def compare(
     source = training_source(data, decimal, encoding, options.target)
     rows = load_training(source, options, reporter).data
     train, test = split_rows(rows, REFERENCE_TEST_ROWS if data is None else None, options.seed)
-    study = compare_models(train, test, options.seed, reporter)
+    study = compare_models(train, test, options.seed, reporter, published=options.target is None)
     if as_json:
         print_json(study.model_dump(mode="json"))
     else:
