@@ -9,7 +9,7 @@ import orjson
 def _array_to_json(array: Any) -> msgspec.Raw | float:
     if isinstance(array, float):  # a subclass of float, which msgspec does not encode itself
         return float(array)
-    # orjson reads NumPy's memory directly, in half the time that going through a list takes.
+    # orjson reads NumPy's memory directly. Going through a list takes half as long again.
     return msgspec.Raw(orjson.dumps(array, option=orjson.OPT_SERIALIZE_NUMPY))
 
 

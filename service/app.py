@@ -22,7 +22,7 @@ from lifebelt.service.routes.browser import add_browser_routes
 from lifebelt.service.routes.describe import describing_routes
 from lifebelt.service.routes.openapi import add_openapi_route
 from lifebelt.service.routes.predict import predict
-from lifebelt.service.routes.scoring import Handler, ScoringEndpoint, Shortcut
+from lifebelt.service.routes.scoring import Handler, ScoringEndpoint, ScoringRouter
 from lifebelt.service.routes.v2.infer import infer
 from lifebelt.service.routes.v2.metadata import metadata_routes
 from lifebelt.service.settings import Settings
@@ -51,7 +51,7 @@ def create_app(settings: Settings, shared: Path | None = None) -> ASGIApp:
 
     # Each layer wraps the ones above it, so a request passes through them from the bottom up.
     app = head_as_get(_other_routes(catalog, metrics, capacity, scoring))
-    app = Shortcut(scoring, require_key(app, key))
+    app = ScoringRouter(scoring, require_key(app, key))
     app = ErrorReplies(app, capacity)
     app = with_prefix(with_model_prefix(app), settings.root_path)
     if settings.cors_origins:

@@ -1,4 +1,4 @@
-"""Keeps large work off the event loop, and bounds how much of it a worker holds."""
+"""Admission control: keeps large work off the event loop, and bounds a worker's backlog."""
 
 import asyncio
 from collections.abc import Callable
@@ -82,7 +82,7 @@ class Capacity:
         self._threads = {lane: ThreadPoolExecutor(1, lane.name) for lane in Lane}  # start lazily
         self._turn = asyncio.Lock()
 
-    async def take_turn(self) -> None:
+    async def yield_to_loop(self) -> None:
         """Lets only one caller continue in each iteration of the event loop.
 
         The loop accepts one new connection per iteration. Short iterations therefore keep single
@@ -93,7 +93,7 @@ class Capacity:
 
     async def run(self, lane: Lane, work: Callable[[], T]) -> T:
         if lane is Lane.SMALL_BATCH:
-            await self.take_turn()
+            await self.yield_to_loop()
             return work()
         if lane in _NEVER_REFUSED:
             return await asyncio.wrap_future(self._threads[lane].submit(work))
@@ -106,7 +106,7 @@ class Capacity:
             self._batches -= 1
 
 
-class Claim:
+class Reservation:
     """One request's share of the capacity, given back when its `with` block ends."""
 
     __slots__ = ("_bytes", "_capacity")
@@ -115,22 +115,22 @@ class Claim:
         self._capacity = capacity
         self._bytes = 0
 
-    def __enter__(self) -> "Claim":
+    def __enter__(self) -> "Reservation":
         return self
 
     def __exit__(self, *_: object) -> None:
         self._capacity.bytes -= self._bytes
 
     async def hold(self, total: int) -> None:
-        """Claims room for `total` bytes in all, or refuses the request."""
+        """Reserves room for `total` bytes in all, or refuses the request."""
         others = self._capacity.bytes - self._bytes
         if others and others + total > self._capacity.settings.max_pending_bytes:
             raise _busy()
         self._add(total - self._bytes)
-        await self._capacity.take_turn()
+        await self._capacity.yield_to_loop()
 
     async def run(self, lane: Lane, work: Callable[[], Reply]) -> Reply:
-        """Runs `work`, and claims room for its reply."""
+        """Runs `work`, and reserves room for its reply."""
         if lane is Lane.RECORD:
             return work()
         reply = await self._capacity.run(lane, partial(self._if_room, lane, work))

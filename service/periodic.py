@@ -1,4 +1,4 @@
-"""Runs a chore at intervals, in a thread of its own."""
+"""Runs a task at intervals, in a thread of its own."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -6,17 +6,17 @@ from threading import Event, Thread
 
 
 @contextmanager
-def every(seconds: float, chore: Callable[[], object], at_end: bool = False) -> Iterator[Thread]:
-    """Runs `chore` until the block ends. With `at_end`, the thread then runs it once more."""
+def every(seconds: float, task: Callable[[], object], at_end: bool = False) -> Iterator[Thread]:
+    """Runs `task` until the block ends. With `at_end`, the thread then runs it once more."""
     stop = Event()
 
     def repeat() -> None:
         while not stop.wait(seconds):
-            chore()
+            task()
         if at_end:
-            chore()
+            task()
 
-    thread = Thread(target=repeat, name=chore.__qualname__, daemon=True)
+    thread = Thread(target=repeat, name=task.__qualname__, daemon=True)
     thread.start()
     try:
         yield thread

@@ -19,13 +19,13 @@ from lifebelt.model.errors import LifebeltError
 from lifebelt.model.file import read_bytes
 from lifebelt.model.predictor import Predictor
 from lifebelt.service.http.uvicorn_extensions import Connection, Supervisor
-from lifebelt.service.models.store import keep_spare
+from lifebelt.service.models.store import save_snapshot
 from lifebelt.service.settings import Settings, read_settings
 from lifebelt.service.telemetry.logs import log_config
 from lifebelt.service.telemetry.prediction_log import check_folder
 
 _SHARED = "LIFEBELT_WORKERS_FOLDER"  # the variable that names the workers' shared temporary folder
-_WORKER_PATIENCE = 60  # seconds before a silent worker is killed; a busy machine starts them slowly
+_HEALTH_CHECK_TIMEOUT = 60  # seconds; generous, since a busy machine starts workers slowly
 
 logger = logging.getLogger("lifebelt")
 
@@ -57,7 +57,7 @@ def serve(options: dict[str, Any]) -> None:
     with shared:
         os.environ[_SHARED] = shared.name
         if data is not None:
-            keep_spare(Path(shared.name) / "model.json", data)
+            save_snapshot(Path(shared.name) / "model.json", data)
         _run(f"{__name__}:worker_app", settings)
 
 
@@ -67,7 +67,7 @@ def _stop_on_hangup(*_: object) -> None:
 
 
 def worker_app() -> ASGIApp:
-    # Some explanations import LightGBM, which would import these too. Serving needs none.
+    # Large models load LightGBM, whose import of these would add over 120 MB to the worker.
     for unused in ("pandas", "sklearn", "matplotlib", "pyarrow"):
         sys.modules.setdefault(unused, None)  # type: ignore[arg-type]
     from lifebelt.service.app import create_app  # here, so that the supervisor never loads it
@@ -97,12 +97,12 @@ def _run(app: ASGIApp | str, settings: Settings) -> None:
         timeout_keep_alive=settings.keep_alive,
         timeout_lame_duck=settings.drain_seconds,
         timeout_graceful_shutdown=settings.shutdown_timeout,
-        timeout_worker_healthcheck=_WORKER_PATIENCE,
+        timeout_worker_healthcheck=_HEALTH_CHECK_TIMEOUT,
         log_config=log_config(settings.log_format == "json"),
         access_log=False,  # its lines hold the query string; the observer writes ours
         proxy_headers=False,
         server_header=False,
-        http=partial(Connection, patience=settings.body_timeout),  # type: ignore[arg-type]
+        http=partial(Connection, io_timeout=settings.body_timeout),  # type: ignore[arg-type]
         ws="none",
     )
     with suppress(KeyboardInterrupt):

@@ -12,7 +12,7 @@ from msgspec import UNSET, Struct, UnsetType, field
 
 from lifebelt.model.answer_field import about
 from lifebelt.model.costs import CostRule
-from lifebelt.model.explanations.variants import Varier
+from lifebelt.model.explanations.variants import VariantEncoder
 from lifebelt.model.odds import sigmoid
 from lifebelt.model.options import Options
 from lifebelt.model.records.batch import Batch
@@ -79,7 +79,7 @@ class Changes:
         self._scorer = scorer
         self._base_log_odds = base_log_odds
         self._schema = encoder.schema
-        self._varier = Varier(encoder)
+        self._variants = VariantEncoder(encoder)
         self._features = {feature.name: feature for feature in self._schema.features}
         self._inputs = self._schema.own_inputs()
         self._all_inputs = self._schema.inputs()
@@ -147,7 +147,7 @@ class Changes:
         return self._searches[name](now)
 
     def _score(self, batch: Batch, row: int, tries: Mapping[str, Floats]) -> list[_Tried]:
-        varied = [self._varier.vary(batch, row, name, codes) for name, codes in tries.items()]
+        varied = [self._variants.vary(batch, row, name, codes) for name, codes in tries.items()]
         totals = self._scorer.varied_totals(batch.matrix[row], [each for _, each in varied])
         return [
             _Tried(codes, variants, sigmoid(self._base_log_odds + its_totals))

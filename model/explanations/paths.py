@@ -1,4 +1,4 @@
-"""A record's way through each tree, told in the user's own features and categories."""
+"""Decision paths: a record's route through each tree, in the user's features and categories."""
 
 import math
 from collections.abc import Sequence

@@ -25,7 +25,7 @@ from lifebelt.model.trees.parse import Route, Tree
 from lifebelt.model.values import Floats
 
 MAX_BYTES = 64 * 2**20
-_ROWS_WORTH_SHARING = 256  # a group may grow to so many rows even if that takes more memory
+_ROWS_WORTH_SHARING = 256  # merge groups up to this size, even at a cost in memory
 _MOST_ROWS = 2**16  # in a group's table, so that a row's number fits 16 bits
 _BLOCK = 2**16  # values summed at a time, so that the work stays in cache
 
@@ -87,7 +87,7 @@ def _shapley(passed: Floats, shares: Floats) -> Floats:
 
 @cache
 def _quadrature(columns: int) -> list[tuple[float, float]]:
-    """Gauss-Legendre points and weights on 0 to 1, enough to be exact for so many columns."""
+    """Gauss-Legendre points and weights on [0, 1], exact for this number of columns."""
     points, weights = np.polynomial.legendre.leggauss((columns + 1) // 2)
     return list(zip((points + 1) / 2, weights / 2, strict=True))
 
@@ -126,7 +126,7 @@ class ShapTables:
             first += len(alike)
 
     def values(self, matrix: Floats) -> Floats:
-        """(records, features). A record's sums are made in one order, alone or in any batch."""
+        """(records, features). The summation order is fixed, so batching changes no value."""
         intervals = list(map(intervals_of, matrix.T, self._edges))
         result = np.zeros((len(matrix), self._features))
         for start in range(0, len(matrix), self._block):

@@ -10,7 +10,7 @@ from lifebelt.model.trees.scorer import Variants
 from lifebelt.model.values import Floats
 
 
-class Varier:
+class VariantEncoder:
     def __init__(self, encoder: Encoder) -> None:
         schema = encoder.schema
         self._encoder = encoder

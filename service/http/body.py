@@ -10,7 +10,7 @@ from starlette.types import Receive, Scope
 from lifebelt.model.wording import excerpt
 from lifebelt.service.http.replies import SMALL_BODY, Refusal
 from lifebelt.service.http.uvicorn_extensions import ARRIVED
-from lifebelt.service.limits import Claim
+from lifebelt.service.limits import Reservation
 from lifebelt.service.settings import Settings
 
 CLOSE = (b"connection", b"close")
@@ -25,7 +25,9 @@ def is_still_arriving(scope: Scope) -> bool:
     return scope["method"] == "POST" and not scope.get(_FINISHED)
 
 
-async def read_body(scope: Scope, receive: Receive, settings: Settings, claim: Claim) -> bytes:
+async def read_body(
+    scope: Scope, receive: Receive, settings: Settings, reservation: Reservation
+) -> bytes:
     limit = settings.max_body_bytes
     inflater = _Inflater() if _check_headers(scope, limit) else None
     parts = []
@@ -45,7 +47,7 @@ async def read_body(scope: Scope, receive: Receive, settings: Settings, claim: C
                 if size > limit:
                     raise _too_large(limit)
                 if size > SMALL_BODY:
-                    await claim.hold(size)
+                    await reservation.hold(size)
                 parts.append(part)
     except TimeoutError:
         scope[_FINISHED] = True

@@ -52,7 +52,7 @@ class ErrorReplies:
         with suppress(TimeoutError):
             async with asyncio.timeout(self._capacity.settings.body_timeout):
                 while (await receive()).get("more_body"):
-                    await self._capacity.take_turn()
+                    await self._capacity.yield_to_loop()
 
 
 def _as_refusal(error: BaseException, scope: Scope) -> Refusal:

@@ -25,7 +25,7 @@ def parse_json(body: bytes, containers: int, values: int, nan_allowed: bool = Fa
     """Refuses, unparsed, a body with over `containers` arrays and objects or `values` values."""
     body = body.removeprefix(codecs.BOM_UTF8)
     # Parsing holds the GIL, and a body of brackets needs about 30 times its size in memory.
-    if is_crowded(body, containers, values) and is_crowded(
+    if may_exceed_limits(body, containers, values) and may_exceed_limits(
         _outside_strings(body), containers, values
     ):
         message = "the body holds more values than any allowed request; send fewer records"
@@ -77,7 +77,7 @@ def count(text: bytes, byte: bytes) -> int:
     return int(np.count_nonzero(np.frombuffer(text, np.uint8) == byte[0]))
 
 
-def is_crowded(text: bytes, containers: int, values: int) -> bool:
+def may_exceed_limits(text: bytes, containers: int, values: int) -> bool:
     """Whether a large text may pass the limits. Brackets and commas in strings count too."""
     if len(text) <= QUICK_BODY:
         return False

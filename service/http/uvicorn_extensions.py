@@ -53,7 +53,7 @@ class _Flow(FlowControl):
             super().resume_reading()
 
 
-class _JoinedWrites:
+class _CoalescedWrites:
     """One response's transport. It sends the headers with the body, which saves a system call."""
 
     __slots__ = ("_head", "_transport", "close", "is_closing")
@@ -72,7 +72,7 @@ class _JoinedWrites:
 
 
 class Connection(HttpToolsProtocol):
-    """Drops a client that takes over `patience` seconds to send headers or to resume reading.
+    """Drops a client that takes over `io_timeout` seconds to send headers or to resume reading.
 
     uvicorn's `cycle` is the request that was parsed last. With pipelining, an earlier one may
     still be `_answering`, and nothing more is read until the last one's turn has come.
@@ -80,10 +80,10 @@ class Connection(HttpToolsProtocol):
 
     flow: _Flow
 
-    def __init__(self, *args: Any, patience: float, **kwargs: Any) -> None:
+    def __init__(self, *args: Any, io_timeout: float, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self._patience = patience
-        self._heard_at = self.loop.time()
+        self._io_timeout = io_timeout
+        self._last_read_at = self.loop.time()
         self._unparsed = b""
         self._answering: RequestResponseCycle | None = None
         self._refusal: Refusal | None = None  # sent once the earlier requests are answered
@@ -97,34 +97,34 @@ class Connection(HttpToolsProtocol):
         self.flow = _Flow(transport)
         self._await_head()
         if len(self.connections) > most_connections():
-            self._make_room()
+            self._evict_idle()
 
     def _await_head(self) -> None:
         if not self._head_timer:
-            self._head_timer = self.loop.call_later(self._patience, self.transport.close)
+            self._head_timer = self.loop.call_later(self._io_timeout, self.transport.close)
 
-    def _make_room(self) -> None:
+    def _evict_idle(self) -> None:
         """Closes the idle connections that have been silent for longest."""
         idle = [each for each in self.connections if isinstance(each, Connection) and each._is_idle]
         count = 1 + int(_CLOSED_AT_ONCE * len(self.connections))
-        for each in heapq.nsmallest(count, idle, key=lambda each: each._heard_at):
+        for each in heapq.nsmallest(count, idle, key=lambda each: each._last_read_at):
             if each is not self:
                 each.transport.close()
 
     @property
-    def _owes_an_answer(self) -> bool:
+    def _has_pending_reply(self) -> bool:
         cycle = self._answering
         return cycle is not None and not cycle.response_complete and ARRIVED in cycle.scope
 
     @property
     def _is_idle(self) -> bool:
-        return not self._owes_an_answer and not self.transport.is_closing()
+        return not self._has_pending_reply and not self.transport.is_closing()
 
     def eof_received(self) -> bool:  # type: ignore[override]
         """A client that has only stopped sending still gets its answer. True keeps it open."""
-        if self._owes_an_answer:
+        if self._has_pending_reply:
             self.cycle.keep_alive = False
-        return self._owes_an_answer
+        return self._has_pending_reply
 
     def connection_lost(self, exc: Exception | None) -> None:
         self._unset_keepalive_if_required()  # uvicorn leaves this timer running after a reset
@@ -137,7 +137,7 @@ class Connection(HttpToolsProtocol):
         super().connection_lost(exc)
 
     def data_received(self, data: bytes) -> None:
-        self._heard_at = self.loop.time()
+        self._last_read_at = self.loop.time()
         self._unparsed += data
         self._parse()
 
@@ -167,7 +167,7 @@ class Connection(HttpToolsProtocol):
                 self._refusal = _invalid(431, message)
         self._unparsed = data[start:]
         self.flow.is_held = bool(self.pipeline or self._refusal)
-        if self._refusal and not self._owes_an_answer:
+        if self._refusal and not self._has_pending_reply:
             self._refuse(self._refusal)
         elif self.flow.is_held:
             self.flow.pause_reading()
@@ -204,7 +204,7 @@ class Connection(HttpToolsProtocol):
         self._answering = cycle
         # No body need follow "100 Continue", or the headers that answer a HEAD.
         if cycle.scope["method"] == "POST" and not cycle.waiting_for_100_continue:
-            cycle.transport = _JoinedWrites(self.transport)  # type: ignore[assignment]
+            cycle.transport = _CoalescedWrites(self.transport)  # type: ignore[assignment]
         super()._start_asgi_task(cycle, app)
 
     def on_body(self, body: bytes) -> None:
@@ -219,7 +219,7 @@ class Connection(HttpToolsProtocol):
 
     def pause_writing(self) -> None:
         # Abort, since `close` would keep the unread answer until the client takes it.
-        self._write_timer = self.loop.call_later(self._patience, self.transport.abort)
+        self._write_timer = self.loop.call_later(self._io_timeout, self.transport.abort)
         super().pause_writing()
 
     def resume_writing(self) -> None:

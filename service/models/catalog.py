@@ -35,14 +35,14 @@ class Catalog:
         self._worker = worker
         self._shared = shared
         self._stores: dict[str, ModelStore] = {}
-        self._complaints: set[str] = set()
+        self._warnings: set[str] = set()
         if not self.is_folder:
             store = self._stores[""] = self._new_store(self.settings.model, "")
             if store.plane is None:
                 store.load()
         self.refresh()
 
-    def meant_by(self, scope: Scope) -> DataPlane | None:
+    def find(self, scope: Scope) -> DataPlane | None:
         """The model that a request's path names. If it names none, the only one, or else None."""
         planes, path = self.planes, scope["path_params"]
         name = path.get("name", scope.get(MODEL_NAME))
@@ -60,8 +60,8 @@ class Catalog:
         scope[MODEL_LABEL] = plane.label
         return plane
 
-    def needed_by(self, scope: Scope) -> DataPlane:
-        if plane := self.meant_by(scope):
+    def require(self, scope: Scope) -> DataPlane:
+        if plane := self.find(scope):
             return plane
         message = "name a model in the path, as in /models/NAME/predict"
         raise self._not_found(scope, message, list(self.planes))
@@ -95,30 +95,30 @@ class Catalog:
         try:
             files = [each for each in folder.iterdir() if each.suffix == ".json" and each.is_file()]
         except OSError as error:
-            self._complain({f"Cannot list {folder}: {error.strerror}. Its models go on serving."})
+            self._warn_once({f"Cannot list {folder}: {error.strerror}. Its models go on serving."})
             return
         named = {file.stem: file for file in files if _ROUTABLE.fullmatch(file.stem)}
-        complaints = {
+        warnings = {
             f"{excerpt(file.name)} is not served. Rename it: a model's name starts with a letter "
             "or a digit, and holds only A to Z, digits, '_', '.' and '-'."
             for file in files
             if file.stem not in named
         }
-        self._complain(complaints if files else {f"{folder} holds no model file, NAME.json, yet."})
+        self._warn_once(warnings if files else {f"{folder} holds no model file, NAME.json, yet."})
         for name in self._stores.keys() - named.keys():
             self._stores.pop(name).remove()
         for name in sorted(named.keys() - self._stores.keys()):
             self._stores[name] = self._new_store(named[name], name)
 
     def _new_store(self, path: Path, label: str) -> ModelStore:
-        spare = self._shared / f"{label or 'model'}.json" if self._shared else None
-        return ModelStore(path, label, self._worker, spare)
+        snapshot = self._shared / f"{label or 'model'}.json" if self._shared else None
+        return ModelStore(path, label, self._worker, snapshot)
 
-    def _complain(self, complaints: set[str]) -> None:
-        """Logs each complaint once, for as long as it holds."""
-        for complaint in sorted(complaints - self._complaints):
-            logger.warning("%s", complaint)
-        self._complaints = complaints
+    def _warn_once(self, warnings: set[str]) -> None:
+        """Logs each warning once, for as long as it holds."""
+        for warning in sorted(warnings - self._warnings):
+            logger.warning("%s", warning)
+        self._warnings = warnings
 
     def _not_found(self, scope: Scope, message: str, served: list[str]) -> Refusal:
         # Some routes need no key, and they must not reveal what is served.

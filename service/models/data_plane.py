@@ -13,7 +13,7 @@ from lifebelt.model.records.columns import Column
 from lifebelt.model.records.encoder import WrongName
 from lifebelt.model.values import Floats
 from lifebelt.service.http.replies import Refusal, refuse_problems
-from lifebelt.service.models.gathering import Gatherer
+from lifebelt.service.models.batching import DynamicBatcher
 from lifebelt.service.settings import Settings
 from lifebelt.service.telemetry.drift_window import DriftWindow
 from lifebelt.service.telemetry.metrics import Metrics
@@ -68,7 +68,7 @@ class DataPlane:
             for kind in EXPLANATIONS
         }
         self.window = DriftWindow(predictor)
-        self.gatherer = Gatherer()
+        self.batcher = DynamicBatcher()
         self._metrics = metrics
         self._log = log
         metrics.start_at_zero(label)

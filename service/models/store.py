@@ -18,28 +18,28 @@ logger = logging.getLogger("lifebelt")
 _Stamp = tuple[int, ...]  # differs whenever the file has been replaced or written to
 
 
-def keep_spare(path: Path, data: bytes) -> None:
+def save_snapshot(path: Path, data: bytes) -> None:
     """If the temporary folder is full, a new worker reads the model file itself."""
-    with suppress(LifebeltError), write_atomically(path) as spare:
-        spare.write(data)
+    with suppress(LifebeltError), write_atomically(path) as snapshot:
+        snapshot.write(data)
 
 
 class ModelStore:
-    def __init__(self, path: Path, label: str, worker: Worker, spare: Path | None) -> None:
+    def __init__(self, path: Path, label: str, worker: Worker, snapshot: Path | None) -> None:
         """`label` is the model's name in a folder of models, and empty for a lone file.
 
-        `spare` is a copy of the served model, so that a restarted worker serves the same one.
+        `snapshot` is a copy of the served model, so that a restarted worker serves the same one.
         """
         self.plane: DataPlane | None = None
         self._path = path
         self._label = label
         self._worker = worker
-        self._spare = spare
+        self._snapshot = snapshot
         self._settled: _Stamp | None = None  # of the last file loaded, or rejected for good
         self._reported: _Stamp | None = None  # of the last file whose failure was logged
-        if spare:
+        if snapshot:
             with suppress(LifebeltError):  # there is none until a worker has loaded the model
-                self.plane = DataPlane(self._predictor(read_bytes(spare)), label, worker)
+                self.plane = DataPlane(self._predictor(read_bytes(snapshot)), label, worker)
 
     def load(self) -> None:
         """Serves the file as it is now, or raises an error that says why not."""
@@ -76,9 +76,9 @@ class ModelStore:
 
     def remove(self) -> None:
         self._log(logger.info, "No longer served, since its file is gone.")
-        if self._spare:
+        if self._snapshot:
             with suppress(OSError):
-                self._spare.unlink()
+                self._snapshot.unlink()
 
     def _stamp(self) -> _Stamp:
         try:
@@ -113,8 +113,8 @@ class ModelStore:
         if self._label and not self.plane:
             self._log(logger.info, f"Serving model {predictor.id}")
         self.plane = DataPlane(predictor, self._label, self._worker)
-        if self._spare:
-            keep_spare(self._spare, data)
+        if self._snapshot:
+            save_snapshot(self._snapshot, data)
 
     def _log(self, write: Callable[..., None], message: str) -> None:
         write("%s", message, extra={"fields": {"name": self._label} if self._label else {}})

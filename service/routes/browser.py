@@ -27,7 +27,7 @@ def add_browser_routes(app: FastAPI, catalog: Catalog) -> None:
     pages = {file.stem: file.read_text("utf-8") for file in _PAGE.glob("*.html")}
 
     def show(request: Request, html: str) -> HTMLResponse:
-        catalog.meant_by(request.scope)  # refuses an unknown name
+        catalog.find(request.scope)  # refuses an unknown name
         if settings.root_path:
             # Every link is relative, so a <base> tag is enough to apply a proxy's prefix.
             html = html.replace(
@@ -40,7 +40,7 @@ def add_browser_routes(app: FastAPI, catalog: Catalog) -> None:
         if not catalog.is_folder:
             return show(request, pages["index"])
         if MODEL_NAME in request.scope:
-            return show(request, _among_several(pages["index"], catalog.needed_by(request.scope)))
+            return show(request, _among_several(pages["index"], catalog.require(request.scope)))
         items = "".join(map(_list_item, catalog.planes.values())) or "<li>There are none yet.</li>"
         shown = items if has_key(request.scope, settings.api_key) else ""
         return show(request, pages["models"].replace("<!-- models -->", shown))
@@ -55,7 +55,7 @@ def add_browser_routes(app: FastAPI, catalog: Catalog) -> None:
 
     @app.get("/models/{name}", include_in_schema=False)
     async def to_page(request: Request) -> RedirectResponse:
-        return RedirectResponse(f"./{quote(catalog.needed_by(request.scope).name)}/")
+        return RedirectResponse(f"./{quote(catalog.require(request.scope).name)}/")
 
     # Python takes these types from the system. Windows may say text/plain, which browsers refuse.
     mimetypes.add_type("text/javascript", ".js")
@@ -64,7 +64,7 @@ def add_browser_routes(app: FastAPI, catalog: Catalog) -> None:
 
 
 def _among_several(page: str, plane: DataPlane) -> str:
-    """A model's page with a way back to the list, and its name even before the key is given."""
+    """Adds the model's name and a link to the list of models. Neither needs the API key."""
     page = page.replace("<!-- name -->", f"<strong>{plane.name}</strong>")
     return page.replace("<!-- all models -->", '<a href="../../">All models</a>')
 

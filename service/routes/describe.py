@@ -80,7 +80,7 @@ def describing_routes(catalog: Catalog, metrics: Metrics, capacity: Capacity) ->
 
     @router.get("/model", operation_id="model", response_model=ModelDescription)
     async def describe_model(request: Request) -> Response:
-        return await report(partial(_description, catalog.needed_by(request.scope)))
+        return await report(partial(_description, catalog.require(request.scope)))
 
     @router.get("/models", operation_id="models")
     async def list_models() -> Models:
@@ -89,7 +89,7 @@ def describing_routes(catalog: Catalog, metrics: Metrics, capacity: Capacity) ->
 
     @router.get("/health", operation_id="health")
     async def health(request: Request) -> Health:
-        plane = catalog.meant_by(request.scope)
+        plane = catalog.find(request.scope)
         return Health(status="ok", model=plane.predictor.id if plane else None)
 
     @router.get(
@@ -101,6 +101,6 @@ def describing_routes(catalog: Catalog, metrics: Metrics, capacity: Capacity) ->
     @router.get("/drift", operation_id="drift", response_model=Drift, responses={409: _OLD_FORMAT})
     async def drift(request: Request) -> Response:
         """This worker's recent records, set against the training rows."""
-        return await report(partial(_recent_drift, catalog.needed_by(request.scope)))
+        return await report(partial(_recent_drift, catalog.require(request.scope)))
 
     return router

@@ -53,7 +53,7 @@ def add_openapi_route(app: FastAPI, catalog: Catalog, capacity: Capacity) -> Non
 
     @app.get("/openapi.json", include_in_schema=False)
     async def openapi(request: Request) -> Response:
-        plane = catalog.meant_by(request.scope)
+        plane = catalog.find(request.scope)
         shown = plane if has_key(request.scope, key) else None
         prefix = quote(request.scope.get("root_path", ""))
         body = await capacity.run(Lane.REPORT, lambda: document(shown, prefix))

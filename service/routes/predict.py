@@ -11,12 +11,12 @@ from lifebelt.model.json_text import extend_array, to_json
 from lifebelt.model.options import Options
 from lifebelt.model.predictions import Predictions
 from lifebelt.model.values import Floats
-from lifebelt.service.http.json_body import count, is_crowded, parse_columns, parse_json
+from lifebelt.service.http.json_body import count, may_exceed_limits, parse_columns, parse_json
 from lifebelt.service.http.replies import Refusal, Reply
 from lifebelt.service.http.uvicorn_extensions import IN_FLIGHT
 from lifebelt.service.limits import Lane, choose_lane
+from lifebelt.service.models.batching import MIN_BATCH_SIZE
 from lifebelt.service.models.data_plane import Sent
-from lifebelt.service.models.gathering import FEWEST_GATHERED
 from lifebelt.service.routes.scoring import ScoringRequest, read_options
 from lifebelt.service.telemetry.observer import REQUEST_ID
 
@@ -28,20 +28,20 @@ async def predict(request: ScoringRequest) -> Reply:
     options = read_options(query)
     most_records = count(request.body, b"{")  # each record opens with a brace
     lane = choose_lane(len(request.body), most_records, request.plane.predictor, options)
-    is_busy = len(request.scope.get(IN_FLIGHT, ())) >= FEWEST_GATHERED
+    is_busy = len(request.scope.get(IN_FLIGHT, ())) >= MIN_BATCH_SIZE
     if is_busy and lane is Lane.RECORD and request.body.startswith(b"{"):
         # The query is the key, so that only records with the same options share a batch.
-        reply = await request.plane.gatherer.submit(query, request, _answer_together)
+        reply = await request.plane.batcher.submit(query, request, _answer_as_batch)
         if reply:
             return reply
-    return await request.claim.run(lane, partial(_answer, request, options))
+    return await request.reservation.run(lane, partial(_answer, request, options))
 
 
 def _answer(request: ScoringRequest, options: Options) -> Reply:
     plane, body = request.plane, request.body
     sent = partial(_as_sent, [request])
     columns = None
-    if body.startswith(b"[") and not is_crowded(body, *plane.parsing_limits):
+    if body.startswith(b"[") and not may_exceed_limits(body, *plane.parsing_limits):
         columns = parse_columns(body, plane.predictor.encoder)
     if columns:
         batch = plane.encode_columns(columns, len(columns[0][1]), options)
@@ -54,7 +54,7 @@ def _answer(request: ScoringRequest, options: Options) -> Reply:
     return plane.score(batch, options, write, sent)
 
 
-def _answer_together(requests: Sequence[ScoringRequest]) -> list[Reply] | None:
+def _answer_as_batch(requests: Sequence[ScoringRequest]) -> list[Reply] | None:
     """Scores requests of one record each as a single batch.
 
     Returns None if any record is invalid, or the batch is too large. The caller then scores each

@@ -18,7 +18,7 @@ from lifebelt.model.records.names import nearest
 from lifebelt.service.http.body import read_body
 from lifebelt.service.http.replies import Reply
 from lifebelt.service.http.routing import route_path
-from lifebelt.service.limits import Capacity, Claim
+from lifebelt.service.limits import Capacity, Reservation
 from lifebelt.service.models.catalog import Catalog
 from lifebelt.service.models.data_plane import DataPlane
 
@@ -31,7 +31,7 @@ class ScoringRequest:
     scope: Scope
     body: bytes
     plane: DataPlane  # looked up once, so that a reload cannot change the model mid-request
-    claim: Claim
+    reservation: Reservation
 
 
 Handler = Callable[[ScoringRequest], Awaitable[Reply]]
@@ -44,15 +44,15 @@ class ScoringEndpoint:
     capacity: Capacity
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        plane = self.catalog.needed_by(scope)
-        with Claim(self.capacity) as claim:
-            body = await read_body(scope, receive, self.capacity.settings, claim)
-            reply = await self.handler(ScoringRequest(scope, body, plane, claim))
+        plane = self.catalog.require(scope)
+        with Reservation(self.capacity) as reservation:
+            body = await read_body(scope, receive, self.capacity.settings, reservation)
+            reply = await self.handler(ScoringRequest(scope, body, plane, reservation))
             await reply.send(send)
 
 
 @dataclass(frozen=True)
-class Shortcut:
+class ScoringRouter:
     """Hands a POST straight to one of `routes`, and any other request to `app`."""
 
     routes: Sequence[Route]

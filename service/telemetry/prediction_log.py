@@ -24,7 +24,7 @@ _LARGEST_FILE = 64 * 2**20
 _LONGEST_FILE_SECONDS = 86_400
 _WRITE_SECONDS = 0.05  # short, so that large batches do not fill the buffer between writes
 _LAST_WRITE_SECONDS = 5  # how long a stalled disk may delay shutdown
-_COMPLAINT_SECONDS = 60
+_LOG_INTERVAL_SECONDS = 60
 
 logger = logging.getLogger("lifebelt")
 
@@ -98,7 +98,7 @@ class PredictionLog:
         self._waiting: dict[str, list[bytes]] = defaultdict(list)
         self._waiting_bytes = 0  # includes the lines that are being written
         self._files: dict[str, _Files] = {}
-        self._complained_at = -float("inf")
+        self._logged_at = -float("inf")
 
     def add(self, label: str, lines: Iterable[LogLine]) -> None:
         """A model's `label` names its subfolder. A lone file's is empty, so it has none."""
@@ -143,8 +143,8 @@ class PredictionLog:
 
     def _drop(self, label: str, text: bytes, reason: str) -> None:
         self._metrics.count("prediction_log_dropped", label, by=text.count(b"\n"))
-        if time.monotonic() - self._complained_at > _COMPLAINT_SECONDS:
-            self._complained_at = time.monotonic()
+        if time.monotonic() - self._logged_at > _LOG_INTERVAL_SECONDS:
+            self._logged_at = time.monotonic()
             logger.error("The prediction log is dropping lines: %s.", reason)
 
 

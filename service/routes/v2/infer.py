@@ -37,12 +37,12 @@ _PLAIN = Options(explain="none")
 async def infer(request: ScoringRequest) -> Reply:
     _is_what_if(request.scope["query_string"])  # refuses a wrong query before the body is parsed
     if len(request.body) > QUICK_BODY:
-        return await request.claim.run(Lane.BATCH, lambda: _answer(request, *_parse(request)))
+        return await request.reservation.run(Lane.BATCH, lambda: _answer(request, *_parse(request)))
     # Even a small body can hold many records, so parse it and count them to choose a lane.
     message, binary = _parse(request)
     records = count_records(message["inputs"])
     lane = choose_lane(len(request.body), records, request.plane.predictor, _PLAIN)
-    return await request.claim.run(lane, partial(_answer, request, message, binary))
+    return await request.reservation.run(lane, partial(_answer, request, message, binary))
 
 
 def _parse(request: ScoringRequest) -> tuple[InferRequest, bytes]:
@@ -118,7 +118,7 @@ def _options(request: ScoringRequest, message: InferRequest, with_trees: bool) -
 
 @lru_cache(256)
 def _is_what_if(query: bytes) -> bool:
-    """Reads the query. Other parameters than these two are ignored, since gateways add some."""
+    """Reads the query. Any other parameter is ignored, since gateways add their own."""
     parameters = parse_qs(query.decode("latin-1"), keep_blank_values=True)
     if "threshold" in parameters:
         raise malformed(

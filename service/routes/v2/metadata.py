@@ -34,7 +34,7 @@ def metadata_routes(catalog: Catalog) -> APIRouter:
     @router.get("/models/{name}/versions/{version}", include_in_schema=False)
     @router.get("/models/{name}", operation_id="model_metadata", **by_name)
     async def model_metadata(request: Request) -> shapes.ModelMetadata:
-        plane = catalog.needed_by(request.scope)
+        plane = catalog.require(request.scope)
         model = plane.predictor
         return {
             "name": plane.name,
@@ -47,6 +47,6 @@ def metadata_routes(catalog: Catalog) -> APIRouter:
     @router.get("/models/{name}/versions/{version}/ready", include_in_schema=False)
     @router.get("/models/{name}/ready", operation_id="model_ready", **by_name)
     async def model_ready(request: Request) -> shapes.Ready:
-        return {"name": catalog.needed_by(request.scope).name, "ready": True}
+        return {"name": catalog.require(request.scope).name, "ready": True}
 
     return router

@@ -1,4 +1,4 @@
-"""Gathers the single records that arrive together, so that they are scored as one batch."""
+"""Dynamic batching: single records that arrive together are scored as one batch."""
 
 import asyncio
 from collections import defaultdict
@@ -7,12 +7,12 @@ from typing import Any
 
 from lifebelt.service.http.replies import Reply
 
-FEWEST_GATHERED = 6  # records; fewer are faster to score one by one
+MIN_BATCH_SIZE = 6  # records; fewer are faster to score one by one
 
 AnswerAll = Callable[[Sequence[Any]], Sequence[Reply] | None]
 
 
-class Gatherer:
+class DynamicBatcher:
     """Groups the items submitted in one iteration of the event loop. It never waits for more."""
 
     def __init__(self) -> None:
@@ -34,7 +34,7 @@ class Gatherer:
         items, futures = zip(*self._groups.pop(key), strict=True)
         replies = None
         try:
-            if len(items) >= FEWEST_GATHERED:
+            if len(items) >= MIN_BATCH_SIZE:
                 replies = answer_all(items)
         finally:
             # If the batch failed, each is scored alone, so one bad record fails no other.
