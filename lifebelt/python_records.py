@@ -5,6 +5,7 @@ from typing import Any, TypeAlias, TypedDict
 
 from lifebelt.any_frame import Frame, as_pandas, is_frame
 from lifebelt.model.errors import LifebeltError
+from lifebelt.python_values import plain_value
 
 Record = Mapping[str, Any]
 Records: TypeAlias = "Iterable[Record] | Frame"
@@ -57,19 +58,5 @@ def _values(series: Any) -> Any:
 
 
 def _plain(value: Any, wants_exact: Callable[[], bool]) -> Any:
-    """Unwraps NumPy values, turns NaN, NA and NaT into None, and other objects into text."""
-    if type(value).__name__ in ("NAType", "NaTType"):
-        return None
-    if type(value).__name__ == "datetime64":  # its `tolist` may give an integer of nanoseconds
-        value = None if value != value else str(value)
-    if type(value).__name__ == "float32" and not wants_exact():
-        value = float(str(value))
-    if isinstance(value, bytes):
-        value = value.decode(errors="backslashreplace")
-    if hasattr(value, "tolist"):
-        value = value.tolist()
-    if value is None or value != value:
-        return None
-    if isinstance(value, tuple):
-        return list(value)
-    return value if isinstance(value, str | int | float | list | dict) else str(value)
+    is_exact = type(value).__name__ == "float32" and wants_exact()
+    return plain_value(float(value) if is_exact else value)

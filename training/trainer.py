@@ -20,7 +20,7 @@ from lifebelt.training.fitting.ensemble import Ensemble
 from lifebelt.training.fitting.folds import describe_folds
 from lifebelt.training.fitting.mixing import Mixture
 from lifebelt.training.fitting.validation import out_of_fold
-from lifebelt.training.loading.labelled import Encoded
+from lifebelt.training.loading.prepare import Encoded
 from lifebelt.training.measuring.baseline import baseline_log_odds
 from lifebelt.training.measuring.doubts import doubts_about, miscalibration
 from lifebelt.training.measuring.flag_rate import threshold_for_rate

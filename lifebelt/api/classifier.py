@@ -24,8 +24,9 @@ from lifebelt.model.reporter import Reporter
 from lifebelt.model.values import Floats
 from lifebelt.python_records import Several
 from lifebelt.tables.cells import Cells, is_blank
+from lifebelt.tables.dialect import Dialect
 from lifebelt.tables.reading.frames import read_frame
-from lifebelt.tables.records import TableEncoder, report_warnings
+from lifebelt.tables.records import RefusedRows, TableEncoder, report_warnings
 
 
 class _InvalidInput(LifebeltError, ValueError):
@@ -110,14 +111,14 @@ class LifebeltClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         check_is_fitted(self, "model_")
         predictor = self.model_._predictor
         table = read_frame(self._frame(X, reset=False).set_axis(self._columns, axis="columns"))
-        encoder = TableEncoder(predictor.encoder, self.decimal, reporter)
+        encoder = TableEncoder(predictor.encoder, Dialect.of(self.decimal), reporter)
         batch = encoder.encode(table, stop_on_doubt=False)
-        for problem in batch.findings.problems():
+        try:
             # A row with no value at all is answered, or one would spoil a whole cross-validation.
-            if problem.field is not None:
-                error = table.error(problem.row, encoder.column_of(problem), problem.message)
-                raise _InvalidInput(str(error))
-        report_warnings(batch.findings.warning_counts(), reporter)
+            encoder.check(table, batch)
+        except RefusedRows as error:
+            raise _InvalidInput(str(error)) from None
+        report_warnings(encoder.warnings, reporter)
         return predict(predictor, batch, Options(explain="none"))
 
     def _frame(self, X: Any, reset: bool) -> pd.DataFrame:

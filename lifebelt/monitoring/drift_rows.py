@@ -10,6 +10,7 @@ from lifebelt.model.predictor import Predictor
 from lifebelt.model.records.batch import Batch
 from lifebelt.model.reporter import Reporter
 from lifebelt.model.values import Floats
+from lifebelt.tables.dialect import Dialect
 from lifebelt.tables.periods import Timing
 from lifebelt.tables.reading import DataSource
 from lifebelt.tables.reading.prediction_log import without_what_ifs
@@ -23,7 +24,7 @@ def read_chunks(
 ) -> Iterator[tuple[Table, Batch, Floats]]:
     """Each chunk, with the codes and the times of those of its rows that can be scored."""
     chunks = _chunks_in_window(predictor, source, timing, reporter)
-    return _valid_rows(predictor, chunks, source.decimal, reporter)
+    return _valid_rows(predictor, chunks, Dialect.of(source.decimal), reporter)
 
 
 def _chunks_in_window(
@@ -50,13 +51,13 @@ def _chunks_in_window(
 def _valid_rows(
     predictor: Predictor,
     chunks: Iterator[tuple[Table, Floats]],
-    decimal: str | None,
+    dialect: Dialect,
     reporter: Reporter,
 ) -> Iterator[tuple[Table, Batch, Floats]]:
-    encoder = TableEncoder(predictor.encoder, decimal, reporter)
+    encoder = TableEncoder(predictor.encoder, dialect, reporter)
     valid = refused = 0
     first_error = None
-    for chunk, times in chunks:
+    for chunk, times in encoder.settled(chunks, lambda timed: timed[0]):
         batch = encoder.encode(chunk.widened(predictor.exact_float32))
         is_valid = np.ones(len(chunk), bool)
         for problem in batch.findings.problems():

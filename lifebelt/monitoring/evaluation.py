@@ -24,6 +24,7 @@ from lifebelt.monitoring.served import (
     other_model_warning,
     served_scores,
 )
+from lifebelt.tables.dialect import Dialect
 from lifebelt.tables.periods import rows_by_period
 from lifebelt.tables.reading import DataSource
 from lifebelt.tables.table import Table
@@ -66,7 +67,7 @@ def evaluate(
     rows = read_rows(predictors, source, options.selection, options.weight, options.group, reporter)
     by_period = dict(rows_by_period(rows.times, every)) if every and rows.times is not None else {}
 
-    measure = partial(_results, predictor, rows.table, options, source.decimal)
+    measure = partial(_results, predictor, rows.table, options, rows.dialect)
     whole = measure(rows.datasets, RESAMPLES, reporter)
     if whole.served and (warning := other_model_warning(whole.served, predictor)):
         reporter.warn(warning)
@@ -92,7 +93,7 @@ def _results(
     predictor: Predictor,
     table: Table,
     options: EvaluationOptions,
-    decimal: str | None,
+    dialect: Dialect,
     datasets: Sequence[Dataset],
     resamples: int,
     reporter: Reporter,
@@ -100,7 +101,7 @@ def _results(
     """`datasets` hold the same rows of `table`: for the model, and for any other."""
     ours, scores = _measure(predictor, datasets[0], options.threshold, resamples, reporter)
     logged = served_scores(table, datasets[0])
-    segments = segments_by(options.by, table, scores, logged, decimal, reporter)
+    segments = segments_by(options.by, table, scores, logged, dialect, reporter)
     comparison = None
     if other := options.against:
         theirs, their_scores = _measure(other, datasets[1], options.threshold, resamples, reporter)

@@ -9,21 +9,22 @@ from numpy.typing import NDArray
 
 from lifebelt.model.errors import LifebeltError
 from lifebelt.model.kinds import AnyFeature
+from lifebelt.model.kinds.feature import Spelling
 from lifebelt.model.kinds.number import NumberFeature
 from lifebelt.model.presets import encoder_for
 from lifebelt.model.records.fields import category_key
 from lifebelt.model.reporter import Reporter
-from lifebelt.model.schema import Schema
 from lifebelt.model.values import UNKNOWN, Floats
 from lifebelt.model.wording import as_text, excerpt
+from lifebelt.tables.dialect import Dialect
+from lifebelt.tables.parsing import parse_codes
 from lifebelt.tables.reading.prediction_log import LOGGED_MODEL
-from lifebelt.tables.records import TableEncoder
 from lifebelt.tables.table import Table
 from lifebelt.training.columns import identifiers
 from lifebelt.training.columns.column import TrainingColumn
 from lifebelt.training.kinds import judge
 from lifebelt.training.kinds.number import feature_of, holds_numbers
-from lifebelt.training.loading.labelled import encode_rows
+from lifebelt.training.loading.prepare import Roles, prepare
 from lifebelt.training.measuring.metrics import Scores
 from lifebelt.training.measuring.segments import (
     POOLED,
@@ -41,7 +42,7 @@ def segments_by(
     table: Table,
     scores: Scores,
     logged: Scores | None,
-    decimal: str | None,
+    dialect: Dialect,
     reporter: Reporter,
 ) -> Segments:
     """`table` is the one that was encoded for `scores`. If it is a log, `logged` has its answers.
@@ -53,7 +54,7 @@ def segments_by(
     schema, labels = scores.data.schema, scores.data.labels
     table = table.where(np.isin(np.arange(len(table)), scores.data.rows))
     # A missing value is a segment of its own, even where the model fills it in.
-    codes = schema.codes(encode_rows(table, labels, schema, decimal, Reporter()).unfilled)
+    codes = schema.codes(prepare(table, schema, Roles(), dialect, Reporter()).unfilled)
     features, encoder = {each.name: each for each in schema.features}, encoder_for(schema)
     segments = {}
     for name in map(table.find_column, names):
@@ -64,7 +65,7 @@ def segments_by(
             is_unseen = (own == UNKNOWN) & bool(feature.inputs()[0].categories)
             split = _split(column, feature, own, is_unseen)
         else:
-            split = _split_other(column, decimal, reporter)
+            split = _split_other(column, dialect, reporter)
         segments[name] = measure_segments(
             logged if logged and name == LOGGED_MODEL else scores, split
         )
@@ -76,22 +77,19 @@ def segments_by(
     return segments
 
 
-def _split_other(column: TrainingColumn, decimal: str | None, reporter: Reporter) -> Split:
+def _split_other(column: TrainingColumn, dialect: Dialect, reporter: Reporter) -> Split:
     """For a column that is not one of the model's features."""
-    feature = _recognise(column, decimal, reporter)
+    feature = _recognise(column, dialect, reporter)
     if feature is None:
         return Split([], np.full(len(column.cells), -1))
-    schema = Schema(kind="table", target="", positive="1", negative="0", features=(feature,))
-    encoder = TableEncoder(encoder_for(schema), decimal, reporter)
-    batch = encoder.encode(column.table.only(column.name))
-    is_unread = np.zeros(len(column.cells), bool)
-    is_unread[[problem.row for problem in batch.findings.problems() if problem.field]] = True
-    return _split(column, feature, schema.codes(batch.matrix)[feature.name], is_unread)
+    if isinstance(feature, NumberFeature):
+        dialect = dialect.after_numbers(column.table, {column.name: Spelling()})
+        dialect.check_mark(column.table, reporter)
+    codes, faults = parse_codes(column.table, column.name, feature.field(), dialect, reporter)
+    return _split(column, feature, codes, np.isin(np.arange(len(codes)), list(faults)))
 
 
-def _recognise(
-    column: TrainingColumn, decimal: str | None, reporter: Reporter
-) -> AnyFeature | None:
+def _recognise(column: TrainingColumn, dialect: Dialect, reporter: Reporter) -> AnyFeature | None:
     """As in training, except that only an empty column is left out."""
     name = column.name
     is_code = identifiers.is_named_like_an_id(name) or identifiers.is_named_like_a_code(name)
@@ -104,7 +102,8 @@ def _recognise(
         if column.bare_numbers is not None and np.isinf(column.bare_numbers).any():
             return NumberFeature(name=name)
         if feature or holds_numbers(column):
-            return feature_of(TrainingColumn(column.table, name, column.labels, reporter), decimal)
+            own = dialect.after_numbers(column.table, {name: Spelling()})
+            return feature_of(TrainingColumn(column.table, name, column.labels, reporter), own)
     return judge(column, "category").feature
 
 

@@ -1,8 +1,6 @@
 """One column of a table."""
 
-import datetime
 import json
-import math
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from decimal import Decimal
@@ -19,6 +17,7 @@ from lifebelt.model.records.columns import Factored, factor
 from lifebelt.model.records.numbers import COMMA, POINT
 from lifebelt.model.values import Floats
 from lifebelt.model.wording import as_text
+from lifebelt.python_values import plain_value
 
 Cell = str | int | float | bool | None  # always text in CSV; other formats have types
 
@@ -37,23 +36,11 @@ class Percent(float):
 
 def to_cell(value: object) -> Cell:
     """Converts a value from a format that has types, such as Parquet or xlsx, to a cell."""
-    if isinstance(value, Percent):
-        return value
-    if isinstance(value, bytes):
-        return value.decode(errors="backslashreplace")
-    if isinstance(value, Decimal) and value.as_tuple().exponent == 0:
-        return int(value)  # warehouses store ids as decimals, which a float would round
-    if isinstance(value, float | Decimal):
-        return None if math.isnan(value) else float(value)
-    if value is None or isinstance(value, str | int):
-        return value
-    if isinstance(value, datetime.date | datetime.time):
-        return value.isoformat()
-    if isinstance(value, datetime.timedelta):
-        return _duration_text(value)
-    if isinstance(value, list | dict):
-        return json.dumps(value, ensure_ascii=False, default=to_cell)
-    return str(value)
+    plain = plain_value(value)
+    if isinstance(plain, list | dict):
+        return json.dumps(plain, ensure_ascii=False, default=plain_value)
+    cell: Cell = plain
+    return cell
 
 
 def is_blank(cell: Cell) -> bool:
@@ -215,12 +202,6 @@ class Cells:
     @property
     def _is_mixed(self) -> bool:
         return isinstance(self._held, list)
-
-
-def _duration_text(duration: datetime.timedelta) -> str:
-    """Formats a duration the way pandas writes it to a file and `Client` sends it."""
-    clock = datetime.datetime.min + duration % datetime.timedelta(days=1)
-    return f"{duration.days} days {clock.time()}"
 
 
 def holds_float32(arrow_type: Any) -> bool:

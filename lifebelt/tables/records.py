@@ -1,10 +1,14 @@
 """A table's rows as records: matches its columns to a model's fields, and encodes them."""
 
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping
 
 import numpy as np
 
 from lifebelt.model.errors import LifebeltError
+from lifebelt.model.kinds.date import DateField
+from lifebelt.model.kinds.feature import Spelling
+from lifebelt.model.kinds.number import NumberField
 from lifebelt.model.records.batch import Batch
 from lifebelt.model.records.columns import Column
 from lifebelt.model.records.encoder import ID, IGNORED, Encoder
@@ -13,39 +17,69 @@ from lifebelt.model.records.names import LIKELY_SLIP, nearest
 from lifebelt.model.records.numbers import POINT
 from lifebelt.model.reporter import Reporter
 from lifebelt.model.wording import excerpt, listing
-from lifebelt.tables.cells import Cells
-from lifebelt.tables.decimal_mark import DecimalMark, number_fields
+from lifebelt.tables.dialect import Dialect
+from lifebelt.tables.lookahead import Chunk, held_until
+from lifebelt.tables.parsing import parse
 from lifebelt.tables.reading.prediction_log import LOG_COLUMNS, LOGGED_MODEL
 from lifebelt.tables.table import COLUMNS_LISTED, Table
+
+FILLED, UNUSUAL = "was missing, and filled in,", "was unlike anything in training"
+WarningCounts = Counter[tuple[str, str]]  # rows, by field and by which of those two happened
+
+
+class RefusedRows(LifebeltError):
+    """Its message is about the first of `rows`."""
+
+    def __init__(self, message: str, rows: Iterable[int] = ()) -> None:
+        super().__init__(message)
+        self.rows = list(rows)
 
 
 class TableEncoder:
     """Encodes one table, chunk after chunk."""
 
     def __init__(
-        self, encoder: Encoder, decimal: str | None, reporter: Reporter, strict: bool = False
+        self, encoder: Encoder, dialect: Dialect, reporter: Reporter, strict: bool = False
     ) -> None:
         """When `strict`, a feature with no column is an error and not a warning."""
+        self.dialect = dialect
+        self.warnings: WarningCounts = Counter()
         self._encoder = encoder
         self._strict = strict
         self._reporter = reporter
-        self._decimal_mark = DecimalMark(decimal, reporter)
-        self._numbers = number_fields(encoder)
-        self._readers = {name: field.cell_reader() for name, field in encoder.fields.items()}
+        self._looks_ahead = False
         self._is_first_chunk = True
         self._seen: set[str] = set()
         self._column_of: dict[str, str] = {}  # by field
 
+    def settled(
+        self, chunks: Iterable[Chunk], table_of: Callable[[Chunk], Table]
+    ) -> Iterator[Chunk]:
+        """Each chunk, to be encoded, once no later row can change what its cells mean."""
+        self._looks_ahead = True
+        return held_until(lambda chunk: self.look_at(table_of(chunk)), chunks)
+
+    def look_at(self, chunk: Table, more_numbers: Mapping[str, Spelling] | None = None) -> bool:
+        """Adds what `chunk` shows to the dialect. True if that settles every cell so far."""
+        self._match_new_columns(chunk)
+        fields = {name: self._encoder.fields[field] for field, name in self._columns_in(chunk)}
+        numbers = {name: f.spelling for name, f in fields.items() if isinstance(f, NumberField)}
+        dates = {name: f.order for name, f in fields.items() if isinstance(f, DateField)}
+        self.dialect = self.dialect.after_numbers(chunk, {**(more_numbers or {}), **numbers})
+        self.dialect = self.dialect.after_dates(chunk, dates)
+        orders = self.dialect.day_orders
+        return not self.dialect.awaits_mark and all(
+            orders[name].is_final(trained) or not orders[name].doubt
+            for name, trained in dates.items()
+        )
+
     def encode(self, chunk: Table, stop_on_doubt: bool = True) -> Batch:
         """An ambiguous decimal mark raises only in the first chunk, before anything is output."""
-        self._match_new_columns(chunk)
-        spellings = {
-            self._column_of[name]: field.spelling
-            for name, field in self._numbers.items()
-            if name in self._column_of
-        }
-        self._decimal_mark.settle(chunk, spellings, stop_on_doubt and self._is_first_chunk)
+        if not self._looks_ahead:
+            self.look_at(chunk)
         if self._is_first_chunk:
+            if stop_on_doubt:
+                self.dialect.check_mark(chunk, self._reporter)
             self._warn_of_fractions(chunk)
         self._is_first_chunk = False
 
@@ -53,29 +87,46 @@ class TableEncoder:
         for row, fault in chunk.faults.items():
             findings.refuse_row(row, None, "unreadable", fault)
         values: dict[str, Column] = {}
-        for field, name in self._column_of.items():
-            values[field], faults = self._read(field, chunk.columns[name])
+        for field, name in self._columns_in(chunk):
+            reader = self._encoder.fields[field]
+            values[field], faults = parse(chunk, name, reader, self.dialect, self._reporter)
             for row, fault in faults.items():
                 findings.refuse_row(row, field, "unreadable", fault)
-        return self._encoder.encode_columns(values, len(chunk), findings, len(chunk))
+        batch = self._encoder.encode_columns(values, len(chunk), findings, len(chunk))
+        self._count_warnings(findings)
+        return batch
+
+    def check(self, chunk: Table, batch: Batch) -> list[int]:
+        """Raises if a cell was refused. Returns the rows that hold no feature at all."""
+        problems = list(batch.findings.problems())
+        if bad := [each for each in problems if each.field is not None]:
+            error = chunk.error(bad[0].row, self.column_of(bad[0]), bad[0].message)
+            raise RefusedRows(str(error), [each.row for each in bad])
+        return [each.row for each in problems]
 
     def column_of(self, problem: Problem) -> str | None:
         """The table's name for the field that a problem is about."""
         return problem.field and self._column_of.get(problem.field, problem.field)
 
-    def _read(self, name: str, cells: Cells) -> tuple[Column, dict[int, str]]:
-        """The cells as a request would give them, and by row why one cannot be read."""
-        if field := self._numbers.get(name):
-            return self._decimal_mark.read(cells, field)
-        return self._readers[name](cells.factored())
+    def _columns_in(self, chunk: Table) -> list[tuple[str, str]]:
+        """Each field with its column. In JSON, a column may first appear in a later chunk."""
+        return [(field, name) for field, name in self._column_of.items() if name in chunk.columns]
+
+    def _count_warnings(self, findings: BatchFindings) -> None:
+        fills = findings.fill_counts()
+        for field, count in findings.warning_counts().items():
+            counts = {(field, FILLED): fills[field], (field, UNUSUAL): count - fills[field]}
+            self.warnings += Counter(counts)
 
     def _warn_of_fractions(self, chunk: Table) -> None:
         """A sheet's 10.65% becomes 0.1065 in pandas, or when it loses its format."""
         for feature in self._encoder.schema.features:
-            name, seen = self._column_of.get(feature.name), feature.usual()
-            if name is None or feature.spelling.unit != "%" or not seen or seen.high <= 1:
+            name, seen = self._column_of.get(feature.name, ""), feature.usual()
+            if name not in chunk.columns or feature.spelling.unit != "%":
                 continue
-            numbers = chunk.columns[name].bare_numbers(self._decimal_mark.mark or POINT)
+            if not seen or seen.high <= 1:
+                continue
+            numbers = chunk.columns[name].bare_numbers(self.dialect.mark or POINT)
             if numbers is not None and 0 < np.nanmax(np.abs(numbers), initial=0) <= 1:
                 self._reporter.warn(
                     f"The column {excerpt(name)} looks like fractions, but training had it in %, "
@@ -83,7 +134,7 @@ class TableEncoder:
                 )
 
     def _match_new_columns(self, chunk: Table) -> None:
-        unknown = []
+        unknown, is_first = [], not self._seen
         for name in chunk.columns:
             if name in self._seen:
                 continue
@@ -99,7 +150,7 @@ class TableEncoder:
                 )
             elif role not in (ID, IGNORED):
                 self._column_of[role] = name
-        if self._is_first_chunk:
+        if is_first:
             self._check_absent_features(chunk, unknown)
         if unknown:
             self._reporter.note(f"Columns that the model does not use: {listing(unknown)}.")
@@ -139,8 +190,6 @@ class TableEncoder:
             self._reporter.warn(message)
 
 
-def report_warnings(counts: Mapping[str, int], reporter: Reporter) -> None:
-    for field, count in counts.items():
-        reporter.warn(
-            f"{excerpt(field)} was filled in, or unlike anything in training, in {count:,} rows."
-        )
+def report_warnings(counts: WarningCounts, reporter: Reporter) -> None:
+    for (field, what), count in counts.items():
+        reporter.warn(f"{excerpt(field)} {what} in {count:,} rows.")

@@ -23,9 +23,8 @@ def score_file(
     encoder = scorer.backend.encoder
 
     def parts() -> Generator[Scored, None, None]:
-        for chunk in source.chunks(encoder.roles.meanings, reporter):
-            for rows, results in scorer.score(chunk):
-                yield (_submission(rows, results, encoder), None) if submission else (rows, results)
+        for rows, results in scorer.score_chunks(source.chunks(encoder.roles.meanings, reporter)):
+            yield (_submission(rows, results, encoder), None) if submission else (rows, results)
 
     with closing(parts()) as scored:  # so that the progress bar is gone before any error is shown
         write_file(scored, out, reporter)

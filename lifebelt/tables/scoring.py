@@ -1,7 +1,6 @@
 """Runs a table through a model: each row comes out with its answer or its error."""
 
-from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -19,6 +18,7 @@ from lifebelt.model.records.batch import Batch
 from lifebelt.model.records.encoder import Encoder
 from lifebelt.model.reporter import Reporter
 from lifebelt.model.wording import excerpt
+from lifebelt.tables.dialect import Dialect
 from lifebelt.tables.records import TableEncoder, report_warnings
 from lifebelt.tables.results import Answers, Results, result_fields, with_free_names
 from lifebelt.tables.table import Table
@@ -71,11 +71,14 @@ class TableScorer:
         self.backend = backend
         self._options = options
         self._reporter = reporter
-        self._encoder = TableEncoder(backend.encoder, decimal, reporter, strict)
-        self._warnings: Counter[str] = Counter()
+        self._encoder = TableEncoder(backend.encoder, Dialect.of(decimal), reporter, strict)
         self.rows = 0
         self.failed = 0
         self.first_error = ""
+
+    def score_chunks(self, chunks: Iterable[Table]) -> Iterator[tuple[Table, Results]]:
+        for chunk in self._encoder.settled(chunks, lambda chunk: chunk):
+            yield from self.score(chunk)
 
     def score(self, chunk: Table, stop_on_doubt: bool = True) -> Iterator[tuple[Table, Results]]:
         """Yields the chunk in parts, each with its results."""
@@ -84,7 +87,6 @@ class TableScorer:
         errors = self._errors(chunk, encoded)
         valid = np.ones(len(chunk), bool)
         valid[list(errors)] = False
-        self._warnings.update(encoded.findings.warning_counts())
         self.rows += len(chunk)
         self.failed += len(errors)
         self.first_error = self.first_error or next(iter(errors.values()), "")
@@ -123,7 +125,7 @@ class TableScorer:
         return scored.set_axis(frame.index)
 
     def report_warnings(self) -> None:
-        report_warnings(self._warnings, self._reporter)
+        report_warnings(self._encoder.warnings, self._reporter)
 
     def _errors(self, chunk: Table, encoded: Batch) -> dict[int, str]:
         errors: dict[int, str] = {}

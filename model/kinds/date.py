@@ -10,13 +10,13 @@ import numpy as np
 from lifebelt.model.kinds.feature import Feature, Fill, Search, Usual
 from lifebelt.model.kinds.input import Input
 from lifebelt.model.records import dates as calendar
-from lifebelt.model.records.columns import Column, Factored, factor
-from lifebelt.model.records.dates import DAY, HOUR, DateKind, DatePart, DayOrder
-from lifebelt.model.records.fields import CellReader, Field, Invalid
+from lifebelt.model.records.columns import Column, factor
+from lifebelt.model.records.dates import DAY, HOUR, DateKind, DatePart
+from lifebelt.model.records.fields import Field, Invalid
 from lifebelt.model.records.findings import Codes, Elements
 from lifebelt.model.records.numbers import is_missing
 from lifebelt.model.values import Floats, Frozen
-from lifebelt.model.wording import as_text, excerpt
+from lifebelt.model.wording import as_text
 
 _DAYS_EITHER_WAY = 3660  # `changes` tries every day that is this near to the record's own
 _MINUTE = 60
@@ -198,9 +198,6 @@ class DateField(Field):
     def json_schema(self) -> dict[str, Any]:
         return {"type": "string", "format": _JSON_FORMATS[self.dates.kind]}
 
-    def cell_reader(self) -> CellReader:
-        return _DayOrderReader(self).read
-
     def _rule(self, text: str) -> str:
         if zone := calendar.ambiguous_zone(text):
             return f"must have an offset such as -06:00, since several zones are called {zone}"
@@ -210,31 +207,3 @@ class DateField(Field):
         if len(calendar.orders_that_fit(text)) > 1:
             return f"{rule}, in which the day cannot be taken for the month"
         return rule
-
-
-class _DayOrderReader:
-    """Settles day against month for one table's column, which may differ from training's."""
-
-    def __init__(self, field: DateField) -> None:
-        self._field = field
-        self._proofs: dict[DayOrder, str] = {}
-
-    def read(self, column: Factored) -> tuple[Factored, dict[int, str]]:
-        self._proofs = calendar.order_proofs(column.distinct) | self._proofs
-        if len(self._proofs) != 1 or self._field.order in self._proofs:
-            return column, {}
-        [(order, proof)] = self._proofs.items()
-        if self._field.order is None:
-            return Factored([self._as_iso(c, order) for c in column.distinct], column.places), {}
-
-        reasons = {
-            place: f"{excerpt(cell)} is ambiguous: training's dates were {self._field.order}, but "
-            f"{excerpt(proof)} is {order}. Write the column's dates as 2024-01-31"
-            for place, cell in enumerate(column.distinct)
-            if isinstance(cell, str) and len(calendar.orders_that_fit(cell)) > 1
-        }
-        return column, column.by_row(reasons)
-
-    def _as_iso(self, cell: object, order: DayOrder) -> object:
-        seconds = calendar.read_date(as_text(cell), order, self._field.first_year)
-        return cell if seconds is None else calendar.write_date(seconds, self._field.dates.kind)

@@ -9,7 +9,6 @@ from typing import Any, Literal, get_args
 import numpy as np
 from numpy.typing import NDArray
 
-from lifebelt.model.records.east_asian_dates import westernised
 from lifebelt.model.records.names import normalise
 from lifebelt.model.records.zones import AMBIGUOUS_ZONES, seconds_east
 
@@ -66,6 +65,13 @@ _YEAR_LAST = re.compile(r"(.* \d\d?) (\d\d:\d\d:\d\d(?: \S+)?) (\d{4})")  # as U
 _ISO = re.compile(r"(?!.*:[6-9]\d$)\d{4}-\d\d-\d\d(?:[T ]\d\d:.*)?|(?:19|20)\d{6}(?:T.*)?")
 _PLAIN_ISO = re.compile(r"(?:\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d)?)?)?", re.ASCII)  # or blank
 _EITHER_ORDER = re.compile(r"\s*\d\d?[-/.] ?\d\d?[-/.] ?\d\d")  # starts like 01/02/24
+
+# Chinese, Japanese and Korean dates are rewritten with the marks that the other forms have.
+_ERAS = {"令和": 2018, "平成": 1988, "昭和": 1925}  # Japan's, each with the year before its first
+_ERA = re.compile(rf"({'|'.join(_ERAS)})(\d\d?|元)")
+_CJK_DATE = re.compile(r"(\d{4}) ?[年년] ?(\d\d?) ?[月월](?: ?(\d\d?) ?[日号일])?(?: ?\(\w\))? ?")
+_CJK_CLOCK = re.compile(r"(\d\d?) ?[時时点시](?: ?(\d\d?) ?[分분])?(?: ?(\d\d?) ?[秒초])?")
+_CJK_HALF = re.compile(r"(?:(上午|午前|오전)|下午|午後|오후) ?([\d:]+)")
 
 
 def read_date(text: str, order: DayOrder | None, first_year: int | None = None) -> float | None:
@@ -127,11 +133,19 @@ def _parts(text: str, forms: Iterable[re.Pattern[str]]) -> dict[str, Any]:
         return {}
     plain = " ".join(normalise(text).lower().split())
     if not plain.isascii():
-        plain = westernised(plain)
+        plain = _westernised(plain)
     if year_last := _YEAR_LAST.fullmatch(plain):
         plain = year_last.expand(r"\1 \3 \2")
     match = next(filter(None, (form.fullmatch(plain) for form in forms)), None)
     return match.groupdict() if match else {}
+
+
+def _westernised(text: str) -> str:
+    """2024年1月31日 午後2時30分 becomes 2024-1-31 2:30:00 pm."""
+    text = _ERA.sub(lambda era: str(_ERAS[era[1]] + int(era[2].replace("元", "1"))), text)
+    text = _CJK_DATE.sub(lambda date: "{}-{}-{} ".format(*date.groups("1")), text)
+    text = _CJK_CLOCK.sub(lambda clock: "{}:{:0>2}:{:0>2}".format(*clock.groups("0")), text)
+    return _CJK_HALF.sub(lambda half: f"{half[2]} {'am' if half[1] else 'pm'}", text).strip()
 
 
 def orders_that_fit(text: str) -> list[DayOrder]:
@@ -141,13 +155,9 @@ def orders_that_fit(text: str) -> list[DayOrder]:
     return [order for order in DAY_ORDERS if read_date(text, order) is not None]
 
 
-def order_proofs(cells: Iterable[object]) -> dict[DayOrder, str]:
-    """By order: the first cell, such as 31/01/2024, that fits no other order."""
-    proofs: dict[DayOrder, str] = {}
-    for cell in cells:
-        if isinstance(cell, str) and len(orders := orders_that_fit(cell)) == 1:
-            proofs.setdefault(orders[0], cell)
-    return proofs
+def needs_order(text: str) -> bool:
+    """True of 01/02/2024, but not of 31/01/2024 or 01/01/2024."""
+    return len(orders_that_fit(text)) > 1 and read_date(text, None) is None
 
 
 def _seconds(parts: dict[str, Any], order: DayOrder, first_year: int) -> float | None:

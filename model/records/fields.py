@@ -5,19 +5,17 @@
 
 import math
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
-from lifebelt.model.records.columns import Column, Factored, factor
+from lifebelt.model.records.columns import Column, factor
 from lifebelt.model.records.names import fold
 from lifebelt.model.values import Floats
 from lifebelt.model.wording import as_text, excerpt
 
 Id = str | int | None
-# From a chunk of a table's column: its values as a request would give them, and faults by row.
-CellReader = Callable[[Factored], tuple[Factored, dict[int, str]]]
 
 TRUTH: Mapping[str, bool] = {
     **dict.fromkeys(("true", "yes", "t", "y", "1"), True),
@@ -50,10 +48,6 @@ class Field:
     def json_schema(self) -> dict[str, Any]:
         """The plainest way to give a value, for OpenAPI."""
         raise NotImplementedError
-
-    def cell_reader(self) -> CellReader:
-        """For one table. A kind overrides it if a cell's meaning depends on the other cells."""
-        return lambda column: (column, {})
 
     def read_column(self, values: Column, most_refused: int) -> tuple[Floats, dict[int, Invalid]]:
         """Codes for all values and, by row, why the first `most_refused` bad ones are refused."""

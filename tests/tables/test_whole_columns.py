@@ -17,9 +17,9 @@ from lifebelt.model.records.fields import Invalid
 from lifebelt.model.records.numbers import is_missing
 from lifebelt.model.records.units import split_unit
 from lifebelt.model.reporter import Reporter
-from lifebelt.tables.amounts import plain_amounts
 from lifebelt.tables.cells import Cells
-from lifebelt.tables.decimal_mark import DecimalMark
+from lifebelt.tables.dialect import Dialect
+from lifebelt.tables.parsing import parse_numbers, plain_amounts
 from lifebelt.tables.table import Origin, Table
 from lifebelt.tables.writing.text import write_delimited
 
@@ -88,7 +88,7 @@ def test_a_column_of_amounts_is_read_as_each_cell_is(mark, unit):
     field = NumberFeature(name="x", spelling=Spelling(unit=unit)).field()
     texts = [None, "", "NA", *nearly_amounts([unit or "", unit or "", "£"], 3000)]
     cells = Cells(pa.array(texts))
-    numbers, reasons = DecimalMark(mark, Reporter()).read(cells, field)
+    numbers, reasons = parse_numbers(cells, field, Dialect(mark), Reporter())
     expected = [
         (math.nan, None) if is_missing(text) else read_one(field.read_written, text, mark)
         for text in texts

@@ -156,6 +156,14 @@ def test_weights_give_the_real_rate(client, small_sample, options):
     assert model.describe()["metrics"]["observed_rate"] == pytest.approx(0.1, abs=0.002)
 
 
+def test_weights_follow_the_tables_decimal_mark(client, small_sample):
+    frame = table(3000).assign(fare=["7,25", "8,5", "9"] * 1000)
+    frame["w"] = np.where(frame["y"], "1.200", "1200")  # equal, if the point is for thousands
+    model = lifebelt.train(spread(frame), target="y", weight="w", parameters=FEW_TREES)
+    observed = model.describe()["metrics"]["observed_rate"]
+    assert observed == pytest.approx(frame["y"].mean(), abs=0.01)
+
+
 def test_a_rare_outcome_is_found_and_measured_at_its_own_rate(client, small_sample, monkeypatch):
     monkeypatch.setattr("lifebelt.training.distributed.rows._MOST_HELD_OUT", 1000)
     monkeypatch.setattr("lifebelt.training.distributed.rows._ENOUGH_OF_AN_OUTCOME", 100)

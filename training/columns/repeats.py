@@ -30,7 +30,7 @@ _MOST_ROWS_EACH, _FEWEST_FIXED_FEATURES = 30, 2
 _FIXED, _MOST_EQUAL_BY_CHANCE = 0.99, 0.9  # shares of rows that equal another
 _ROWS_COMPARED, _MOST_SUSPECTS = 2000, 50
 
-_WIDE = 8  # features; on fewer, equal rows are no surprise
+_WIDE = 8  # features; on fewer, equal rows occur by chance
 _MANY_DUPLICATES = 0.1  # of the rows, beyond those expected by chance
 
 
@@ -44,7 +44,7 @@ def warn_of_repeats(
             f"{len(data):,} rows. The model may learn who is who, and do worse on new ones than "
             f"its metrics say. To measure on new ones, give {reporter.option('group', name)}."
         )
-    elif duplicates := _surprising_duplicates(data):
+    elif duplicates := _excess_duplicates(data):
         reporter.warn(
             f"{duplicates:,} of the {len(data):,} rows are exact copies of another, which flatters "
             f"the metrics. Remove them, or name what they share with {reporter.option('group')}."
@@ -88,12 +88,12 @@ def _fixed_features(columns: list[Floats], first_row: np.ndarray) -> int:
     for codes in columns:
         values = np.nan_to_num(codes[later], nan=np.inf)
         as_first = np.mean(values == np.nan_to_num(codes[first_row[later]], nan=np.inf))
-        as_a_stranger = np.mean(values == np.roll(values, 1))
-        fixed += bool(as_first >= _FIXED and as_a_stranger <= _MOST_EQUAL_BY_CHANCE)
+        as_random_row = np.mean(values == np.roll(values, 1))
+        fixed += bool(as_first >= _FIXED and as_random_row <= _MOST_EQUAL_BY_CHANCE)
     return fixed
 
 
-def _surprising_duplicates(data: Dataset) -> int:
+def _excess_duplicates(data: Dataset) -> int:
     if len(data.schema.features) < _WIDE:
         return 0
     random = np.random.default_rng(0)
@@ -101,5 +101,5 @@ def _surprising_duplicates(data: Dataset) -> int:
     if found <= _MANY_DUPLICATES * len(data):
         return 0
     by_chance = len(data) - len(np.unique(row_hashes(map(random.permutation, data.matrix.T))))
-    is_surprising = found - by_chance > _MANY_DUPLICATES * len(data) and by_chance < found / 10
-    return found if is_surprising else 0
+    is_excess = found - by_chance > _MANY_DUPLICATES * len(data) and by_chance < found / 10
+    return found if is_excess else 0

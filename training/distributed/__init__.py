@@ -1,13 +1,12 @@
 """Training on a Dask cluster. This module loads no Dask, so that it can say when that is needed."""
 
-import sys
 from importlib.util import find_spec
 
 from lifebelt.model.errors import LifebeltError, OptionError
 from lifebelt.model.reporter import Reporter
 from lifebelt.tables.reading import DataSource
 from lifebelt.training.fitting.choosing import Fitted
-from lifebelt.training.loading.labelled import Encoded
+from lifebelt.training.loading.prepare import Encoded
 from lifebelt.training.options import TrainingOptions
 
 # Any other option is refused, so that a new one is not silently ignored.
@@ -19,7 +18,8 @@ _INSTEAD = "Leave it out, or train on one machine"
 
 
 def is_dask_frame(data: object) -> bool:
-    return isinstance(data, getattr(sys.modules.get("dask.dataframe"), "DataFrame", ()))
+    """By Dask's own protocol for its collections, which needs no import."""
+    return hasattr(type(data), "__dask_graph__") and hasattr(type(data), "columns")
 
 
 def is_distributed(source: DataSource, options: TrainingOptions) -> bool:

@@ -3,46 +3,22 @@
 import hashlib
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
-from lifebelt.model.presets import encoder_for
-from lifebelt.model.records.batch import Batch
 from lifebelt.model.reporter import Reporter
 from lifebelt.model.schema import Schema
 from lifebelt.model.values import Floats
-from lifebelt.tables.records import TableEncoder
+from lifebelt.tables.dialect import Dialect
+from lifebelt.tables.records import FILLED, RefusedRows
 from lifebelt.tables.table import Table
-from lifebelt.training.columns.column import TrainingColumn
-from lifebelt.training.dataset import Dataset
+from lifebelt.training.dataset import Dataset, Rows
 from lifebelt.training.kinds import typical
-from lifebelt.training.loading.labelled import Encoded, labels_for
-from lifebelt.training.loading.per_row import read_any_weights
+from lifebelt.training.loading.prepare import Encoded, Roles, prepare
 
 _ROWS_BINNED = 200_000  # at most, by LightGBM's default
 _FEWEST_MISSING = 12  # expected among those rows, for it to be sure that they hold one
-
-
-@dataclass(frozen=True)
-class Reading:
-    """How every partition is read."""
-
-    schema: Schema
-    decimal: str
-
-    def counted_rows(self, table: Table) -> tuple[Table, Floats, Floats | None]:
-        """The rows that have a label and some weight, with those."""
-        labels = labels_for(table, self.schema.target, self.schema)
-        table, labels = table.where(~np.isnan(labels)), labels[~np.isnan(labels)]
-        if self.schema.weight is None or not len(table):
-            return table, labels, None
-        column = TrainingColumn(table, self.schema.weight, labels, Reporter())
-        weights = read_any_weights(column, self.decimal)
-        return table.where(weights > 0), labels[weights > 0], weights[weights > 0]
-
-    def encode(self, table: Table) -> Batch:
-        return TableEncoder(encoder_for(self.schema), self.decimal, Reporter()).encode(table)
 
 
 @dataclass(frozen=True)
@@ -56,7 +32,7 @@ class Totals:
 
 
 def with_rare_gaps_filled(sample: Dataset, rows_a_worker: float) -> Schema:
-    """One worker's rows set a column's bins. If they have no gap, LightGBM reads every gap as 0."""
+    """LightGBM bins a column by one worker's rows. If those have no gap, it reads gaps as 0."""
     schema = sample.schema
     codes, inputs = schema.codes(sample.matrix), schema.own_inputs()
     least_share = _FEWEST_MISSING / min(_ROWS_BINNED, rows_a_worker)
@@ -70,32 +46,22 @@ def with_rare_gaps_filled(sample: Dataset, rows_a_worker: float) -> Schema:
     return schema.model_copy(update={"features": features})
 
 
-def encode_partition(table: Table, reading: Reading) -> Encoded | None:
-    """None if no row is left. Judging has already found any cell that cannot be read."""
-    table, labels, weights = reading.counted_rows(table)
-    if not len(table):
-        return None
-    schema, batch = reading.schema, reading.encode(table)
-    amounts = batch.sent[schema.cost.amount.name] if schema.cost else None
-    data = Dataset(schema, batch.matrix, labels, np.arange(len(labels)), weights=weights)
-    has_a_feature = np.ones(len(table), bool)
-    has_a_feature[[problem.row for problem in batch.findings.problems()]] = False
-    filled = {
-        name: int(has_a_feature[rows].sum()) for name, rows in batch.findings.filled().items()
-    }
-    data = replace(data, amounts=amounts).take(has_a_feature)
-    unfilled = encoder_for(schema).unfilled(batch)[has_a_feature] if filled else data.matrix
-    return Encoded(data, unfilled, filled) if len(data) else None
+def prepare_partition(table: Table, schema: Schema, dialect: Dialect) -> Encoded | Rows:
+    """The encoded rows, or else the rows that are refused, which are none if none is left."""
+    try:
+        return prepare(table, schema, Roles(schema.target, schema.weight), dialect, Reporter())
+    except RefusedRows as refused:
+        return np.array(refused.rows, np.intp)
 
 
-def totals_of(part: Encoded | None) -> Totals | None:
-    if part is None:
+def totals_of(part: Encoded | Rows) -> Totals | None:
+    if not isinstance(part, Encoded):
         return None
     outcomes = part.data.labels.astype(np.intp)
     return Totals(
         rows=np.bincount(outcomes, minlength=2).astype(float),
         weights=np.bincount(outcomes, part.data.weights, 2).astype(float),
-        filled=Counter(part.warnings),
+        filled=Counter({name: n for (name, what), n in part.warnings.items() if what == FILLED}),
         sha256=part.data.sha256(),
     )
 

@@ -16,7 +16,7 @@ from lifebelt.model.schema import Schema
 from lifebelt.model.values import Floats
 from lifebelt.training.dataset import Dataset
 from lifebelt.training.distributed.cluster import Cluster, Remote
-from lifebelt.training.distributed.rows import Plan, hand_of, stack
+from lifebelt.training.distributed.rows import Plan, stack, worker_shard
 from lifebelt.training.fitting.boosting import Parameters, all_parameters, categorical_columns
 from lifebelt.training.fitting.loss import WeightedLoss
 from lifebelt.training.fitting.trees import Trees, text_of
@@ -74,24 +74,24 @@ class Grower:
         if held_out is not None:
             options["eval_metric"] = partial(_mean_loss, self.beta)
             options["callbacks"] = [
-                self.cluster.submit(_Watch, held_out, self.start),
+                self.cluster.submit(_AddValidationSet, held_out, self.start),
                 lightgbm.early_stopping(patience_of(self.parameters), verbose=False),
             ]
-        columns, labels, weights, start = self._deal(with_held_out=held_out is None)
+        columns, labels, weights, start = self._sharded_inputs(with_held_out=held_out is None)
         self.cluster.wait_for(lambda: model.fit(columns, labels, weights, start, **options))
         curve = [] if held_out is None else list(map(float, model.evals_result_[_HELD_OUT][_LOSS]))
         return Trees(self.schema, text_of(model.booster_), self.start - math.log(self.beta)), curve
 
-    def _deal(self, with_held_out: bool) -> list[Any]:
+    def _sharded_inputs(self, with_held_out: bool) -> list[Any]:
         """LightGBM's four inputs, as Dask arrays with one chunk on each worker."""
         cluster, count = self.cluster, len(self.cluster.workers)
         chunks: list[list[Any]] = [[], [], [], []]
         for number, worker in enumerate(cluster.workers):
-            hands = [
-                cluster.submit(hand_of, part, place, self.plan, number, count, with_held_out)
+            shards = [
+                cluster.submit(worker_shard, part, place, self.plan, number, count, with_held_out)
                 for place, part in enumerate(self.parts)
             ]
-            inputs = cluster.submit(_inputs, hands, self.start, on=worker)
+            inputs = cluster.submit(_inputs, shards, self.start, on=worker)
             for place, its_chunks in enumerate(chunks):
                 shape = (math.nan,) if place else (math.nan, len(self.schema.owners()))
                 chunk = cluster.submit(itemgetter(place), inputs, on=worker)
@@ -99,13 +99,13 @@ class Grower:
         return [dask.array.concatenate(each, allow_unknown_chunksizes=True) for each in chunks]
 
 
-def _inputs(hands: list[Dataset], start: float) -> tuple[Floats, Floats, Floats | None, Floats]:
-    data = stack(hands)
+def _inputs(shards: list[Dataset], start: float) -> tuple[Floats, Floats, Floats | None, Floats]:
+    data = stack(shards)
     return data.schema.columns(data.matrix), data.labels, data.weights, np.full(len(data), start)
 
 
 def _loss(beta: float, labels: Any, weights: Any) -> WeightedLoss:
-    """LightGBM hands these back in single precision, and weights that are all 1 as None."""
+    """LightGBM returns these in single precision, and weights that are all 1 as None."""
     return WeightedLoss(labels.astype(np.float64), beta, weights)
 
 
@@ -118,7 +118,7 @@ def _mean_loss(beta: float, labels: Any, raw: Floats, weights: Any) -> tuple[str
 
 
 @dataclass(eq=False)  # LightGBM keeps its callbacks in a set
-class _Watch:
+class _AddValidationSet:
     """Gives every worker the same held-out rows, so that all stop at the same tree.
 
     `lightgbm.dask` itself would share the rows out, and so cannot stop early.

@@ -13,7 +13,7 @@ from lifebelt.training.distributed.cluster import Cluster, Remote, connect
 from lifebelt.training.distributed.encoding import (
     Totals,
     add_up,
-    encode_partition,
+    prepare_partition,
     totals_of,
     with_rare_gaps_filled,
 )
@@ -27,7 +27,7 @@ from lifebelt.training.fitting.mixing import mix
 from lifebelt.training.fitting.parameters import default_parameters, fitting_beta
 from lifebelt.training.fitting.validation import Validation, most_trees
 from lifebelt.training.loading import load_training
-from lifebelt.training.loading.labelled import Encoded, Whole
+from lifebelt.training.loading.prepare import Encoded, Whole
 from lifebelt.training.options import TrainingOptions
 
 
@@ -38,25 +38,24 @@ def run_job(
     with connect(options.scheduler) as cluster:
         with reporter.progress("Reading on the workers", None):
             tables, rows = read_on_workers(cluster, tasks)
-            sample = judging.draw_sample(cluster, tables, rows, options.seed)
+            drawn = judging.draw_sample(cluster, tables, rows, options.seed)
+        sample = judging.Sample(drawn.name, source.decimal, table=drawn)
         if rows <= judging.SAMPLE_ROWS:
             reporter.note(
                 f"With only {rows:,} rows, a sample is the whole table, so it trains here."
             )
-            encoded = load_training(judging.Sample.of(sample, source.decimal), options, reporter)
+            encoded = load_training(sample, options, reporter)
             return encoded, fit_trees(encoded.data, options, reporter)
 
         reporter.note(
-            f"The columns are judged on a seeded sample of {len(sample):,} of the {rows:,} rows, "
+            f"The columns are judged on a seeded sample of {len(drawn):,} of the {rows:,} rows, "
             "and on any row with a value that the sample lacks."
         )
         with reporter.progress("Encoding on the workers", None):
-            judged, reading = judging.judge_columns(
-                cluster, tables, sample, source.decimal, options, reporter
-            )
+            judged = judging.infer_schema(cluster, tables, sample, options, reporter)
             schema = with_rare_gaps_filled(judged.data, rows / len(cluster.workers))
-            parts = cluster.map(encode_partition, tables, replace(reading, schema=schema))
-            del tables, sample  # so that the workers free them
+            parts = cluster.map(prepare_partition, tables, schema, judged.dialect)
+            del tables, drawn, sample  # so that the workers free them
             by_part = cluster.gather(cluster.map(totals_of, parts))
         parts = [part for part, totals in zip(parts, by_part, strict=True) if totals]
         totals = add_up(list(filter(None, by_part)))
@@ -88,7 +87,7 @@ def _fit(
     samples = cluster.gather(remote)
     data, unfilled = stack([each.data for each in samples]), [each.unfilled for each in samples]
     whole = Whole(int(totals.rows.sum()), int(totals.rows[1]), totals.sha256)
-    encoded = Encoded(data, np.concatenate(unfilled), totals.filled, whole=whole)
+    encoded = Encoded(data, np.concatenate(unfilled), whole=whole)
     del samples, unfilled
     [(_, test)] = folds(data, options.seed)
     reporter.note(

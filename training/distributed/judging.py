@@ -1,28 +1,29 @@
-"""Judges the columns on a seeded sample, to which the workers add the rows that would surprise it.
+"""Infers the schema from a seeded sample, plus the rows with values that the sample lacks.
 
-Such a row has a category that the sample lacks, a number beyond its range, a cell that cannot be
-read, or a second value in a column that seemed constant.
+Such a row has an unseen category, a number beyond the sample's range, a cell that cannot be read,
+or a second value in a column that seemed constant.
 """
 
 from collections.abc import Collection, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from lifebelt.model.errors import LifebeltError
 from lifebelt.model.reporter import Reporter
+from lifebelt.model.schema import Schema
 from lifebelt.model.values import UNKNOWN
 from lifebelt.model.wording import excerpt
 from lifebelt.tables.cells import Cell
+from lifebelt.tables.dialect import Dialect
 from lifebelt.tables.reading import DataSource
 from lifebelt.tables.table import Table
 from lifebelt.training.dataset import Rows
 from lifebelt.training.distributed.cluster import Cluster, Remote
-from lifebelt.training.distributed.encoding import Reading
+from lifebelt.training.distributed.encoding import prepare_partition
 from lifebelt.training.distributed.partitions import join
-from lifebelt.training.kinds.number import with_decimal_mark
 from lifebelt.training.loading import load_training
-from lifebelt.training.loading.labelled import Encoded
+from lifebelt.training.loading.prepare import Encoded
 from lifebelt.training.options import TrainingOptions
 
 SAMPLE_ROWS = 100_000
@@ -40,16 +41,13 @@ class Sample(DataSource):
     def chunks(self, expected: Collection[str], reporter: Reporter) -> Iterator[Table]:
         yield self.table
 
-    @classmethod
-    def of(cls, table: Table, decimal: str | None) -> "Sample":
-        return cls(table.name, decimal, table=table)
-
 
 @dataclass(frozen=True)
 class _Seen:
     """What a sample showed."""
 
-    reading: Reading
+    schema: Schema
+    dialect: Dialect
     ranges: Mapping[str, tuple[float, float]]  # by feature that is a quantity
     constants: Mapping[str, set[Cell]]  # by column that is left out as constant or empty
 
@@ -62,29 +60,31 @@ def draw_sample(cluster: Cluster, tables: list[Remote], rows: int, seed: int) ->
     return join(cluster.gather(drawn))
 
 
-def judge_columns(
+def infer_schema(
     cluster: Cluster,
     tables: list[Remote],
-    sample: Table,
-    decimal: str | None,
+    source: Sample,
     options: TrainingOptions,
     reporter: Reporter,
-) -> tuple[Encoded, Reading]:
-    """The encoded sample, whose schema reads every row of the table, and how it is read."""
+) -> Encoded:
+    """The encoded sample, whose schema and dialect read every row of the table."""
     assert options.target is not None
+    sample = source.table
     target = sample.find_column(options.target)
     found = cluster.submit(join, cluster.map(_each_outcome, tables, target))
     more = cluster.gather(cluster.submit(_each_outcome, found, target))
     for _ in range(_MOST_PASSES):
         sample = join([sample, more.where(~np.isin(more.lines, sample.lines))])
-        held = _Held(reporter)
-        encoded = load_training(Sample.of(sample, decimal), options, held)
-        seen = _seen_in(sample, encoded, decimal)
-        found = cluster.submit(join, cluster.map(_surprises, tables, seen))
-        more = cluster.gather(cluster.submit(_surprises, found, seen))  # drops the repeats
+        deferred = _DeferredReporter(reporter)
+        encoded = load_training(replace(source, table=sample), options, deferred)
+        seen = _seen_in(sample, encoded)
+        found = cluster.submit(join, cluster.map(_rows_with_unseen_values, tables, seen))
+        more = cluster.gather(
+            cluster.submit(_rows_with_unseen_values, found, seen)
+        )  # drops the repeats
         if not len(more):
-            held.pass_on()
-            return encoded, seen.reading
+            deferred.pass_on()
+            return encoded
     largest = max(encoded.data.schema.inputs(), key=lambda each: len(each.categories)).name
     raise LifebeltError(
         f"{sample.name} has more distinct values than a sample can hold, most of them in "
@@ -92,8 +92,8 @@ def judge_columns(
     )
 
 
-class _Held(Reporter):
-    """Holds messages back, since only those about the last sample are true."""
+class _DeferredReporter(Reporter):
+    """Defers messages, since only those about the final sample apply."""
 
     def __init__(self, reporter: Reporter) -> None:
         super().__init__()
@@ -113,20 +113,19 @@ class _Held(Reporter):
             self._reporter.warn(f"In the sample: {message}")
 
 
-def _seen_in(sample: Table, encoded: Encoded, decimal: str | None) -> _Seen:
+def _seen_in(sample: Table, encoded: Encoded) -> _Seen:
     schema = encoded.data.schema
     codes = schema.codes(encoded.data.matrix)
-    reading = Reading(schema, with_decimal_mark(schema, sample, decimal, Reporter())[1])
-    counted, _, _ = reading.counted_rows(sample)
     return _Seen(
-        reading,
+        schema,
+        encoded.dialect,
         ranges={
             name: (np.fmin.reduce(codes[name]), np.fmax.reduce(codes[name]))
             for name, each in schema.own_inputs().items()
             if not each.categories
         },
         constants={
-            name: set(counted.columns[name].factored().distinct)
+            name: set(sample.columns[name].take(encoded.data.rows).factored().distinct)
             for name, description in encoded.descriptions.items()
             if description in ("left out: constant", "left out: empty")
         },
@@ -143,16 +142,14 @@ def _each_outcome(table: Table, target: str) -> Table:
     return _rows(table, [np.flatnonzero(places == place)[:_FEW] for place in range(_FEW)])
 
 
-def _surprises(table: Table, seen: _Seen) -> Table:
-    table, _, _ = seen.reading.counted_rows(table)
-    if not len(table):
-        return table
-    batch = seen.reading.encode(table)
-    refused = [each.row for each in batch.findings.problems() if each.field]
-    if refused:  # their codes mean nothing, and they may change a column's kind
-        return _rows(table, [np.array(refused[:_FEW])])
+def _rows_with_unseen_values(table: Table, seen: _Seen) -> Table:
+    part = prepare_partition(table, seen.schema, seen.dialect)
+    if not isinstance(part, Encoded):  # a refused cell may change its column's kind
+        return _rows(table, [part[:_FEW]])
+    if len(part.data) < len(table):
+        table = table.take(part.data.rows)
     found = []
-    for name, codes in seen.reading.schema.codes(batch.matrix).items():
+    for name, codes in seen.schema.codes(part.data.matrix).items():
         if name in seen.ranges:
             low, high = seen.ranges[name]
             found.append(np.flatnonzero((codes < low) & (codes == np.fmin.reduce(codes)))[:1])

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from lifebelt.model.values import Floats
 from lifebelt.training.dataset import Dataset
 from lifebelt.training.distributed.encoding import Totals
-from lifebelt.training.loading.labelled import Encoded
+from lifebelt.training.loading.prepare import Encoded
 
 _MOST_HELD_OUT, _MOST_SHARE = 100_000, 0.2
 _ENOUGH_OF_AN_OUTCOME = 5_000  # held-out rows; a rare outcome gives a larger share, to reach this
@@ -55,7 +55,7 @@ def sample_of(part: Encoded, place: int, plan: Plan) -> Encoded:
     factors = plan.factors / plan.held_out_shares
     if plan.is_weighted or np.ptp(plan.held_out_shares):
         data = replace(data, weights=replace(plan, factors=factors / factors.min()).weights(data))
-    return Encoded(data, part.unfilled[draws < 2], {})
+    return Encoded(data, part.unfilled[draws < 2])
 
 
 def stack(parts: list[Dataset]) -> Dataset:
@@ -66,17 +66,17 @@ def stack(parts: list[Dataset]) -> Dataset:
     return replace(parts[0], **arrays)
 
 
-def hand_of(
+def worker_shard(
     part: Encoded, place: int, plan: Plan, worker: int, workers: int, with_held_out: bool
 ) -> Dataset:
     """One worker's random share of a partition.
 
-    LightGBM sets a column's bins from one worker's rows, so each needs rows of every sort.
+    LightGBM sets a column's bins from one worker's rows, so each needs a random sample.
     """
     data = part.data
-    dealt = np.random.default_rng([plan.seed, place, 2]).integers(workers, size=len(data))
-    keep: NDArray[np.bool_] = dealt == worker
+    owners = np.random.default_rng([plan.seed, place, 2]).integers(workers, size=len(data))
+    keep: NDArray[np.bool_] = owners == worker
     if not with_held_out:
         keep &= plan.draws(data, place) >= 1
-    hand = data.take(keep)
-    return replace(hand, weights=plan.weights(hand))
+    shard = data.take(keep)
+    return replace(shard, weights=plan.weights(shard))

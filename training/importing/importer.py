@@ -21,6 +21,7 @@ from lifebelt.model.records.numbers import is_bare_number
 from lifebelt.model.reporter import Reporter
 from lifebelt.model.schema import Schema
 from lifebelt.model.wording import as_text, excerpt
+from lifebelt.tables.dialect import Dialect
 from lifebelt.tables.reading import DataSource
 from lifebelt.tables.table import Table
 from lifebelt.training.columns.column import TrainingColumn, Verdict
@@ -33,8 +34,9 @@ from lifebelt.training.importing.columns import as_feature, booster_columns, sam
 from lifebelt.training.importing.source import UsersBooster, read_source
 from lifebelt.training.kinds import fit_schema, number
 from lifebelt.training.kinds.number import with_decimal_mark
-from lifebelt.training.loading.labelled import encode_rows, keep_labelled, with_typed_outcomes
+from lifebelt.training.loading.labelled import keep_labelled, with_typed_outcomes
 from lifebelt.training.loading.own_table import with_columns
+from lifebelt.training.loading.prepare import Roles, prepare
 from lifebelt.training.measuring.metrics import Scores
 from lifebelt.training.options import TrainingOptions
 from lifebelt.training.trainer import default_name, provenance_of
@@ -69,8 +71,8 @@ def import_model(
     }
     verdicts |= {each.sample.name: as_feature(each, lists[each.sample.name]) for each in columns}
     draft = with_columns(draft, verdicts).model_copy(update={"input_order": tuple(names)})
-    draft, mark = with_decimal_mark(draft, table, sample.decimal, reporter)
-    rows = encode_rows(table, labels, draft, mark, reporter).data
+    draft, dialect = with_decimal_mark(draft, table, Dialect.of(sample.decimal), reporter)
+    rows = prepare(table, draft, Roles(options.target), dialect, reporter).data
     spans = {column.sample.name: column.span for column in columns}
     rows = replace(rows, schema=_profiled(rows, spans, source))
 

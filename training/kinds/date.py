@@ -18,8 +18,6 @@ from lifebelt.model.records.dates import (
     date_part,
     month_number,
     on_day_of_month,
-    order_proofs,
-    orders_that_fit,
     read_date,
     read_time,
     two_digit_year,
@@ -27,6 +25,7 @@ from lifebelt.model.records.dates import (
 from lifebelt.model.schema import Schema
 from lifebelt.model.values import Floats
 from lifebelt.model.wording import as_text, excerpt
+from lifebelt.tables.dialect import ISO_ADVICE, DayOrders, unsettled
 from lifebelt.training.columns.column import (
     NEARLY_ALL,
     SHORT_LIST,
@@ -226,23 +225,14 @@ def _first_year(column: TrainingColumn) -> int | None:
 
 
 def _day_order(column: TrainingColumn) -> DayOrder | None:
-    proofs = order_proofs(column.factored.distinct)
-    advice = "Write the column's dates as 2024-01-31"
-    if len(proofs) > 1:
-        (order, first), (other_order, second) = proofs.items()
-        message = f"{excerpt(second)} is {other_order}, but {excerpt(first)} is {order}. {advice}"
-        raise column.error(second, message)
-    if proofs:
-        return next(iter(proofs))
-    for cell in column.present:
-        text = as_text(cell)
-        if orders_that_fit(text) and read_date(text, None) is None:
-            raise column.error(
-                cell,
-                f"{excerpt(cell)} could be day first or month first, and no date in the column "
-                f"settles it. {advice}, or leave it out with {column.reporter.option('drop')}",
-            )
-    return None
+    orders = DayOrders().after(column.cells)
+    if orders.conflict:
+        *_, later = orders.proofs.values()
+        raise column.error(later, f"{orders.conflict}. {ISO_ADVICE}")
+    if orders.doubt and not orders.proven:
+        drop = column.reporter.option("drop")
+        raise column.error(orders.doubt, f"{unsettled(orders.doubt)}, or leave it out with {drop}")
+    return orders.proven
 
 
 KIND = Kind(recognise, build, fit)

@@ -16,7 +16,7 @@ from lifebelt.model.schema import Schema
 from lifebelt.model.values import Floats
 from lifebelt.model.wording import as_text, excerpt, listing
 from lifebelt.tables.cells import Cell, Cells, Percent
-from lifebelt.tables.decimal_mark import DecimalMark
+from lifebelt.tables.dialect import Dialect
 from lifebelt.tables.table import Table
 from lifebelt.training.columns import identifiers
 from lifebelt.training.columns.column import (
@@ -73,12 +73,17 @@ def holds_numbers(column: TrainingColumn) -> bool:
     return is_numeric and not identifiers.holds_codes(column)
 
 
-def feature_of(column: TrainingColumn, decimal: str | None) -> NumberFeature:
+def rough_numbers(column: TrainingColumn) -> Floats:
+    """Each cell's number before the table's decimal mark is known, or NaN if it has none."""
+    bare = column.bare_numbers
+    return _numbers(column, _readings(column)) if bare is None else bare
+
+
+def feature_of(column: TrainingColumn, dialect: Dialect) -> NumberFeature:
     """For a column that must be numeric, but is not one of the model's features."""
     feature = build(column).feature
     assert isinstance(feature, NumberFeature)
-    mark = _decimal_mark(column.table, [column.name], decimal, column.reporter)
-    return _with_mark(feature, column.cells, mark)
+    return _with_mark(feature, column.cells, dialect.mark or POINT)
 
 
 def number_features(schema: Schema) -> dict[str, NumberFeature]:
@@ -86,20 +91,16 @@ def number_features(schema: Schema) -> dict[str, NumberFeature]:
 
 
 def with_decimal_mark(
-    draft: Schema, table: Table, given: str | None, reporter: Reporter
-) -> tuple[Schema, str]:
-    """Settles the table's decimal mark, and notes it on the features whose text depends on it."""
+    draft: Schema, table: Table, dialect: Dialect, reporter: Reporter, others: Iterable[str] = ()
+) -> tuple[Schema, Dialect]:
+    """Settles one mark for the features and the numeric columns `others`, and notes it."""
     numbers = number_features(draft)
-    mark = _decimal_mark(table, numbers, given, reporter)
+    dialect = dialect.after_numbers(table, dict.fromkeys([*numbers, *others], Spelling()))
+    dialect.check_mark(table, reporter)
+    mark = dialect.mark or POINT
     noted = {name: _with_mark(each, table.columns[name], mark) for name, each in numbers.items()}
     features = tuple(noted.get(each.name, each) for each in draft.features)
-    return draft.model_copy(update={"features": features}), mark
-
-
-def _decimal_mark(table: Table, names: Iterable[str], given: str | None, reporter: Reporter) -> str:
-    settler = DecimalMark(given, reporter)
-    settler.settle(table, dict.fromkeys(names, Spelling()), may_stop=True)
-    return settler.mark or POINT
+    return draft.model_copy(update={"features": features}), dialect.fixed()
 
 
 def _with_mark(feature: NumberFeature, cells: Cells, mark: str) -> NumberFeature:

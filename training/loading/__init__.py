@@ -11,9 +11,9 @@ from lifebelt.model.schema import Schema
 from lifebelt.model.wording import excerpt, listing
 from lifebelt.tables.reading import Data, DataSource
 from lifebelt.training.kinds.number import number_features
-from lifebelt.training.loading.labelled import Encoded
 from lifebelt.training.loading.own_table import load_own_table
 from lifebelt.training.loading.passengers import BUNDLED, load_passengers
+from lifebelt.training.loading.prepare import Encoded
 from lifebelt.training.loading.selection import Selection
 from lifebelt.training.options import TrainingOptions
 

@@ -7,18 +7,18 @@ import numpy as np
 
 from lifebelt.model.errors import LifebeltError
 from lifebelt.model.kinds.feature import Spelling
-from lifebelt.model.records.dates import DayOrder, order_proofs, orders_that_fit, read_date
+from lifebelt.model.records.dates import read_date
 from lifebelt.model.records.names import Names
 from lifebelt.model.reporter import Reporter
 from lifebelt.model.schema import Schema
 from lifebelt.model.values import Floats
 from lifebelt.model.wording import as_text, excerpt
+from lifebelt.tables.dialect import ISO_ADVICE, DayOrders, unsettled
+from lifebelt.tables.lookahead import held_until
 from lifebelt.tables.periods import ALWAYS, Timing, Window
 from lifebelt.tables.reading import DataSource
 from lifebelt.tables.reading.prediction_log import LOGGED_TIME
 from lifebelt.tables.table import Table
-
-_ISO_ADVICE = "Write the column's dates as 2024-01-31"
 
 
 def narrowed(source: DataSource, timing: Timing) -> DataSource:
@@ -44,7 +44,7 @@ class Clock:
         fields = {each.name: each.spelling for each in schema.record_fields} if schema else {}
         known = Names({name: name for name in fields}).find(column)
         self._spelling = fields[known] if known else Spelling()
-        self._proofs: dict[DayOrder, str] = {}
+        self._orders = DayOrders()
         self._has_any = False
         self._untimed, self._first_untimed = 0, ""
 
@@ -58,32 +58,23 @@ class Clock:
         )
 
     def read(self, table: Table) -> Floats:
-        [(_, times)] = self.read_chunks([table])
-        return times
+        self._look_at(table)
+        return self._times(table)
 
     def read_chunks(self, chunks: Iterable[Table]) -> Iterator[tuple[Table, Floats]]:
         """Yields each chunk with its times, which are NaN where a row has none.
 
         Chunks with dates such as 01/02/2024 are held back until a date settles their order.
         """
-        waiting: list[Table] = []
-        doubt = None
-        for chunk in chunks:
-            waiting.append(chunk)
-            cells = chunk.columns[self.column].factored().distinct
-            self._proofs = order_proofs(cells) | self._proofs
-            if len(self._proofs) > 1:
-                (order, one), (other_order, other) = self._proofs.items()
-                cause = f"{excerpt(one)} is {order}, but {excerpt(other)} is {other_order}"
-                raise self._error(chunk, f"{cause}. {_ISO_ADVICE}")
-            order_found = next(iter(self._proofs), self._spelling.day_order)
-            doubt = None if order_found else doubt or next(filter(_is_ambiguous, cells), None)
-            if not doubt:
-                yield from ((each, self._times(each, order_found)) for each in waiting)
-                waiting = []
-        if doubt:
-            cause = f"{excerpt(doubt)} could be day first or month first, and no date settles it"
-            raise self._error(waiting[0], f"{cause}. {_ISO_ADVICE}")
+        for chunk in held_until(self._look_at, chunks):
+            yield chunk, self._times(chunk)
+
+    def _look_at(self, chunk: Table) -> bool:
+        """True if no later date can change the order in which those so far are read."""
+        self._orders = self._orders.after(chunk.columns[self.column])
+        if conflict := self._orders.conflict:
+            raise self._error(chunk, f"{conflict}. {ISO_ADVICE}")
+        return bool(self._orders.proven) or not self._orders.doubt
 
     def check(self, name: str, window: Window, rows_in_window: int, reporter: Reporter) -> None:
         """Once all of the table `name` has been read."""
@@ -102,7 +93,10 @@ class Clock:
                 f"{self._first_untimed}."
             )
 
-    def _times(self, chunk: Table, order: DayOrder | None) -> Floats:
+    def _times(self, chunk: Table) -> Floats:
+        order = self._orders.proven or self._spelling.day_order
+        if self._orders.doubt and not order:
+            raise self._error(chunk, unsettled(self._orders.doubt))
         column = chunk.columns[self.column].factored()
         first_year = self._spelling.first_year
         readings = [read_date(as_text(cell), order, first_year) for cell in column.distinct]
@@ -117,7 +111,3 @@ class Clock:
 
     def _error(self, chunk: Table, message: str) -> LifebeltError:
         return LifebeltError(f"{chunk.name}, column {excerpt(self.column)}: {message}.")
-
-
-def _is_ambiguous(cell: object) -> bool:
-    return isinstance(cell, str) and bool(orders_that_fit(cell)) and read_date(cell, None) is None

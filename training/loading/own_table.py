@@ -1,19 +1,21 @@
 """A user's own table, from which the schema is learnt."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 
+import numpy as np
 import pyarrow
 
 from lifebelt.model.errors import LifebeltError, OptionError
 from lifebelt.model.records.fields import category_key
 from lifebelt.model.records.names import fold
-from lifebelt.model.records.numbers import marks_that_fit
+from lifebelt.model.records.numbers import POINT, marks_that_fit
 from lifebelt.model.reporter import Reporter
 from lifebelt.model.schema import Schema
 from lifebelt.model.values import Floats
 from lifebelt.model.wording import excerpt, listing
 from lifebelt.tables.cells import Cells
+from lifebelt.tables.dialect import Dialect
 from lifebelt.tables.reading import DataSource
 from lifebelt.tables.reading.prediction_log import LOG_COLUMNS, LOGGED_ID
 from lifebelt.tables.table import COLUMNS_LISTED, Table
@@ -22,23 +24,20 @@ from lifebelt.training.columns.identifiers import is_named_like_an_id
 from lifebelt.training.columns.labels import choose_outcomes
 from lifebelt.training.columns.leaks import warn_of_leaks
 from lifebelt.training.columns.repeats import warn_of_repeats
-from lifebelt.training.kinds import fit_schema, judge
+from lifebelt.training.kinds import date, fit_schema, judge, learner_for
 from lifebelt.training.kinds.number import number_features, with_decimal_mark
 from lifebelt.training.loading.labelled import (
-    Encoded,
     check_size,
-    encode_rows,
     keep_labelled,
     with_typed_outcomes,
 )
-from lifebelt.training.loading.learning import with_learnt_inputs
 from lifebelt.training.loading.per_row import (
-    read_groups,
+    has_weight,
     read_times,
-    read_weights,
     weights_for_rate,
     with_cost_rule,
 )
+from lifebelt.training.loading.prepare import Encoded, Roles, prepare
 from lifebelt.training.loading.selection import Selection, select_rows
 from lifebelt.training.options import TrainingOptions
 
@@ -60,51 +59,79 @@ def load_own_table(
     def column(name: str) -> TrainingColumn:
         return TrainingColumn(table, table.find_column(name), labels, reporter)
 
-    weights = None
     if options.weight is not None:
-        weights = read_weights(column(options.weight), source.decimal)
-        counts = weights > 0  # a row with no weight stands for nothing
-        table, labels, weights = table.where(counts), labels[counts], weights[counts]
+        counts = has_weight(column(options.weight))  # a row with no weight stands for nothing
+        table, labels = table.where(counts), labels[counts]
     check_size(labels, table.name)
 
     verdicts = _judge_columns(table, labels, target, set_aside, options, reporter)
-    draft, mark = with_decimal_mark(with_columns(draft, verdicts), table, source.decimal, reporter)
-    table = replace(table, columns=(columns := dict(table.columns)))
-    _parse_in_place(columns, number_features(draft), mark)
-    groups = None if options.group is None else read_groups(column(options.group))
-    times = None
+    time = None
     if options.time is not None:
-        draft, times = read_times(column(options.time), draft, source.decimal)
+        name = table.find_column(options.time)
+        time = TrainingColumn(table.only(name), name, labels, reporter)
+    as_date = date.feature_of(time) if time and date.holds_dates(time) else None
+    numeric = (options.weight, options.cost, None if as_date else options.time)
+    measures = [table.find_column(name) for name in numeric if name]
+    draft, dialect = with_decimal_mark(
+        with_columns(draft, verdicts), table, Dialect.of(source.decimal), reporter, measures
+    )
+    table = replace(table, columns=(columns := dict(table.columns)))
+    _parse_in_place(columns, number_features(draft), dialect.mark or POINT)
+    times = read_times(time, as_date, dialect) if time else None
+    if as_date and times is not None:
+        draft = date.with_ages(draft, as_date, times)
 
-    encoded = encode_rows(table, labels, draft, mark, reporter)
+    encoded = prepare(table, draft, Roles(target, options.weight, options.group), dialect, reporter)
     rows = encoded.data
     check_size(rows.labels, table.name)
     warn_of_leaks(rows, reporter)
-    if groups is None:
-        measures = [name for name, option in set_aside.items() if option in ("time", "weight")]
-        warn_of_repeats(table, rows, [target, *measures], reporter)
+    if rows.groups is None:
+        skipped = [name for name, option in set_aside.items() if option in ("time", "weight")]
+        warn_of_repeats(table, rows, [target, *skipped], reporter)
     if options.true_rate is not None:
-        weights = weights_for_rate(rows.labels, options.true_rate)
-    elif weights is not None:
-        weights = weights[rows.rows]
+        rows = replace(rows, weights=weights_for_rate(rows.labels, options.true_rate))
     keys = {"weight": "weight", "group": "group", "time": "time_column"}  # of the schema, by option
     named = {keys[option]: name for name, option in set_aside.items() if option in keys}
     data = replace(
         rows,
         schema=draft.model_copy(update=named),
-        groups=None if groups is None else groups[rows.rows],
         times=None if times is None else times[rows.rows],
-        weights=weights,
     )
-    encoded = with_learnt_inputs(replace(encoded, data=data), column)
+    encoded = _with_learnt_inputs(replace(encoded, data=data), column)
     data = encoded.data
     data = replace(data, schema=fit_schema(data.schema, data.matrix, data.labels))
     if options.cost is not None and options.false_alarm_cost:
         if table.find_column(options.cost) == target:
             raise OptionError("cost", "names the target; give the column of amounts")
-        data = with_cost_rule(data, column(options.cost), options.false_alarm_cost, source.decimal)
+        data = with_cost_rule(data, column(options.cost), options.false_alarm_cost, dialect)
     descriptions = {name: verdict.description for name, verdict in verdicts.items()}
     return replace(encoded, data=data, descriptions=descriptions)
+
+
+def _with_learnt_inputs(encoded: Encoded, column: Callable[[str], TrainingColumn]) -> Encoded:
+    """Fills in the inputs that are learnt from the labels, such as a text's score, out of fold."""
+    data, schema = encoded.data, encoded.data.schema
+    found = {each.name: learner_for(each, column(each.name)) for each in schema.features}
+    learners = {name: learner for name, learner in found.items() if learner}
+    if not learners:
+        return encoded
+    features = {each.name: each for each in schema.features}
+    places = schema.places()
+    matrix, served, expected = data.matrix.copy(), data.matrix.copy(), encoded.unfilled.copy()
+    for name, learner in learners.items():
+        place, cells = places[name], column(name).factored
+        features[name] = features[name].model_copy(update=learner.learnt(data))
+        matrix[:, place], _ = learner.codes(data, data.rows[:0])
+        served[:, place] = features[name].field().read_column(cells, 0)[0][data.rows]
+        # Drift's reference holds the codes that new rows like these will get.
+        expected[:, place] = np.where(learner.is_familiar(data), served[:, place], matrix[:, place])
+    data = replace(
+        data,
+        schema=schema.model_copy(update={"features": tuple(features.values())}),
+        matrix=matrix,
+        learners={places[name]: learner for name, learner in learners.items()},
+    )
+    return replace(encoded, data=data, unfilled=expected, served=served)
 
 
 def _parse_in_place(columns: dict[str, Cells], names: Iterable[str], mark: str) -> None:

@@ -9,15 +9,11 @@ from lifebelt.model.presets import encoder_for
 from lifebelt.model.reporter import Reporter
 from lifebelt.model.schema import Schema
 from lifebelt.model.values import Floats
+from lifebelt.tables.dialect import Dialect
 from lifebelt.tables.reading import DataSource
 from lifebelt.training.kinds import fit_feature, typical
-from lifebelt.training.loading.labelled import (
-    Encoded,
-    check_size,
-    encode_rows,
-    keep_labelled,
-    with_typed_outcomes,
-)
+from lifebelt.training.loading.labelled import check_size, keep_labelled, with_typed_outcomes
+from lifebelt.training.loading.prepare import Encoded, Roles, prepare
 from lifebelt.training.loading.selection import Selection, select_rows
 
 BUNDLED = str(Path(__file__).parent.parent / "data" / "passengers.csv")
@@ -35,10 +31,10 @@ def load_passengers(source: DataSource, selection: Selection, reporter: Reporter
         raise LifebeltError(f"{error} {hint}") from None
     table, labels = keep_labelled(table, DRAFT, reporter)
     check_size(labels, table.name)
-    # Encoded twice: to find the fill-in values, and then to use them.
-    schema = _fit_schema(encode_rows(table, labels, DRAFT, source.decimal, reporter).data.matrix)
-    schema = with_typed_outcomes(schema, table, labels)
-    return encode_rows(table, labels, schema, source.decimal, Reporter())
+    # Prepared twice: to find the fill-in values, and then to use them.
+    roles, dialect = Roles(DRAFT.target), Dialect.of(source.decimal)
+    schema = _fit_schema(prepare(table, DRAFT, roles, dialect, reporter).data.matrix)
+    return prepare(table, with_typed_outcomes(schema, table, labels), roles, dialect, Reporter())
 
 
 def _fit_schema(matrix: Floats) -> Schema:

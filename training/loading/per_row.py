@@ -8,19 +8,20 @@ from numpy.typing import NDArray
 from lifebelt.model.costs import CostRule
 from lifebelt.model.errors import LifebeltError, OptionError
 from lifebelt.model.kinds import AnyFeature
+from lifebelt.model.kinds.date import DateFeature
 from lifebelt.model.kinds.number import NumberFeature
-from lifebelt.model.presets import encoder_for
 from lifebelt.model.records.fields import category_key
 from lifebelt.model.records.numbers import is_missing
-from lifebelt.model.reporter import Reporter
-from lifebelt.model.schema import Example, Schema
+from lifebelt.model.schema import Example
 from lifebelt.model.values import Floats
 from lifebelt.model.wording import excerpt
 from lifebelt.tables.cells import is_blank
-from lifebelt.tables.records import TableEncoder
+from lifebelt.tables.dialect import Dialect
+from lifebelt.tables.parsing import parse_codes
+from lifebelt.tables.records import RefusedRows
 from lifebelt.training.columns.column import TrainingColumn
 from lifebelt.training.dataset import Dataset
-from lifebelt.training.kinds import date, number
+from lifebelt.training.kinds import number
 
 
 def read_groups(column: TrainingColumn) -> NDArray[np.intp]:
@@ -37,26 +38,28 @@ def read_groups(column: TrainingColumn) -> NDArray[np.intp]:
     return groups
 
 
-def read_times(column: TrainingColumn, draft: Schema, decimal: str | None) -> tuple[Schema, Floats]:
-    """Each row's time, as a date or a number. With a date, the schema's dates gain their ages."""
+def read_times(column: TrainingColumn, as_date: DateFeature | None, dialect: Dialect) -> Floats:
+    """Each row's time, as a date or a number."""
     _refuse_missing(column, "time")
-    as_date = date.feature_of(column) if date.holds_dates(column) else None
-    feature = as_date or number.feature_of(column, decimal)
-    times = _read_alone(column, feature, decimal, "a time must be a date or a number")
-    return date.with_ages(draft, as_date, times) if as_date else draft, times
+    feature = as_date or number.feature_of(column, dialect)
+    return _read(column, feature, dialect, "a time must be a date or a number")
 
 
-def read_weights(column: TrainingColumn, decimal: str | None) -> Floats:
-    weights = read_any_weights(column, decimal)
-    if not weights.any():
+def has_weight(column: TrainingColumn) -> NDArray[np.bool_]:
+    """The rows whose weight is not 0, which is the same with either decimal mark."""
+    counts: NDArray[np.bool_] = _not_negative(number.rough_numbers(column), column) != 0
+    if not counts.any():
         raise LifebeltError(f"{column.table.name}: every weight in {excerpt(column.name)} is 0.")
-    return weights
+    return counts
 
 
-def read_any_weights(column: TrainingColumn, decimal: str | None) -> Floats:
-    """For one part of a table, in which every weight may be 0."""
+def read_weights(column: TrainingColumn, dialect: Dialect) -> Floats:
     _refuse_missing(column, "weight")
-    weights = _read_alone(column, NumberFeature(name=column.name), decimal, "a weight is a count")
+    weights = _read(column, NumberFeature(name=column.name), dialect, "a weight is a count")
+    return _not_negative(weights, column)
+
+
+def _not_negative(weights: Floats, column: TrainingColumn) -> Floats:
     for row in np.flatnonzero(weights < 0)[:1]:
         message = f"a weight cannot be negative; got {excerpt(column.factored[row])}"
         raise column.table.error(row, column.name, message)
@@ -71,18 +74,15 @@ def weights_for_rate(labels: Floats, true_rate: float) -> Floats:
 
 
 def with_cost_rule(
-    data: Dataset, column: TrainingColumn, false_alarm: float, decimal: str | None
+    data: Dataset, column: TrainingColumn, false_alarm: float, dialect: Dialect
 ) -> Dataset:
     """`data` has its fitted schema. The cost's column may be one of its features, or not."""
     schema, name = data.schema, column.name
     feature = number.number_features(schema).get(name)
     if name in schema.names and not feature:
         raise OptionError("cost", f"needs a column of numbers; {excerpt(name)} is not one")
-    feature = feature or number.feature_of(column, decimal)
-    amounts = _read_alone(
-        column, feature.model_copy(update={"fill": None}), decimal, "a cost is an amount"
-    )
-    amounts = amounts[data.rows]
+    feature = feature or number.feature_of(column, dialect)
+    amounts = _read(column, feature, dialect, "a cost is an amount")[data.rows]
     if not (amounts > 0).any():
         raise OptionError("cost", f"needs positive amounts, and {excerpt(name)} has none")
     if negative := int((amounts < 0).sum()):
@@ -109,16 +109,12 @@ def _refuse_missing(column: TrainingColumn, what: str) -> None:
         raise column.error(cell, message)
 
 
-def _read_alone(
-    column: TrainingColumn, feature: AnyFeature, decimal: str | None, rule: str
-) -> Floats:
-    """The column's codes, read as a record's would be. `rule` opens the error for a bad value."""
-    schema = Schema(kind="table", target="", positive="1", negative="0", features=(feature,))
-    alone = column.table.only(column.name)
-    batch = TableEncoder(encoder_for(schema), decimal, Reporter()).encode(alone)
-    for problem in batch.findings.problems():
-        if problem.field:  # and not merely a blank cell
-            raise column.table.error(
-                problem.row, column.name, f"{rule}, and this {problem.message}"
-            )
-    return batch.matrix[:, 0]
+def _read(column: TrainingColumn, feature: AnyFeature, dialect: Dialect, rule: str) -> Floats:
+    """`rule` opens the error for a bad value."""
+    codes, faults = parse_codes(
+        column.table, column.name, feature.field(), dialect, column.reporter
+    )
+    if rows := sorted(faults):
+        error = column.table.error(rows[0], column.name, f"{rule}, and this {faults[rows[0]]}")
+        raise RefusedRows(str(error), rows)
+    return codes

@@ -11,7 +11,7 @@ from lifebelt.model.predictor import Predictor
 from lifebelt.training.dataset import Dataset
 from lifebelt.training.fitting.mixing import Mixture
 from lifebelt.training.kinds.category import MOST_ONE_HOT
-from lifebelt.training.loading.labelled import Encoded
+from lifebelt.training.loading.prepare import Encoded
 from lifebelt.training.measuring.doubts import judge_training
 from lifebelt.training.measuring.metrics import Interval, Scores
 from lifebelt.training.measuring.segments import Segments, measure_segments, split_codes

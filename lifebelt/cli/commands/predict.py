@@ -51,7 +51,7 @@ def predict(
     ] = False,
 ) -> None:
     """Score every row of a file. With --url, LIFEBELT_API_KEY gives the key."""
-    from lifebelt.tables.decimal_mark import read_mark
+    from lifebelt.tables.dialect import read_mark
     from lifebelt.tables.scored_file import score_file
     from lifebelt.tables.scoring import TableScorer, local_backend
 

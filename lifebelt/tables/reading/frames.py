@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import numpy as np
 import pandas as pd
 import pyarrow as pa
 
@@ -46,10 +45,4 @@ def _to_arrow(series: "pd.Series[Any]") -> Any:
 
 def _plain_cells(series: "pd.Series[Any]") -> Cells:
     values = series.astype(object).where(series.notna(), None)
-    return Cells.of_values(map(_unwrapped, values))
-
-
-def _unwrapped(value: object) -> object:
-    if isinstance(value, np.float32):
-        return float(str(value))
-    return value.item() if isinstance(value, np.generic) else value
+    return Cells.of_values(values)

@@ -1,0 +1,182 @@
+"""How one table writes its values: its decimal mark, and each column's order of day and month."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from lifebelt.model.errors import LifebeltError, OptionError
+from lifebelt.model.kinds.feature import Spelling
+from lifebelt.model.records.dates import DayOrder, needs_order, orders_that_fit
+from lifebelt.model.records.numbers import COMMA, DECIMAL_MARKS, POINT
+from lifebelt.model.records.units import split_unit
+from lifebelt.model.reporter import Reporter
+from lifebelt.model.wording import excerpt
+from lifebelt.tables.cells import Cells
+from lifebelt.tables.table import Table
+
+ISO_ADVICE = "Write the column's dates as 2024-01-31"
+
+_MARKS = {POINT: POINT, "point": POINT, "dot": POINT, COMMA: COMMA, "comma": COMMA}
+_YEAR_NOT_FIRST = r"^\PN*\pN\pN?[-/.]"  # for Arrow, in which \d is only ASCII
+_FITS_EITHER_MARK = r"^-?[1-9][0-9]{0,2}[.,][0-9]{3}$"
+
+
+def read_mark(given: str | None) -> str | None:
+    """The mark that the `decimal` option names."""
+    if given is not None and given not in _MARKS:
+        raise OptionError("decimal", "must be the decimal mark: . or , (or point or comma)")
+    return given and _MARKS[given]
+
+
+@dataclass(frozen=True)
+class DayOrders:
+    """What one column's dates show about the order of day and month."""
+
+    proofs: Mapping[DayOrder, str] = field(default_factory=dict)  # a date that fits only that order
+    doubt: str | None = None  # a date such as 01/02/2024, which the two orders read differently
+
+    def after(self, cells: Cells) -> "DayOrders":
+        """With what `cells` show too."""
+        proofs, doubt = dict(self.proofs), self.doubt
+        for text in map(str, cells.take(cells.rows_matching(_YEAR_NOT_FIRST)).factored().distinct):
+            orders = orders_that_fit(text)
+            if len(orders) == 1:
+                proofs.setdefault(orders[0], text)
+            elif orders and not doubt and needs_order(text):
+                doubt = text
+        return DayOrders(proofs, doubt)
+
+    @property
+    def proven(self) -> DayOrder | None:
+        """None if the dates prove neither order, or both."""
+        return next(iter(self.proofs)) if len(self.proofs) == 1 else None
+
+    @property
+    def conflict(self) -> str | None:
+        if len(self.proofs) < 2:
+            return None
+        (order, first), (other_order, later) = self.proofs.items()
+        return f"{excerpt(later)} is {other_order}, but {excerpt(first)} is {order}"
+
+    def is_final(self, trained: DayOrder | None) -> bool:
+        """Whether no further date could change how the column is read."""
+        return trained in self.proofs or len(self.proofs) > 1
+
+
+class _Example(NamedTuple):
+    text: str
+    line: str
+    column: str
+
+
+@dataclass(frozen=True)
+class Dialect:
+    """What the user said about a table, and what its cells have shown so far."""
+
+    given_mark: str | None = None
+    day_orders: Mapping[str, DayOrders] = field(default_factory=dict)  # by column
+    # By mark: a number such as 7,25 that proves it, and one such as 1,234 that needs a proof.
+    proofs: Mapping[str, _Example] = field(default_factory=dict)
+    doubts: Mapping[str, _Example] = field(default_factory=dict)
+    has_ambiguous_number: bool = False  # even in a column for which training's mark can stand in
+    point_is_usual: bool = True
+
+    @classmethod
+    def of(cls, decimal: str | None) -> Self:
+        """From the user's options."""
+        return cls(read_mark(decimal))
+
+    @property
+    def proven_mark(self) -> str | None:
+        return self.given_mark or (next(iter(self.proofs)) if len(self.proofs) == 1 else None)
+
+    @property
+    def mark(self) -> str | None:
+        """The proven mark, or else a point if the file's format makes that the likely one."""
+        is_likely = self.point_is_usual and (self.proofs or self.doubts.keys() == {POINT})
+        return self.proven_mark or (POINT if is_likely else None)
+
+    @property
+    def awaits_mark(self) -> bool:
+        """Whether a further row could change how a number is read."""
+        return self.has_ambiguous_number and not (self.given_mark or self.proofs)
+
+    def fixed(self) -> Self:
+        """For the other parts of a table, which may not choose another mark."""
+        return type(self)(self.mark or POINT)
+
+    def after_numbers(self, table: Table, spellings: Mapping[str, Spelling]) -> Self:
+        """With what the numeric columns in `spellings` show, unless the mark is already known."""
+        if self.given_mark or self.proofs:
+            return self
+        proofs: dict[str, _Example] = {}
+        doubts, is_ambiguous = dict(self.doubts), self.has_ambiguous_number
+        for name, spelling in spellings.items():
+            cells = table.columns[name]
+            for sign in (each for each in DECIMAL_MARKS if each not in proofs):
+                rows = cells.rows_matching(f"[{sign}]")
+                if len(rows):  # one number such as 1,234 tells as much as all of them
+                    alike = np.intersect1d(rows, cells.rows_matching(_FITS_EITHER_MARK), True)
+                    rows = np.setdiff1d(rows, alike[1:], assume_unique=True)
+                for row, cell in cells.at(rows):
+                    example = _Example(str(cell), table.place(row, None), name)
+                    fitting = marks_shown(example.text)
+                    is_ambiguous |= len(fitting) > 1
+                    if len(fitting) == 1:
+                        proofs.setdefault(fitting[0], example)
+                    elif fitting and not spelling.decimal:
+                        doubts.setdefault(sign, example)
+                    if sign in proofs:
+                        break
+        return replace(
+            self,
+            proofs=proofs,
+            doubts=doubts,
+            has_ambiguous_number=is_ambiguous,
+            point_is_usual=table.origin.point_is_usual,
+        )
+
+    def after_dates(self, table: Table, trained: Mapping[str, DayOrder | None]) -> Self:
+        """With what the columns of dates show. `trained` has the order of each in training."""
+        orders = dict(self.day_orders)
+        for name, order in trained.items():
+            if not orders.setdefault(name, DayOrders()).is_final(order):
+                orders[name] = orders[name].after(table.columns[name])
+        return replace(self, day_orders=orders)
+
+    def check_mark(self, table: Table, reporter: Reporter) -> None:
+        """Raises if the numbers prove both marks, or need one that nothing proves."""
+        if len(self.proofs) > 1:
+            at, point = self.proofs[COMMA], self.proofs[POINT]
+            message = (
+                f"{excerpt(at.text)} needs a decimal comma, but {excerpt(point.text)} in "
+                f"{point.line} needs a decimal point. {_advice(reporter)} (or mend the odd one)"
+            )
+        elif self.doubts and not self.mark:
+            at = self.doubts.get(COMMA) or self.doubts[POINT]
+            message = ambiguous_number(at.text, reporter)
+        else:
+            return
+        raise LifebeltError(f"{table.name}, {at.line}, column {excerpt(at.column)}: {message}.")
+
+
+def unsettled(date: str) -> str:
+    cause = "could be day first or month first, and no date in the column settles it"
+    return f"{excerpt(date)} {cause}. {ISO_ADVICE}"
+
+
+def marks_shown(text: str) -> list[str]:
+    """The decimal marks that fit a number, if it has a point or a comma at all."""
+    amount = split_unit(text)
+    return amount.marks_that_fit() if POINT in amount.digits or COMMA in amount.digits else []
+
+
+def ambiguous_number(text: str, reporter: Reporter) -> str:
+    return f"{excerpt(text)} is ambiguous. {_advice(reporter)} (the other one is for thousands)"
+
+
+def _advice(reporter: Reporter) -> str:
+    choices = " or ".join(reporter.option("decimal", mark) for mark in DECIMAL_MARKS)
+    return f"Give the file's decimal mark with {choices}"

@@ -1,0 +1,129 @@
+"""A column's cells, read in their table's dialect, as the values that a request would give."""
+
+import math
+import re
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from lifebelt.model.kinds.date import DateField
+from lifebelt.model.kinds.number import NumberField
+from lifebelt.model.records.columns import Column, Factored
+from lifebelt.model.records.dates import needs_order, read_date, write_date
+from lifebelt.model.records.fields import Field, Invalid
+from lifebelt.model.records.numbers import POINT, is_missing, other_mark, plain_digits
+from lifebelt.model.records.units import LONGEST_AMOUNT, is_currency
+from lifebelt.model.reporter import Reporter
+from lifebelt.model.values import Floats
+from lifebelt.model.wording import as_text, excerpt
+from lifebelt.tables.cells import Cell, Cells, Percent
+from lifebelt.tables.dialect import ISO_ADVICE, DayOrders, Dialect, ambiguous_number, marks_shown
+from lifebelt.tables.table import Table
+
+Faults = dict[int, str]  # by row: why its cell cannot be read
+
+
+def parse(
+    table: Table, name: str, field: Field, dialect: Dialect, reporter: Reporter
+) -> tuple[Column, Faults]:
+    cells = table.columns[name]
+    if isinstance(field, NumberField):
+        return parse_numbers(cells, field, dialect, reporter)
+    if isinstance(field, DateField):
+        return _parse_dates(cells.factored(), field, dialect.day_orders[name])
+    return cells.factored(), {}
+
+
+def parse_codes(
+    table: Table, name: str, field: Field, dialect: Dialect, reporter: Reporter
+) -> tuple[Floats, Faults]:
+    """For a column that is not one of a model's features, such as a weight or a segment."""
+    if isinstance(field, DateField):
+        dialect = dialect.after_dates(table, {name: field.order})
+    values, faults = parse(table, name, field, dialect, reporter)
+    codes, refused = field.read_column(values, len(table))
+    return codes, {row: str(why) for row, why in refused.items()} | faults
+
+
+def parse_numbers(
+    cells: Cells, field: NumberField, dialect: Dialect, reporter: Reporter
+) -> tuple[Floats, Faults]:
+    """Arrow reads the plainly written numbers, and the field reads the rest one by one."""
+    # Without proof from the table, text is read as training wrote it, as in a request.
+    mark = dialect.proven_mark if field.spelling.decimal else dialect.mark
+    if not mark and len(cells.rows_matching("[.,]")):
+        numbers = np.full(len(cells), np.nan)
+    elif (bare := cells.bare_numbers(mark or POINT)) is not None:
+        return bare, {}
+    else:
+        numbers = plain_amounts(cells, mark or POINT, field.spelling.unit)
+    rest = np.flatnonzero(np.isnan(numbers))
+    column = cells.take(rest).factored()
+    results = [_parse_number(cell, field, mark, reporter) for cell in column.distinct]
+    reasons = {place: each for place, each in enumerate(results) if isinstance(each, str)}
+    distinct = [math.nan if isinstance(each, str) else each for each in results]
+    numbers[rest] = np.array(distinct, np.float64).take(column.places)
+    return numbers, {int(rest[row]): why for row, why in column.by_row(reasons).items()}
+
+
+def _parse_number(
+    cell: Cell, field: NumberField, mark: str | None, reporter: Reporter
+) -> float | str:
+    """The cell's number, or why it is not one."""
+    if is_missing(cell):
+        return math.nan
+    if isinstance(cell, Percent) and field.spelling.unit == "%":
+        return cell.as_shown()
+    if isinstance(cell, int | float) and not isinstance(cell, bool):
+        return cell
+    if not mark and not field.spelling.decimal:
+        if isinstance(cell, str) and marks_shown(cell):
+            return ambiguous_number(cell, reporter)
+        mark = POINT
+    try:
+        return field.read_written(cell, mark)
+    except Invalid as invalid:
+        return str(invalid)
+
+
+def plain_amounts(cells: Cells, mark: str, unit: str | None) -> Floats:
+    """The number in each cell such as -1,234.50, $5 or 12.5 %, and NaN for any other cell."""
+    if not cells.is_text:
+        return np.full(len(cells), np.nan)
+    digits = plain_digits(mark)
+    forms = [f"-?{digits}"]
+    if unit:
+        forms.append(f"-?{digits} ?{re.escape(unit)}")
+    if unit and is_currency(unit):
+        forms.append(f"(?:-?{re.escape(unit)} ?|{re.escape(unit)} ?-){digits}")
+
+    texts = cells.to_arrow()
+    is_short = pc.less_equal(pc.binary_length(texts), LONGEST_AMOUNT)
+    is_plain = pc.match_substring_regex(texts, f"^(?:{'|'.join(forms)})$")
+    texts = pc.if_else(pc.and_(is_short, is_plain), texts, None)
+    for extra in filter(None, (unit, " ", other_mark(mark))):
+        texts = pc.replace_substring(texts, extra, "")
+    numbers = pc.replace_substring(texts, mark, POINT).cast(pa.float64())
+    return np.array(numbers.to_numpy(zero_copy_only=False))
+
+
+def _parse_dates(column: Factored, field: DateField, orders: DayOrders) -> tuple[Factored, Faults]:
+    """The field reads dates in training's order, so only another order needs work here."""
+    order = orders.proven
+    if order is None or order == field.order:
+        return column, {}
+    if field.order is None:
+        moments = [read_date(as_text(cell), order, field.first_year) for cell in column.distinct]
+        in_iso = [
+            cell if seconds is None else write_date(seconds, field.dates.kind)
+            for cell, seconds in zip(column.distinct, moments, strict=True)
+        ]
+        return Factored(in_iso, column.places), {}
+    reasons = {
+        place: f"{excerpt(cell)} is ambiguous: training's dates were {field.order}, but "
+        f"{excerpt(orders.proofs[order])} is {order}. {ISO_ADVICE}"
+        for place, cell in enumerate(column.distinct)
+        if isinstance(cell, str) and needs_order(cell)
+    }
+    return column, column.by_row(reasons)
