@@ -285,6 +285,5 @@ PASSENGERS = Preset(
     positive_labels=("1",),
     negative_labels=("0",),
     model_name="titanic",
-    tries_recipes=False,
     report_groups=("sex", "pclass"),
 )

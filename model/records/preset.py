@@ -74,7 +74,6 @@ class Preset:
     negative_labels: Sequence[str] = ()
     # For training: the model's default name, and the features by which its report splits metrics.
     model_name: str | None = None
-    tries_recipes: bool = True  # if not, it gets the default parameters
     report_groups: Sequence[str] = ()
 
     def outcome_in_words(self, schema: Schema) -> str:
