@@ -70,6 +70,7 @@ def assert_refused(command, folder, arguments, status, said):
         ("predict t.csv --decimal x", 2, "decimal mark"),
         ("predict t.csv --url nonsense", 1, "Check --url"),
         ("evaluate t.csv", 1, "lifebelt train"),
+        ("serve --model a --model b", 2, "give --model FOLDER"),
     ],
 )
 def test_a_mistake_gets_one_plain_message(tmp_path, arguments, status, said):

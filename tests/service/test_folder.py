@@ -134,12 +134,11 @@ def test_files_that_cannot_be_served_are_named_once_and_stop_nothing(folder, mod
     shutil.copy(model_path, folder / "my model.json")
     (folder / "broken.json").write_text("{")
     (folder / "notes.txt").write_text("Not a model")
-    with running(folder, "--model", str(folder)) as server, httpx.Client() as client:
+    with running(folder) as server, httpx.Client() as client:
         shutil.copy(model_path, folder / "late.json")
         eventually(lambda: set(listed(client, server.url)) == {"ship", "churn-2.1", "late"})
         log = server.log()
     assert [log.count(name) for name in ("my model.json", "broken.json", "notes")] == [1, 1, 0]
-    assert "give --model FOLDER" in log
 
 
 @pytest.mark.parametrize("workers", ["1", "2"])

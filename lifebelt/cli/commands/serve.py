@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Option
 
-from lifebelt.cli.terminal import TerminalReporter
+from lifebelt.model.errors import OptionError
 
 
 def serve(
@@ -18,13 +18,15 @@ def serve(
     root_path: Annotated[str | None, Option(metavar="PREFIX", help="A proxy's prefix.")] = None,
 ) -> None:
     """Serve models over HTTP. Each option is also a variable, such as LIFEBELT_PORT."""
+    # Typer takes a list only so that a repeat is seen. It would otherwise keep the last.
+    if model and len(model) > 1:
+        raise OptionError(
+            "model",
+            "is repeated. To serve several models, put their files in one folder and give "
+            "--model FOLDER",
+        )
     from lifebelt.service import server
 
-    path = model[-1] if model else None
-    if model and len(model) > 1:
-        TerminalReporter().warn(
-            f"--model is repeated, and only {path} is served. To serve several models, put their "
-            "files in one folder and give --model FOLDER."
-        )
+    path = model[0] if model else None
     given = {"model": path, "host": host, "port": port, "workers": workers, "root_path": root_path}
     server.serve({name: value for name, value in given.items() if value is not None})
