@@ -11,7 +11,7 @@ import httpx
 from lifebelt.model.errors import LifebeltError, OptionError
 from lifebelt.python_records import Asked, Record, Records, Several, is_one_record, plain_records
 from lifebelt.transport import ServiceError as ServiceError
-from lifebelt.transport import connect, send
+from lifebelt.transport import connect, read_retries, send
 
 _Json = dict[str, Any]
 
@@ -34,7 +34,8 @@ class Client:
         if not isinstance(api_key, str | None):
             raise OptionError("api_key", f"must be text, or None; got {type(api_key).__name__}")
         key = (api_key or os.environ.get("LIFEBELT_API_KEY", "")).strip()
-        self._http = connect(url, key, timeout, retries)
+        self._retries = read_retries(retries)
+        self._http = connect(url, key, timeout)
 
     def __enter__(self) -> Self:
         return self
@@ -101,7 +102,7 @@ class Client:
         self, method: str, path: str, body: bytes = b"", query: _Json | None = None, first: int = 0
     ) -> Any:
         request = self._http.build_request(method, path, content=body, params=query)
-        return _read(send(self._http, request), first)
+        return _read(send(self._http, request, self._retries), first)
 
 
 def _texts(option: str, given: Any) -> list[str]:

@@ -1,18 +1,19 @@
 """The client's HTTP layer: URL checks, proxies and retries."""
 
 import ipaddress
+import time
 import urllib.request
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from email.utils import parsedate_to_datetime
 from numbers import Real
 from typing import Any
 
 import httpx
-from httpx_retries import Retry, RetryTransport
 
 from lifebelt.model.errors import LifebeltError, OptionError
 
-# A read timeout is not among them: the service may still be working on that request.
+_TRANSIENT_STATUSES = (429, 502, 503, 504)
 _TRANSIENT_ERRORS = (httpx.NetworkError, httpx.ConnectTimeout, httpx.RemoteProtocolError)
 _FIRST_WAIT, _LONGEST_WAIT = 0.1, 30.0  # seconds between two tries
 _LONGEST_TIMEOUT = 1e9  # seconds; a socket refuses much more
@@ -33,15 +34,7 @@ class ServiceError(LifebeltError):
         self.detail = list(detail)
 
 
-class _Retry(Retry):
-    def parse_retry_after(self, retry_after: str) -> float:
-        """A short Retry-After does not cut the backoff, or the tries would run out too soon."""
-        with suppress(OverflowError):  # from a date that is out of range
-            return max(super().parse_retry_after(retry_after), self.backoff_strategy())
-        return 0
-
-
-def connect(url: str, key: str, timeout: float, retries: int) -> httpx.Client:
+def connect(url: str, key: str, timeout: float) -> httpx.Client:
     address = _read_url(url)
     headers = {"content-type": "application/json"}
     if key:
@@ -53,37 +46,36 @@ def connect(url: str, key: str, timeout: float, retries: int) -> httpx.Client:
                 "Authorization. Take them out of the URL, or give no key."
             )
         headers["authorization"] = f"Bearer {key}"
-    limits, retry = _read_timeout(timeout), _retry(retries)
-    transport = RetryTransport(_transport(address), retry)
+    limits, transport = _read_timeout(timeout), _transport(address)
     return httpx.Client(base_url=address, headers=headers, timeout=limits, transport=transport)
 
 
-def send(http: httpx.Client, request: httpx.Request) -> httpx.Response:
-    try:
-        return http.send(request)
-    except httpx.RequestError as error:
-        place = http.base_url.copy_with(userinfo=b"")
-        raise ServiceError(f"No answer from {place}: {error}") from error
+def send(http: httpx.Client, request: httpx.Request, retries: float) -> httpx.Response:
+    """Sends a request, retrying temporary failures with backoff. Returns the last response."""
+    # Not httpx-retries: it takes as many lines to set up, and imports asyncio at start-up.
+    attempt = 0
+    while True:
+        is_last = attempt >= retries
+        wait = _FIRST_WAIT * 2**attempt
+        try:
+            response = http.send(request)
+        except httpx.RequestError as error:
+            if is_last or not isinstance(error, _TRANSIENT_ERRORS):
+                place = http.base_url.copy_with(userinfo=b"")
+                raise ServiceError(f"No answer from {place}: {error}") from error
+        else:
+            if is_last or response.status_code not in _TRANSIENT_STATUSES:
+                return response
+            wait = max(wait, _asked_wait(response.headers))
+        time.sleep(min(wait, _LONGEST_WAIT))
+        attempt += 1
 
 
-def _retry(retries: int) -> Retry:
-    if not (isinstance(retries, Real) and retries >= 0):
-        raise OptionError("retries", "must be a number from 0")
-    return _Retry(
-        total=retries,
-        allowed_methods=("GET", "POST"),
-        status_forcelist=(429, 502, 503, 504),
-        retry_on_exceptions=_TRANSIENT_ERRORS,
-        backoff_factor=_FIRST_WAIT / 2,
-        backoff_jitter=0,
-        max_backoff_wait=_LONGEST_WAIT,
-        validate_response=_read_body,
-    )
-
-
-def _read_body(response: httpx.Response) -> None:
-    """Reads it within the try, so that an answer that breaks off is retried too."""
-    response.read()
+def read_retries(retries: Any) -> float:
+    with suppress(OverflowError):
+        if isinstance(retries, Real) and float(retries) >= 0:
+            return float(retries)
+    raise OptionError("retries", "must be a number from 0")
 
 
 def _read_timeout(timeout: Any) -> httpx.Timeout:
@@ -132,3 +124,14 @@ def _is_this_machine(host: str) -> bool:
     except ValueError:
         return f".{host}".rstrip(".").endswith(".localhost")
     return address.is_loopback or address.is_unspecified
+
+
+def _asked_wait(headers: Mapping[str, str]) -> float:
+    """The seconds to wait according to Retry-After, which holds either seconds or a date."""
+    after = headers.get("retry-after", "")
+    try:
+        if after.isdecimal():
+            return float(after)
+        return parsedate_to_datetime(after).timestamp() - time.time()
+    except (ValueError, OverflowError):
+        return 0.0

@@ -1,8 +1,6 @@
 import os
 import threading
-import time
 from contextlib import contextmanager
-from email.utils import formatdate
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from types import SimpleNamespace
 
@@ -78,7 +76,9 @@ def scripted(*replies):
 @pytest.fixture
 def waits(monkeypatch):
     asked = []
-    monkeypatch.setattr("httpx_retries.retry.time", SimpleNamespace(sleep=asked.append))
+    monkeypatch.setattr(
+        "lifebelt.transport.time", SimpleNamespace(sleep=asked.append, time=lambda: 0)
+    )
     return asked
 
 
@@ -95,14 +95,14 @@ def test_what_may_pass_is_retried_as_late_as_the_service_asks(waits):
         "200 OK\r\nContent-Length: 99",  # the body breaks off
         "504 X\r\nRetry-After: soon",
         "429 X\r\nRetry-After: 3",
-        f"503 X\r\nRetry-After: {formatdate(time.time() + 20, usegmt=True)}",
+        "503 X\r\nRetry-After: Thu, 01 Jan 1970 00:00:07 GMT",
         "503 X\r\nRetry-After: 86400",
         "503 X\r\nRetry-After: 1",
         "502 X",
     )
     with scripted(*replies, "200 OK") as (url, _), Client(url) as client:
         assert client.model() == {"id": "m"}
-    assert waits == [0.1, 0.2, 0.4, 3, pytest.approx(15, abs=5), 30, 6.4, 12.8]
+    assert waits == [0.1, 0.2, 0.4, 3, 7, 30, 6.4, 12.8]
 
 
 def test_the_default_patience_outlasts_a_restart(waits):
