@@ -19,7 +19,6 @@ from lifebelt.tables.table import Table
 ISO_ADVICE = "Write the column's dates as 2024-01-31"
 
 _MARKS = {POINT: POINT, "point": POINT, "dot": POINT, COMMA: COMMA, "comma": COMMA}
-_YEAR_NOT_FIRST = r"^\PN*\pN\pN?[-/.]"  # for Arrow, in which \d is only ASCII
 _FITS_EITHER_MARK = r"^-?[1-9][0-9]{0,2}[.,][0-9]{3}$"
 
 
@@ -40,7 +39,7 @@ class DayOrders:
     def after(self, cells: Cells) -> "DayOrders":
         """With what `cells` show too."""
         proofs, doubt = dict(self.proofs), self.doubt
-        for text in map(str, cells.take(cells.rows_matching(_YEAR_NOT_FIRST)).factored().distinct):
+        for text in (cell for cell in cells.factored().distinct if isinstance(cell, str)):
             orders = orders_that_fit(text)
             if len(orders) == 1:
                 proofs.setdefault(orders[0], text)
