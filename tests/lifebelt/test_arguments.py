@@ -6,6 +6,7 @@ import sys
 import warnings
 from contextlib import chdir, suppress
 from fractions import Fraction
+from itertools import product
 from pathlib import Path
 
 import lightgbm
@@ -91,6 +92,18 @@ def test_no_value_of_any_keyword_gives_a_raw_error(name, calls, tmp_path, monkey
                 except Exception as error:
                     raw.append(f"{keyword}={value!r:.30}: {error!r:.100}")
     assert not raw, "\n".join(raw)
+
+
+@pytest.mark.parametrize("name", list(public_calls()))
+def test_nonsense_is_refused_for_every_keyword(name, calls, tmp_path):
+    call, working = calls[name]
+    accepted = set()
+    for keyword, nonsense in product(inspect.signature(call).parameters, (object(), len)):
+        with chdir(tmp_path), suppress(LifebeltError):
+            call(**{**working, keyword: nonsense})
+            accepted.add(keyword)
+    # With no labels to hold it against, any value's text can name the positive outcome.
+    assert accepted <= ({"positive"} if name == "from_lightgbm" else set())
 
 
 @pytest.mark.parametrize(

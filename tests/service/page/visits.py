@@ -7,7 +7,9 @@ import httpx
 import pytest
 from playwright.sync_api import expect
 
-also_in_firefox = pytest.mark.parametrize("browser", ["chromium", "firefox"], indirect=True)
+also_in_firefox = pytest.mark.parametrize(
+    "browser", ["chromium", pytest.param("firefox", marks=pytest.mark.quality)], indirect=True
+)
 
 WOMAN = {
     "sex": "female",
