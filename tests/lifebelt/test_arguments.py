@@ -17,6 +17,7 @@ import pytest
 import lifebelt
 from lifebelt import Client, LifebeltClassifier, LifebeltError, Model
 from lifebelt.training.options import TrainingOptions
+from tests.samples import brief_model
 
 ODD_VALUES = [
     None, True, 0, 3, -1, 2.5, 10**400, float("nan"), float("inf"), 1j, Fraction(1, 2), pd.NA,
@@ -34,7 +35,7 @@ class FitBegan(Exception):
 
 @pytest.fixture(scope="module")
 def small():
-    return lifebelt.train(FRAME, target="y")
+    return brief_model(FRAME)
 
 
 @pytest.fixture(scope="module")
@@ -138,7 +139,7 @@ def test_the_error_names_the_keyword(calls, name, keyword, value):
 
 def test_values_that_only_resemble_the_documented_types_still_work(small):
     loose = {"types": [("x", "number")], "drop": iter(()), "seed": np.int64(0), "tune": 0}
-    model = lifebelt.train(FRAME, target="y", positive=np.int64(1), **loose)
+    model = brief_model(FRAME, positive=np.int64(1), **loose)
     assert model.id == small.id
     answer = model.predict(FRAME.iloc[0], explain=np.array(["features"]), threshold="0", vary=None)
     assert answer["threshold"] == 0 and "feature_contributions" in answer

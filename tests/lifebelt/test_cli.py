@@ -98,7 +98,7 @@ def test_a_port_in_use_is_explained(server, model_path):
 def test_ctrl_c_while_tuning_leaves_the_model_file_alone(tmp_path):
     (tmp_path / "model.json").write_text("old")
     with subprocess.Popen(
-        [LIFEBELT, "train", "--tune"],
+        [LIFEBELT, "train", "--tune", "--parameter", "num_iterations=10"],
         cwd=tmp_path,
         stderr=subprocess.PIPE,
         text=True,

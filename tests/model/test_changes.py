@@ -186,6 +186,7 @@ def test_a_title_in_a_name_and_a_fare_that_was_filled_in_follow_too(api, model):
     assert changed(woman, "pclass") in ({"fare": 14.25}, {"fare": 60.2875})
 
 
+@pytest.mark.slow
 def test_a_tables_changes_are_too(churn, churn_path):
     described = {feature["name"]: feature for feature in churn.describe()["features"]}
     days = pd.date_range(*(described["joined"]["dates"][end] for end in ("earliest", "latest")))

@@ -24,6 +24,13 @@ def impatient(model_path):
         yield server
 
 
+@pytest.fixture(scope="module")
+def cramped(model_path):
+    with running(model_path) as server:
+        psutil.Process(server.process.pid).rlimit(psutil.RLIMIT_NOFILE, (200, 200))
+        yield server
+
+
 @pytest.mark.parametrize("cut", [0, 40, -len(BODY), -5])
 def test_an_offer_of_http2_is_declined_and_the_body_kept(server, cut):
     request = (
@@ -68,10 +75,9 @@ def test_head_gives_the_headers_of_get_on_every_route(server):
     [b"", b"GET /health HTTP/1.1\r\n\r\n", b"POST /predict HTTP/1.1\r\nContent-Length: 9\r\n\r\n"],
     ids=["silent", "kept alive", "stalled upload"],
 )
-def test_idle_connections_give_way_before_descriptors_run_out(model_path, sent):
-    with running(model_path) as server, ExitStack() as stack:
-        process = psutil.Process(server.process.pid)
-        process.rlimit(psutil.RLIMIT_NOFILE, (200, 200))
+def test_idle_connections_give_way_before_descriptors_run_out(cramped, sent):
+    server, process = cramped, psutil.Process(cramped.process.pid)
+    with ExitStack() as stack:
         busy = stack.enter_context(server.connect())
         for _ in range(400):
             stack.enter_context(server.connect()).sendall(sent)

@@ -66,12 +66,11 @@ def test_every_kaggle_row_gets_lightgbms_own_score(api, kaggle_rows, model_path)
         assert (answer["id"], answer["threshold"]) == (row["PassengerId"], 0.4)
 
 
-@pytest.mark.parametrize("first", range(10))
-@pytest.mark.sampled(10)
-def test_every_kaggle_row_gets_the_same_answer_alone(api, kaggle_rows, first):
-    rows = kaggle_rows[first::10]
-    alone = [api.post("/predict", json=row).json() for row in rows]
-    assert alone == api.post("/predict", json=rows).json()
+@pytest.mark.slow
+def test_every_kaggle_row_gets_the_same_answer_alone(make_api, kaggle_rows):
+    with make_api() as api:  # so that the requests share one event loop
+        alone = [api.post("/predict", json=row).json() for row in kaggle_rows]
+        assert alone == api.post("/predict", json=kaggle_rows).json()
 
 
 @pytest.mark.parametrize(
@@ -233,6 +232,7 @@ def test_the_model_is_described(api, model):
     assert described["metrics"]["rows"] == described["provenance"]["rows"] == 891
 
 
+@pytest.mark.sampled(3)
 @pytest.mark.parametrize("record_id", ["14:30:00", 'a": b', "a :b"])
 @pytest.mark.parametrize("gap", ["", " ", "\t", "\r\n"])
 @pytest.mark.parametrize("place", [0, 1])

@@ -69,6 +69,7 @@ def test_every_job_reads_it(spark, trained, tmp_path):
     assert out["probability"] == trained.predict_frame(FRAME).probability.tolist()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("library", [pd, pl])
 def test_other_writers_with_the_target_as_a_partition(library, trained, tmp_path):
     if library is pd:

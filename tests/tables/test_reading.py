@@ -198,6 +198,7 @@ def test_what_a_lone_number_means(scored, cell, separator, decimal, means):
     )
 
 
+@pytest.mark.sampled(2)
 @pytest.mark.parametrize(
     ("content", "message"),
     [

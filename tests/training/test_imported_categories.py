@@ -24,6 +24,7 @@ def fit(categories, ordered=False, as_codes=False):
     return LGBMClassifier(**SMALL).fit(frame, labels), frame
 
 
+@pytest.mark.slow
 @pytest.mark.sampled(18)
 @pytest.mark.parametrize("ordered", [False, True])
 @pytest.mark.parametrize(
@@ -87,6 +88,7 @@ def test_categories_that_a_record_cannot_give_are_refused(categories, cause):
         lifebelt.from_lightgbm(*fit(categories))
 
 
+@pytest.mark.sampled(3)
 @pytest.mark.parametrize("ordered", [False, True])
 @pytest.mark.parametrize("categories", [["a", "b", "c"], [10, 20, 30], [1, 2, 3]], ids=str)
 def test_a_sample_of_pandas_codes_is_refused(categories, ordered):

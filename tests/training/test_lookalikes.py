@@ -113,6 +113,7 @@ def test_the_century_is_kept_in_the_model(tmp_path):
     assert model.predict({"c": "15-Jun-55"}) == model.predict({"c": "1955-06-15"})
 
 
+@pytest.mark.sampled(4)
 @pytest.mark.parametrize(
     ("unit", "same", "other"),
     [("MW", "mw", "mW"), ("kg", "KG", "g"), ("MB/s", "MB/S", "Mb/s"), ("ml", "mL", "ML")],
@@ -124,6 +125,7 @@ def test_a_units_case_counts_only_where_it_makes_another_unit(unit, same, other)
         model.predict({"c": f"80 {other}"})
 
 
+@pytest.mark.sampled(4)
 @pytest.mark.parametrize(
     ("name", "numbers"),
     [

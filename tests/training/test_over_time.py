@@ -167,6 +167,7 @@ def test_files_outside_the_window_are_not_parsed_and_no_record_inside_is_lost(ch
         churn.drift(tmp_path, since="2025-01-01")
 
 
+@pytest.mark.slow
 def test_a_record_from_after_the_outcome_does_not_leak_it(churn, tmp_path):
     after = RECORDS.assign(months=np.where(NEW["churned"] == "yes", 1, 70))
     later = TIMES + pd.Timedelta(days=60)

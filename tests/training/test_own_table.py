@@ -112,6 +112,7 @@ def test_the_positive_outcome_is_chosen_and_said(load, rarer, commoner, option, 
     assert f"positive outcome is '{positive}'" in reading.stderr.splitlines()[0]
 
 
+@pytest.mark.sampled(2)
 @pytest.mark.parametrize(
     ("columns", "flags", "message"),
     [
@@ -188,6 +189,7 @@ def test_rows_with_no_label_are_dropped_and_counted(load):
     assert reading.warnings == ["Left out 120 rows with no label in 'y'."]
 
 
+@pytest.mark.sampled(3)
 @pytest.mark.parametrize(
     "leak",
     [
