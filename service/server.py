@@ -67,9 +67,6 @@ def _stop_on_hangup(*_: object) -> None:
 
 
 def worker_app() -> ASGIApp:
-    # Large models load LightGBM, whose import of these would add over 120 MB to the worker.
-    for unused in ("pandas", "sklearn", "matplotlib", "pyarrow"):
-        sys.modules.setdefault(unused, None)  # type: ignore[arg-type]
     from lifebelt.service.app import create_app  # here, so that the supervisor never loads it
 
     shared = os.environ.get(_SHARED)

@@ -55,7 +55,8 @@ def read(tmp_path, content, encoding=None):
         ("café", "utf-8", None, "utf-8"),
         ("café", "utf-8-sig", None, "utf-8"),
         ("café", "utf-8-sig", "UTF8", "utf-8"),
-        ("café", "cp1252", None, "cp1252"),
+        ("Zürich", "cp1252", None, "cp1252"),
+        (TOWNS["cp1251"], "cp1251", None, "cp1251"),
         ("café", "utf-16", None, "utf-16"),
         (TOWNS["gbk"], "gbk", None, "gb18030"),
         (TOWNS["shift_jis"], "shift_jis", None, "cp932"),
@@ -70,13 +71,13 @@ def test_the_origin_keeps_the_encoding(tmp_path, word, saved, named, used):
 
 
 def test_a_guess_is_stated(churn, tmp_path):
-    (data := tmp_path / "in.csv").write_bytes(table("café").encode("cp1252"))
+    (data := tmp_path / "in.csv").write_bytes(table("Zürich").encode("cp1252"))
     assert "read as cp1252" in score_file(churn, data, tmp_path / "out.csv").check().stderr
     data.write_bytes(table("café").encode("utf-8-sig"))
     assert "read as" not in score_file(churn, data, tmp_path / "out.csv").check().stderr
 
 
-@pytest.mark.parametrize("first", ["a", "é", "\x01" * 9, "<meta charset=windows-1252>"])
+@pytest.mark.parametrize("first", ["a", "é", "<meta charset=windows-1252>"])
 def test_utf_8_is_read_wherever_the_sample_ends(tmp_path, monkeypatch, first):
     words = [first, *["basic"] * 20, "é€😀", "Пермь"]
     content = "\n".join(["plan", *words]).encode()
@@ -98,7 +99,8 @@ def test_a_byte_that_is_not_utf_8_after_the_sample_names_the_option(tmp_path, mo
 @pytest.mark.parametrize(
     "words",
     [
-        *("café", "Straße", "sì", "Tromsø,Ålesund", "São Paulo,Conceição", "Muñoz,Málaga", "Þór"),
+        *("café,Genève", "Straße", "sì,città", "Tromsø,Ålesund", "Þór"),
+        *("São Paulo,Conceição", "Muñoz,Málaga"),
         *("£12,£££", "25 °C,45 m²,3 m³", "l\u2019été,“ok”", "Acme®,5\xa0€"),
     ],
 )

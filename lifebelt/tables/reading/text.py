@@ -1,10 +1,8 @@
 """Bytes to text, and text to lines."""
 
-import codecs
 import io
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from typing import IO
 
 import chardet
@@ -13,12 +11,12 @@ from lifebelt.model.errors import LifebeltError
 from lifebelt.tables.table import LONGEST_LINE, TOO_LONG, UTF_8
 
 _BLOCK = 2**18  # characters to read at a time
+_NOT_ASCII = bytes(range(128, 256))
 
-# A table has too few words to tell single-byte encodings apart: offered cp1251 as well, chardet
-# takes the é of café for Cyrillic.
+# A table has too few words for chardet to choose well among all the encodings that it knows.
 _CANDIDATES = (
     *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
-    *("cp1252", "gb18030", "cp932", "cp949"),
+    *("cp1252", "cp1251", "gb18030", "cp932", "cp949"),
 )
 
 # Undecodable bytes become lone surrogates, so that a bad line fails without stopping the rest.
@@ -31,10 +29,8 @@ BAD_BYTES = (
 
 def detect_encoding(sample: bytes) -> str | None:
     """The encoding of a file that starts with `sample`, or None if it is not text."""
-    # Valid UTF-8 is not left to chardet, which misjudges a sample that ends inside a character.
-    with suppress(UnicodeError):
-        if "\0" not in codecs.getincrementaldecoder(UTF_8)().decode(sample):
-            return UTF_8
+    # chardet would be misled by half a character at the end, or by a cell's <meta charset>.
+    sample = sample.rstrip(_NOT_ASCII).replace(b"<", b" ")
     guess = chardet.detect(
         sample, max_bytes=len(sample), include_encodings=_CANDIDATES, compat_names=False
     )["encoding"]
