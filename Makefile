@@ -10,7 +10,8 @@ serve: .venv/.app | model.json
 
 # More workers than two cores, because many tests wait for a server or a browser.
 test: .venv/.dev
-	$(BIN)/pytest --numprocesses 4 --dist loadgroup -m 'not quality'
+	$(BIN)/pytest --numprocesses 3 --dist loadgroup --no-loadscope-reorder -m 'not quality' \
+		--hypothesis-profile fast
 
 # The ignored tests are all slow, and their libraries take a second to import.
 test-fast: .venv/.dev
@@ -18,7 +19,7 @@ test-fast: .venv/.dev
 		--hypothesis-profile fast --ignore tests/service/page --ignore tests/training/test_dask.py
 
 test-quality: .venv/.dev
-	$(BIN)/pytest --numprocesses 2 --dist loadgroup -m quality
+	$(BIN)/pytest --numprocesses 2 --dist loadgroup -m 'quality or hypothesis'
 
 lint: .venv/.dev
 	$(BIN)/ruff check

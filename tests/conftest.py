@@ -3,7 +3,7 @@
 import gc
 import inspect
 import itertools
-from collections import defaultdict
+from collections import Counter, defaultdict
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -36,9 +36,15 @@ def pytest_collection_modifyitems(items):
         sampled = item.get_closest_marker("sampled")
         if starts_a_process(item) or (sampled and next(cases[item.function]) % sampled.args[0]):
             item.add_marker("slow")
-        # A file's tests share one worker, and so its fixtures. So do all that need a browser.
-        group = "browser" if "browser" in item.fixturenames else item.path.stem
-        item.add_marker(pytest.mark.xdist_group(group))
+        item.add_marker(pytest.mark.xdist_group(group_of(item)))
+    # The longest groups go first, so that the workers finish together.
+    processes = Counter(map(group_of, filter(starts_a_process, items)))
+    items.sort(key=lambda item: -processes[group_of(item)])
+
+
+def group_of(item):
+    """A file's tests share one worker, and so its fixtures. So do all that need a browser."""
+    return "browser" if "browser" in item.fixturenames else item.path.stem
 
 
 def starts_a_process(item):

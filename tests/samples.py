@@ -84,7 +84,7 @@ def fraud_frame(count, seed=0):
 
 
 def examples(count):
-    """Hypothesis tries so many, or a fifth of them in `make test-fast`."""
+    """Hypothesis tries so many in `make test-quality`, and a fifth of them in the others."""
     return settings(max_examples=count * settings().max_examples // 100)
 
 

@@ -217,7 +217,7 @@ def test_the_commands_say_what_a_threshold_catches(tmp_path):
     assert scored.count(",bad,\n") == 2000
 
 
-@pytest.mark.slow
+@pytest.mark.quality
 def test_categories_of_a_few_rows_are_learnt():
     frame = pd.DataFrame({"shop": [f"s{row % 12}" for row in range(96)]})
     model = lifebelt.train(frame.assign(y=frame.index % 12 % 3 == 0), target="y")

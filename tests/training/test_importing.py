@@ -97,9 +97,12 @@ def assert_answers_as(api, fitted, rows, records=None):
     fitted = getattr(fitted, "booster_", fitted)
     frame = (rows if records is None else records).astype(object)
     records = frame.where(frame.notna(), None).to_dict("records")
-    answers = api.post("/predict?explain=features&explain=paths", json=records[:100]).json()
+    answers = api.post("/predict?explain=features", json=records[:100]).json()
+    paths = [a["paths"] for a in api.post("/predict?explain=paths", json=records[:20]).json()]
     expected = expit(fitted.predict(rows[:100], raw_score=True))
     np.testing.assert_allclose([a["probability"] for a in answers], expected, rtol=0, atol=1e-9)
+    ends = [each[-1]["probability"] for each in paths]
+    np.testing.assert_allclose(ends, expected[:20], rtol=0, atol=1e-9)
     ours = [[a["feature_contributions"][name] for name in records[0]] for a in answers]
     theirs = fitted.predict(rows[:100], pred_contrib=True)[:, :-1]
     np.testing.assert_allclose(ours, theirs, rtol=0, atol=1e-9)

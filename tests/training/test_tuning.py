@@ -18,7 +18,7 @@ def few_candidates():
         yield
 
 
-@pytest.mark.slow
+@pytest.mark.quality
 def test_the_baseline_is_the_published_one_and_test_labels_choose_nothing(passengers):
     train, test = comparison.split_rows(passengers, last_rows=100, seed=0)
     true, flipped = (
@@ -41,7 +41,7 @@ def test_other_data_holds_out_a_seeded_stratified_fifth(passengers):
     assert first.sha256() == again.sha256() != other.sha256()
 
 
-@pytest.mark.slow
+@pytest.mark.quality
 def test_a_rows_label_has_no_say_in_its_nested_prediction(passengers, monkeypatch):
     [(train, test), *_] = folds(passengers, 0)
 
