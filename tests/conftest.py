@@ -20,6 +20,7 @@ settings.register_profile(
 settings.register_profile("fast", settings.get_profile("seeded"), max_examples=20)
 settings.load_profile("seeded")
 
+_FAST_RUNS_ONE_CASE_IN = 4
 _STARTS_A_PROCESS = {"running", "run_process", "subprocess", "sync_playwright", "LocalCluster"}
 
 
@@ -34,7 +35,8 @@ def pytest_collection_modifyitems(items):
     cases = defaultdict(itertools.count)
     for item in items:
         sampled = item.get_closest_marker("sampled")
-        if starts_a_process(item) or (sampled and next(cases[item.function]) % sampled.args[0]):
+        one_in = sampled.args[0] if sampled else _FAST_RUNS_ONE_CASE_IN
+        if starts_a_process(item) or next(cases[item.function]) % one_in:
             item.add_marker("slow")
         item.add_marker(pytest.mark.xdist_group(group_of(item)))
     # The longest groups go first, so that the workers finish together.

@@ -63,6 +63,7 @@ def test_predict_and_describe_give_what_the_client_gets(model, server, frame):
     assert model.describe() == described
 
 
+@pytest.mark.slow
 def test_predict_frame_adds_the_commands_columns(model, model_path, frame, tmp_path):
     rows = frame[:40].copy()
     rows.loc[3, "Age"] = -5

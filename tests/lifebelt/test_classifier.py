@@ -47,7 +47,7 @@ def quick():
 
 
 # The checks expect `predict` to give the likelier class, which it does at a beta of 1.
-@pytest.mark.sampled(6)
+@pytest.mark.sampled(12)
 @parametrize_with_checks(
     [LifebeltClassifier(beta=1)], expected_failed_checks=lambda _: EXPECTED_FAILURES
 )
@@ -72,7 +72,6 @@ def test_its_parameters_are_trains():
     assert LifebeltClassifier().get_params() == {name: keywords[name].default for name in shared}
 
 
-@pytest.mark.sampled(3)
 @pytest.mark.parametrize("kind", [pd.DataFrame, pl.DataFrame, pa.table])
 def test_it_is_the_model_that_train_gives(kind):
     weights = np.arange(120) % 3

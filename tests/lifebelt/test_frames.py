@@ -72,7 +72,6 @@ def trained():
     return train(PANDAS)
 
 
-@pytest.mark.sampled(5)
 @any_other
 def test_the_same_model_and_answers(frame, trained):
     assert train(frame).id == trained.id

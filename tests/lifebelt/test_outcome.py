@@ -37,7 +37,6 @@ def assert_right(model, frame):
     assert isinstance(scored.outcome.tolist()[0], bool) == (frame.y.dtype == bool)
 
 
-@pytest.mark.sampled(4)
 @pytest.mark.parametrize("pair", [*TARGETS[2:4], *TARGETS[5:8], *TARGETS[-2:]], ids=str)
 def test_it_equals_the_target_after_saving_and_is_null_for_a_bad_row(pair, tmp_path):
     frame = labelled(pair)
@@ -57,7 +56,6 @@ def test_a_text_files_target_has_the_type_that_pandas_reads(pair, tmp_path):
     assert_right(lifebelt.from_lightgbm(booster, path, target="y"), frame)
 
 
-@pytest.mark.sampled(4)
 @pytest.mark.parametrize("pair", TARGETS[:5] + TARGETS[6:-1], ids=str)
 def test_an_imported_model_takes_it_from_the_estimator_or_the_sample(pair):
     frame = labelled(pair)

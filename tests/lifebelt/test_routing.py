@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+import pytest
 from sklearn import config_context
 from sklearn.model_selection import cross_validate
 from sklearn.pipeline import make_pipeline
@@ -16,6 +17,7 @@ X = pd.DataFrame({"spend": RANDOM.normal(size=120), "plan": RANDOM.choice(["a", 
 Y = (X.spend + RANDOM.normal(0, 0.3, 120) > 0.4).to_numpy().astype(int)
 
 
+@pytest.mark.slow
 def test_metadata_routing_changes_no_model_and_carries_the_weights():
     weights, numbers = np.where(Y == 1, 3.0, 1.0), X[["spend"]]
     table = X.assign(y=Y, w=weights, note=np.where(X.spend > 0, "spends a lot", "saves a lot"))

@@ -201,7 +201,6 @@ def test_a_tables_changes_are_too(churn, churn_path):
         assert_matches_brute_force(churn, record, grids)
 
 
-@pytest.mark.sampled(3)
 @pytest.mark.parametrize("leaves", [8, 31, 100])  # masks of two widths, and LightGBM's own scoring
 def test_a_wide_models_changes_are_too(leaves):
     random = np.random.default_rng(0)

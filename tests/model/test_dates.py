@@ -6,7 +6,6 @@ import pytest
 from lifebelt.model.records.dates import date_part, read_date
 
 
-@pytest.mark.sampled(2)
 @pytest.mark.parametrize(
     "form",
     [

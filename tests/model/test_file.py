@@ -55,7 +55,6 @@ def test_what_is_not_json_is_refused(load, data):
         load(data)
 
 
-@pytest.mark.sampled(2)
 @pytest.mark.parametrize(
     "name",
     [

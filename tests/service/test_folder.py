@@ -114,7 +114,6 @@ def test_drift_metrics_and_logs_are_each_models_own(make_api, folder, churn, cus
         churn.drift(tmp_path / "log")
 
 
-@pytest.mark.sampled(2)
 @pytest.mark.parametrize("sent_prefix", ["", "/ml"])
 def test_the_key_and_the_prefix_apply_to_every_model(make_api, folder, sent_prefix):
     both = make_api(folder, api_key="secret", root_path="/ml")

@@ -67,7 +67,6 @@ def test_cors_is_off_unless_configured(api, keyed):
     assert allowed(keyed, "https://c.example") is allowed(api, "https://b.example") is None
 
 
-@pytest.mark.sampled(2)
 @pytest.mark.parametrize("sent", ["", "/ml"])
 def test_a_prefix_works_whether_or_not_the_proxy_strips_it(make_api, sent):
     api = make_api(root_path="ml/")

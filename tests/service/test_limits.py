@@ -34,7 +34,6 @@ def start_upload(server, declared, sent):
     return connection
 
 
-@pytest.mark.sampled(3)
 @pytest.mark.parametrize(
     ("kind", "most"),
     [("none", 10_000), ("features", 1000), ("paths", 100), ("reasons", 1000), ("changes", 100)],

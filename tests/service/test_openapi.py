@@ -55,7 +55,6 @@ def shown_values(node):
             yield from shown_values(child)
 
 
-@pytest.mark.sampled(3)
 @pytest.mark.parametrize("which", ["api", "churn_api", "dated_api"])
 def test_every_default_and_listed_value_fits_its_schema_and_is_accepted(request, which):
     api = request.getfixturevalue(which)
@@ -86,7 +85,6 @@ def test_only_metadata_documents_a_shape_of_minus_one(api):
     assert [name for name, schema in schemas.items() if "-1 " in str(schema)] == ["TensorMetadata"]
 
 
-@pytest.mark.sampled(3)
 @pytest.mark.parametrize("which", ["api", "churn_api", "dated_api"])
 def test_every_example_works_and_its_answer_has_the_documented_shape(request, which):
     api = request.getfixturevalue(which)

@@ -232,7 +232,6 @@ def test_the_model_is_described(api, model):
     assert described["metrics"]["rows"] == described["provenance"]["rows"] == 891
 
 
-@pytest.mark.sampled(3)
 @pytest.mark.parametrize("record_id", ["14:30:00", 'a": b', "a :b"])
 @pytest.mark.parametrize("gap", ["", " ", "\t", "\r\n"])
 @pytest.mark.parametrize("place", [0, 1])

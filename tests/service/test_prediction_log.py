@@ -136,7 +136,6 @@ def swap(make_api, churn_path, tmp_path, caplog, monkeypatch):
     return swapped
 
 
-@pytest.mark.sampled(3)
 @pytest.mark.parametrize(
     ("options", "said"),
     [
@@ -174,7 +173,6 @@ def test_a_reload_that_fails_for_a_passing_reason_is_tried_again(
         assert httpx.get(f"{server.url}/drift").json()["rows"] == 0
 
 
-@pytest.mark.sampled(3)
 @pytest.mark.parametrize(
     ("query", "status", "logged"),
     [

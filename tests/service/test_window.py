@@ -9,7 +9,6 @@ from tests.samples import churn_rows
 pytestmark = pytest.mark.filterwarnings("ignore::lifebelt.LifebeltWarning")
 
 
-@pytest.mark.sampled(2)
 @pytest.mark.parametrize("sizes", [(1, 120), (250, 1, 1, 100), (40, 700), (299, 1, 0, 300, 5)])
 def test_it_is_the_drift_of_the_last_records(make_api, churn, churn_path, monkeypatch, sizes):
     monkeypatch.setattr(drift_window, "_MOST_RECORDS", 300)

@@ -33,7 +33,6 @@ def table(towns, rows=60):
     return "id,plan,y\n" + "".join(lines)
 
 
-@pytest.mark.sampled(5)
 @pytest.mark.parametrize("encoding", TOWNS)
 def test_another_encoding_is_never_guessed_silently_and_can_be_named(churn, tmp_path, encoding):
     (data := tmp_path / "in.csv").write_bytes(table(TOWNS[encoding]).encode(encoding))
@@ -94,7 +93,6 @@ def test_a_byte_that_is_not_utf_8_after_the_sample_names_the_option(tmp_path, mo
     assert read(tmp_path, content, "cp1252").columns["plan"].values()[-1] == "café"
 
 
-@pytest.mark.sampled(5)
 @pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-16-le", "utf-32"])
 @pytest.mark.parametrize(
     "words",

@@ -41,7 +41,6 @@ def doors(make_api, tmp_path):
     return probabilities
 
 
-@pytest.mark.sampled(4)
 @pytest.mark.parametrize("dtype", ["float32", "Float32", "float32[pyarrow]", "Sparse[float32]"])
 def test_a_trained_model_reads_the_shortest_decimal(dtype):
     model = train_briefly(tenths(float))[0]
@@ -52,7 +51,6 @@ def test_a_trained_model_reads_the_shortest_decimal(dtype):
     )
 
 
-@pytest.mark.sampled(2)
 @pytest.mark.parametrize("is_imported", [True, False])
 def test_every_door_agrees_at_the_splits(doors, is_imported):
     # Trained on odd twentieths, so that each tenth lies on a split.

@@ -59,7 +59,6 @@ def test_a_part_is_read_alone_under_any_name(folder):
     assert run("predict", "-", stdin=lines(1, 2, 3).decode(), cwd=folder).stdout == expected
 
 
-@pytest.mark.sampled(3)
 @pytest.mark.parametrize(
     "command",
     [

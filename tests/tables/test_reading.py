@@ -143,6 +143,7 @@ def test_each_form_gives_the_same_predictions_and_training_rows(
     assert rows_digest(save(FORMS[form]()), "churned") == clean_digest
 
 
+@pytest.mark.slow
 def test_files_requests_and_training_encode_alike(
     churn, churn_csv, churn_api, scored, model, kaggle_rows
 ):
@@ -177,7 +178,6 @@ def test_a_long_json_array_is_read_in_pieces(scored, clean):
     assert scored(json.dumps(ROWS * 8, indent=1)) == clean * 8
 
 
-@pytest.mark.sampled(2)
 @pytest.mark.parametrize(
     ("cell", "separator", "decimal", "means"),
     [
@@ -198,7 +198,6 @@ def test_what_a_lone_number_means(scored, cell, separator, decimal, means):
     )
 
 
-@pytest.mark.sampled(2)
 @pytest.mark.parametrize(
     ("content", "message"),
     [
@@ -238,7 +237,6 @@ def test_what_cannot_be_settled_stops_with_its_cause(scored, tmp_path, content, 
     assert (tmp_path / "out").read_text() == "kept"
 
 
-@pytest.mark.sampled(2)
 @pytest.mark.parametrize(
     ("good", "bad", "message"),
     [

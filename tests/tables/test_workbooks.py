@@ -25,7 +25,6 @@ def workbook(path, values, number_format):
     return path
 
 
-@pytest.mark.sampled(3)
 @pytest.mark.parametrize(
     ("number_format", "divisor"),
     [
@@ -40,7 +39,6 @@ def test_a_percent_is_the_number_shown(tmp_path, number_format, divisor):
     )
 
 
-@pytest.mark.sampled(3)
 @pytest.mark.parametrize("number_format", ["[h]:mm:ss", "[hh]:mm", "[mm]:ss"])
 def test_a_duration_is_what_it_is_in_pandas(tmp_path, number_format):
     durations = [dt.timedelta(minutes=97 * n) for n in range(40)]

@@ -22,7 +22,6 @@ READERS = {
 }
 
 
-@pytest.mark.sampled(3)
 @pytest.mark.parametrize("ending", [*READERS, "csv.gz", "TSV.gz", "json.gz", "jsonl.gz"])
 def test_the_ending_decides_the_format(ending, model, api, tmp_path, monkeypatch):
     monkeypatch.setattr("lifebelt.tables.table.CHUNK_CELLS", 1)

@@ -18,7 +18,6 @@ COLUMNS = {
 }
 
 
-@pytest.mark.sampled(3)
 @pytest.mark.parametrize(("write", "written"), COLUMNS.values(), ids=COLUMNS)
 def test_an_amount_is_written_as_in_training(tmp_path, write, written):
     numbers = np.random.default_rng(0).integers(400, 40_000, 120) / 4

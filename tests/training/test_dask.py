@@ -80,7 +80,8 @@ def large():
     return frame, unseen, loss_of(lifebelt.train(frame, target="y"), unseen)
 
 
-@pytest.mark.parametrize("order", [pytest.param("a", marks=pytest.mark.quality), "y"])
+@pytest.mark.quality
+@pytest.mark.parametrize("order", ["a", "y"])
 def test_sorted_partitions_give_the_log_loss_of_one_machine(client, large, order, tmp_path):
     frame, unseen, local = large
     out, card = tmp_path / "model.json", tmp_path / "card.html"

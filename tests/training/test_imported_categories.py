@@ -25,7 +25,6 @@ def fit(categories, ordered=False, as_codes=False):
 
 
 @pytest.mark.slow
-@pytest.mark.sampled(18)
 @pytest.mark.parametrize("ordered", [False, True])
 @pytest.mark.parametrize(
     "categories",
@@ -64,7 +63,6 @@ def test_a_value_that_is_no_one_category_is_unknown(trained, value):
         assert scored(new)["probability"].tolist() == pytest.approx(fitted.predict_proba(new)[:, 1])
 
 
-@pytest.mark.sampled(3)
 @pytest.mark.parametrize("categories", [["a", "b", "c"], [10, 20, 30], []], ids=str)
 def test_a_samples_column_may_be_all_null(categories):
     fitted, frame = fit(categories)
@@ -88,7 +86,6 @@ def test_categories_that_a_record_cannot_give_are_refused(categories, cause):
         lifebelt.from_lightgbm(*fit(categories))
 
 
-@pytest.mark.sampled(3)
 @pytest.mark.parametrize("ordered", [False, True])
 @pytest.mark.parametrize("categories", [["a", "b", "c"], [10, 20, 30], [1, 2, 3]], ids=str)
 def test_a_sample_of_pandas_codes_is_refused(categories, ordered):
@@ -97,7 +94,6 @@ def test_a_sample_of_pandas_codes_is_refused(categories, ordered):
         lifebelt.from_lightgbm(fitted, frame.assign(tier=frame["tier"].cat.codes))
 
 
-@pytest.mark.sampled(3)
 @pytest.mark.parametrize("dtype", [float, "category"])
 @pytest.mark.parametrize("labels", [[10, 20, 30, 40], [1, 2, 3, 4], [1, 2, 5, 10], [3, 7, 8, 8]])
 def test_a_sample_of_labels_is_refused_for_a_model_of_codes(labels, dtype):
@@ -121,7 +117,6 @@ def test_a_sample_of_other_words_is_warned_of():
         lifebelt.from_lightgbm(fitted, frame.assign(tier=frame["tier"].str[0]))
 
 
-@pytest.mark.sampled(4)
 @pytest.mark.filterwarnings("ignore:.*unlike anything")
 @pytest.mark.parametrize("as_codes", [False, True])
 @pytest.mark.parametrize("count", [4, 150])

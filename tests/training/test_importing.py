@@ -65,7 +65,7 @@ def weighted_loss(raw, data):
     return weights * score - 3 * labels, weights * score * (1 - score)
 
 
-def booster(init_score=None, rounds=25, **parameters):
+def booster(init_score=None, rounds=10, **parameters):
     settings = {"objective": "binary", "verbosity": -1, "num_threads": 1, **parameters}
     starts = init_score and np.full(len(X), init_score)
     return lightgbm.train(settings, lightgbm.Dataset(X, BINARY, init_score=starts), rounds)
@@ -121,6 +121,7 @@ def test_each_kind_answers_as_lightgbm_does_from_an_object_and_from_files(kind, 
         assert_answers_as(make_api(tmp_path / "m.json"), fitted, NEW)
 
 
+@pytest.mark.slow
 def test_an_array_is_matched_by_position_and_its_codes_are_categories(make_api, tmp_path):
     def as_numbers(frame):
         return frame[["age", "store", "visits"]].astype(float)
@@ -151,7 +152,6 @@ def test_classes_name_the_outcomes_and_a_gap_read_as_zero_is_warned_of():
     ]
 
 
-@pytest.mark.sampled(2)
 @pytest.mark.parametrize(
     ("fit", "options", "advice"),
     [

@@ -127,7 +127,6 @@ def test_a_guess_is_warned_of_and_the_flag_that_it_names_undoes_it(tmp_path):
     assert "types={'rank no1': 'number'}" in str(caught[0].message)
 
 
-@pytest.mark.sampled(4)
 @pytest.mark.parametrize(
     ("name", "values", "is_warned_of"),
     [

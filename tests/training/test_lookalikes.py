@@ -24,7 +24,6 @@ def read(tmp_path, frame):
     return read_for_training(write_csv(tmp_path / "t.csv", frame.to_dict("records")))
 
 
-@pytest.mark.sampled(3)
 @pytest.mark.parametrize(
     ("values", "positive"),
     [
@@ -42,7 +41,6 @@ def test_these_are_categories_and_each_keeps_its_identity(tmp_path, values, posi
     assert (feature["type"], set(feature["categories"])) == ("category", set(values))
 
 
-@pytest.mark.sampled(3)
 @pytest.mark.parametrize(
     ("values", "positive", "kind"),
     [
@@ -87,7 +85,6 @@ def test_an_ambiguous_zone_or_an_impossible_offset_is_named(tmp_path):
             model.predict({"c": f"2023-06-10 06:00{offset}"})
 
 
-@pytest.mark.sampled(5)
 @pytest.mark.parametrize(
     ("name", "first", "last"),
     [
@@ -113,7 +110,6 @@ def test_the_century_is_kept_in_the_model(tmp_path):
     assert model.predict({"c": "15-Jun-55"}) == model.predict({"c": "1955-06-15"})
 
 
-@pytest.mark.sampled(4)
 @pytest.mark.parametrize(
     ("unit", "same", "other"),
     [("MW", "mw", "mW"), ("kg", "KG", "g"), ("MB/s", "MB/S", "Mb/s"), ("ml", "mL", "ML")],
@@ -125,7 +121,6 @@ def test_a_units_case_counts_only_where_it_makes_another_unit(unit, same, other)
         model.predict({"c": f"80 {other}"})
 
 
-@pytest.mark.sampled(4)
 @pytest.mark.parametrize(
     ("name", "numbers"),
     [
@@ -165,7 +160,6 @@ def test_changes_never_suggest_a_record_that_breaks_a_one_hot_set(drop_first):
     assert bool(changed) == drop_first
 
 
-@pytest.mark.sampled(3)
 @pytest.mark.parametrize("frequency", ["MS", "ME", "QS"])
 def test_changes_suggest_the_months_that_a_column_holds(frequency):
     months = pd.date_range("2019-01-01", periods=24, freq=frequency).strftime("%Y-%m-%d").tolist()

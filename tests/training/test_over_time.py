@@ -52,7 +52,6 @@ def said(call):
     return result, " ".join(str(each.message) for each in caught)
 
 
-@pytest.mark.sampled(3)
 @pytest.mark.parametrize(("every", "code"), [("day", "D"), ("week", "W-SUN"), ("month", "M")])
 def test_each_period_has_the_drift_of_its_own_rows(churn, every, code):
     # Local times, so that some rows are in another day, week or month than in UTC.
@@ -90,7 +89,6 @@ def test_a_window_includes_its_start_and_not_its_end(churn):
     assert rows(recent, since=timedelta(hours=12)) == 12
 
 
-@pytest.mark.sampled(4)
 @pytest.mark.parametrize("form", ["%d/%m/%Y", "%m/%d/%y %H:%M", "%d %b %Y", "%Y%m%d"])
 def test_dates_are_read_in_any_form_even_if_only_a_late_row_settles_it(churn, form, tmp_path):
     frame = DATED.loc[[*[40] * 4500, *[1199] * 100]]
@@ -116,7 +114,6 @@ def test_rows_without_a_time_and_tiny_periods_are_reported(churn, tmp_path):
         assert "2 rows have no date in 'seen'" in words
 
 
-@pytest.mark.sampled(3)
 @pytest.mark.parametrize("command", ["drift", "evaluate"])
 @pytest.mark.parametrize(
     ("flags", "status", "words"),
@@ -140,7 +137,6 @@ def test_a_wrong_use_of_time_is_named(command, flags, status, words, churn_path,
     assert (result.returncode, words in result.stderr) == (status, True)
 
 
-@pytest.mark.sampled(3)
 @pytest.mark.parametrize(("faulty", "status"), [((600, 900), 1), ((0, 600), 0), ((900, 950), 0)])
 def test_strict_judges_the_last_period_with_enough_rows(
     faulty, status, churn, churn_path, tmp_path

@@ -28,7 +28,7 @@ def load(tmp_path):
     return loaded
 
 
-@pytest.mark.sampled(7)
+@pytest.mark.sampled(12)
 @pytest.mark.parametrize(
     ("name", "cell", "verdict"),
     [
@@ -112,7 +112,6 @@ def test_the_positive_outcome_is_chosen_and_said(load, rarer, commoner, option, 
     assert f"positive outcome is '{positive}'" in reading.stderr.splitlines()[0]
 
 
-@pytest.mark.sampled(2)
 @pytest.mark.parametrize(
     ("columns", "flags", "message"),
     [
@@ -189,7 +188,6 @@ def test_rows_with_no_label_are_dropped_and_counted(load):
     assert reading.warnings == ["Left out 120 rows with no label in 'y'."]
 
 
-@pytest.mark.sampled(3)
 @pytest.mark.parametrize(
     "leak",
     [
@@ -273,7 +271,6 @@ def test_passengers_with_no_missing_age_fill_it_in(kaggle_rows, tmp_path):
     ]
 
 
-@pytest.mark.sampled(4)
 @pytest.mark.parametrize(
     ("stray", "usual", "kind"),
     [

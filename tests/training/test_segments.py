@@ -83,7 +83,6 @@ def test_segments_equal_fairlearns(lender, rows, weight):
         assert lowest == pytest.approx(truth.ratio()["flag_rate"])
 
 
-@pytest.mark.sampled(4)
 @pytest.mark.parametrize(
     ("values", "expected"),
     [

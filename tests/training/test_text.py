@@ -79,7 +79,6 @@ def test_every_door_gives_one_answer_and_only_the_start_is_read(path, make_api):
     assert api.get("/openapi.json").status_code == 200
 
 
-@pytest.mark.sampled(3)
 @pytest.mark.parametrize(
     ("telling", "filler", "space"),
     [

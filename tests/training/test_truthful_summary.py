@@ -12,7 +12,7 @@ from tests.internals import few_trees, large_from
 from tests.samples import with_warnings
 
 
-@pytest.mark.sampled(3)
+@pytest.mark.slow
 @pytest.mark.parametrize("rate", [0.1, 0.3, 0.55])
 def test_the_metrics_of_a_flag_rate_are_the_saved_models_despite_ties(rate, tmp_path):
     random = np.random.default_rng(1)
@@ -67,7 +67,7 @@ def noise(rows=1500):
     return random, pd.DataFrame(random.normal(size=(rows, 15))).add_prefix("x")
 
 
-@pytest.mark.slow
+@pytest.mark.quality
 @pytest.mark.parametrize(
     "way", ["order", "difference", "ratio", "equal", "categories", "same town", "dates"]
 )

@@ -29,7 +29,6 @@ def model(churn):
     return churn
 
 
-@pytest.mark.sampled(4)
 @pytest.mark.parametrize("name", FAULTS)
 def test_a_fault_is_found_and_ranked_first_in_a_table_and_live(name, model, make_api, churn_path):
     frame, sentence = FAULTS[name]
@@ -125,7 +124,7 @@ def test_rows_that_repeat_by_chance_are_no_overlap(values):
     assert estimate == (pytest.approx(0.3, abs=0.07) if values >= 25 else None)
 
 
-@pytest.mark.slow
+@pytest.mark.quality
 def test_a_verdict_needs_rows_that_the_winner_has_not_seen(model):
     retrained = lifebelt.train(pd.concat([TRAINING, NEW[:2000]]), target="churned")
     assert (
@@ -166,7 +165,6 @@ def test_a_rescaled_flag_has_drifted():
     assert "far outside training's range" in drift["features"]["paperless"]["text"]
 
 
-@pytest.mark.sampled(5)
 @pytest.mark.parametrize(
     ("record_ids", "label_ids"),
     [

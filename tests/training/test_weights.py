@@ -88,7 +88,6 @@ def test_a_bad_weight_names_its_line(sampled, weighted, tmp_path, bad):
         weighted.evaluate(tmp_path / "t.csv", weight="w")
 
 
-@pytest.mark.sampled(3)
 @pytest.mark.parametrize(
     "flags",
     [
