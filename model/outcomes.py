@@ -14,10 +14,7 @@ _INFINITIES = (math.inf, -math.inf)  # which JSON cannot hold
 
 def outcome_values(schema: Schema) -> Sequence[Value]:
     """The negative outcome, then the positive one."""
-    preset = preset_for(schema)
-    negative = next(iter(preset.negative_labels), schema.negative)
-    positive = next(iter(preset.positive_labels), schema.positive)
-    return schema.outcome_values or with_types([negative, positive])
+    return schema.outcome_values or with_types(list(preset_for(schema).written_outcomes(schema)))
 
 
 def with_types(texts: Sequence[str]) -> Sequence[Value]:

@@ -281,9 +281,8 @@ PASSENGERS = Preset(
         *("boat", "body", "home.dest", "row.names"),
         *("class", "who", "adult_male", "deck", "embark_town", "alive", "alone"),
     ),
-    id_names=("id", "PassengerId"),
-    positive_labels=("1",),
-    negative_labels=("0",),
+    identifier="PassengerId",
+    outcome_texts=("0", "1"),
     model_name="titanic",
     report_groups=("sex", "pclass"),
 )

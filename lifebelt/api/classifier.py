@@ -112,7 +112,8 @@ class LifebeltClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         predictor = self.model_._predictor
         table = read_frame(self._frame(X, reset=False).set_axis(self._columns, axis="columns"))
         encoder = TableEncoder(predictor.encoder, Dialect.of(self.decimal), reporter)
-        batch = encoder.encode(table, stop_on_doubt=False)
+        encoder.look_at(table)
+        batch = encoder.encode(table)
         try:
             # A row with no value at all is answered, or one would spoil a whole cross-validation.
             encoder.check(table, batch)

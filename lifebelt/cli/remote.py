@@ -11,7 +11,6 @@ from lifebelt.model.options import Options
 from lifebelt.model.presets import encoder_for
 from lifebelt.model.records.batch import Batch
 from lifebelt.model.records.encoder import ID, IGNORED, Encoder
-from lifebelt.model.records.names import Names
 from lifebelt.model.schema import Schema
 from lifebelt.tables.results import Answers, result_fields
 from lifebelt.tables.scoring import Backend, RowNumbers
@@ -58,8 +57,10 @@ def _ids(chunk: Table, rows: RowNumbers, encoder: Encoder) -> dict[str, list[str
 
     They are sent as text, since the service takes any text as an id.
     """
-    present, schema = Names({name: name for name in chunk.columns}), encoder.schema
-    own = [present.find(name) for name in (schema.identifier, schema.time_column) if name]
+    schema = encoder.schema
+    own = [
+        chunk.column_names.find(name) for name in (schema.identifier, schema.time_column) if name
+    ]
     names = [name for name in chunk.columns if encoder.role_of(name) == ID][:1]
     names += [name for name in own if name and encoder.role_of(name) == IGNORED]
     return {name: chunk.columns[name].take(rows).texts() for name in names}

@@ -19,14 +19,6 @@ from lifebelt.tables.table import Table
 from lifebelt.training.loading.clock import Clock, narrowed
 
 
-def read_chunks(
-    predictor: Predictor, source: DataSource, timing: Timing, reporter: Reporter
-) -> Iterator[tuple[Table, Batch, Floats]]:
-    """Each chunk, with the codes and the times of those of its rows that can be scored."""
-    chunks = _chunks_in_window(predictor, source, timing, reporter)
-    return _valid_rows(predictor, chunks, Dialect.of(source.decimal), reporter)
-
-
 def _chunks_in_window(
     predictor: Predictor, source: DataSource, timing: Timing, reporter: Reporter
 ) -> Iterator[tuple[Table, Floats]]:
@@ -48,13 +40,12 @@ def _chunks_in_window(
     clock.check(first.name, window, rows, reporter)
 
 
-def _valid_rows(
-    predictor: Predictor,
-    chunks: Iterator[tuple[Table, Floats]],
-    dialect: Dialect,
-    reporter: Reporter,
+def read_chunks(
+    predictor: Predictor, source: DataSource, timing: Timing, reporter: Reporter
 ) -> Iterator[tuple[Table, Batch, Floats]]:
-    encoder = TableEncoder(predictor.encoder, dialect, reporter)
+    """Each chunk, with the codes and the times of those of its rows that can be scored."""
+    chunks = _chunks_in_window(predictor, source, timing, reporter)
+    encoder = TableEncoder(predictor.encoder, Dialect.of(source.decimal), reporter)
     valid = refused = 0
     first_error = None
     for chunk, times in encoder.settled(chunks, lambda timed: timed[0]):

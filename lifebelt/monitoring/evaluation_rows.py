@@ -7,14 +7,11 @@ import numpy as np
 
 from lifebelt.model.errors import LifebeltError
 from lifebelt.model.predictor import Predictor
-from lifebelt.model.records.names import Names
 from lifebelt.model.reporter import Reporter
 from lifebelt.model.schema import Schema
 from lifebelt.model.values import Floats
 from lifebelt.model.wording import excerpt
-from lifebelt.monitoring.served import (
-    LoggedModels,
-)
+from lifebelt.monitoring.served import LoggedModels
 from lifebelt.tables.dialect import Dialect
 from lifebelt.tables.reading import DataSource
 from lifebelt.tables.records import report_warnings
@@ -97,13 +94,12 @@ def _roles(
     reporter: Reporter,
 ) -> Roles:
     """Groups default to the models' own. Weights do not, since these rows may be unsampled."""
-    present = Names({name: name for name in table.columns})
-    own_weight = present.find(schemas[0].weight or "")
+    own_weight = table.column_names.find(schemas[0].weight or "")
     if own_weight and weight is None:
         reporter.warn(
             f"Training weighted its rows by {excerpt(own_weight)}, but here each row counts "
             f"once. If these rows were sampled too, give {reporter.option('weight', own_weight)}."
         )
-    own_groups = (present.find(each.group or "") for each in schemas)
+    own_groups = (table.column_names.find(each.group or "") for each in schemas)
     group = group if group is not None else next(filter(None, own_groups), None)
     return Roles(schemas[0].target, weight, group)

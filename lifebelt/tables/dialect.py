@@ -22,13 +22,6 @@ _MARKS = {POINT: POINT, "point": POINT, "dot": POINT, COMMA: COMMA, "comma": COM
 _FITS_EITHER_MARK = r"^-?[1-9][0-9]{0,2}[.,][0-9]{3}$"
 
 
-def read_mark(given: str | None) -> str | None:
-    """The mark that the `decimal` option names."""
-    if given is not None and given not in _MARKS:
-        raise OptionError("decimal", "must be the decimal mark: . or , (or point or comma)")
-    return given and _MARKS[given]
-
-
 @dataclass(frozen=True)
 class DayOrders:
     """What one column's dates show about the order of day and month."""
@@ -85,7 +78,9 @@ class Dialect:
     @classmethod
     def of(cls, decimal: str | None) -> Self:
         """From the user's options."""
-        return cls(read_mark(decimal))
+        if decimal is not None and decimal not in _MARKS:
+            raise OptionError("decimal", "must be the decimal mark: . or , (or point or comma)")
+        return cls(decimal and _MARKS[decimal])
 
     @property
     def proven_mark(self) -> str | None:

@@ -47,7 +47,6 @@ class TableEncoder:
         self._encoder = encoder
         self._strict = strict
         self._reporter = reporter
-        self._looks_ahead = False
         self._is_first_chunk = True
         self._seen: set[str] = set()
         self._column_of: dict[str, str] = {}  # by field
@@ -55,9 +54,14 @@ class TableEncoder:
     def settled(
         self, chunks: Iterable[Chunk], table_of: Callable[[Chunk], Table]
     ) -> Iterator[Chunk]:
-        """Each chunk, to be encoded, once no later row can change what its cells mean."""
-        self._looks_ahead = True
-        return held_until(lambda chunk: self.look_at(table_of(chunk)), chunks)
+        """Each chunk, to be encoded, once no later row can change what its cells mean.
+
+        An ambiguous decimal mark raises only at the first, before anything is output.
+        """
+        for chunk in held_until(lambda chunk: self.look_at(table_of(chunk)), chunks):
+            if self._is_first_chunk:
+                self.dialect.check_mark(table_of(chunk), self._reporter)
+            yield chunk
 
     def look_at(self, chunk: Table, more_numbers: Mapping[str, Spelling] | None = None) -> bool:
         """Adds what `chunk` shows to the dialect. True if that settles every cell so far."""
@@ -73,13 +77,9 @@ class TableEncoder:
             for name, trained in dates.items()
         )
 
-    def encode(self, chunk: Table, stop_on_doubt: bool = True) -> Batch:
-        """An ambiguous decimal mark raises only in the first chunk, before anything is output."""
-        if not self._looks_ahead:
-            self.look_at(chunk)
+    def encode(self, chunk: Table) -> Batch:
+        """For a chunk that has been looked at. A cell that is still ambiguous fails its row."""
         if self._is_first_chunk:
-            if stop_on_doubt:
-                self.dialect.check_mark(chunk, self._reporter)
             self._warn_of_fractions(chunk)
         self._is_first_chunk = False
 

@@ -42,20 +42,19 @@ def score_file(
 def _submission(rows: Table, results: Results, encoder: Encoder) -> Table:
     """Only the id and the predicted outcome, named and spelt as in training."""
     schema, preset = encoder.schema, encoder.preset
-    id_name = schema.identifier or preset.id_names[-1]
+    identifier = schema.identifier or preset.identifier
+    id_name = identifier or "id"
     try:
         ids = rows.columns[rows.find_column(id_name)]
     except LifebeltError as error:
         message = f"A submission needs each row's id. {error}"
-        if schema.kind == "table" and not schema.identifier:
+        if not identifier:
             message += (
                 " The model knows no id column: train it again on a table that has one, and do "
                 f"not drop it. Or name that column {excerpt(id_name)}."
             )
         raise LifebeltError(message) from None
-    labels = {
-        schema.positive: next(iter(preset.positive_labels), schema.positive),
-        schema.negative: next(iter(preset.negative_labels), schema.negative),
-    }
+    negative, positive = preset.written_outcomes(schema)
+    labels = {schema.negative: negative, schema.positive: positive}
     outcomes = [labels.get(prediction) for prediction in results.nested()["prediction"]]
     return Table(rows.origin, {id_name: ids, schema.target: Cells.of_values(outcomes)}, rows.lines)

@@ -78,12 +78,12 @@ class TableScorer:
 
     def score_chunks(self, chunks: Iterable[Table]) -> Iterator[tuple[Table, Results]]:
         for chunk in self._encoder.settled(chunks, lambda chunk: chunk):
-            yield from self.score(chunk)
+            yield from self._score(chunk)
 
-    def score(self, chunk: Table, stop_on_doubt: bool = True) -> Iterator[tuple[Table, Results]]:
+    def _score(self, chunk: Table) -> Iterator[tuple[Table, Results]]:
         """Yields the chunk in parts, each with its results."""
         chunk = chunk.widened(self.backend.exact_float32)
-        encoded = self._encoder.encode(chunk, stop_on_doubt)
+        encoded = self._encoder.encode(chunk)
         errors = self._errors(chunk, encoded)
         valid = np.ones(len(chunk), bool)
         valid[list(errors)] = False
@@ -112,8 +112,8 @@ class TableScorer:
         # A number with a doubtful decimal mark fails only its own row, not the whole frame,
         # which may be one partition of a larger job.
         table = read_frame(frame)
-        parts = self.score(table, stop_on_doubt=False)
-        added = pa.concat_tables([pa.table(results.flat()) for _, results in parts])
+        self._encoder.look_at(table)
+        added = pa.concat_tables([pa.table(results.flat()) for _, results in self._score(table)])
         self.report_warnings()
         schema = self.backend.encoder.schema
         sides = pc.equal(added["prediction"], schema.positive).cast(pa.int8()).fill_null(-1)

@@ -3,6 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -68,6 +69,10 @@ class Table:
     def name(self) -> str:
         return self.origin.name
 
+    @cached_property
+    def column_names(self) -> Names:
+        return Names.of(self.columns)
+
     def place(self, row: int, column: str | None) -> str:
         place = self.origin.place(self.lines[row])
         return place if column is None else f"{place}, column {excerpt(column)}"
@@ -77,7 +82,7 @@ class Table:
 
     def find_column(self, wanted: str) -> str:
         """The column that `wanted` names, ignoring case and separators. Raises if none does."""
-        if found := Names({name: name for name in self.columns}).find(wanted.strip()):
+        if found := self.column_names.find(wanted.strip()):
             return found
         if close := nearest(wanted, self.columns, _WORTH_SUGGESTING):
             hint = f"Did you mean {excerpt(close)}?"

@@ -7,6 +7,7 @@ import unicodedata
 from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
 from itertools import pairwise
+from typing import Self
 
 LIKELY_SLIP = 0.8  # how alike two names are, from 0 to 1, when one is probably a typo of the other
 
@@ -42,6 +43,11 @@ class Names:
         self.meanings = meanings
         self._folded = _index(meanings, fold)
         self._squashed = _index(meanings, squash)
+
+    @classmethod
+    def of(cls, names: Iterable[str]) -> Self:
+        """Names that each stand for themselves."""
+        return cls({name: name for name in names})
 
     def find(self, name: str) -> str | None:
         """What `name` stands for. None if it is unknown, or fits two names equally well."""

@@ -67,14 +67,20 @@ class Preset:
     labels: Mapping[str, Label] = field(default_factory=dict)
     # Further names that a record may have: for a field, for its id, and to be ignored.
     aliases: Mapping[str, str] = field(default_factory=dict)
-    id_names: Sequence[str] = ("id",)
+    identifier: str | None = None
     ignored: Sequence[str] = ()
-    # How a target column may write the two outcomes, besides by their names.
-    positive_labels: Sequence[str] = ()
-    negative_labels: Sequence[str] = ()
+    # How a target column writes the negative and the positive outcome, if not by their names.
+    outcome_texts: tuple[str, str] | None = None
     # For training: the model's default name, and the features by which its report splits metrics.
     model_name: str | None = None
     report_groups: Sequence[str] = ()
+
+    @property
+    def id_names(self) -> list[str]:
+        return ["id", self.identifier] if self.identifier else ["id"]
+
+    def written_outcomes(self, schema: Schema) -> tuple[str, str]:
+        return self.outcome_texts or (schema.negative, schema.positive)
 
     def outcome_in_words(self, schema: Schema) -> str:
         return self.outcome_phrase.format(target=schema.target, positive=schema.positive)

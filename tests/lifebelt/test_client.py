@@ -1,6 +1,8 @@
 import os
 import threading
 from contextlib import contextmanager
+from datetime import timedelta
+from decimal import Decimal
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from types import SimpleNamespace
 
@@ -44,6 +46,14 @@ def test_a_record_a_row_and_a_list(client, api):
     assert client.predict(pd.Series(MAN), **options) == expected
     assert client.predict([MAN] * 450, **options) == [expected] * 450
     assert client.predict([]) == []
+
+
+@pytest.mark.parametrize("duration", [timedelta(hours=26), pd.Timedelta(hours=26)])
+def test_a_decimal_is_sent_as_a_number_and_a_duration_as_text(client, duration):
+    answer = client.predict({**MAN, "fare": Decimal("1.234"), "id": duration})
+    assert answer == client.predict({**MAN, "fare": 1.234, "id": "1 days 02:00:00"})
+    long_id = 12345678901234567
+    assert client.predict({**MAN, "id": Decimal(long_id)})["id"] == long_id
 
 
 def test_an_error_carries_the_services_message_and_the_callers_index(client, strict):

@@ -45,7 +45,7 @@ def load_training(source: DataSource, options: TrainingOptions, reporter: Report
 def _with_directions(schema: Schema, options: TrainingOptions) -> Schema:
     """Marks the numbers in which the probability must be monotone."""
     numbers = number_features(schema)
-    names = Names({name: name for name in numbers})
+    names = Names.of(numbers)
     directions: dict[str, str] = {}
     for direction in ("increasing", "decreasing"):
         for wanted in getattr(options, direction):

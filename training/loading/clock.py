@@ -30,9 +30,8 @@ def find_time_column(table: Table, timing: Timing, schema: Schema | None) -> str
     """The one that the user named, else a log's own, else the model's."""
     if timing.column is not None:
         return table.find_column(timing.column)
-    present = Names({name: name for name in table.columns})
     own = schema and (schema.time.name if schema.time else schema.time_column)
-    return present.find(LOGGED_TIME) or (present.find(own) if own else None)
+    return table.column_names.find(LOGGED_TIME) or table.column_names.find(own or "")
 
 
 class Clock:
@@ -42,7 +41,7 @@ class Clock:
         """If the column is one of the schema's, it is read as training read it."""
         self.column = column
         fields = {each.name: each.spelling for each in schema.record_fields} if schema else {}
-        known = Names({name: name for name in fields}).find(column)
+        known = Names.of(fields).find(column)
         self._spelling = fields[known] if known else Spelling()
         self._orders = DayOrders()
         self._has_any = False

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from lifebelt.model.errors import LifebeltError
-from lifebelt.model.records.names import Names
 from lifebelt.model.wording import as_text, listing
 from lifebelt.tables.cells import is_blank
 from lifebelt.tables.reading.prediction_log import LOGGED_ID
@@ -57,8 +56,7 @@ def _as_numbers(ids: Ids) -> Ids:
 
 
 def _found(table: Table, names: Sequence[str]) -> list[str]:
-    present = Names({name: name for name in table.columns})
-    return [found for found in map(present.find, names) if found]
+    return [found for found in map(table.column_names.find, names) if found]
 
 
 def _ids(table: Table, names: Sequence[str]) -> Ids:

@@ -17,9 +17,8 @@ FEWEST_ROWS, FEWEST_OF_EACH = 20, 5
 
 def labels_for(table: Table, target: str, schema: Schema) -> Floats:
     """The column `target` as 1 for the schema's positive outcome, 0 for the other, or NaN."""
-    preset = preset_for(schema)
-    positives = [*preset.positive_labels, schema.positive]
-    negatives = [*preset.negative_labels, schema.negative]
+    negative, positive = preset_for(schema).written_outcomes(schema)
+    positives, negatives = [positive, schema.positive], [negative, schema.negative]
     return read_labels(table, table.find_column(target), positives, negatives)
 
 

@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 from lifebelt.model.errors import LifebeltError
 from lifebelt.model.presets import preset_for
 from lifebelt.model.records.fields import category_key
-from lifebelt.model.records.names import Names
 from lifebelt.model.reporter import Reporter
 from lifebelt.model.schema import Schema
 from lifebelt.model.values import Floats
@@ -120,7 +119,7 @@ def join_labels(
     _warn(counts, used, min(len(set(wanted_ids)), len(known)), is_timed, reporter)
 
     joined, target = records.take(rows), outcomes.target
-    as_sent = Names({name: name for name in joined.columns}).find(target)
+    as_sent = joined.column_names.find(target)
     columns = {name: each for name, each in joined.columns.items() if name != as_sent}
     columns[target] = outcomes.table.columns[target].take(their_outcomes)
     return replace(joined, columns=columns), rows, counts

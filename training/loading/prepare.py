@@ -72,11 +72,12 @@ def prepare(
 
     fields = encoder_for(schema)
     encoder = TableEncoder(fields, dialect, reporter)
+    more_numbers = {} if roles.weight is None else {table.find_column(roles.weight): Spelling()}
+    encoder.look_at(counted, more_numbers)
+    encoder.dialect.check_mark(counted, reporter)
     weights = None
     try:
         if roles.weight is not None:
-            encoder.look_at(counted, {column(roles.weight).name: Spelling()})
-            encoder.dialect.check_mark(counted, reporter)
             weights = read_weights(column(roles.weight), encoder.dialect)
             if not weights.any():
                 raise RefusedRows(f"{table.name}: every weight in {excerpt(roles.weight)} is 0.")

@@ -51,7 +51,6 @@ def predict(
     ] = False,
 ) -> None:
     """Score every row of a file. With --url, LIFEBELT_API_KEY gives the key."""
-    from lifebelt.tables.dialect import read_mark
     from lifebelt.tables.scored_file import score_file
     from lifebelt.tables.scoring import TableScorer, local_backend
 
@@ -63,7 +62,6 @@ def predict(
         require_stdout("Leave it open, or name a file with --out.")
     model = model or shared.MODEL
     options = Options(explain=explain, threshold=threshold, vary=vary)
-    decimal = read_mark(decimal)
     source = DataSource(data, encoding=encoding)
     inputs = {"DATA": data, "the model file": model}
     check_distinct({"out": out}, inputs)
