@@ -62,7 +62,12 @@ class Options(Frozen):
     @field_validator("threshold", mode="before")
     @classmethod
     def _a_probability(cls, given: Any) -> float | None:
-        return None if given is None else read_share("threshold", given)
+        if given is None:
+            return None
+        share = read_number(as_text(given), POINT)
+        if share is None or not 0 <= share <= 1:
+            raise OptionError("threshold", f"must be a number from 0 to 1; got {excerpt(given)}")
+        return share
 
     @field_validator("vary", mode="before")
     @classmethod
@@ -78,13 +83,6 @@ class Options(Frozen):
         if as_text(given).lower() not in ("true", "false"):
             raise OptionError("what_if", f"must be true or false; got {excerpt(given)}")
         return as_text(given).lower() == "true"
-
-
-def read_share(option: str, given: object) -> float:
-    share = read_number(as_text(given), POINT)
-    if share is None or not 0 <= share <= 1:
-        raise OptionError(option, f"must be a number from 0 to 1; got {excerpt(given)}")
-    return share
 
 
 def as_list(given: Any) -> list[Any]:

@@ -4,10 +4,7 @@ import numpy as np
 
 from lifebelt.model.metrics import HEADLINE
 from lifebelt.monitoring.evaluation_result import Comparison, Difference, Measurement, Winner
-from lifebelt.training.measuring.metrics import (
-    Scores,
-    interval_of,
-)
+from lifebelt.training.measuring.metrics import Scores, interval_of
 
 
 def compare(ours: Measurement, theirs: Measurement, a: Scores, b: Scores) -> Comparison:

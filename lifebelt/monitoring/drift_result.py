@@ -7,11 +7,7 @@ from typing import Any
 
 from lifebelt.model.drift.result import FEWEST_ROWS, Drift
 from lifebelt.model.wording import figure, listing, percent
-from lifebelt.tables.periods import (
-    Every,
-    period_in_words,
-    period_name,
-)
+from lifebelt.tables.periods import Every, period_in_words, period_name
 from lifebelt.training.measuring.verdict import Problem, Verdict
 
 _FEATURES_DESCRIBED = 3

@@ -11,19 +11,11 @@ from lifebelt.model.predictor import Predictor
 from lifebelt.model.reporter import Reporter
 from lifebelt.model.wording import percent
 from lifebelt.monitoring.comparison import compare
-from lifebelt.monitoring.evaluation_result import (
-    Evaluation,
-    Measurement,
-    Results,
-)
+from lifebelt.monitoring.evaluation_result import Evaluation, Measurement, Results
 from lifebelt.monitoring.evaluation_rows import read_rows
 from lifebelt.monitoring.evaluation_verdict import judge_evaluation
 from lifebelt.monitoring.segment_columns import segments_by
-from lifebelt.monitoring.served import (
-    measure_served,
-    other_model_warning,
-    served_scores,
-)
+from lifebelt.monitoring.served import measure_served, other_model_warning, served_scores
 from lifebelt.tables.dialect import Dialect
 from lifebelt.tables.periods import rows_by_period
 from lifebelt.tables.reading import DataSource
@@ -31,10 +23,7 @@ from lifebelt.tables.table import Table
 from lifebelt.training.dataset import Dataset
 from lifebelt.training.loading.selection import Selection
 from lifebelt.training.measuring.checks import catches_almost_nothing
-from lifebelt.training.measuring.metrics import (
-    RESAMPLES,
-    Scores,
-)
+from lifebelt.training.measuring.metrics import RESAMPLES, Scores
 from lifebelt.training.measuring.overlap import training_overlap
 
 _RESAMPLES_OF_ALL_PERIODS = 20_000

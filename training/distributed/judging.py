@@ -79,9 +79,8 @@ def infer_schema(
         encoded = load_training(replace(source, table=sample), options, deferred)
         seen = _seen_in(sample, encoded)
         found = cluster.submit(join, cluster.map(_rows_with_unseen_values, tables, seen))
-        more = cluster.gather(
-            cluster.submit(_rows_with_unseen_values, found, seen)
-        )  # drops the repeats
+        # Once more on the joined rows, since several partitions may have found the same value.
+        more = cluster.gather(cluster.submit(_rows_with_unseen_values, found, seen))
         if not len(more):
             deferred.pass_on()
             return encoded

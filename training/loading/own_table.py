@@ -26,11 +26,7 @@ from lifebelt.training.columns.leaks import warn_of_leaks
 from lifebelt.training.columns.repeats import warn_of_repeats
 from lifebelt.training.kinds import date, fit_schema, judge, learner_for
 from lifebelt.training.kinds.number import number_features, with_decimal_mark
-from lifebelt.training.loading.labelled import (
-    check_size,
-    keep_labelled,
-    with_typed_outcomes,
-)
+from lifebelt.training.loading.labelled import check_size, keep_labelled, with_typed_outcomes
 from lifebelt.training.loading.per_row import (
     has_weight,
     read_times,
