@@ -72,7 +72,7 @@ class Dialect:
     # By mark: a number such as 7,25 that proves it, and one such as 1,234 that needs a proof.
     proofs: Mapping[str, _Example] = field(default_factory=dict)
     doubts: Mapping[str, _Example] = field(default_factory=dict)
-    has_ambiguous_number: bool = False  # even in a column for which training's mark can stand in
+    has_ambiguous_number: bool = False  # unlike `doubts`, even in a column trained with a mark
     point_is_usual: bool = True
 
     @classmethod
@@ -98,7 +98,7 @@ class Dialect:
         return self.has_ambiguous_number and not (self.given_mark or self.proofs)
 
     def fixed(self) -> Self:
-        """For the other parts of a table, which may not choose another mark."""
+        """With the mark made final, so that no other partition of the table chooses another."""
         return type(self)(self.mark or POINT)
 
     def after_numbers(self, table: Table, spellings: Mapping[str, Spelling]) -> Self:

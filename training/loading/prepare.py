@@ -1,4 +1,4 @@
-"""The one road from a table to a `Dataset`, for a whole table or for one partition of it."""
+"""Encodes a table, or one partition of it, as a `Dataset`. Every job that needs one calls this."""
 
 from collections import Counter
 from collections.abc import Mapping
@@ -32,7 +32,7 @@ class Roles:
 
 @dataclass(frozen=True)
 class Whole:
-    """A table that is spread over several processes."""
+    """The totals of a table that is spread over a cluster's workers."""
 
     rows: int
     positives: int
