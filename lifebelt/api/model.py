@@ -151,11 +151,13 @@ class Model:
         Columns that the model does not know are ignored. `decimal` is the decimal mark of numbers
         that are held as text. With `strict`, a feature that has no column raises.
         """
+        from lifebelt.tables.dialect import Dialect
         from lifebelt.tables.scoring import TableScorer, local_backend
 
         options = Options(explain=explain, threshold=threshold, vary=vary)
+        dialect = Dialect.of(decimal)
         with reporting() as reporter:
-            scorer = TableScorer(local_backend(self._predictor), options, decimal, reporter, strict)
+            scorer = TableScorer(local_backend(self._predictor), options, dialect, reporter, strict)
             scored: AnyFrame = same_kind(frame, scorer.score_frame(as_pandas(frame)))
         return scored
 

@@ -64,14 +64,14 @@ class TableScorer:
         self,
         backend: Backend,
         options: Options,
-        decimal: str | None,
+        dialect: Dialect,
         reporter: Reporter,
         strict: bool = False,
     ) -> None:
         self.backend = backend
         self._options = options
         self._reporter = reporter
-        self._encoder = TableEncoder(backend.encoder, Dialect.of(decimal), reporter, strict)
+        self._encoder = TableEncoder(backend.encoder, dialect, reporter, strict)
         self.rows = 0
         self.failed = 0
         self.first_error = ""

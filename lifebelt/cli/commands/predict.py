@@ -51,6 +51,7 @@ def predict(
     ] = False,
 ) -> None:
     """Score every row of a file. With --url, LIFEBELT_API_KEY gives the key."""
+    from lifebelt.tables.dialect import Dialect
     from lifebelt.tables.scored_file import score_file
     from lifebelt.tables.scoring import TableScorer, local_backend
 
@@ -62,6 +63,7 @@ def predict(
         require_stdout("Leave it open, or name a file with --out.")
     model = model or shared.MODEL
     options = Options(explain=explain, threshold=threshold, vary=vary)
+    dialect = Dialect.of(decimal)
     source = DataSource(data, encoding=encoding)
     inputs = {"DATA": data, "the model file": model}
     check_distinct({"out": out}, inputs)
@@ -78,5 +80,5 @@ def predict(
             from lifebelt.cli.remote import remote_backend  # slow to load
 
             backend = stack.enter_context(remote_backend(url))
-        scorer = TableScorer(backend, options, decimal, reporter, strict)
+        scorer = TableScorer(backend, options, dialect, reporter, strict)
         score_file(scorer, source, out, reporter, submission)
