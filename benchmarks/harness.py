@@ -21,6 +21,7 @@ import lifebelt
 from lifebelt.model import file
 from lifebelt.model.predictor import Predictor
 from lifebelt.model.reporter import Reporter
+from lifebelt.tables.options import ReadingOptions
 from lifebelt.training.fitting.boosting import fit
 from lifebelt.training.loading import load_training, training_source
 from lifebelt.training.options import TrainingOptions
@@ -54,7 +55,7 @@ def adult(peer):
 
 def passengers():
     return load_training(
-        training_source(None, None, None, None), TrainingOptions(), Reporter()
+        training_source(None, ReadingOptions(), None), TrainingOptions(), Reporter()
     ).data
 
 

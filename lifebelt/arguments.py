@@ -2,11 +2,13 @@
 
 import inspect
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from functools import wraps
-from typing import TYPE_CHECKING, Annotated, Any, ParamSpec, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, ParamSpec, Self, TypeVar
 
 from pydantic import (
+    BaseModel,
     BeforeValidator,
     ConfigDict,
     GetPydanticSchema,
@@ -29,6 +31,25 @@ _Arguments = ParamSpec("_Arguments")
 _Result = TypeVar("_Result")
 
 _LONGEST_NAME, _LONGEST_PATH = 255, 4095  # bytes; past these, the system refuses even to look
+
+
+@dataclass(frozen=True)
+class Flag:
+    """How `--help` shows an option."""
+
+    metavar: str | None
+    help: str
+
+
+class OptionSet(BaseModel):
+    """Options that travel together. Raises `OptionError` on a wrong value."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", validate_default=True, defer_build=True)
+
+    @classmethod
+    def among(cls, arguments: Mapping[str, Any]) -> Self:
+        """The options among a function's arguments. Its other arguments are ignored."""
+        return cls(**{name: arguments[name] for name in cls.model_fields if name in arguments})
 
 
 def must(rule: str) -> WrapValidator:
@@ -56,7 +77,7 @@ def checked_by(check: Callable[[Any], object]) -> GetPydanticSchema:
 def checked(function: Callable[_Arguments, _Result]) -> Callable[_Arguments, _Result]:
     """Validates each switch, and each argument whose type has a rule, as the types below do.
 
-    The other arguments are options, which `Options` and `TrainingOptions` validate.
+    The other arguments are options, which `Options` or an `OptionSet` validates.
     """
 
     @wraps(function)
@@ -117,7 +138,6 @@ A_SOURCE = checked_by(check_source)
 A_TABLE = must("be a DataFrame or a valid path")
 
 Switch = Annotated[bool, must("be True or False")]
-Text = Annotated[str | None, must("be text, or None")]
 # A column's name or an outcome. In a DataFrame, either may be a number.
 Name = Annotated[str | None, BeforeValidator(_text), must("be text")]
 Names = Annotated[Sequence[str], BeforeValidator(_names), must("be a name or a list of names")]

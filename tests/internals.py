@@ -4,6 +4,7 @@ from contextlib import contextmanager
 from unittest.mock import patch
 
 from lifebelt.model.reporter import Reporter
+from lifebelt.tables.options import ReadingOptions
 from lifebelt.training.fitting import boosting, choosing, folds, parameters
 from lifebelt.training.loading import load_training, training_source
 from lifebelt.training.measuring import metrics
@@ -13,7 +14,7 @@ from lifebelt.training.options import TrainingOptions
 def dataset(data=None, encoding=None, **options):
     """The encoded rows, for unit tests of the loss and the folds. No data is the passengers."""
     return load_training(
-        training_source(data, None, encoding, options.get("target")),
+        training_source(data, ReadingOptions(encoding=encoding), options.get("target")),
         TrainingOptions(**options),
         Reporter(),
     ).data

@@ -5,13 +5,12 @@ spells them out as keywords, so that editors can show them, and a test keeps the
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from datetime import datetime
 from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationInfo, model_validator
+from pydantic import BeforeValidator, Field, ValidationInfo, model_validator
 
-from lifebelt.arguments import Name, Names, OptionalData, Switch, must
+from lifebelt.arguments import Flag, Name, Names, OptionalData, OptionSet, Switch, must
 from lifebelt.model.errors import OptionError
 from lifebelt.model.kinds import KIND_NAMES
 from lifebelt.model.values import Value
@@ -30,14 +29,6 @@ SINCE_HELP = "Only rows from then on: an ISO date or time, or an age such as 7d 
 UNTIL_HELP = "Only rows before then."
 LABELS_HELP = "Outcomes by id, if DATA has none."
 LABEL_TIME_HELP = "When each of --labels became known. It joins the last record before that."
-
-
-@dataclass(frozen=True)
-class Flag:
-    """How `--help` shows an option."""
-
-    metavar: str | None
-    help: str
 
 
 def _kinds(given: Any) -> dict[str, str]:
@@ -77,17 +68,15 @@ _Address = Annotated[
 ]
 
 
-class TrainingOptions(BaseModel):
-    """Raises `OptionError` on a wrong value. Its JSON holds all but `labels`, which is data."""
-
-    model_config = ConfigDict(frozen=True, extra="forbid", validate_default=True, defer_build=True)
+class TrainingOptions(OptionSet):
+    """Its JSON holds all but `labels`, which is data."""
 
     target: Annotated[Name, Flag("COLUMN", "The outcome. Without it, DATA holds passengers.")] = (
         None
     )
     positive: Annotated[Name, Flag("VALUE", "The outcome to predict.")] = None
     drop: Annotated[Names, Flag("COLUMN", "Leave out a column.")] = ()
-    types: Annotated[_Kinds, Flag("COLUMN=KIND", f"A column's kind: one of {_KINDS}.")] = {}
+    types: Annotated[_Kinds, Flag("COLUMN=KIND", f"A column's kind: one of {_KINDS}.")] = Field({})
     group: Annotated[Name, Flag("COLUMN", "Keep the rows of each of its values in one fold.")] = (
         None
     )
@@ -119,7 +108,7 @@ class TrainingOptions(BaseModel):
     tune: Annotated[Switch, Flag(None, "Search for LightGBM's parameters.")] = False
     parameters: Annotated[
         _Parameters, Flag("NAME=VALUE", "A LightGBM parameter, in place of the recipes.")
-    ] = {}
+    ] = Field({})
     name: Annotated[_ModelName, Flag(None, "The model's name in /model and /v2.")] = None
     scheduler: Annotated[
         _Address, Flag("ADDRESS", "Train a folder of Parquet on this Dask cluster.")
@@ -151,8 +140,3 @@ class TrainingOptions(BaseModel):
     def loss_beta(self) -> float:
         """A cost for each record is a rule for deciding, so the trees are then fitted at 1."""
         return self.beta or (_DEFAULT_BETA if self.cost is None else 1.0)
-
-    @classmethod
-    def among(cls, arguments: Mapping[str, Any]) -> Self:
-        """The options among a function's arguments. Its other arguments are ignored."""
-        return cls(**{name: arguments[name] for name in cls.model_fields if name in arguments})

@@ -25,6 +25,7 @@ from lifebelt.model.values import Floats
 from lifebelt.python_records import Several
 from lifebelt.tables.cells import Cells, is_blank
 from lifebelt.tables.dialect import Dialect
+from lifebelt.tables.options import ReadingOptions
 from lifebelt.tables.reading.frames import read_frame
 from lifebelt.tables.records import RefusedRows, TableEncoder, report_warnings
 
@@ -48,6 +49,7 @@ class LifebeltClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     drop: Several = ()
     types: Mapping[str, str] | None = None
     decimal: str | None = None
+    dates: str | None = None
     group: str | None = None
     time: str | None = None
     true_rate: float | None = None
@@ -111,7 +113,8 @@ class LifebeltClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         check_is_fitted(self, "model_")
         predictor = self.model_._predictor
         table = read_frame(self._frame(X, reset=False).set_axis(self._columns, axis="columns"))
-        encoder = TableEncoder(predictor.encoder, Dialect.of(self.decimal), reporter)
+        dialect = Dialect.of(ReadingOptions.among(self.get_params()))
+        encoder = TableEncoder(predictor.encoder, dialect, reporter)
         encoder.look_at(table)
         batch = encoder.encode(table)
         try:

@@ -6,10 +6,11 @@ import numpy
 from pydantic import Field
 
 from lifebelt.api.model import Model, reporting
-from lifebelt.arguments import A_SOURCE, A_TABLE, Data, Output, Text, checked, must
+from lifebelt.arguments import A_SOURCE, A_TABLE, Data, Output, checked, must
 from lifebelt.model import file
 from lifebelt.model.atomic import check_distinct
 from lifebelt.model.reporter import Reporter
+from lifebelt.tables.options import ReadingOptions
 from lifebelt.tables.reading import DataSource
 from lifebelt.training.options import TrainingOptions
 
@@ -23,7 +24,8 @@ def from_lightgbm(
     *,
     target: str | None = None,
     positive: str | int | bool | None = None,
-    decimal: Text = None,
+    decimal: str | None = None,
+    dates: str | None = None,
     encoding: str | None = None,
     beta: float = 1.0,
     init_score: _Finite = 0.0,
@@ -47,7 +49,7 @@ def from_lightgbm(
         import pandas
 
         data = pandas.DataFrame(data).add_prefix("Column_")
-    sample = DataSource(data, decimal, encoding)
+    sample = DataSource(data, ReadingOptions.among(locals()))
     with reporting() as reporter:
         return run_import(model, sample, options, init_score, out, reporter)
 

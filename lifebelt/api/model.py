@@ -17,7 +17,6 @@ from lifebelt.arguments import (
     Names,
     OptionalData,
     Output,
-    Text,
     check_path,
     checked,
     checked_by,
@@ -35,6 +34,7 @@ from lifebelt.model.records.findings import Problem
 from lifebelt.model.reporter import Reporter
 from lifebelt.model.wording import excerpt
 from lifebelt.python_records import Asked, Record, Records, is_one_record, plain_records
+from lifebelt.tables.options import ReadingOptions
 from lifebelt.tables.periods import Every, Moment, Timing
 from lifebelt.tables.reading import DataSource
 
@@ -139,7 +139,8 @@ class Model:
         explain: Names = "none",
         threshold: float | None = None,
         vary: Names = (),
-        decimal: Text = None,
+        decimal: str | None = None,
+        dates: str | None = None,
         strict: bool = False,
     ) -> AnyFrame:
         """The columns that `lifebelt predict` adds, in a frame of the same kind and index.
@@ -148,14 +149,14 @@ class Model:
         reason in `error`, which is null otherwise. `prediction` is always text, so a last column,
         `outcome`, gives it in the target's own type.
 
-        Columns that the model does not know are ignored. `decimal` is the decimal mark of numbers
-        that are held as text. With `strict`, a feature that has no column raises.
+        Columns that the model does not know are ignored. `decimal` and `dates` are as in `train`.
+        With `strict`, a feature that has no column raises.
         """
         from lifebelt.tables.dialect import Dialect
         from lifebelt.tables.scoring import TableScorer, local_backend
 
         options = Options(explain=explain, threshold=threshold, vary=vary)
-        dialect = Dialect.of(decimal)
+        dialect = Dialect.of(ReadingOptions.among(locals()))
         with reporting() as reporter:
             scorer = TableScorer(local_backend(self._predictor), options, dialect, reporter, strict)
             scored: AnyFrame = same_kind(frame, scorer.score_frame(as_pandas(frame)))
@@ -178,7 +179,8 @@ class Model:
         group: Name = None,
         by: Names = (),
         report: Output = None,
-        decimal: Text = None,
+        decimal: str | None = None,
+        dates: str | None = None,
         encoding: str | None = None,
     ) -> dict[str, Any]:
         """Measures the model on a labelled DataFrame or file, as `lifebelt evaluate --json`.
@@ -198,7 +200,7 @@ class Model:
         if against is not None and not isinstance(against, Model):
             against = load(against)
         other = against._predictor if against else None
-        source = DataSource(data, decimal, encoding)
+        source = DataSource(data, ReadingOptions.among(locals()))
         selection = Selection(Timing.of(time, since, until, every), labels, label_time)
         page = Path(report) if report else None
         options = EvaluationOptions(selection, threshold, other, weight, group, by, page)
@@ -216,7 +218,8 @@ class Model:
         every: Every | None = None,
         report: Output = None,
         strict: bool = False,
-        decimal: Text = None,
+        decimal: str | None = None,
+        dates: str | None = None,
         encoding: str | None = None,
     ) -> dict[str, Any]:
         """Compares a table or a prediction log with training's rows, as `lifebelt drift --json`.
@@ -231,7 +234,7 @@ class Model:
         from lifebelt.monitoring.drift import measure_drift
 
         page = Path(report) if report else None
-        source = DataSource(data, decimal, encoding)
+        source = DataSource(data, ReadingOptions.among(locals()))
         timing = Timing.of(time, since, until, every)
         with reporting() as reporter:
             drift = measure_drift(self._predictor, source, timing, page, reporter)

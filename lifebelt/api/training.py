@@ -5,11 +5,12 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from lifebelt.api.model import Model, reporting
-from lifebelt.arguments import OptionalData, Output, Text, checked
+from lifebelt.arguments import OptionalData, Output, checked
 from lifebelt.model import file
 from lifebelt.model.atomic import check_distinct, write_atomically
 from lifebelt.model.reporter import Reporter
 from lifebelt.python_records import Several
+from lifebelt.tables.options import ReadingOptions
 from lifebelt.tables.periods import Moment
 from lifebelt.tables.reading import DataSource
 from lifebelt.training.options import TrainingOptions
@@ -23,7 +24,8 @@ def train(
     positive: str | int | bool | None = None,
     drop: Several = (),
     types: Mapping[str, str] | None = None,
-    decimal: Text = None,
+    decimal: str | None = None,
+    dates: str | None = None,
     encoding: str | None = None,
     group: str | None = None,
     time: str | None = None,
@@ -55,6 +57,7 @@ def train(
     drop:       columns to leave out, such as any that is not known before the outcome is.
     types:      by column, "number", "category", "boolean", "date" or "text", to say what it is.
     decimal:    the decimal mark of numbers held as text, "." or ",", if they leave it unclear.
+    dates:      "dmy" or "mdy": the order in dates such as 01/02/2024, if they leave it unclear.
     encoding:   a text file's, such as "cp1251", if it is not Unicode or Windows-1252.
     group:      a column, such as a customer's id, whose rows stay on one side of each fold.
     time:       a column of dates or numbers. Validation is then always on later rows.
@@ -82,7 +85,7 @@ def train(
     options = TrainingOptions.among(locals())
     from lifebelt.training.loading import training_source
 
-    source = training_source(data, decimal, encoding, options.target)
+    source = training_source(data, ReadingOptions.among(locals()), options.target)
     with reporting() as reporter:
         return run_training(source, options, out, report, reporter)
 

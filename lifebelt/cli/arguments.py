@@ -8,11 +8,12 @@ from typing import Annotated, Any, get_origin
 from pydantic.fields import FieldInfo
 from typer import Argument, Option
 
+from lifebelt.arguments import Flag, OptionSet
 from lifebelt.cli.terminal import STANDARD_OUTPUT, flag
 from lifebelt.model.atomic import check_distinct
 from lifebelt.model.errors import OptionError
 from lifebelt.model.wording import excerpt
-from lifebelt.training.options import SINCE_HELP, UNTIL_HELP, Flag, TrainingOptions
+from lifebelt.training.options import SINCE_HELP, UNTIL_HELP, TrainingOptions
 
 MODEL = Path("model.json")
 
@@ -21,13 +22,6 @@ _FORMATS = "CSV, TSV, xlsx, Parquet, JSON, JSON Lines or a prediction log; - for
 Data = Annotated[str, Argument(metavar="DATA", help=_FORMATS)]
 OptionalData = Annotated[
     str | None, Argument(metavar="[DATA]", help=f"{_FORMATS} Default: the bundled passengers.")
-]
-Decimal = Annotated[
-    str | None, Option(metavar="MARK", help="DATA's decimal mark, if unclear: . or ,")
-]
-Encoding = Annotated[
-    str | None,
-    Option(metavar="NAME", help="A text file's encoding, if not Unicode or Windows-1252."),
 ]
 Threshold = Annotated[
     float | None, Option(metavar="P", help="The least probability of a positive prediction.")
@@ -54,12 +48,12 @@ def check_stdout(inputs: Mapping[str, object]) -> None:
     check_distinct({STANDARD_OUTPUT: "/dev/stdout"}, inputs)
 
 
-def training_flags(without: Collection[str] = ()) -> Callable[[Command], Command]:
-    """Gives a command a flag for each of training's options. They arrive in its `**flags`."""
+def flags_of(*sets: type[OptionSet], without: Collection[str] = ()) -> Callable[[Command], Command]:
+    """Gives a command a flag for each option in `sets`. They arrive in its `**flags`."""
 
     def add_flags(command: Command) -> Command:
         *own, _ = inspect.signature(command).parameters.values()
-        options = TrainingOptions.model_fields.items()
+        options = [option for each in sets for option in each.model_fields.items()]
         flags = [_as_flag(name, field) for name, field in options if name not in without]
         command.__signature__ = inspect.Signature([*own, *flags])  # type: ignore[attr-defined]
         return command

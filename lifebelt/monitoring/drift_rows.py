@@ -31,13 +31,13 @@ def _chunks_in_window(
             first.find_column(timing.column)  # a wrong name is refused even so
         yield from ((chunk, np.full(len(chunk), np.nan)) for chunk in chain([first], chunks))
         return
-    clock, rows = Clock.of(first, timing, predictor.schema, reporter), 0
+    clock, rows = Clock.of(first, timing, predictor.schema, Dialect.of(source.reading), reporter), 0
     for chunk, times in clock.read_chunks(chain([first], chunks)):
         is_wanted = window.holds(times)
         rows += int(is_wanted.sum())
         if is_wanted.any():
             yield chunk.where(is_wanted), times[is_wanted]
-    clock.check(first.name, window, rows, reporter)
+    clock.check(first.name, window, rows)
 
 
 def read_chunks(
@@ -45,7 +45,7 @@ def read_chunks(
 ) -> Iterator[tuple[Table, Batch, Floats]]:
     """Each chunk, with the codes and the times of those of its rows that can be scored."""
     chunks = _chunks_in_window(predictor, source, timing, reporter)
-    encoder = TableEncoder(predictor.encoder, Dialect.of(source.decimal), reporter)
+    encoder = TableEncoder(predictor.encoder, Dialect.of(source.reading), reporter)
     valid = refused = 0
     first_error = None
     for chunk, times in encoder.settled(chunks, lambda timed: timed[0]):

@@ -55,7 +55,7 @@ def read_rows(
                 f"{excerpt(other.schema.positive)}. Train them with the same positive outcome."
             )
     roles = _roles(table, [each.schema for each in predictors], weight, group, reporter)
-    dialect = Dialect.of(source.decimal)
+    dialect = Dialect.of(source.reading)
     datasets, dialect = _prepare_for_each(predictors, table, roles, dialect, reporter)
     times = None
     if selected.times is not None:

@@ -59,7 +59,7 @@ def segments_by(
     segments = {}
     for name in map(table.find_column, names):
         # Its reporter is silent, since advice on training does not apply here.
-        column = TrainingColumn(table, name, labels, Reporter())
+        column = TrainingColumn(table, name, labels, Reporter(), dialect.given_order)
         if feature := features.get(encoder.role_of(name) or ""):
             own = codes[feature.name]
             is_unseen = (own == UNKNOWN) & bool(feature.inputs()[0].categories)

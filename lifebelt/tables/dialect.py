@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from lifebelt.model.errors import LifebeltError, OptionError
+from lifebelt.model.errors import LifebeltError
 from lifebelt.model.kinds.feature import Spelling
 from lifebelt.model.records.dates import DayOrder, needs_order, orders_that_fit
 from lifebelt.model.records.numbers import COMMA, DECIMAL_MARKS, POINT
@@ -14,11 +14,11 @@ from lifebelt.model.records.units import split_unit
 from lifebelt.model.reporter import Reporter
 from lifebelt.model.wording import excerpt
 from lifebelt.tables.cells import Cells
+from lifebelt.tables.options import ReadingOptions
 from lifebelt.tables.table import Table
 
-ISO_ADVICE = "Write the column's dates as 2024-01-31"
-
-_MARKS = {POINT: POINT, "point": POINT, "dot": POINT, COMMA: COMMA, "comma": COMMA}
+_ISO_ADVICE = "Write the column's dates as 2024-01-31"
+_ORDERS: Mapping[str | None, DayOrder] = {"dmy": "day first", "mdy": "month first"}
 _FITS_EITHER_MARK = r"^-?[1-9][0-9]{0,2}[.,][0-9]{3}$"
 
 
@@ -26,6 +26,7 @@ _FITS_EITHER_MARK = r"^-?[1-9][0-9]{0,2}[.,][0-9]{3}$"
 class DayOrders:
     """What one column's dates show about the order of day and month."""
 
+    given: DayOrder | None = None  # by the user
     proofs: Mapping[DayOrder, str] = field(default_factory=dict)  # a date that fits only that order
     doubt: str | None = None  # a date such as 01/02/2024, which the two orders read differently
 
@@ -38,23 +39,27 @@ class DayOrders:
                 proofs.setdefault(orders[0], text)
             elif orders and not doubt and needs_order(text):
                 doubt = text
-        return DayOrders(proofs, doubt)
+        return DayOrders(self.given, proofs, doubt)
 
     @property
     def proven(self) -> DayOrder | None:
-        """None if the dates prove neither order, or both."""
-        return next(iter(self.proofs)) if len(self.proofs) == 1 else None
+        """The given order. Without one, None if the dates prove neither order, or both."""
+        return self.given or (next(iter(self.proofs)) if len(self.proofs) == 1 else None)
 
-    @property
-    def conflict(self) -> str | None:
+    def conflict(self, reporter: Reporter) -> tuple[str, str] | None:
+        """A date that contradicts the given order or an earlier date, and what to say of it."""
+        for order, date in self.proofs.items():
+            if self.given and order != self.given:
+                return date, against_given(date, self.given, reporter)
         if len(self.proofs) < 2:
             return None
         (order, first), (other_order, later) = self.proofs.items()
-        return f"{excerpt(later)} is {other_order}, but {excerpt(first)} is {order}"
+        both = f"{excerpt(later)} is {other_order}, but {excerpt(first)} is {order}"
+        return later, f"{both}, so no {reporter.option('dates')} fits both. {_ISO_ADVICE}"
 
     def is_final(self, trained: DayOrder | None) -> bool:
         """Whether no further date could change how the column is read."""
-        return trained in self.proofs or len(self.proofs) > 1
+        return bool(self.given) or trained in self.proofs or len(self.proofs) > 1
 
 
 class _Example(NamedTuple):
@@ -68,6 +73,7 @@ class Dialect:
     """What the user said about a table, and what its cells have shown so far."""
 
     given_mark: str | None = None
+    given_order: DayOrder | None = None
     day_orders: Mapping[str, DayOrders] = field(default_factory=dict)  # by column
     # By mark: a number such as 7,25 that proves it, and one such as 1,234 that needs a proof.
     proofs: Mapping[str, _Example] = field(default_factory=dict)
@@ -76,11 +82,8 @@ class Dialect:
     point_is_usual: bool = True
 
     @classmethod
-    def of(cls, decimal: str | None) -> Self:
-        """From the user's options."""
-        if decimal is not None and decimal not in _MARKS:
-            raise OptionError("decimal", "must be the decimal mark: . or , (or point or comma)")
-        return cls(decimal and _MARKS[decimal])
+    def of(cls, reading: ReadingOptions) -> Self:
+        return cls(reading.decimal, _ORDERS.get(reading.dates))
 
     @property
     def proven_mark(self) -> str | None:
@@ -99,7 +102,7 @@ class Dialect:
 
     def fixed(self) -> Self:
         """With the mark made final, so that no other partition of the table chooses another."""
-        return type(self)(self.mark or POINT)
+        return type(self)(self.mark or POINT, self.given_order)
 
     def after_numbers(self, table: Table, spellings: Mapping[str, Spelling]) -> Self:
         """With what the numeric columns in `spellings` show, unless the mark is already known."""
@@ -136,7 +139,7 @@ class Dialect:
         """With what the columns of dates show. `trained` has the order of each in training."""
         orders = dict(self.day_orders)
         for name, order in trained.items():
-            if not orders.setdefault(name, DayOrders()).is_final(order):
+            if not orders.setdefault(name, DayOrders(self.given_order)).is_final(order):
                 orders[name] = orders[name].after(table.columns[name])
         return replace(self, day_orders=orders)
 
@@ -156,9 +159,17 @@ class Dialect:
         raise LifebeltError(f"{table.name}, {at.line}, column {excerpt(at.column)}: {message}.")
 
 
-def unsettled(date: str) -> str:
+def unsettled(date: str, reporter: Reporter) -> str:
     cause = "could be day first or month first, and no date in the column settles it"
-    return f"{excerpt(date)} {cause}. {ISO_ADVICE}"
+    return f"{excerpt(date)} {cause}. {order_advice(reporter)}"
+
+
+def order_advice(reporter: Reporter) -> str:
+    return "Give the order with " + " or ".join(reporter.option("dates", each) for each in _ORDERS)
+
+
+def against_given(date: str, given: DayOrder, reporter: Reporter) -> str:
+    return f"{excerpt(date)} is not {given}, as {reporter.option('dates')} says. {_ISO_ADVICE}"
 
 
 def marks_shown(text: str) -> list[str]:

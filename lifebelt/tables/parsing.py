@@ -10,15 +10,22 @@ import pyarrow.compute as pc
 from lifebelt.model.kinds.date import DateField
 from lifebelt.model.kinds.number import NumberField
 from lifebelt.model.records.columns import Column, Factored
-from lifebelt.model.records.dates import needs_order, read_date, write_date
+from lifebelt.model.records.dates import needs_order, orders_that_fit, read_date, write_date
 from lifebelt.model.records.fields import Field, Invalid
 from lifebelt.model.records.numbers import POINT, is_missing, other_mark, plain_digits
 from lifebelt.model.records.units import LONGEST_AMOUNT, is_currency
 from lifebelt.model.reporter import Reporter
 from lifebelt.model.values import Floats
-from lifebelt.model.wording import as_text, excerpt
+from lifebelt.model.wording import excerpt
 from lifebelt.tables.cells import Cell, Cells, Percent
-from lifebelt.tables.dialect import ISO_ADVICE, DayOrders, Dialect, ambiguous_number, marks_shown
+from lifebelt.tables.dialect import (
+    DayOrders,
+    Dialect,
+    against_given,
+    ambiguous_number,
+    marks_shown,
+    order_advice,
+)
 from lifebelt.tables.table import Table
 
 Faults = dict[int, str]  # by row: why its cell cannot be read
@@ -31,7 +38,7 @@ def parse(
     if isinstance(field, NumberField):
         return parse_numbers(cells, field, dialect, reporter)
     if isinstance(field, DateField):
-        return _parse_dates(cells.factored(), field, dialect.day_orders[name])
+        return _parse_dates(cells.factored(), field, dialect.day_orders[name], reporter)
     return cells.factored(), {}
 
 
@@ -108,22 +115,27 @@ def plain_amounts(cells: Cells, mark: str, unit: str | None) -> Floats:
     return np.array(numbers.to_numpy(zero_copy_only=False))
 
 
-def _parse_dates(column: Factored, field: DateField, orders: DayOrders) -> tuple[Factored, Faults]:
+def _parse_dates(
+    column: Factored, field: DateField, orders: DayOrders, reporter: Reporter
+) -> tuple[Factored, Faults]:
     """The field reads dates in training's order, so only another order needs work here."""
-    order = orders.proven
-    if order is None or order == field.order:
+    order = orders.proven or field.order
+    if order == field.order and (order or not orders.doubt):
         return column, {}
-    if field.order is None:
-        moments = [read_date(as_text(cell), order, field.first_year) for cell in column.distinct]
-        in_iso = [
-            cell if seconds is None else write_date(seconds, field.dates.kind)
-            for cell, seconds in zip(column.distinct, moments, strict=True)
-        ]
-        return Factored(in_iso, column.places), {}
-    reasons = {
-        place: f"{excerpt(cell)} is ambiguous: training's dates were {field.order}, but "
-        f"{excerpt(orders.proofs[order])} is {order}. {ISO_ADVICE}"
-        for place, cell in enumerate(column.distinct)
-        if isinstance(cell, str) and needs_order(cell)
-    }
-    return column, column.by_row(reasons)
+    is_settled = orders.given or (order and not field.order)
+    cells, reasons = list(column.distinct), {}
+    for place, cell in enumerate(column.distinct):
+        if not isinstance(cell, str) or not orders_that_fit(cell):
+            continue
+        if is_settled and (seconds := read_date(cell, order, field.first_year)) is not None:
+            cells[place] = write_date(seconds, field.dates.kind)
+        elif orders.given:
+            cells[place], reasons[place] = None, against_given(cell, orders.given, reporter)
+        elif needs_order(cell):
+            cause = "it could be day first or month first"
+            if order:
+                proof = excerpt(orders.proofs[order])
+                cause = f"training's dates were {field.order}, but {proof} is {order}"
+            why = f"{excerpt(cell)} is ambiguous: {cause}. {order_advice(reporter)}"
+            cells[place], reasons[place] = None, why
+    return Factored(cells, column.places), column.by_row(reasons)

@@ -29,7 +29,7 @@ def frame():
 def test_train_has_a_documented_keyword_with_the_same_default_for_each_option():
     keywords = inspect.signature(lifebelt.train).parameters
     defaults = {name: each.default for name, each in keywords.items()}
-    own = ("data", "decimal", "encoding", "out", "report")
+    own = ("data", "decimal", "dates", "encoding", "out", "report")
     assert keywords.keys() == {*own, *vars(TrainingOptions())}
     assert TrainingOptions.among(defaults) == TrainingOptions()
     assert all(f"{name}: " in lifebelt.train.__doc__ for name in keywords.keys() - {"data"})

@@ -117,7 +117,8 @@ def test_a_later_time_overrules_trainings_order_for_the_earlier_ones():
     schema = model_of(
         pd.date_range("2024-01-01", periods=60).strftime("%m/%d/%Y")
     )._predictor.schema
-    timed = Clock("x", schema).read_chunks(chunks_of(["01/02/2024", "31/01/2024"], 1))
+    clock = Clock("x", schema, Dialect(), Reporter())
+    timed = clock.read_chunks(chunks_of(["01/02/2024", "31/01/2024"], 1))
     assert next(timed)[1].tolist() == [FEBRUARY_1]
 
 

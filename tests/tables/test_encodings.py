@@ -8,6 +8,7 @@ import pytest
 
 import lifebelt
 from lifebelt.model.reporter import Reporter
+from lifebelt.tables.options import ReadingOptions
 from lifebelt.tables.reading import DataSource, files
 from tests.commands import run, score_file
 from tests.internals import few_trees, only_the_defaults, tuning_among
@@ -45,7 +46,7 @@ def test_another_encoding_is_never_guessed_silently_and_can_be_named(churn, tmp_
 
 def read(tmp_path, content, encoding=None):
     (data := tmp_path / "in").write_bytes(content)
-    return DataSource(data, encoding=encoding).read(["plan"], Reporter())
+    return DataSource(data, ReadingOptions(encoding=encoding)).read(["plan"], Reporter())
 
 
 @pytest.mark.parametrize(

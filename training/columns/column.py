@@ -12,6 +12,7 @@ import numpy as np
 from lifebelt.model.errors import LifebeltError
 from lifebelt.model.kinds import AnyFeature
 from lifebelt.model.records.columns import Factored
+from lifebelt.model.records.dates import DayOrder
 from lifebelt.model.records.numbers import POINT, is_missing
 from lifebelt.model.reporter import Reporter
 from lifebelt.model.values import Floats
@@ -56,6 +57,7 @@ class TrainingColumn:
     name: str
     labels: Floats
     reporter: Reporter
+    day_order: DayOrder | None = None  # if the user gave it
 
     @property
     def cells(self) -> Cells:

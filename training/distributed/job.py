@@ -39,7 +39,7 @@ def run_job(
         with reporter.progress("Reading on the workers", None):
             tables, rows = read_on_workers(cluster, tasks)
             drawn = judging.draw_sample(cluster, tables, rows, options.seed)
-        sample = judging.Sample(drawn.name, source.decimal, table=drawn)
+        sample = judging.Sample(drawn.name, source.reading, table=drawn)
         if rows <= judging.SAMPLE_ROWS:
             reporter.note(
                 f"With only {rows:,} rows, a sample is the whole table, so it trains here."

@@ -71,7 +71,7 @@ def import_model(
     }
     verdicts |= {each.sample.name: as_feature(each, lists[each.sample.name]) for each in columns}
     draft = with_columns(draft, verdicts).model_copy(update={"input_order": tuple(names)})
-    draft, dialect = with_decimal_mark(draft, table, Dialect.of(sample.decimal), reporter)
+    draft, dialect = with_decimal_mark(draft, table, Dialect.of(sample.reading), reporter)
     rows = prepare(table, draft, Roles(options.target), dialect, reporter).data
     spans = {column.sample.name: column.span for column in columns}
     rows = replace(rows, schema=_profiled(rows, spans, source))

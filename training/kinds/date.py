@@ -25,7 +25,7 @@ from lifebelt.model.records.dates import (
 from lifebelt.model.schema import Schema
 from lifebelt.model.values import Floats
 from lifebelt.model.wording import as_text, excerpt
-from lifebelt.tables.dialect import ISO_ADVICE, DayOrders, unsettled
+from lifebelt.tables.dialect import DayOrders, unsettled
 from lifebelt.training.columns.column import (
     NEARLY_ALL,
     SHORT_LIST,
@@ -225,14 +225,12 @@ def _first_year(column: TrainingColumn) -> int | None:
 
 
 def _day_order(column: TrainingColumn) -> DayOrder | None:
-    orders = DayOrders().after(column.cells)
-    if orders.conflict:
-        *_, later = orders.proofs.values()
-        raise column.error(later, f"{orders.conflict}. {ISO_ADVICE}")
+    orders = DayOrders(column.day_order).after(column.cells)
+    if conflict := orders.conflict(column.reporter):
+        raise column.error(*conflict)
     if orders.doubt and not orders.proven:
-        drop = column.reporter.option("drop")
-        raise column.error(orders.doubt, f"{unsettled(orders.doubt)}, or leave it out with {drop}")
-    return orders.proven
+        raise column.error(orders.doubt, unsettled(orders.doubt, column.reporter))
+    return orders.proven if orders.doubt or orders.proofs else None
 
 
 KIND = Kind(recognise, build, fit)

@@ -9,6 +9,7 @@ from lifebelt.model.records.names import Names
 from lifebelt.model.reporter import Reporter
 from lifebelt.model.schema import Schema
 from lifebelt.model.wording import excerpt, listing
+from lifebelt.tables.options import ReadingOptions
 from lifebelt.tables.reading import Data, DataSource
 from lifebelt.training.kinds.number import number_features
 from lifebelt.training.loading.own_table import load_own_table
@@ -18,13 +19,11 @@ from lifebelt.training.loading.selection import Selection
 from lifebelt.training.options import TrainingOptions
 
 
-def training_source(
-    data: "Data | None", decimal: str | None, encoding: str | None, target: str | None
-) -> DataSource:
+def training_source(data: "Data | None", reading: ReadingOptions, target: str | None) -> DataSource:
     """With no `data`, the bundled passengers."""
     if data is None and target is not None:
         raise OptionError("target", "needs DATA, the table that has that column")
-    return DataSource(BUNDLED if data is None else data, decimal, encoding)
+    return DataSource(BUNDLED if data is None else data, reading)
 
 
 def load_training(source: DataSource, options: TrainingOptions, reporter: Reporter) -> Encoded:

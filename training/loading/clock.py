@@ -13,7 +13,7 @@ from lifebelt.model.reporter import Reporter
 from lifebelt.model.schema import Schema
 from lifebelt.model.values import Floats
 from lifebelt.model.wording import as_text, excerpt
-from lifebelt.tables.dialect import ISO_ADVICE, DayOrders, unsettled
+from lifebelt.tables.dialect import DayOrders, Dialect, unsettled
 from lifebelt.tables.lookahead import held_until
 from lifebelt.tables.periods import ALWAYS, Timing, Window
 from lifebelt.tables.reading import DataSource
@@ -37,20 +37,30 @@ def find_time_column(table: Table, timing: Timing, schema: Schema | None) -> str
 class Clock:
     """Reads one column of times, chunk after chunk, and counts the rows that have none."""
 
-    def __init__(self, column: str, schema: Schema | None = None) -> None:
+    def __init__(
+        self, column: str, schema: Schema | None, dialect: Dialect, reporter: Reporter
+    ) -> None:
         """If the column is one of the schema's, it is read as training read it."""
         self.column = column
         fields = {each.name: each.spelling for each in schema.record_fields} if schema else {}
         known = Names.of(fields).find(column)
         self._spelling = fields[known] if known else Spelling()
-        self._orders = DayOrders()
+        self._orders = DayOrders(dialect.given_order)
+        self._reporter = reporter
         self._has_any = False
         self._untimed, self._first_untimed = 0, ""
 
     @classmethod
-    def of(cls, table: Table, timing: Timing, schema: Schema | None, reporter: Reporter) -> "Clock":
+    def of(
+        cls,
+        table: Table,
+        timing: Timing,
+        schema: Schema | None,
+        dialect: Dialect,
+        reporter: Reporter,
+    ) -> "Clock":
         if column := find_time_column(table, timing, schema):
-            return cls(column, schema)
+            return cls(column, schema, dialect, reporter)
         raise LifebeltError(
             f"{table.name} is no prediction log, so its rows need a time. "
             f"Name its column of dates with {reporter.option('time')}."
@@ -71,23 +81,23 @@ class Clock:
     def _look_at(self, chunk: Table) -> bool:
         """True if no later date can change the order in which those so far are read."""
         self._orders = self._orders.after(chunk.columns[self.column])
-        if conflict := self._orders.conflict:
-            raise self._error(chunk, f"{conflict}. {ISO_ADVICE}")
+        if conflict := self._orders.conflict(self._reporter):
+            raise self._error(chunk, conflict[1])
         return bool(self._orders.proven) or not self._orders.doubt
 
-    def check(self, name: str, window: Window, rows_in_window: int, reporter: Reporter) -> None:
+    def check(self, name: str, window: Window, rows_in_window: int) -> None:
         """Once all of the table `name` has been read."""
         column = excerpt(self.column)
         if self._untimed and not self._has_any:
             raise LifebeltError(
                 f"{name} has no date in {column}: {self._first_untimed}. "
-                f"Name a column of dates with {reporter.option('time')}."
+                f"Name a column of dates with {self._reporter.option('time')}."
             )
         if not rows_in_window and window.has_limit:
             raise LifebeltError(f"{name} has no row {window.in_words()}, by its {column}.")
         if self._untimed:
             effect = "are left out" if window.has_limit else "cannot be placed in time"
-            reporter.warn(
+            self._reporter.warn(
                 f"{self._untimed:,} rows have no date in {column}, so they {effect}: "
                 f"{self._first_untimed}."
             )
@@ -95,7 +105,7 @@ class Clock:
     def _times(self, chunk: Table) -> Floats:
         order = self._orders.proven or self._spelling.day_order
         if self._orders.doubt and not order:
-            raise self._error(chunk, unsettled(self._orders.doubt))
+            raise self._error(chunk, unsettled(self._orders.doubt, self._reporter))
         column = chunk.columns[self.column].factored()
         first_year = self._spelling.first_year
         readings = [read_date(as_text(cell), order, first_year) for cell in column.distinct]

@@ -14,6 +14,7 @@ from lifebelt.model.reporter import Reporter
 from lifebelt.model.schema import Schema
 from lifebelt.model.values import Floats
 from lifebelt.model.wording import excerpt
+from lifebelt.tables.dialect import Dialect
 from lifebelt.tables.reading import DataSource
 from lifebelt.tables.table import Table
 from lifebelt.training.loading.clock import Clock
@@ -59,7 +60,7 @@ def read_outcomes(
     target, times = table.find_column(target), None
     if time is not None:
         time = table.find_column(time)
-        times = _read_times(table, time)
+        times = _read_times(table, Clock(time, None, Dialect.of(labels.reading), reporter))
     others = [name for name in table.columns if name not in (target, time)]
     if not others:
         raise LifebeltError(
@@ -69,9 +70,9 @@ def read_outcomes(
     return Outcomes(table, target, times, ids)
 
 
-def _read_times(table: Table, column: str) -> Floats:
+def _read_times(table: Table, clock: Clock) -> Floats:
     """A blank is refused. Leaving such rows out could drop every outcome that did not happen."""
-    times = Clock(column).read(table)
+    column, times = clock.column, clock.read(table)
     for row in np.flatnonzero(np.isnan(times))[:1].tolist():
         cell = table.columns[column][row : row + 1].values()[0]
         rule = "every outcome needs a date: for one that did not happen, the day it was checked"

@@ -12,7 +12,6 @@ from lifebelt.model.records.names import fold
 from lifebelt.model.records.numbers import POINT, marks_that_fit
 from lifebelt.model.reporter import Reporter
 from lifebelt.model.schema import Schema
-from lifebelt.model.values import Floats
 from lifebelt.model.wording import excerpt, listing
 from lifebelt.tables.cells import Cells
 from lifebelt.tables.dialect import Dialect
@@ -52,24 +51,26 @@ def load_own_table(
     table, labels = keep_labelled(table, draft, reporter)
     draft = with_typed_outcomes(draft, table, labels)
 
+    dialect = Dialect.of(source.reading)
+
     def column(name: str) -> TrainingColumn:
-        return TrainingColumn(table, table.find_column(name), labels, reporter)
+        return TrainingColumn(table, table.find_column(name), labels, reporter, dialect.given_order)
 
     if options.weight is not None:
         counts = has_weight(column(options.weight))  # a row with no weight stands for nothing
         table, labels = table.where(counts), labels[counts]
     check_size(labels, table.name)
 
-    verdicts = _judge_columns(table, labels, target, set_aside, options, reporter)
+    verdicts = _judge_columns(table, column, target, set_aside, options, reporter)
     time = None
     if options.time is not None:
         name = table.find_column(options.time)
-        time = TrainingColumn(table.only(name), name, labels, reporter)
+        time = replace(column(name), table=table.only(name))
     as_date = date.feature_of(time) if time and date.holds_dates(time) else None
     numeric = (options.weight, options.cost, None if as_date else options.time)
     measures = [table.find_column(name) for name in numeric if name]
     draft, dialect = with_decimal_mark(
-        with_columns(draft, verdicts), table, Dialect.of(source.decimal), reporter, measures
+        with_columns(draft, verdicts), table, dialect, reporter, measures
     )
     table = replace(table, columns=(columns := dict(table.columns)))
     _parse_in_place(columns, number_features(draft), dialect.mark or POINT)
@@ -176,7 +177,7 @@ def _set_aside(
 
 def _judge_columns(
     table: Table,
-    labels: Floats,
+    column: Callable[[str], TrainingColumn],
     target: str,
     set_aside: dict[str, str],
     options: TrainingOptions,
@@ -193,7 +194,7 @@ def _judge_columns(
             names_rows = option == "group" or is_named_like_an_id(name)
             verdicts[name] = Verdict(f"left out: {reporter.option(option)}", names_rows=names_rows)
         elif name != target:
-            verdicts[name] = judge(TrainingColumn(table, name, labels, reporter), kinds.get(name))
+            verdicts[name] = judge(column(name), kinds.get(name))
     if not any(verdict.feature for verdict in verdicts.values()):
         reasons = [f"\n  {excerpt(name)} is {each.description}" for name, each in verdicts.items()]
         listed = "".join(reasons[:COLUMNS_LISTED])

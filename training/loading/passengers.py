@@ -32,7 +32,7 @@ def load_passengers(source: DataSource, selection: Selection, reporter: Reporter
     table, labels = keep_labelled(table, DRAFT, reporter)
     check_size(labels, table.name)
     # Prepared twice: to find the fill-in values, and then to use them.
-    roles, dialect = Roles(DRAFT.target), Dialect.of(source.decimal)
+    roles, dialect = Roles(DRAFT.target), Dialect.of(source.reading)
     schema = _fit_schema(prepare(table, DRAFT, roles, dialect, reporter).data.matrix)
     return prepare(table, with_typed_outcomes(schema, table, labels), roles, dialect, Reporter())
 

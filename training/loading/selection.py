@@ -9,6 +9,7 @@ from lifebelt.model.errors import LifebeltError, OptionError
 from lifebelt.model.reporter import Reporter
 from lifebelt.model.schema import Schema
 from lifebelt.model.values import Floats
+from lifebelt.tables.dialect import Dialect
 from lifebelt.tables.periods import ALWAYS, Timing, Window
 from lifebelt.tables.reading import Data, DataSource
 from lifebelt.tables.reading.prediction_log import without_what_ifs
@@ -61,14 +62,16 @@ def select_rows(
     if not len(table) and not window.has_limit:
         raise LifebeltError(f"{table.name} has only what-if records, which do not count.")
 
+    dialect = Dialect.of(source.reading)
     times, is_wanted = None, np.ones(len(table), bool)
     if timing.needs_times or is_timed_join:
-        clock = Clock.of(table, timing, schema, reporter)
+        clock = Clock.of(table, timing, schema, dialect, reporter)
         times = clock.read(table)
         is_wanted = window.holds(times)
-        clock.check(table.name, window, int(is_wanted.sum()), reporter)
+        clock.check(table.name, window, int(is_wanted.sum()))
     elif (column := find_time_column(table, timing, schema)) and selection.labels is not None:
-        times = Clock(column, schema).read(table)  # only to tell which of an id's records is last
+        # Only to tell which of an id's records is last.
+        times = Clock(column, schema, dialect, reporter).read(table)
     if selection.labels is None:
         return Selected(table.where(is_wanted), None if times is None else times[is_wanted])
 

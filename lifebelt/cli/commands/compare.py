@@ -11,12 +11,16 @@ from lifebelt.cli.terminal import (
     with_interval,
 )
 from lifebelt.model.wording import figure
+from lifebelt.tables.options import ReadingOptions
+from lifebelt.training.options import TrainingOptions
 
 if TYPE_CHECKING:
     from lifebelt.training.measuring.comparison import Study
 
 
-@shared.training_flags(
+@shared.flags_of(
+    ReadingOptions,
+    TrainingOptions,
     without=(
         "beta",
         "threshold",
@@ -27,12 +31,10 @@ if TYPE_CHECKING:
         "scheduler",
         "parameters",
         "name",
-    )
+    ),
 )
 def compare(
     data: shared.OptionalData = None,
-    decimal: shared.Decimal = None,
-    encoding: shared.Encoding = None,
     as_json: shared.AsJson = False,
     **flags: Any,
 ) -> None:
@@ -43,7 +45,7 @@ def compare(
 
     shared.check_stdout({"DATA": data})
     options, reporter = shared.read_options(flags), TerminalReporter()
-    source = training_source(data, decimal, encoding, options.target)
+    source = training_source(data, ReadingOptions.among(flags), options.target)
     rows = load_training(source, options, reporter).data
     train, test = split_rows(rows, REFERENCE_TEST_ROWS if data is None else None, options.seed)
     study = compare_models(train, test, options.seed, reporter, published=options.target is None)

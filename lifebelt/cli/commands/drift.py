@@ -1,7 +1,7 @@
 """`lifebelt drift`, and its summary."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 from typer import Option
@@ -11,6 +11,7 @@ from lifebelt.cli.terminal import TerminalReporter, print_json, print_lines, pri
 from lifebelt.model.drift.result import Drift
 from lifebelt.model.predictor import Predictor
 from lifebelt.model.wording import figure, percent
+from lifebelt.tables.options import ReadingOptions
 from lifebelt.tables.periods import Timing
 from lifebelt.tables.reading import DataSource
 
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from lifebelt.monitoring.drift_result import DriftOverTime
 
 
+@shared.flags_of(ReadingOptions)
 def drift(
     data: shared.Data,
     model: shared.ModelPath = shared.MODEL,
@@ -26,19 +28,18 @@ def drift(
     strict: Annotated[
         bool, Option("--strict", help="Exit 1 if a feature or a pair drifted.")
     ] = False,
-    decimal: shared.Decimal = None,
-    encoding: shared.Encoding = None,
     time: shared.Time = None,
     since: shared.Since = None,
     until: shared.Until = None,
     every: shared.Every = None,
+    **flags: Any,
 ) -> None:
     """Rank features by how far a file or a prediction log has moved from training."""
     from lifebelt.monitoring.drift import measure_drift
 
     shared.check_stdout({"DATA": data, "the model file": model})
     timing = Timing.of(time, since, until, every)
-    source = DataSource(data, decimal, encoding)
+    source = DataSource(data, ReadingOptions(**flags))
     result = measure_drift(Predictor.load(model), source, timing, report, TerminalReporter())
     if as_json:
         print_json(result.as_dict())

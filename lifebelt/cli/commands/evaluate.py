@@ -1,7 +1,7 @@
 """`lifebelt evaluate`, and its summary."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
@@ -17,6 +17,7 @@ from lifebelt.cli.terminal import (
 from lifebelt.model.metrics import HEADLINE
 from lifebelt.model.predictor import Predictor
 from lifebelt.model.wording import figure, percent
+from lifebelt.tables.options import ReadingOptions
 from lifebelt.tables.periods import Timing
 from lifebelt.tables.reading import DataSource
 from lifebelt.training.options import LABEL_TIME_HELP, LABELS_HELP
@@ -26,12 +27,11 @@ if TYPE_CHECKING:
     from lifebelt.training.measuring.segments import Segments
 
 
+@shared.flags_of(ReadingOptions)
 def evaluate(
     data: shared.Data,
     model: shared.ModelPath = shared.MODEL,
     as_json: shared.AsJson = False,
-    decimal: shared.Decimal = None,
-    encoding: shared.Encoding = None,
     threshold: shared.Threshold = None,
     against: Annotated[
         Path | None, Option(metavar="OTHER_MODEL", help="Compare with it, on the same rows.")
@@ -52,6 +52,7 @@ def evaluate(
     since: shared.Since = None,
     until: shared.Until = None,
     every: shared.Every = None,
+    **flags: Any,
 ) -> None:
     """Measure a model on a labelled file."""
     from lifebelt.monitoring import evaluation
@@ -61,7 +62,7 @@ def evaluate(
     shared.check_stdout(inputs)
     selection = Selection(Timing.of(time, since, until, every), labels, label_time)
     ours, theirs = Predictor.load(model), Predictor.load(against) if against else None
-    source = DataSource(data, decimal, encoding)
+    source = DataSource(data, ReadingOptions(**flags))
     options = evaluation.EvaluationOptions(
         selection, threshold, theirs, weight, group, by or (), report
     )

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 from typer import Option
@@ -11,10 +11,12 @@ from lifebelt.api.importing import run_import
 from lifebelt.cli import arguments as shared
 from lifebelt.cli.terminal import TerminalReporter, print_headline, print_lines, print_table
 from lifebelt.model.predictor import Description
+from lifebelt.tables.options import ReadingOptions
 from lifebelt.tables.reading import DataSource
 from lifebelt.training.options import TrainingOptions
 
 
+@shared.flags_of(ReadingOptions)
 def import_lightgbm(
     booster: Annotated[Path, typer.Argument(metavar="BOOSTER", help="LightGBM's text model.")],
     data: shared.Data,
@@ -25,13 +27,12 @@ def import_lightgbm(
     threshold: shared.Threshold = None,
     name: Annotated[str | None, Option(help="The model's name in /model and /v2.")] = None,
     out: shared.Out = shared.MODEL,
-    decimal: shared.Decimal = None,
-    encoding: shared.Encoding = None,
+    **flags: Any,
 ) -> None:
     """Make a model file from your own LightGBM model, and DATA, a sample of its rows."""
     options = TrainingOptions.among(locals())
     shared.check_stdout({"DATA": data, "the booster": booster})
-    sample, reporter = DataSource(data, decimal, encoding), TerminalReporter()
+    sample, reporter = DataSource(data, ReadingOptions(**flags)), TerminalReporter()
     model = run_import(booster, sample, options, init_score, out, reporter)
     _print_summary(model._predictor.describe(), reporter.columns, out)
 

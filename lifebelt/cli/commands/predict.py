@@ -3,7 +3,7 @@
 import sys
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option
 
@@ -13,6 +13,7 @@ from lifebelt.model.atomic import check_distinct
 from lifebelt.model.errors import OptionError
 from lifebelt.model.options import EXPLANATIONS, Options
 from lifebelt.model.predictor import Predictor
+from lifebelt.tables.options import ReadingOptions
 from lifebelt.tables.reading import DataSource
 
 
@@ -28,6 +29,7 @@ class _NoPandas:
             raise ModuleNotFoundError(name=name)
 
 
+@shared.flags_of(ReadingOptions)
 def predict(
     data: shared.Data,
     model: shared.OptionalModelPath = None,
@@ -39,8 +41,6 @@ def predict(
         list[str] | None,
         Option(metavar="|".join(EXPLANATIONS), help="Add an explanation. Repeats."),
     ] = None,
-    decimal: shared.Decimal = None,
-    encoding: shared.Encoding = None,
     threshold: shared.Threshold = None,
     vary: Annotated[
         list[str] | None, Option(metavar="FEATURE", help="Limits --explain changes. Repeats.")
@@ -49,6 +49,7 @@ def predict(
     submission: Annotated[
         bool, Option("--submission", help="Write only the id and the predicted outcome.")
     ] = False,
+    **flags: Any,
 ) -> None:
     """Score every row of a file. With --url, LIFEBELT_API_KEY gives the key."""
     from lifebelt.tables.dialect import Dialect
@@ -63,8 +64,7 @@ def predict(
         require_stdout("Leave it open, or name a file with --out.")
     model = model or shared.MODEL
     options = Options(explain=explain, threshold=threshold, vary=vary)
-    dialect = Dialect.of(decimal)
-    source = DataSource(data, encoding=encoding)
+    source = DataSource(data, ReadingOptions(**flags))
     inputs = {"DATA": data, "the model file": model}
     check_distinct({"out": out}, inputs)
     shared.check_stdout(inputs)
@@ -80,5 +80,5 @@ def predict(
             from lifebelt.cli.remote import remote_backend  # slow to load
 
             backend = stack.enter_context(remote_backend(url))
-        scorer = TableScorer(backend, options, dialect, reporter, strict)
+        scorer = TableScorer(backend, options, Dialect.of(source.reading), reporter, strict)
         score_file(scorer, source, out, reporter, submission)

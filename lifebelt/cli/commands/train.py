@@ -17,15 +17,15 @@ from lifebelt.cli.terminal import (
     print_table,
 )
 from lifebelt.model.predictor import Description
+from lifebelt.tables.options import ReadingOptions
+from lifebelt.training.options import TrainingOptions
 
 
-@shared.training_flags()
+@shared.flags_of(ReadingOptions, TrainingOptions)
 def train(
     data: shared.OptionalData = None,
     out: shared.Out = shared.MODEL,
     report: Annotated[Path | None, Option(help="Also write the model's card, as HTML.")] = None,
-    decimal: shared.Decimal = None,
-    encoding: shared.Encoding = None,
     as_json: shared.AsJson = False,
     **flags: Any,
 ) -> None:
@@ -34,7 +34,7 @@ def train(
 
     shared.check_stdout({"DATA": data, "--labels": flags["labels"]})
     options, reporter = shared.read_options(flags), TerminalReporter()
-    source = training_source(data, decimal, encoding, options.target)
+    source = training_source(data, ReadingOptions.among(flags), options.target)
     model = run_training(source, options, out, report, reporter)._predictor.describe()
     if as_json:
         print_json(_as_dict(model, reporter))

@@ -1,15 +1,13 @@
 """Reads a file, a folder or a frame into a `Table`. Arrow and pandas load on first use."""
 
-import codecs
 import os
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
-from lifebelt.model.errors import OptionError
 from lifebelt.model.reporter import Reporter
-from lifebelt.model.wording import excerpt
+from lifebelt.tables.options import ReadingOptions
 from lifebelt.tables.periods import ALWAYS, Window
 
 if TYPE_CHECKING:
@@ -24,14 +22,8 @@ class DataSource:
     """Where a job's rows come from, and how to read them."""
 
     data: Data
-    decimal: str | None = None  # the decimal mark, if the user gave it
-    encoding: str | None = None  # of a text file, if the user gave it
+    reading: ReadingOptions = field(default_factory=ReadingOptions)
     window: Window = ALWAYS  # a log may skip its files that have no record in it
-
-    def __post_init__(self) -> None:
-        if self.encoding is not None and not _is_text_encoding(self.encoding):
-            rule = "must name a text encoding, such as cp1251, gbk or shift_jis"
-            raise OptionError("encoding", f"{rule}; got {excerpt(self.encoding)}")
 
     def chunks(self, expected: Collection[str], reporter: Reporter) -> "Iterator[Table]":
         """`expected` holds column names that help to find a file's header, separator and sheet."""
@@ -47,7 +39,7 @@ class DataSource:
             if not log_files(Path(self.data)) and (parts := parquet_files(Path(self.data))):
                 return map(check_cell_lengths, read_parts(Path(self.data), parts, reporter))
             return read_log_folder(Path(self.data), expected, self.window)
-        return read_file(os.fspath(self.data), self.encoding, expected, reporter)
+        return read_file(os.fspath(self.data), self.reading.encoding, expected, reporter)
 
     def read(self, expected: Collection[str], reporter: Reporter) -> "Table":
         """The whole table, for work that must see every row. Stops at the first unreadable one."""
@@ -59,12 +51,3 @@ class DataSource:
                 raise chunk.error(row, None, fault)
             chunks.append(chunk)
         return concatenate(chunks)
-
-
-def _is_text_encoding(name: str) -> bool:
-    """Python also has codecs that are no character sets, such as base64 and unicode_escape."""
-    try:
-        "text".encode(name, "surrogateescape")
-    except (LookupError, TypeError, ValueError):
-        return False
-    return not codecs.lookup(name).name.endswith(("escape", "punycode"))

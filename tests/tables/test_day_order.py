@@ -1,0 +1,67 @@
+"""`--dates` settles the order of day and month for every reader."""
+
+import pandas as pd
+import pytest
+
+from lifebelt import LifebeltClassifier, LifebeltError
+from tests.commands import run
+from tests.internals import few_trees
+from tests.samples import brief_model, with_warnings
+
+MONTHS = pd.date_range("2020-01-01", periods=60, freq="MS")
+
+
+def table(form):
+    outcomes = (MONTHS.month > 6).astype(int)
+    return pd.DataFrame({"joined": MONTHS.strftime(form), "y": outcomes})
+
+
+ISO, DMY, MDY = map(table, ("%Y-%m-%d", "%d/%m/%Y", "%m/%d/%Y"))
+
+
+@pytest.fixture(scope="module")
+def model():
+    return brief_model(DMY, target="y", dates="dmy")
+
+
+def scored(model, frame, **options):
+    return with_warnings(model.predict_frame, frame, **options)[0]
+
+
+def test_training_asks_for_the_order_and_keeps_it(model):
+    with pytest.raises(LifebeltError, match="dates='dmy' or dates='mdy'"):
+        brief_model(DMY, target="y")
+    assert model.describe()["features"][0]["dates"]["latest"] == "2024-12-01"
+    assert scored(model, DMY).equals(scored(model, ISO))
+
+
+def test_the_given_order_overrules_trainings(model):
+    assert scored(model, MDY, dates="mdy").equals(scored(model, ISO))
+    assert not scored(model, MDY).equals(scored(model, ISO))
+    for job in (model.evaluate, model.drift):
+        window = {"time": "joined", "since": "2022-07-01"}
+        given, _ = with_warnings(job, MDY, dates="mdy", **window)
+        assert given == with_warnings(job, ISO, **window)[0]
+
+
+def test_a_date_against_the_given_order_is_refused(model):
+    frame = DMY.replace("01/02/2020", "31/01/2020")
+    assert "is not month first, as dates= says" in scored(model, frame, dates="mdy")["error"][1]
+    with pytest.raises(LifebeltError, match="'31/01/2020' is not month first"):
+        brief_model(frame, target="y", dates="mdy")
+
+
+def test_the_classifier_takes_the_order():
+    with few_trees():
+        fitted, _ = with_warnings(LifebeltClassifier(dates="mdy").fit, MDY[["joined"]], MDY["y"])
+    assert (fitted.predict_proba(MDY[["joined"]]) == fitted.predict_proba(ISO[["joined"]])).all()
+
+
+@pytest.mark.parametrize("command", ["predict", "evaluate", "drift --time joined --every month"])
+def test_each_command_names_the_option_and_takes_it(tmp_path, command):
+    brief_model(ISO, target="y").save(tmp_path / "model.json")
+    DMY.to_csv(tmp_path / "t.csv", index=False)
+    arguments = [*command.split(), "t.csv"]
+    assert "--dates dmy or --dates mdy" in run(*arguments, cwd=tmp_path).stderr
+    assert run(*arguments, "--dates", "dmy", cwd=tmp_path).returncode == 0
+    assert run(*arguments, "--dates", "ymd", cwd=tmp_path).returncode == 2
