@@ -76,7 +76,9 @@ class TrainingOptions(OptionSet):
     )
     positive: Annotated[Name, Flag("VALUE", "The outcome to predict.")] = None
     drop: Annotated[Names, Flag("COLUMN", "Leave out a column.")] = ()
-    types: Annotated[_Kinds, Flag("COLUMN=KIND", f"A column's kind: one of {_KINDS}.")] = Field({})
+    types: Annotated[_Kinds, Flag("COLUMN=KIND", f"A column's kind: one of {_KINDS}.")] = Field(
+        default={}
+    )
     group: Annotated[Name, Flag("COLUMN", "Keep the rows of each of its values in one fold.")] = (
         None
     )
@@ -108,7 +110,7 @@ class TrainingOptions(OptionSet):
     tune: Annotated[Switch, Flag(None, "Search for LightGBM's parameters.")] = False
     parameters: Annotated[
         _Parameters, Flag("NAME=VALUE", "A LightGBM parameter, in place of the recipes.")
-    ] = Field({})
+    ] = Field(default={})
     name: Annotated[_ModelName, Flag(None, "The model's name in /model and /v2.")] = None
     scheduler: Annotated[
         _Address, Flag("ADDRESS", "Train a folder of Parquet on this Dask cluster.")
