@@ -122,6 +122,9 @@ class TrainingOptions(OptionSet):
             raise OptionError("flag_rate", "must be above 0, or no record is flagged")
         if self.threshold is not None and self.flag_rate is not None:
             raise OptionError("flag_rate", "picks the threshold itself; give only one of the two")
+        if self.parameters.get("monotone_penalty") and not (self.increasing or self.decreasing):
+            rule = "does nothing without a column that is increasing or decreasing"
+            raise OptionError("parameters", f"sets monotone_penalty, which {rule}")
         if self.true_rate in (0, 1):
             raise OptionError("true_rate", "must be above 0 and below 1")
         if self.weight is not None and self.true_rate is not None:

@@ -113,6 +113,12 @@ def test_the_command_reads_a_folder_on_the_workers(cluster, small_sample, tmp_pa
     assert loss_of(lifebelt.load(tmp_path / "model.json"), table(5000, seed=1)) < 0.52
 
 
+def test_repeated_customers_stop_training(client, small_sample):
+    frame = pd.concat([table(5000)] * 4).reset_index(names="customer_id")
+    with pytest.raises(lifebelt.LifebeltError, match=r"same 'customer_id'.*on one machine"):
+        lifebelt.train(spread(frame), target="y")
+
+
 def test_values_that_the_sample_lacks_are_not_misread(client, small_sample):
     frame = table(20_000).assign(plan="basic", note=None, flag="yes")
     frame.loc[::2, "flag"] = "no"

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from sklearn import metrics as sk
 
 import lifebelt
-from lifebelt import LifebeltError, LifebeltWarning
+from lifebelt import LifebeltError
 from lifebelt.training import trainer
 from lifebelt.training.fitting import boosting
 from lifebelt.training.fitting.folds import folds, held_out_fifth
@@ -53,12 +53,11 @@ def warnings_of(frame):
 @pytest.mark.quality
 def test_with_groups_the_metrics_are_those_of_unseen_people():
     frame, unseen = panel(400), panel(1000, seed=1)
-    with pytest.warns(LifebeltWarning, match="repeated entity.*group='code'"):
-        flattered = lifebelt.train(frame, target="y").describe()["metrics"]["auc"]
-    model = lifebelt.train(frame, target="y", group="code")
+    flattered = lifebelt.train(frame, target="y", types={"code": "number"})
+    model = lifebelt.train(frame, target="y")
     real = model.evaluate(unseen)["auc"]
     assert model.describe()["metrics"]["auc"] == pytest.approx(real, abs=0.05)
-    assert flattered > real + 0.1
+    assert flattered.describe()["metrics"]["auc"] > real + 0.1
     assert "code" in model.describe()["ignored"]
 
 
@@ -150,11 +149,10 @@ def test_an_option_that_cannot_hold_says_why(change, options, message):
 
 
 @pytest.mark.slow
-def test_copies_and_a_telling_presence_are_warned_of_and_a_sound_table_is_not():
+def test_a_telling_presence_is_warned_of_and_a_sound_table_is_not():
     random = np.random.default_rng(0)
     wide = pd.DataFrame(random.normal(size=(400, 9))).assign(y=random.random(400) < 0.4)
     assert warnings_of(wide) == warnings_of(wide.round(0).clip(0, 1).astype(int)) == ""
-    assert "100 of the 500 rows are exact copies" in warnings_of(pd.concat([wide, wide[:100]]))
     rescued = wide["y"] ^ (random.random(400) < 0.04)
     boats = np.where(rescued, random.choice(list("ABCD"), 400), "?")
     assert "'boat' gives the target away by whether" in warnings_of(wide.assign(boat=boats))

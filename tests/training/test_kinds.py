@@ -10,7 +10,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import lifebelt
-from lifebelt import LifebeltWarning
+from lifebelt import LifebeltError, LifebeltWarning
 from tests.commands import run
 from tests.samples import brief_model, read_for_training, rows_digest, train_briefly, write_csv
 
@@ -113,7 +113,7 @@ def test_a_guess_is_warned_of_and_the_flag_that_it_names_undoes_it(tmp_path):
     ]
     table = write_csv(tmp_path / "t.csv", rows)
     warned = run("train", table, "--target", "y", *BRIEF, cwd=tmp_path).stderr
-    assert "--type 'rank no1=number'" in warned and "--type zip=category" in warned
+    assert "--type 'rank no1=number'" in warned and "zip" not in warned
     assert "user_id" not in warned
     flags = ("--type", "rank no1=number", "--type=ZIP=category")
     assert "--type" not in run("train", table, "--target", "y", *flags, *BRIEF, cwd=tmp_path).stderr
@@ -128,7 +128,7 @@ def test_a_guess_is_warned_of_and_the_flag_that_it_names_undoes_it(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("name", "values", "is_warned_of"),
+    ("name", "values", "is_category"),
     [
         ("area_id", (12, 28, 65), True),
         ("StoreCode", (12, 28, 65), True),
@@ -136,11 +136,10 @@ def test_a_guess_is_warned_of_and_the_flag_that_it_names_undoes_it(tmp_path):
         ("paid", (12, 28, 65), False),
     ],
 )
-def test_integers_that_are_named_like_codes_get_a_warning(tmp_path, name, values, is_warned_of):
+def test_integers_that_are_named_like_codes_are_categories(tmp_path, name, values, is_category):
     frame_with({name: cycle(*values, values[0])}).to_csv(tmp_path / "t.csv", index=False)
     reading = read_for_training(tmp_path / "t.csv")
-    assert reading.columns[name] == "number"
-    assert any(f"--type {name}=category" in each for each in reading.warnings) == is_warned_of
+    assert reading.columns[name].startswith("category" if is_category else "number")
 
 
 def test_a_table_with_no_header_is_noticed(tmp_path):
@@ -149,4 +148,5 @@ def test_a_table_with_no_header_is_noticed(tmp_path):
         for row, y in enumerate(LABELS)
     ]
     (tmp_path / "t.csv").write_text("".join(lines))
-    assert "looks like data" in train_briefly(tmp_path / "t.csv", "yes")[1][0]
+    with pytest.raises(LifebeltError, match="looks like data"):
+        train_briefly(tmp_path / "t.csv", "yes")

@@ -130,9 +130,11 @@ def test_a_units_case_counts_only_where_it_makes_another_unit(unit, same, other)
         ("ref", np.random.default_rng(1).permutation(4 * ROWS)[:ROWS]),
     ],
 )
-def test_integers_that_name_rows_get_a_warning(name, numbers):
-    _, said = train_briefly(table(numbers.tolist(), name=name))
-    assert [each for each in said if f"'{name}'" in each]
+def test_integers_that_name_rows_are_left_out_or_warned_of(name, numbers):
+    model, said = train_briefly(table(numbers.tolist(), name=name))
+    is_unnamed = name == "ref"
+    assert any(f"'{name}'" in each for each in said) == is_unnamed
+    assert is_unnamed or name in model.describe()["ignored"]
 
 
 def test_ordinary_integers_get_no_warning():

@@ -36,7 +36,7 @@ def load(tmp_path):
         ("c", lambda i: ["1", "NA", "2", "?"][i % 4], "number"),
         ("c", lambda i: i * i, "number"),
         ("c", lambda i: f"{2 + i % 4}G", "category (4 values, one-hot)"),
-        ("id", lambda i: i % 7, "number"),
+        ("id", lambda i: i % 7, "category"),
         ("c", lambda i: ["Yes", "no", "", "TRUE"][i % 4], "boolean"),
         ("c", lambda i: ["NA", "None", "EU", "null"][i % 4], "category (4 values, one-hot)"),
         ("c", lambda i: ["0", "1", "2", "3+"][i % 4], "category (4 values, one-hot)"),

@@ -58,6 +58,11 @@ def test_aliases_and_text_give_the_same_model_and_shape_its_trees(frame, tmp_pat
         ({"learning_rate": "nan"}, "a number from 0.0001 to 1"),
         ({"lambda_l2": None}, "a number from 0"),
         ({"data_sample_strategy": "goss", "bagging_fraction": 0.5}, "refused by LightGBM"),
+        ({"top_rate": 0.3}, "top_rate, which does nothing without data_sample_strategy=goss"),
+        ({"other_rate": 0.3}, "other_rate, which does nothing"),
+        ({"bagging_freq": 2}, "does nothing without bagging_fraction"),
+        ({"bagging_freq": 0, "subsample": 0.5}, "does nothing without a bagging_freq"),
+        ({"monotone_penalty": 2}, "monotone_penalty, which does nothing"),
         (["num_leaves=4"], "as a dict"),
     ],
 )
@@ -74,16 +79,36 @@ def test_a_refusal_names_the_parameter_and_the_reason(frame, parameters, message
     ids=str,
 )
 def test_each_limit_trains_and_is_explained_exactly(frame, parameters):
-    parameters = {"num_iterations": 3, **parameters}
+    goss = {"data_sample_strategy": "goss"}
+    needs = {"top_rate": goss, "other_rate": goss, "bagging_freq": {"bagging_fraction": 1}}
+    parameters = {"num_iterations": 3, **needs.get(next(iter(parameters)), {}), **parameters}
     try:
         model = brief_model(frame, increasing="a", parameters=parameters)
     except lifebelt.LifebeltError as error:
-        assert parameters.get("bagging_fraction") == 0.001  # which leaves no row
+        # These leave no row, or ask for more than all of them.
+        rates = parameters.get("top_rate"), parameters.get("other_rate")
+        assert parameters.get("bagging_fraction") == 0.001 or 1 in rates
         assert "refused by LightGBM" in str(error)
         return
     answers = model.predict_frame(frame.head(20), explain="features")
     total = answers.filter(like="contribution_").sum(axis=1) + answers["expected_log_odds"]
     np.testing.assert_allclose(total, answers["log_odds"], atol=1e-9, equal_nan=False)
+
+
+def test_random_splits_of_two_bins_can_set_missing_values_apart(frame):
+    parameters = {"extra_trees": True, "max_bin": 2, "num_iterations": 10}
+    model = brief_model(frame.assign(y=frame["b"].isna()), parameters=parameters)
+    scored = model.predict_frame(frame)["probability"]
+    assert scored[frame["b"].isna()].min() > scored[frame["b"].notna()].max()
+
+
+def test_a_tiny_true_rate_does_not_flatten_the_probabilities():
+    y = np.arange(1000) % 2
+    x = np.random.default_rng(0).normal(size=1000) + y  # so the true log-odds rise by 1 for each 1
+    sample = pd.DataFrame({"x": x, "y": y})
+    model = brief_model(sample, true_rate=0.001, parameters={"num_leaves": 3, "num_iterations": 80})
+    low, high = model.predict_frame(pd.DataFrame({"x": [-0.5, 1.5]}))["probability"]
+    assert np.log(high / low) == pytest.approx(2, abs=0.5)
 
 
 @pytest.mark.slow

@@ -11,12 +11,24 @@ from lifebelt.model.wording import as_text
 from lifebelt.tables.cells import Cell
 from lifebelt.training.columns.column import NEARLY_ALL, SHORT_LIST, TrainingColumn
 
-_ID_NAME = re.compile(
-    r"(?i:(^|[\W_])(id|uuid|key|no|nr|number)$|^(index|idx|row)$|^id[\W_]|^unnamed|^__index|^row.?n)"
-    r"|[a-z]I[Dd]$|#$"
+_PERSON = (
+    "customer|cust|client|user|patient|person|subject|member|account|borrower|household|firm"
+    "|employee|student"
 )
-_POSTCODE_NAME = re.compile(r"zip(?!p)|post.?code|postal|pin.?code|(^|[\W_])plz", re.IGNORECASE)
-_KEY_NAME = re.compile(r"(?i:[\W_](id|code)$)|[a-z](I[Dd]|Code)$")  # store_id, areaCode
+_PERSON_NAME = re.compile(rf"({_PERSON})[\W_]?(id|key|no|nr|num|number|name)?", re.IGNORECASE)
+# Only known words may run into a lower-case "id", since `paid` and `acid` end in it too.
+_KEY_NAME = re.compile(
+    r"(?i:(^|[\W_])(id|uuid|guid|key)$|^id[\W_]"
+    rf"|({_PERSON}|store|shop|branch|merchant|seller|product|item|order|device|session)id$"
+    rf"|({_PERSON})[\W_]?(no|nr|num|number)$)|[a-z]I[Dd]$"
+)
+_ROW_NAME = re.compile(
+    r"(^|[\W_])(no|nr|number)$|^(index|idx|row)$|^unnamed|^__index|^row.?n|#$", re.IGNORECASE
+)
+_CODE_NAME = re.compile(
+    r"(?i:(zip|zip.?code|post.?code|postal|pin.?code|(^|[\W_])plz)\d?$|[\W_]code$)|[a-z]Code$"
+)
+_AGGREGATE_NAME = re.compile(r"(^|[\W_])(per|by|n|num|count)[\W_]", re.IGNORECASE)  # sales_by_zip
 _SERIAL_NAME = re.compile(r"(num|number|nbr)$|(cust|user|emp|acc|member|order)\w*(id|no)$", re.I)
 _PADDED = r"^\s*0\d+(\.\d+)?\s*$"
 _LEAST_PADDED_SHARE = 0.05  # of the rows; fewer may be typing mistakes
@@ -24,7 +36,7 @@ _SHORTEST_CODE = 3  # digits; two, as in 01 to 12, may be months
 
 _LONG_DIGITS, _SURE_DIGITS, _TEXT_DIGITS, _MOST_DIGITS = 10, 15, 4, 40
 _FIRST_YEAR, _LAST_YEAR = 1900, 2100
-_CODE_NAME = re.compile(r"phone|mobile|account|acct|card|iban|ssn|code|serial", re.IGNORECASE)
+_LONG_CODE_NAME = re.compile(r"phone|mobile|account|acct|card|iban|ssn|code|serial", re.IGNORECASE)
 # In a long table, an index may have gaps where rows were removed. A short one must have none.
 _LONG_INDEX, _INDEX_SLACK = 200, 1.2
 _FEWEST_TO_TELL, _NEARLY_UNIQUE, _FEWEST_TIES, _LONG_ID_DIGITS = 50, 0.99, 7, 7
@@ -36,11 +48,21 @@ _PHRASE_WORDS, _SENTENCE_WORDS, _MANY_SENTENCES = 2.5, 8, 50
 
 
 def is_named_like_an_id(name: str) -> bool:
-    return bool(_ID_NAME.search(name))
+    return is_named_like_a_key(name) or bool(_ROW_NAME.search(name))
+
+
+def is_named_like_a_key(name: str) -> bool:
+    """Such as `store_id`. Unlike `visit_number`, it cannot be a quantity."""
+    return bool(_KEY_NAME.search(name))
+
+
+def is_named_like_a_person(name: str) -> bool:
+    return bool(_PERSON_NAME.fullmatch(name))
 
 
 def is_named_like_a_code(name: str) -> bool:
-    return bool(_POSTCODE_NAME.search(name) or _KEY_NAME.search(name))
+    is_named_so = is_named_like_a_key(name) or _CODE_NAME.search(name)
+    return bool(is_named_so and not _AGGREGATE_NAME.search(name))
 
 
 def holds_codes(column: TrainingColumn) -> bool:
@@ -48,6 +70,7 @@ def holds_codes(column: TrainingColumn) -> bool:
 
     | They are codes when they have            | Example                  |
     | leading zeros                            | 007, 008.45              |
+    | a code's name, and repeat                | 12 in `store_id`         |
     | one length, of 15 digits or more         | 4111111111111111         |
     | one length of 10 or more, and repeat     | 4155550123, in many rows |
     | one length of 10 or more, and the name   | 4155550123 in `phone`    |
@@ -57,16 +80,20 @@ def holds_codes(column: TrainingColumn) -> bool:
     if has_padded_codes(column):
         return True
     present = np.empty(0) if numbers is None else numbers[~np.isnan(numbers)]
-    if not len(present) or present.min() < 1 or (present != np.floor(present)).any():
+    if not len(present) or (present != np.floor(present)).any():
         return False
+    # With two values, a number and a category give the same split.
+    most_values = NEARLY_ALL * len(column.cells)
+    if is_named_like_a_code(column.name) and 2 < len(np.unique(present)) <= most_values:
+        return True
     low, high = float(present.min()), float(present.max())
     digits = len(f"{low:.0f}")
-    if digits != len(f"{high:.0f}") or digits > _MOST_DIGITS:
+    if low < 1 or digits != len(f"{high:.0f}") or digits > _MOST_DIGITS:
         return False
     if digits >= _LONG_DIGITS:
         are_repeated = len(np.unique(present)) <= len(present) / 2
         are_round = not (present % 1000).any()
-        is_named_so = _CODE_NAME.search(column.name) is not None
+        is_named_so = _LONG_CODE_NAME.search(column.name) is not None
         if digits >= _SURE_DIGITS or is_named_so or (are_repeated and not are_round):
             return True
     # One marker such as "?" makes pandas keep a column as text, so that is no sign of codes.
@@ -102,7 +129,7 @@ def kind_of_integers(name: str, distinct: Floats, rows: int) -> str | None:
     if len(distinct) == rows and high - low < rows * slack:
         return "row index"
     if len(distinct) > NEARLY_ALL * rows and (
-        is_named_like_an_id(name) or _SERIAL_NAME.search(name)
+        is_named_like_an_id(name) or is_named_like_a_code(name) or _SERIAL_NAME.search(name)
     ):
         return "identifier"
     return None

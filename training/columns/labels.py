@@ -22,6 +22,9 @@ _CONVENTIONS: Mapping[str, bool] = {
     **TRUTH,
     **dict.fromkeys(("+1", "positive", "pos"), True),
     **dict.fromkeys(("-1", "negative", "neg"), False),
+    **dict.fromkeys(("sí", "sì", "si", "ja", "oui", "sim", "tak", "да", "是", "はい"), True),
+    **dict.fromkeys(("nein", "nee", "nej", "nei", "non", "não", "nao", "nie"), False),
+    **dict.fromkeys(("нет", "否", "不", "不是", "いいえ"), False),
 }
 
 

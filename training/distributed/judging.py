@@ -18,7 +18,7 @@ from lifebelt.tables.cells import Cell
 from lifebelt.tables.dialect import Dialect
 from lifebelt.tables.reading import DataSource
 from lifebelt.tables.table import Table
-from lifebelt.training.dataset import Rows
+from lifebelt.training.dataset import Dataset, Rows
 from lifebelt.training.distributed.cluster import Cluster, Remote
 from lifebelt.training.distributed.encoding import prepare_partition
 from lifebelt.training.distributed.partitions import join
@@ -71,12 +71,16 @@ def infer_schema(
     assert options.target is not None
     sample = source.table
     target = sample.find_column(options.target)
+    rows = sum(cluster.gather(cluster.map(len, tables)))
     found = cluster.submit(join, cluster.map(_each_outcome, tables, target))
     more = cluster.gather(cluster.submit(_each_outcome, found, target))
     for _ in range(_MOST_PASSES):
         sample = join([sample, more.where(~np.isin(more.lines, sample.lines))])
         deferred = _DeferredReporter(reporter)
-        encoded = load_training(replace(source, table=sample), options, deferred)
+        encoded = load_training(
+            replace(source, table=sample), options, deferred, len(sample) / rows
+        )
+        _check_independent(encoded.data, sample.name)
         seen = _seen_in(sample, encoded)
         found = cluster.submit(join, cluster.map(_rows_with_unseen_values, tables, seen))
         # Once more on the joined rows, since several partitions may have found the same value.
@@ -88,6 +92,20 @@ def infer_schema(
     raise LifebeltError(
         f"{sample.name} has more distinct values than a sample can hold, most of them in "
         f"{excerpt(largest)}. Group the rare ones, or give {reporter.option('drop', largest)}."
+    )
+
+
+def _check_independent(data: Dataset, table_name: str) -> None:
+    """The workers hold rows out at random, which would flatter the metrics of rows that repeat."""
+    if data.groups is None:
+        return
+    found, fix = "many rows are exact copies of another", "Remove the copies"
+    if group := data.schema.group:
+        found = f"rows with the same {excerpt(group)} mostly share an outcome"
+        fix = "Keep one row for each"
+    raise LifebeltError(
+        f"{table_name}: {found}, and Dask cannot keep them in one fold. "
+        f"{fix}, or train on one machine."
     )
 
 

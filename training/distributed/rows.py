@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from lifebelt.model.values import Floats
 from lifebelt.training.dataset import Dataset
 from lifebelt.training.distributed.encoding import Totals
+from lifebelt.training.fitting.loss import weight_scale
 from lifebelt.training.loading.prepare import Encoded
 
 _MOST_HELD_OUT, _MOST_SHARE = 100_000, 0.2
@@ -20,7 +21,7 @@ class Plan:
     """An array has the negatives' figure, and then the positives'."""
 
     held_out_shares: Floats
-    factors: Floats  # which multiply the rows' own weights, to give a mean of 1
+    factors: Floats  # which multiply the rows' own weights
     is_weighted: bool
     seed: int
 
@@ -30,6 +31,7 @@ class Plan:
         shares = np.maximum(_MOST_HELD_OUT / rows, _ENOUGH_OF_AN_OUTCOME / totals.rows)
         wanted = totals.weights if true_rate is None else np.array([1 - true_rate, true_rate])
         factors = rows * (wanted / wanted.sum()) / totals.weights
+        factors *= weight_scale(totals.rows[1] / rows, wanted[1] / wanted.sum())
         return cls(shares.clip(max=_MOST_SHARE), factors, is_weighted or bool(true_rate), seed)
 
     def weights(self, data: Dataset) -> Floats:

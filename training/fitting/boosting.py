@@ -13,7 +13,7 @@ from lifebelt.model.values import Floats, Value
 from lifebelt.training.dataset import Dataset, Rows
 from lifebelt.training.fitting.folds import ONE_FOLD_FROM
 from lifebelt.training.fitting.linear import linear_terms
-from lifebelt.training.fitting.loss import WeightedLoss
+from lifebelt.training.fitting.loss import WeightedLoss, weight_scale
 from lifebelt.training.fitting.ranks import Ranks
 from lifebelt.training.fitting.trees import Trees, text_of
 
@@ -83,7 +83,9 @@ class Boosting:
         return part
 
     def _start(self, train: Dataset, valid_set: lightgbm.Dataset | None) -> None:
-        self._loss = WeightedLoss(train.labels, self._beta, train.unit_weights())
+        if (weights := train.unit_weights()) is not None:
+            weights *= weight_scale(train.labels.mean(), np.average(train.labels, weights=weights))
+        self._loss = WeightedLoss(train.labels, self._beta, weights)
         self._trees_by_round: list[int] = []
         for rows in filter(None, (self._binned, valid_set)):
             rows.construct().set_init_score(np.full(rows.num_data(), self._loss.start()))

@@ -22,6 +22,7 @@ Fold = tuple[Rows, Rows]  # the training rows and the test rows
 FOLDS = 5
 ONE_FOLD_FROM = 100_000  # rows; from here on, one held-out fifth is enough to measure on
 _MOST_GROUPS_STRATIFIED = 500  # StratifiedGroupKFold takes a second for every 10,000 groups
+_MOST_GROUPS_BALANCED = 10_000  # GroupKFold is slow with more, and so many even out by themselves
 _MOST_IMBALANCE = (
     0.02  # of the rows: how much stratifying may widen the gap between the folds' sizes
 )
@@ -102,6 +103,9 @@ def _group_folds(groups: Rows, labels: Floats, seed: int) -> Rows:
         raise _too_few()
     # Renumbered at random, because GroupKFold's own shuffle does not even out the folds' sizes.
     groups = np.random.default_rng(seed).permutation(len(distinct))[groups]
+    if len(distinct) > _MOST_GROUPS_BALANCED:
+        sizes = np.bincount(groups)
+        return np.take((sizes.cumsum() - sizes) * FOLDS // len(groups), groups)
     count = min(FOLDS, len(distinct))
     fold_of_row, sizes = _split(GroupKFold(count), groups, labels)
     if len(distinct) <= _MOST_GROUPS_STRATIFIED and min(labels.sum(), (1 - labels).sum()) >= FOLDS:

@@ -12,6 +12,14 @@ from lifebelt.model.values import Floats
 from lifebelt.training.options import LEAST_BETA, MOST_BETA
 
 
+def weight_scale(rate: float, weighted_rate: float) -> float:
+    """A factor for weights with a mean of 1, so that the Hessians sum to no less than unweighted.
+
+    Weights that make an outcome rare shrink the Hessians, and the penalties would then swamp them.
+    """
+    return max(1.0, round(rate * (1 - rate) / (weighted_rate * (1 - weighted_rate)), 6))
+
+
 class WeightedLoss:
     """The loss on one set of labels, (rows,) of 1 and 0. `row_weights` multiply beta."""
 

@@ -97,7 +97,22 @@ def read_parameters(given: object) -> dict[str, Value]:
             raise OptionError(option, f"cannot set {alias}{error}") from None
     if "bagging_fraction" in parameters:
         parameters.setdefault("bagging_freq", 1)  # without which LightGBM ignores it
+    _check_effect(parameters)
     return dict(sorted(parameters.items()))
+
+
+def _check_effect(parameters: Mapping[str, Value]) -> None:
+    """LightGBM ignores some parameters unless another is set."""
+    is_goss = parameters.get("data_sample_strategy") == "goss"
+    fraction, frequency = parameters.get("bagging_fraction"), parameters.get("bagging_freq")
+    for name, has_effect, needed in (
+        ("top_rate", is_goss, "data_sample_strategy=goss"),
+        ("other_rate", is_goss, "data_sample_strategy=goss"),
+        ("bagging_freq", fraction or not frequency, "bagging_fraction"),
+        ("bagging_fraction", frequency or fraction == 1, "a bagging_freq above 0"),
+    ):
+        if name in parameters and not has_effect:
+            raise OptionError("parameters", f"sets {name}, which does nothing without {needed}")
 
 
 def _main_names() -> dict[str, str]:

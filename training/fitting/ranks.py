@@ -58,14 +58,14 @@ class Ranks:
     def restore(self, text: str) -> str:
         """Rewrites a text model's thresholds from ranks to the original values."""
 
+        def original(place: int, limit: str) -> str:
+            if (limits := self._thresholds.get(place)) is None:
+                return limit
+            # A split of missing values from all the others has an infinite threshold.
+            return str(limits[int(min(float(limit), len(limits) - 1))])
+
         def thresholds(tree: re.Match[str]) -> str:
-            limits = [
-                str(self._thresholds[place][int(float(limit))])
-                if place in self._thresholds
-                else limit
-                for place, limit in zip(map(int, tree[2].split()), tree[3].split(), strict=True)
-            ]
-            return tree[1] + " ".join(limits)
+            return tree[1] + " ".join(map(original, map(int, tree[2].split()), tree[3].split()))
 
         def ranges(line: re.Match[str]) -> str:
             return " ".join(self._ranges.get(*each) for each in enumerate(line[0].split()))

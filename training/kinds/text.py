@@ -4,8 +4,10 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+import pyarrow
+import pyarrow.compute
 from numpy.typing import NDArray
-from sklearn.feature_extraction.text import CountVectorizer
+from scipy.sparse import csr_matrix
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import normalize
 from threadpoolctl import threadpool_limits
@@ -23,6 +25,7 @@ MOST_WORDS = 20_000
 _INVERSE_PENALTY = 3.0  # scikit-learn's C
 _COMMON_FROM = 8  # rows
 _FOLDS = 5
+_TEXTS_A_BATCH = 100
 
 
 def build(column: TrainingColumn) -> Verdict:
@@ -39,10 +42,11 @@ def fit(feature: TextFeature, codes: Floats) -> dict[str, Any]:
 
 @dataclass
 class WordLearner:
-    bags: Any  # sparse, (distinct texts, words), with 1 where a text has a word
+    bags: Any  # sparse, (distinct texts, words), true where a text has a word
     words: NDArray[Any]
     text_of_row: NDArray[Any]  # by the table's row
     is_blank: NDArray[np.bool_]  # by distinct text
+    has_unlisted_word: NDArray[np.bool_]  # by distinct text: one too rare to be among `words`
     _kept: dict[bytes, tuple[Floats, Floats]] = field(default_factory=dict)  # recipes share folds
 
     @classmethod
@@ -52,12 +56,16 @@ class WordLearner:
         texts = [
             "" if blank else as_text(cell) for cell, blank in zip(cells, is_blank, strict=True)
         ]
-        counter = CountVectorizer(analyzer=words_in, dtype=np.float64)
-        try:
-            bags = counter.fit_transform(texts)
-        except ValueError:
-            raise column.error(cells[0], "no text in this column holds a word") from None
-        return cls(bags, counter.get_feature_names_out(), column.factored.places, is_blank)
+        bags, words = _bags_of_words(texts)
+        if not len(words):
+            raise column.error(cells[0], "no text in this column holds a word")
+        places = column.factored.places
+        listed = np.flatnonzero(bags.T @ np.bincount(places).astype(np.float32) >= FEWEST_ROWS)
+        listed = listed[pyarrow.compute.sort_indices(words.take(listed)).to_numpy()]
+        kept = bags[:, listed]
+        has_unlisted_word = kept.getnnz(axis=1) < bags.getnnz(axis=1)
+        listed_words = words.take(listed).to_numpy(zero_copy_only=False)
+        return cls(kept, listed_words, places, is_blank, has_unlisted_word)
 
     def codes(self, fitted: Dataset, scored: Rows) -> tuple[Floats, Floats]:
         out_of_fold, weights = self._fit(fitted)
@@ -67,8 +75,8 @@ class WordLearner:
         """A text that repeats will come again, and common words owe little to any one row."""
         texts = self.text_of_row[fitted.rows]
         bags = self.bags[texts]
-        rare_words = bags @ (bags.getnnz(axis=0) < _COMMON_FROM)
-        familiar: NDArray[np.bool_] = (rare_words == 0) | (np.bincount(texts)[texts] > 1)
+        has_rare_word = bags @ (bags.getnnz(axis=0) < _COMMON_FROM) | self.has_unlisted_word[texts]
+        familiar: NDArray[np.bool_] = ~has_rare_word | (np.bincount(texts)[texts] > 1)
         return familiar
 
     def learnt(self, fitted: Dataset) -> dict[str, Any]:
@@ -106,14 +114,30 @@ class WordLearner:
         if len(kept) and len(np.unique(labels)) == 2:
             model = LogisticRegression(C=_INVERSE_PENALTY, solver="liblinear", random_state=0)
             with threadpool_limits(1):  # so that the last digits do not depend on the cores
-                weights[kept] = model.fit(normalize(bags[:, kept]), labels).coef_[0].round(5)
+                inputs = normalize(bags[:, kept].astype(np.float64), copy=False)
+                weights[kept] = model.fit(inputs, labels).coef_[0].round(5)
         return weights
 
     def _scores(self, weights: Floats, rows: Rows) -> Floats:
         texts = self.text_of_row[rows]
-        bags = self.bags[texts]
-        scores = bags @ weights / np.sqrt(np.maximum(bags @ (weights != 0), 1))
+        known = np.flatnonzero(weights)
+        bags = self.bags[texts][:, known]
+        scores = bags @ weights[known] / np.sqrt(np.maximum(bags.getnnz(axis=1), 1))
         return np.where(self.is_blank[texts], np.nan, scores)
+
+
+def _bags_of_words(texts: list[str]) -> tuple[Any, pyarrow.Array]:
+    """Arrow holds the words: Chinese has millions, and each Python string takes 100 bytes."""
+    batches = (texts[at : at + _TEXTS_A_BATCH] for at in range(0, len(texts), _TEXTS_A_BATCH))
+    lists = pyarrow.chunked_array(
+        [pyarrow.array(map(words_in, batch), pyarrow.list_(pyarrow.string())) for batch in batches]
+    )
+    starts = np.append(0, pyarrow.compute.list_value_length(lists).to_numpy().cumsum())
+    found = pyarrow.compute.list_flatten(lists).dictionary_encode().combine_chunks()
+    del lists
+    pyarrow.default_memory_pool().release_unused()
+    entries = np.ones(len(found), bool), found.indices.to_numpy(), starts
+    return csr_matrix(entries, (len(texts), len(found.dictionary))), found.dictionary
 
 
 # Text is never guessed, because the model file then holds words from the table.

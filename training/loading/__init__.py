@@ -26,15 +26,17 @@ def training_source(data: "Data | None", reading: ReadingOptions, target: str | 
     return DataSource(BUNDLED if data is None else data, reading)
 
 
-def load_training(source: DataSource, options: TrainingOptions, reporter: Reporter) -> Encoded:
-    """With no target, the table holds passengers."""
+def load_training(
+    source: DataSource, options: TrainingOptions, reporter: Reporter, sampled: float = 1.0
+) -> Encoded:
+    """With no target, the table holds passengers. `sampled` is its share of a larger table."""
     if options.target is None:
         for name in ("positive", "drop", "types", "group", "time", "weight", "true_rate", "cost"):
             if getattr(options, name):
                 raise OptionError(name, f"is for your own table; add {reporter.option('target')}")
         encoded = load_passengers(source, Selection.for_training(options), reporter)
     else:
-        encoded = load_own_table(source, options.target, options, reporter)
+        encoded = load_own_table(source, options.target, options, reporter, sampled)
     # Arrow would otherwise keep the memory that held the table's text, all through the fit.
     pyarrow.default_memory_pool().release_unused()
     schema = _with_directions(encoded.data.schema, options)

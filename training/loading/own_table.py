@@ -12,6 +12,7 @@ from lifebelt.model.records.names import fold
 from lifebelt.model.records.numbers import POINT, marks_that_fit
 from lifebelt.model.reporter import Reporter
 from lifebelt.model.schema import Schema
+from lifebelt.model.values import Floats
 from lifebelt.model.wording import excerpt, listing
 from lifebelt.tables.cells import Cells
 from lifebelt.tables.dialect import Dialect
@@ -22,7 +23,7 @@ from lifebelt.training.columns.column import TrainingColumn, Verdict
 from lifebelt.training.columns.identifiers import is_named_like_an_id
 from lifebelt.training.columns.labels import choose_outcomes
 from lifebelt.training.columns.leaks import warn_of_leaks
-from lifebelt.training.columns.repeats import warn_of_repeats
+from lifebelt.training.columns.repeats import find_entity, group_copies, note_known_shops
 from lifebelt.training.kinds import date, fit_schema, judge, learner_for
 from lifebelt.training.kinds.number import number_features, with_decimal_mark
 from lifebelt.training.loading.labelled import check_size, keep_labelled, with_typed_outcomes
@@ -41,10 +42,10 @@ _ID = "id"  # in place of an option's name, for a column that is set aside as th
 
 
 def load_own_table(
-    source: DataSource, target: str, options: TrainingOptions, reporter: Reporter
+    source: DataSource, target: str, options: TrainingOptions, reporter: Reporter, sampled: float
 ) -> Encoded:
     table, target, set_aside = _read(source, target, options, reporter)
-    _warn_if_header_is_data(table, target, reporter)
+    _check_header(table, target)
 
     positive, negative = choose_outcomes(table, target, options.positive, reporter)
     draft = Schema(kind="table", target=target, positive=positive, negative=negative, features=())
@@ -62,6 +63,11 @@ def load_own_table(
     check_size(labels, table.name)
 
     verdicts = _judge_columns(table, column, target, set_aside, options, reporter)
+    group = options.group
+    if group is None and (group := _entity(table, labels, verdicts, options, reporter, sampled)):
+        set_aside[group] = "group"
+        verdicts[group] = Verdict("left out: repeated entity", names_rows=True)
+    _check_features(table, verdicts)
     time = None
     if options.time is not None:
         name = table.find_column(options.time)
@@ -78,13 +84,16 @@ def load_own_table(
     if as_date and times is not None:
         draft = date.with_ages(draft, as_date, times)
 
-    encoded = prepare(table, draft, Roles(target, options.weight, options.group), dialect, reporter)
+    encoded = prepare(table, draft, Roles(target, options.weight, group), dialect, reporter)
     rows = encoded.data
     check_size(rows.labels, table.name)
     warn_of_leaks(rows, reporter)
     if rows.groups is None:
-        skipped = [name for name, option in set_aside.items() if option in ("time", "weight")]
-        warn_of_repeats(table, rows, [target, *skipped], reporter)
+        note_known_shops(rows, reporter)
+        rows = replace(rows, groups=group_copies(table, rows, sampled))
+        if rows.groups is not None:
+            copies = len(rows) - 1 - rows.groups.max()
+            reporter.note(f"{copies:,} rows are exact copies of another, and share its fold.")
     if options.true_rate is not None:
         rows = replace(rows, weights=weights_for_rate(rows.labels, options.true_rate))
     keys = {"weight": "weight", "group": "group", "time": "time_column"}  # of the schema, by option
@@ -195,11 +204,34 @@ def _judge_columns(
             verdicts[name] = Verdict(f"left out: {reporter.option(option)}", names_rows=names_rows)
         elif name != target:
             verdicts[name] = judge(column(name), kinds.get(name))
+    return verdicts
+
+
+def _entity(
+    table: Table,
+    labels: Floats,
+    verdicts: dict[str, Verdict],
+    options: TrainingOptions,
+    reporter: Reporter,
+    sampled: float,
+) -> str | None:
+    """The column to fold by. One that the user gave a kind or a role is not it."""
+    told = (*options.types, options.time, options.weight, options.cost)
+    exempt = {table.find_column(name) for name in told if name}
+    if name := find_entity(table, labels, verdicts, exempt, sampled):
+        reporter.note(
+            f"Rows with the same {excerpt(name)} mostly share an outcome, so it is left out, and "
+            "the metrics are for new values of it. To learn from it, give "
+            f"{reporter.option('types', {name: 'category'})}."
+        )
+    return name
+
+
+def _check_features(table: Table, verdicts: dict[str, Verdict]) -> None:
     if not any(verdict.feature for verdict in verdicts.values()):
         reasons = [f"\n  {excerpt(name)} is {each.description}" for name, each in verdicts.items()]
         listed = "".join(reasons[:COLUMNS_LISTED])
         raise LifebeltError(f"{table.name} has no column to learn from.{listed}")
-    return verdicts
 
 
 def with_columns(draft: Schema, verdicts: dict[str, Verdict]) -> Schema:
@@ -219,7 +251,7 @@ def with_columns(draft: Schema, verdicts: dict[str, Verdict]) -> Schema:
     )
 
 
-def _warn_if_header_is_data(table: Table, target: str, reporter: Reporter) -> None:
+def _check_header(table: Table, target: str) -> None:
     def looks_like_a_value(name: str) -> bool:
         is_fraction = marks_that_fit(name) and not name.isdigit()
         cells = table.columns[name][:_ROWS_SAMPLED].values()
@@ -228,7 +260,7 @@ def _warn_if_header_is_data(table: Table, target: str, reporter: Reporter) -> No
     if looks_like_a_value(target):
         values = [name for name in table.columns if looks_like_a_value(name) or name.isdigit()]
         if len(values) > len(table.columns) / 2:
-            reporter.warn(
+            raise LifebeltError(
                 f"The first row of {table.name} looks like data, and not like column names: "
-                f"{listing(table.columns, 4)}. If so, add a header row above it."
+                f"{listing(table.columns, 4)}. Add a header row above it."
             )
