@@ -46,6 +46,8 @@ class Description(Schema):
     """Where one feature follows another, in `changes` and in the page's what-if."""
     split_points: dict[str, list[float]]
     """By number or date: the values just above which the answer may change."""
+    odd_shares: dict[str, float]
+    """The share of values to expect unseen, for a category, or at most 1, for a % feature."""
     metrics: Metrics | None
     """At the threshold, measured as `provenance.validation` says. Null if never measured."""
     baseline_metrics: Metrics | None
@@ -110,6 +112,10 @@ class Predictor:
             found.add(feature)
         return frozenset(found)
 
+    def odd_shares(self) -> dict[str, float]:
+        training = self.file.distributions
+        return training.odd_shares(self.schema) if training else {}
+
     def describe(self) -> Description:
         features = tuple(each.described() for each in self.schema.features)
         return Description(
@@ -123,6 +129,7 @@ class Predictor:
             labels=dict(self.encoder.preset.labels),
             conflicts=tuple(self.encoder.preset.conflicts),
             split_points=self.split_points,
+            odd_shares=self.odd_shares(),
             metrics=self.file.metrics,
             baseline_metrics=self.file.baseline_metrics,
             provenance=self.file.provenance,

@@ -52,6 +52,12 @@ def model(model_path):
     return lifebelt.load(model_path)
 
 
+@pytest.fixture
+def any_table():
+    with internals.any_table():
+        yield
+
+
 @pytest.fixture(scope="session")
 def churn_csv(tmp_path_factory):
     return write_csv(tmp_path_factory.mktemp("churn") / "churn.csv", churn_rows())

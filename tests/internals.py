@@ -4,6 +4,7 @@ from contextlib import contextmanager
 from unittest.mock import patch
 
 from lifebelt.model.reporter import Reporter
+from lifebelt.tables.misfit import FitCheck
 from lifebelt.tables.options import ReadingOptions
 from lifebelt.training.fitting import boosting, choosing, folds, parameters
 from lifebelt.training.loading import load_training, training_source
@@ -27,6 +28,11 @@ def few_trees(count=3):
         return [{**parameters.default_parameters(data), "num_iterations": count}]
 
     return patch.object(choosing, "recipes", recipes)
+
+
+def any_table():
+    """A model scores a table that does not fit it. For tests of how a few cells are read."""
+    return patch.multiple(FitCheck, _absent=lambda _: [], _count=lambda *_: None)
 
 
 def one_fold():

@@ -69,19 +69,21 @@ def test_a_refusal_uses_trainings_spellings(loans, record, message):
 
 
 @pytest.mark.parametrize(
-    ("rates", "is_warned_of"),
+    ("rates", "is_stopped"),
     [(["0.105", "", "0.07"], True), (["0.5%", "0.7%"], False), (["0.5", "7"], False)],
 )
-def test_fractions_for_a_percent_get_a_warning(loans, tmp_path, rates, is_warned_of):
-    table = write_csv(tmp_path / "t.csv", [{"rate": rate, "member": 0} for rate in rates])
-    warnings = score_file(loans, table, tmp_path / "out.csv").check().warnings
-    assert any("looks like fractions" in each for each in warnings) == is_warned_of
+def test_fractions_for_a_percent_stop_the_run(loans, tmp_path, rates, is_stopped):
+    others = {"member": 0, "owner": "", "opened": "", "code": ""}
+    table = write_csv(tmp_path / "t.csv", [{"rate": rate, **others} for rate in rates])
+    result = score_file(loans, table, tmp_path / "out.csv")
+    assert result.returncode == ("looks like fractions" in result.stderr) == is_stopped
 
 
 def test_a_number_that_fits_two_codes_is_neither(loans):
     assert "unknown" in loans.predict({"code": 7})["warnings"][0]["message"]
 
 
+@pytest.mark.usefixtures("any_table")
 def test_a_files_dates_are_never_read_the_wrong_way_round(loans, churn):
     american = pd.DataFrame({"opened": ["01/02/2024", "01/13/2024", "2024-01-05"]})
     assert loans.predict_frame(american)["error"].notna().tolist() == [True, True, False]
@@ -197,6 +199,7 @@ def test_durations_periods_and_intervals_mean_the_same_at_every_door(tmp_path):
         assert model.predict_frame(table)["probability"].tolist() == expected
 
 
+@pytest.mark.usefixtures("any_table")
 def test_parquets_decimals_keep_their_digits(churn, tmp_path):
     ids = [Decimal(12345678901234567891), Decimal(12345678901234567892)]
     table = pa.table({"customer": ids, "monthly spend (€)": [Decimal("7.925")] * 2})

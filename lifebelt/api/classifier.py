@@ -25,6 +25,7 @@ from lifebelt.model.values import Floats
 from lifebelt.python_records import Several
 from lifebelt.tables.cells import Cells, is_blank
 from lifebelt.tables.dialect import Dialect
+from lifebelt.tables.misfit import FitCheck, MisfitError
 from lifebelt.tables.options import ReadingOptions
 from lifebelt.tables.reading.frames import read_frame
 from lifebelt.tables.records import RefusedRows, TableEncoder, report_warnings
@@ -118,9 +119,10 @@ class LifebeltClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         encoder.look_at(table)
         batch = encoder.encode(table)
         try:
+            FitCheck(predictor.encoder, predictor.odd_shares(), reporter).check(table)
             # A row with no value at all is answered, or one would spoil a whole cross-validation.
             encoder.check(table, batch)
-        except RefusedRows as error:
+        except (MisfitError, RefusedRows) as error:
             raise _InvalidInput(str(error)) from None
         report_warnings(encoder.warnings, reporter)
         return predict(predictor, batch, Options(explain="none"))

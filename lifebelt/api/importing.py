@@ -27,7 +27,7 @@ def from_lightgbm(
     decimal: str | None = None,
     dates: str | None = None,
     encoding: str | None = None,
-    beta: float = 1.0,
+    beta: float | None = None,
     init_score: _Finite = 0.0,
     threshold: float | None = None,
     name: str | None = None,
@@ -39,7 +39,7 @@ def from_lightgbm(
     data:       a sample of the rows that it takes, for their names, types and examples.
     target:     the sample's outcome, if it has one. Without it, the model has no metrics.
     positive:   the outcome that is class 1, when no estimator's `classes_` say so.
-    beta:       the weight that training gave to positives, such as its `scale_pos_weight`.
+    beta:       the weight that training gave to positives. By default, its `scale_pos_weight`.
     init_score: the constant raw score that training started from.
 
     The other options are those of `train`.

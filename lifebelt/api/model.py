@@ -141,7 +141,6 @@ class Model:
         vary: Names = (),
         decimal: str | None = None,
         dates: str | None = None,
-        strict: bool = False,
     ) -> AnyFrame:
         """The columns that `lifebelt predict` adds, in a frame of the same kind and index.
 
@@ -150,7 +149,7 @@ class Model:
         `outcome`, gives it in the target's own type.
 
         Columns that the model does not know are ignored. `decimal` and `dates` are as in `train`.
-        With `strict`, a feature that has no column raises.
+        A frame that does not fit the model raises.
         """
         from lifebelt.tables.dialect import Dialect
         from lifebelt.tables.scoring import TableScorer, local_backend
@@ -158,7 +157,7 @@ class Model:
         options = Options(explain=explain, threshold=threshold, vary=vary)
         dialect = Dialect.of(ReadingOptions.among(locals()))
         with reporting() as reporter:
-            scorer = TableScorer(local_backend(self._predictor), options, dialect, reporter, strict)
+            scorer = TableScorer(local_backend(self._predictor), options, dialect, reporter)
             scored: AnyFrame = same_kind(frame, scorer.score_frame(as_pandas(frame)))
         return scored
 

@@ -49,7 +49,8 @@ def remote_backend(url: str) -> Iterator[Backend]:
         }
 
     with client:
-        yield Backend(model["id"], encoder, model["trees"], model["exact_float32"], answer)
+        shares = model.get("odd_shares", {})  # which a server before 0.4.0 does not give
+        yield Backend(model["id"], encoder, model["trees"], model["exact_float32"], shares, answer)
 
 
 def _ids(chunk: Table, rows: RowNumbers, encoder: Encoder) -> dict[str, list[str | None]]:

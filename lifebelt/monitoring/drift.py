@@ -27,13 +27,14 @@ def measure_drift(
     check_distinct({"report": report}, {"DATA": source.data, "the model file": predictor.path})
     whole, models, every = Tally(predictor), LoggedModels(), timing.every
     tallies: dict[float, Tally] = defaultdict(lambda: Tally(predictor))
-    for chunk, batch, times in read_chunks(predictor, source, timing, reporter):
+    for chunk, batch, times, weights in read_chunks(predictor, source, timing, reporter):
         models.add(chunk)
         probability = predict(predictor, batch, Options(explain="none")).probability
-        whole.add(Observed.of(predictor, batch, probability))
+        whole.add(Observed.of(predictor, batch, probability), weights)
         if every:
             for start, rows in rows_by_period(times, every):
-                tallies[start].add(Observed.of(predictor, batch.take(rows), probability[rows]))
+                observed = Observed.of(predictor, batch.take(rows), probability[rows])
+                tallies[start].add(observed, weights[rows])
                 check_period_count(len(tallies), every)
 
     drift = judge(whole)

@@ -10,13 +10,16 @@ from lifebelt.model.predictor import Predictor
 from lifebelt.model.records.batch import Batch
 from lifebelt.model.reporter import Reporter
 from lifebelt.model.values import Floats
+from lifebelt.monitoring.own_weights import own_weight_column
 from lifebelt.tables.dialect import Dialect
 from lifebelt.tables.periods import Timing
 from lifebelt.tables.reading import DataSource
 from lifebelt.tables.reading.prediction_log import without_what_ifs
 from lifebelt.tables.records import TableEncoder
 from lifebelt.tables.table import Table
+from lifebelt.training.columns.column import TrainingColumn
 from lifebelt.training.loading.clock import Clock, narrowed
+from lifebelt.training.loading.per_row import read_weights
 
 
 def _chunks_in_window(
@@ -42,8 +45,8 @@ def _chunks_in_window(
 
 def read_chunks(
     predictor: Predictor, source: DataSource, timing: Timing, reporter: Reporter
-) -> Iterator[tuple[Table, Batch, Floats]]:
-    """Each chunk, with the codes and the times of those of its rows that can be scored."""
+) -> Iterator[tuple[Table, Batch, Floats, Floats]]:
+    """Each chunk, with the codes, times and weights of those of its rows that count."""
     chunks = _chunks_in_window(predictor, source, timing, reporter)
     encoder = TableEncoder(predictor.encoder, Dialect.of(source.reading), reporter)
     valid = refused = 0
@@ -56,9 +59,14 @@ def read_chunks(
             first_error = first_error or chunk.error(
                 problem.row, encoder.column_of(problem), problem.message
             )
-        rows = np.flatnonzero(is_valid)
-        valid, refused = valid + len(rows), refused + len(chunk) - len(rows)
-        yield chunk, batch.take(rows), times[rows]
+        valid, refused = valid + int(is_valid.sum()), refused + int((~is_valid).sum())
+        weights = np.ones(len(chunk))
+        if is_valid.any() and (name := own_weight_column(chunk, predictor.schema)):
+            scored = chunk.where(is_valid)
+            column = TrainingColumn(scored, name, np.full(len(scored), np.nan), reporter)
+            weights[is_valid] = read_weights(column, encoder.dialect)
+        rows = np.flatnonzero(is_valid & (weights > 0))
+        yield chunk, batch.take(rows), times[rows], weights[rows]
     if refused:
         message = (
             f"{refused:,} rows would be refused, and are not counted. The first is {first_error}"

@@ -11,8 +11,10 @@ from lifebelt.model.reporter import Reporter
 from lifebelt.model.schema import Schema
 from lifebelt.model.values import Floats
 from lifebelt.model.wording import excerpt
+from lifebelt.monitoring.own_weights import own_weight_column
 from lifebelt.monitoring.served import LoggedModels
 from lifebelt.tables.dialect import Dialect
+from lifebelt.tables.misfit import FitCheck
 from lifebelt.tables.reading import DataSource
 from lifebelt.tables.records import report_warnings
 from lifebelt.tables.table import Table
@@ -54,6 +56,8 @@ def read_rows(
                 f"One model predicts {excerpt(schema.positive)} and the other "
                 f"{excerpt(other.schema.positive)}. Train them with the same positive outcome."
             )
+    for each in predictors:
+        FitCheck(each.encoder, each.odd_shares(), reporter).check(table)
     roles = _roles(table, [each.schema for each in predictors], weight, group, reporter)
     dialect = Dialect.of(source.reading)
     datasets, dialect = _prepare_for_each(predictors, table, roles, dialect, reporter)
@@ -93,13 +97,9 @@ def _roles(
     group: str | None,
     reporter: Reporter,
 ) -> Roles:
-    """Groups default to the models' own. Weights do not, since these rows may be unsampled."""
-    own_weight = table.column_names.find(schemas[0].weight or "")
-    if own_weight and weight is None:
-        reporter.warn(
-            f"Training weighted its rows by {excerpt(own_weight)}, but here each row counts "
-            f"once. If these rows were sampled too, give {reporter.option('weight', own_weight)}."
-        )
+    """Weights and groups default to the models' own."""
+    if weight is None and (weight := own_weight_column(table, schemas[0])):
+        reporter.note(f"The rows are weighted by {excerpt(weight)}, as in training.")
     own_groups = (table.column_names.find(each.group or "") for each in schemas)
     group = group if group is not None else next(filter(None, own_groups), None)
     return Roles(schemas[0].target, weight, group)

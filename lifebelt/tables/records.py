@@ -3,8 +3,6 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 
-import numpy as np
-
 from lifebelt.model.errors import LifebeltError
 from lifebelt.model.kinds.date import DateField
 from lifebelt.model.kinds.feature import Spelling
@@ -13,14 +11,12 @@ from lifebelt.model.records.batch import Batch
 from lifebelt.model.records.columns import Column
 from lifebelt.model.records.encoder import ID, IGNORED, Encoder
 from lifebelt.model.records.findings import BatchFindings, Problem
-from lifebelt.model.records.names import LIKELY_SLIP, nearest
-from lifebelt.model.records.numbers import POINT
 from lifebelt.model.reporter import Reporter
 from lifebelt.model.wording import excerpt, listing
 from lifebelt.tables.dialect import Dialect
 from lifebelt.tables.lookahead import Chunk, held_until
 from lifebelt.tables.parsing import parse
-from lifebelt.tables.reading.prediction_log import LOG_COLUMNS, LOGGED_MODEL
+from lifebelt.tables.reading.prediction_log import LOG_COLUMNS
 from lifebelt.tables.table import COLUMNS_LISTED, Table
 
 FILLED, UNUSUAL = "was missing, and filled in,", "was unlike anything in training"
@@ -38,14 +34,10 @@ class RefusedRows(LifebeltError):
 class TableEncoder:
     """Encodes one table, chunk after chunk."""
 
-    def __init__(
-        self, encoder: Encoder, dialect: Dialect, reporter: Reporter, strict: bool = False
-    ) -> None:
-        """When `strict`, a feature with no column is an error and not a warning."""
+    def __init__(self, encoder: Encoder, dialect: Dialect, reporter: Reporter) -> None:
         self.dialect = dialect
         self.warnings: WarningCounts = Counter()
         self._encoder = encoder
-        self._strict = strict
         self._reporter = reporter
         self._is_first_chunk = True
         self._seen: set[str] = set()
@@ -79,8 +71,6 @@ class TableEncoder:
 
     def encode(self, chunk: Table) -> Batch:
         """For a chunk that has been looked at. A cell that is still ambiguous fails its row."""
-        if self._is_first_chunk:
-            self._warn_of_fractions(chunk)
         self._is_first_chunk = False
 
         findings = BatchFindings()
@@ -118,21 +108,6 @@ class TableEncoder:
             counts = {(field, FILLED): fills[field], (field, UNUSUAL): count - fills[field]}
             self.warnings += Counter(counts)
 
-    def _warn_of_fractions(self, chunk: Table) -> None:
-        """A sheet's 10.65% becomes 0.1065 in pandas, or when it loses its format."""
-        for feature in self._encoder.schema.features:
-            name, seen = self._column_of.get(feature.name, ""), feature.usual()
-            if name not in chunk.columns or feature.spelling.unit != "%":
-                continue
-            if not seen or seen.high <= 1:
-                continue
-            numbers = chunk.columns[name].bare_numbers(self.dialect.mark or POINT)
-            if numbers is not None and 0 < np.nanmax(np.abs(numbers), initial=0) <= 1:
-                self._reporter.warn(
-                    f"The column {excerpt(name)} looks like fractions, but training had it in %, "
-                    "so 0.25 is read as 0.25%. If it means 25%, multiply the column by 100."
-                )
-
     def _match_new_columns(self, chunk: Table) -> None:
         unknown, is_first = [], not self._seen
         for name in chunk.columns:
@@ -151,43 +126,22 @@ class TableEncoder:
             elif role not in (ID, IGNORED):
                 self._column_of[role] = name
         if is_first:
-            self._check_absent_features(chunk, unknown)
+            self._check_required(chunk)
         if unknown:
             self._reporter.note(f"Columns that the model does not use: {listing(unknown)}.")
 
-    def _check_absent_features(self, chunk: Table, unknown: list[str]) -> None:
+    def _check_required(self, chunk: Table) -> None:
         schema = self._encoder.schema
-        absent = [
-            feature for feature in schema.record_fields if feature.name not in self._column_of
-        ]
-        for feature in absent:
-            lack = f"{chunk.name} has no column {excerpt(feature.name)}"
-            # A log cannot be edited, and may start with records for an earlier model.
-            close = nearest(feature.name, unknown, LIKELY_SLIP)
-            if close and LOGGED_MODEL not in chunk.columns:
+        for feature in schema.record_fields:
+            if feature.required and feature.name not in self._column_of:
                 raise LifebeltError(
-                    f"{lack}, but has {excerpt(close)}. Rename that, or add an empty column "
-                    f"{excerpt(feature.name)} if it is another."
+                    f"{chunk.name} has no column {excerpt(feature.name)}, which the model "
+                    f"requires. Its columns are {listing(sorted(self._seen), COLUMNS_LISTED)}."
                 )
-            if feature.required:
-                present = listing(sorted(self._seen), COLUMNS_LISTED)
-                raise LifebeltError(f"{lack}, which the model requires. Its columns are {present}.")
         if not self._column_of:
             raise LifebeltError(
                 f"{chunk.name} has none of the model's columns, which are {listing(schema.names)}."
             )
-        derived = self._encoder.preset.derived
-        names = [
-            feature.name
-            for feature in absent
-            if self._column_of.keys().isdisjoint(derived.get(feature.name, ()))
-        ]
-        if names:
-            message = f"{chunk.name} has no column for these features: {listing(names)}."
-            if self._strict:
-                strict = self._reporter.option("strict", True)
-                raise LifebeltError(f"{message} Add them, or leave out {strict}.")
-            self._reporter.warn(message)
 
 
 def report_warnings(counts: WarningCounts, reporter: Reporter) -> None:

@@ -1,6 +1,6 @@
 """Runs a table through a model: each row comes out with its answer or its error."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -19,6 +19,7 @@ from lifebelt.model.records.encoder import Encoder
 from lifebelt.model.reporter import Reporter
 from lifebelt.model.wording import excerpt
 from lifebelt.tables.dialect import Dialect
+from lifebelt.tables.misfit import FitCheck
 from lifebelt.tables.records import TableEncoder, report_warnings
 from lifebelt.tables.results import Answers, Results, result_fields, with_free_names
 from lifebelt.tables.table import Table
@@ -41,6 +42,7 @@ class Backend:
     encoder: Encoder
     trees: int
     exact_float32: bool
+    odd_shares: Mapping[str, float]
     answer: Callable[[Table, Batch, RowNumbers, Options], Answers]
 
 
@@ -53,31 +55,27 @@ def local_backend(predictor: Predictor) -> Backend:
             for field in result_fields(predictor.schema, options)
         }
 
-    trees = predictor.scorer.trees
-    return Backend(predictor.id, predictor.encoder, trees, predictor.exact_float32, answer)
+    trees, shares = predictor.scorer.trees, predictor.odd_shares()
+    return Backend(predictor.id, predictor.encoder, trees, predictor.exact_float32, shares, answer)
 
 
 class TableScorer:
     """Scores one table chunk by chunk, and counts its rows, failures and warnings."""
 
     def __init__(
-        self,
-        backend: Backend,
-        options: Options,
-        dialect: Dialect,
-        reporter: Reporter,
-        strict: bool = False,
+        self, backend: Backend, options: Options, dialect: Dialect, reporter: Reporter
     ) -> None:
         self.backend = backend
         self._options = options
         self._reporter = reporter
-        self._encoder = TableEncoder(backend.encoder, dialect, reporter, strict)
+        self._encoder = TableEncoder(backend.encoder, dialect, reporter)
+        self._fit = FitCheck(backend.encoder, backend.odd_shares, reporter)
         self.rows = 0
         self.failed = 0
         self.first_error = ""
 
     def score_chunks(self, chunks: Iterable[Table]) -> Iterator[tuple[Table, Results]]:
-        for chunk in self._encoder.settled(chunks, lambda chunk: chunk):
+        for chunk in self._encoder.settled(self._fit.checked(chunks), lambda chunk: chunk):
             yield from self._score(chunk)
 
     def _score(self, chunk: Table) -> Iterator[tuple[Table, Results]]:
@@ -112,6 +110,7 @@ class TableScorer:
         # A number with a doubtful decimal mark fails only its own row, not the whole frame,
         # which may be one partition of a larger job.
         table = read_frame(frame)
+        self._fit.check(table)
         self._encoder.look_at(table)
         added = pa.concat_tables([pa.table(results.flat()) for _, results in self._score(table)])
         self.report_warnings()

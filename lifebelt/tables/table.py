@@ -42,6 +42,7 @@ class Origin:
     float32_columns: tuple[str, ...] = ()  # their cells hold each number's shortest decimal form
     parts: tuple[tuple[int, str], ...] = ()  # of a folder: the rows before each part, and its name
     encoding: str = UTF_8  # that a text file was read in, by its name in `codecs`
+    gains_columns: bool = False  # whether a later chunk may have more columns, as in JSON
 
     def place(self, line: Any) -> str:
         if not self.parts:

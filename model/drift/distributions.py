@@ -1,7 +1,7 @@
 """The histograms that a model file keeps of its training rows."""
 
 import sys
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -37,13 +37,14 @@ class Distribution(Frozen):
     limits: tuple[float, float] | None = None  # of a number: beyond these it is unseen
     bins: tuple[int, ...] = ()  # of a category: each one's bin
     counts: tuple[int | float, ...]  # fractions only with weights
+    squares: tuple[float, ...] = ()  # with weights: each bin's sum of their squares
 
     @classmethod
     def of_input(cls, watched: Input, codes: Floats, weights: Floats | None) -> Self:
         if watched.categories:
             return cls.of_categories(codes, len(watched.categories), weights)
         if watched.always_moves:
-            return cls(counts=_count(_number_bins(codes, (), None), 3, weights))
+            return cls(**_count(_number_bins(codes, (), None), 3, weights))
         return cls.of_numbers(codes, weights)
 
     @classmethod
@@ -58,7 +59,7 @@ class Distribution(Frozen):
             low, high = float(values[0]), float(values[-1])
             limits = (max(low - (high - low), -_LARGEST), min(high + (high - low), _LARGEST))
         counts = _count(_number_bins(codes, edges, limits), len(edges) + 3, weights)
-        return cls(edges=edges, limits=limits, counts=counts)
+        return cls(edges=edges, limits=limits, **counts)
 
     @classmethod
     def of_categories(cls, codes: Floats, categories: int, weights: Floats | None) -> Self:
@@ -69,7 +70,7 @@ class Distribution(Frozen):
         # Good-Turing: the rows whose category occurs once stand for the unseen ones to expect.
         places[(rows[places] == 1) & (places < categories)] = categories
         counts = _count(places, categories + 2, weights)
-        return cls(bins=tuple(bins.tolist()), counts=counts)
+        return cls(bins=tuple(bins.tolist()), **counts)
 
     def places(self, codes: Floats) -> NDArray[np.intp]:
         """Each code's bin. For a category, its position, which `bins` maps to a bin."""
@@ -112,6 +113,24 @@ class Distributions(Frozen):
     pairs: tuple[Pair, ...] = ()
     caveat: str | None = Field(default=None, exclude=True)  # a migration's: what these cannot show
 
+    def odd_shares(self, schema: Schema) -> dict[str, float]:
+        """By feature: how often training's own values look unseen, or like a fraction for a %."""
+        shares = {}
+        for feature in schema.features:
+            training, seen = self.features[feature.name], feature.usual()
+            counts = np.array(training.counts[:MISSING])
+            if feature.kind == "category" and not self.caveat:
+                odd = training.counts[UNSEEN]
+            elif feature.spelling.unit == "%" and seen:
+                # Of the bins that may hold a positive number, those that may hold one up to 1.
+                counts = counts[:-1] * (np.array([*training.edges, seen.high]) > 0)
+                odd = counts[np.array([seen.low, *training.edges]) <= 1].sum()
+            else:
+                continue
+            if counts.any():
+                shares[feature.name] = float(odd / counts.sum())
+        return shares
+
 
 def watched_inputs(schema: Schema) -> dict[str, tuple[int, Input]]:
     """By feature: the index of the input that drift watches, and that input."""
@@ -150,5 +169,7 @@ def _edges(values: Floats, shares: Floats) -> tuple[float, ...]:
     return tuple(kept[kept < values[-1]].tolist())
 
 
-def _count(bins: NDArray[np.intp], size: int, weights: Floats | None) -> tuple[int | float, ...]:
-    return tuple(np.bincount(bins, weights, size).round(6).tolist())
+def _count(bins: NDArray[np.intp], size: int, weights: Floats | None) -> dict[str, Any]:
+    counts = np.bincount(bins, weights, size).round(6).tolist()
+    squares = [] if weights is None else np.bincount(bins, weights**2, size).round(6).tolist()
+    return {"counts": counts, "squares": squares}

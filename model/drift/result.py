@@ -111,10 +111,10 @@ def judge(tally: Tally) -> Drift:
         features=features,
         probability=ProbabilityDrift(
             psi=statistics.psi(tally.probability_counts, np.array(training.probability.counts)),
-            mean=_ratio(tally.positives_by_score.sum(), tally.rows),
+            mean=_ratio(tally.positives_by_score.sum(), tally.weight),
             training_mean=training.mean_probability,
         ),
-        flag_rate=_ratio(tally.flagged, tally.rows),
+        flag_rate=_ratio(tally.flagged, tally.weight),
         training_flag_rate=training.flag_rate,
         estimated=_estimated(tally),
         notes=_notes(tally),
@@ -122,9 +122,10 @@ def judge(tally: Tally) -> Drift:
 
 
 def _judge_features(tally: Tally) -> tuple[dict[str, FeatureDrift], list[str], list[str]]:
-    shifts = {}
+    shifts, scale = {}, tally.to_effective_rows
     for name in tally.watched:
-        shifts[name] = measure_shift(tally.training.features[name], tally.counts[name])
+        sums = tally.counts[name] * scale, tally.squares[name] * scale**2
+        shifts[name] = measure_shift(tally.training.features[name], *sums)
         time.sleep(0)  # gives up the GIL, or a wide model would hold up the server's event loop
     features = {}
     drifted: list[str] = []
@@ -140,7 +141,7 @@ def _judge_features(tally: Tally) -> tuple[dict[str, FeatureDrift], list[str], l
             text = describe_shift(tally.watched[name][1], training, now, tally.unseen[name])
         features[name] = FeatureDrift(
             psi=shift.psi,
-            missing_rate=now[MISSING] / max(tally.rows, 1),
+            missing_rate=now[MISSING] / (tally.weight or 1),
             training_missing_rate=training.counts[MISSING] / sum(training.counts),
             text=text,
         )
@@ -152,7 +153,8 @@ def _broken_pairs(tally: Tally, drifted: list[str]) -> list[tuple[str, str]]:
     pairs = tally.training.pairs
     broken = []
     for pair, now in zip(pairs, tally.pair_counts, strict=True):
-        lost, p_value = statistics.association_loss(now, np.array(pair.counts))
+        effective = now * tally.to_effective_rows
+        lost, p_value = statistics.association_loss(effective, np.array(pair.counts))
         is_broken = lost >= _LEAST_ASSOCIATION_LOSS and p_value < _PAIR_ALPHA / len(pairs)
         if is_broken and set(pair.features).isdisjoint(drifted):
             broken.append((p_value, pair.features))

@@ -52,14 +52,27 @@ def g_test_p_value(now: Counts, then: Counts) -> float:
     return _normal_tail(((statistic / freedom) ** (1 / 3) - 1 + variance) / math.sqrt(variance))
 
 
-def rank_sum_p_value(now: Counts, then: Counts) -> float:
+def design_effects(now: Counts, then: Counts, now_squares: Counts, then_squares: Counts) -> Floats:
+    """By bin: how much unequal weights widen the variance of the two samples' gap (Rao and Scott).
+
+    Each sample's weights sum to its effective size, which allows for them on average. No bin
+    goes below that, since one that happens to lack its heavy rows would look too precise.
+    """
+    ours = np.maximum(now_squares / np.where(now > 0, now, 1), 1)
+    theirs = np.maximum(then_squares / np.where(then > 0, then, 1), 1)
+    effects: Floats = np.average([ours, theirs], axis=0, weights=[then.sum(), now.sum()])
+    return effects
+
+
+def rank_sum_p_value(now: Counts, then: Counts, effects: Floats) -> float:
     """Wilcoxon's test on ordered bins, which sees a small move of all values."""
     both = now + then
     if not now.any() or not then.any() or np.count_nonzero(both) < 2:
         return 1.0
     ranks = both.cumsum() - both / 2
     gap = np.average(ranks, weights=now) - np.average(ranks, weights=then)
-    variance = _variance(ranks, both) * (1 / now.sum() + 1 / then.sum())
+    spread = np.average(effects * (ranks - both.sum() / 2) ** 2, weights=both)
+    variance = spread * (1 / now.sum() + 1 / then.sum())
     return 2 * _normal_tail(abs(gap) / math.sqrt(variance))
 
 

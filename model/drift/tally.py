@@ -55,28 +55,40 @@ class Tally:
         self.training = training = distributions_of(predictor)
         self.watched = watched_inputs(predictor.schema)
         self.rows = 0
+        self.weight = self.squared_weight = 0.0  # of all rows. The counts below sum weights too
         self.counts = {name: np.zeros(each.place_count) for name, each in training.features.items()}
+        self.squares = {name: np.zeros_like(each) for name, each in self.counts.items()}
         self.unseen: dict[str, Counter[str]] = {name: Counter() for name in self.watched}
         self.pair_counts = [np.zeros(np.shape(pair.counts)) for pair in training.pairs]
         self.probability_counts = np.zeros(training.probability.place_count)
         # A record with a probability of 0.3 counts as 0.3 of a positive.
         self.rows_by_score = np.zeros(len(_SCORE_EDGES) + 1)
         self.positives_by_score = np.zeros(len(_SCORE_EDGES) + 1)
-        self.flagged = 0
+        self.flagged = 0.0
         self.flagged_positives = 0.0
 
-    def add(self, observed: Observed) -> None:
+    @property
+    def to_effective_rows(self) -> float:
+        """The factor that makes the weights sum to Kish's effective sample size."""
+        return self.weight / self.squared_weight if self.weight else 1.0
+
+    def add(self, observed: Observed, weights: Floats | None = None) -> None:
         unfilled, probability, threshold, unseen = observed
         self.rows += len(probability)
+        weights = np.ones(len(probability)) if weights is None else weights
+        squares, positives = weights**2, weights * probability
+        self.weight += float(weights.sum())
+        self.squared_weight += float(squares.sum())
         places = {}
         for name, (column, _) in self.watched.items():
             places[name] = self.training.features[name].places(unfilled[:, column])
-            self.counts[name] += np.bincount(places[name], minlength=len(self.counts[name]))
+            self.counts[name] += np.bincount(places[name], weights, len(self.counts[name]))
+            self.squares[name] += np.bincount(places[name], squares, len(self.counts[name]))
         for pair, counts in zip(self.training.pairs, self.pair_counts, strict=True):
             one, other = (
                 np.take(pair.groups[side], places[pair.features[side]]) for side in (0, 1)
             )
-            cells = np.bincount(one * counts.shape[1] + other, minlength=counts.size)
+            cells = np.bincount(one * counts.shape[1] + other, weights, counts.size)
             counts += cells.reshape(counts.shape)
         for name, values in unseen.items():
             self.unseen[name] = Counter(
@@ -84,10 +96,10 @@ class Tally:
             )
 
         bins = self.training.probability.places(probability)
-        self.probability_counts += np.bincount(bins, minlength=len(self.probability_counts))
+        self.probability_counts += np.bincount(bins, weights, len(self.probability_counts))
         scores = _SCORE_EDGES.searchsorted(probability)
-        self.rows_by_score += np.bincount(scores, minlength=len(self.rows_by_score))
-        self.positives_by_score += np.bincount(scores, probability, len(self.rows_by_score))
+        self.rows_by_score += np.bincount(scores, weights, len(self.rows_by_score))
+        self.positives_by_score += np.bincount(scores, positives, len(self.rows_by_score))
         is_flagged = probability >= threshold
-        self.flagged += int(is_flagged.sum())
-        self.flagged_positives += float(probability[is_flagged].sum())
+        self.flagged += float(weights[is_flagged].sum())
+        self.flagged_positives += float(positives[is_flagged].sum())

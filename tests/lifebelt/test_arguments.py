@@ -116,7 +116,6 @@ def test_nonsense_is_refused_for_every_keyword(name, calls, tmp_path):
         ("train", "out", ""),
         ("train", "name", False),
         ("train", "tune", "maybe"),
-        ("Model.predict_frame", "strict", "maybe"),
         ("Model.drift", "strict", [False]),
         ("from_lightgbm", "init_score", "1"),
         ("load", "path", None),
@@ -161,10 +160,9 @@ def test_tune_as_a_word_means_what_it_says(word, meaning, monkeypatch):
 def test_strict_as_a_word_means_what_it_says(model_path):
     model = lifebelt.load(model_path)
     alike = pd.DataFrame({"pclass": [1] * 300, "sex": "female"})  # drifted, and lacks columns
-    for call in (model.predict_frame, model.drift):
-        assert len(call(alike, strict="false"))
-        with pytest.raises(LifebeltError, match=r"^(?!strict must)"):
-            call(alike, strict="true")
+    assert model.drift(alike, strict="false")["drifted"]
+    with pytest.raises(LifebeltError, match=r"^(?!strict must)"):
+        model.drift(alike, strict="true")
 
 
 def test_what_if_as_a_word_means_what_it_says(model_path, make_api):

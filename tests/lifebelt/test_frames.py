@@ -109,6 +109,7 @@ def test_the_client(trained, tmp_path):
         assert client.predict(POLARS) == client.predict(VIEWS) == trained.predict(PANDAS)
 
 
+@pytest.mark.usefixtures("any_table")
 def test_types_that_arrow_lacks_and_a_bad_row(trained):
     frame = pl.DataFrame(
         [pl.Series("whole", [3, "many"], pl.Object), pl.Series("wide", [2, 2], pl.Int128)]

@@ -15,6 +15,7 @@ def test_reasons_are_the_strongest_pushes_towards_the_prediction(api, kaggle_row
         assert [(r["feature"], r["contribution"]) for r in answer["reasons"]] == pushes[:4]
 
 
+@pytest.mark.usefixtures("any_table")
 def test_a_reason_gives_the_value_used_and_marks_a_filled_one(api, model):
     record = {"pclass": 3, "sex": "male", "age": 30}
     reasons = api.post("/predict?explain=reasons", json=record).json()["reasons"]

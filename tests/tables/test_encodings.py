@@ -14,6 +14,8 @@ from tests.commands import run, score_file
 from tests.internals import few_trees, only_the_defaults, tuning_among
 from tests.samples import read_csv, rows_digest, train_briefly, with_warnings
 
+pytestmark = pytest.mark.usefixtures("any_table")
+
 TOWNS = {
     "cp1251": "Москва,Казань,Пермь",
     "koi8-r": "Москва,Казань,Пермь",

@@ -7,6 +7,8 @@ import xlsxwriter
 from tests.commands import CommandError, score_file
 from tests.samples import read_csv
 
+pytestmark = pytest.mark.usefixtures("any_table")
+
 
 def by_openpyxl():
     book, stream = openpyxl.Workbook(), io.BytesIO()

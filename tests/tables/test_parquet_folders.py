@@ -15,6 +15,8 @@ from tests.commands import run, score_file
 from tests.internals import few_trees
 from tests.samples import fraud_frame
 
+pytestmark = pytest.mark.usefixtures("any_table")
+
 BRANCHES = {"007": "007", "12": "12", "a%2Fb%3Dc+d": "a/b=c+d", "__HIVE_DEFAULT_PARTITION__": None}
 FRAME = fraud_frame(200).assign(
     fraud=lambda frame: (frame.distance > 25).astype(int),

@@ -18,6 +18,8 @@ from lifebelt.tables.reading.text import read_lines
 from tests.commands import CommandError, score_file
 from tests.samples import churn_rows, read_csv, rows_digest, train_briefly, with_warnings
 
+pytestmark = pytest.mark.usefixtures("any_table")
+
 ROWS = churn_rows(250)
 
 
@@ -212,7 +214,6 @@ def test_what_a_lone_number_means(scored, cell, separator, decimal, means):
         ),
         ("plan,months,plan\na,1,b\n", "line 1: the header names 2 columns 'plan'"),
         ("plan,months,Months\na,1,2\n", "both give 'months'"),
-        ("plan,monthz\na,1\n", "no column 'months', but has 'monthz'"),
         ("x,y\n1,2\n", "none of the model's columns"),
         ("plan,months\n", "no rows of data"),
         (" \n", "is empty"),

@@ -11,6 +11,8 @@ import pytest
 from tests.commands import score_file
 from tests.samples import read_csv, rows_digest, write_csv
 
+pytestmark = pytest.mark.usefixtures("any_table")
+
 OUTCOMES = [int(n >= 20) for n in range(40)]
 
 

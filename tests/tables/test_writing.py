@@ -51,6 +51,7 @@ def test_parquet_keeps_its_types(churn, tmp_path):
     pd.testing.assert_frame_equal(pd.read_parquet(tmp_path / "out.parquet")[list(frame)], frame)
 
 
+@pytest.mark.usefixtures("any_table")
 def test_a_submission_is_the_id_and_the_outcome(model_path, churn_path, kaggle_rows, tmp_path):
     passengers = write_csv(tmp_path / "p.csv", kaggle_rows[:2])
     printed = run("predict", passengers, "--model", model_path, "--submission").stdout
@@ -62,12 +63,17 @@ def test_a_submission_is_the_id_and_the_outcome(model_path, churn_path, kaggle_r
     assert "no column 'customer'" in nameless.stderr
 
 
-def test_strict_fails_on_an_absent_column(model, model_path, kaggle_rows, tmp_path):
+def test_a_passenger_file_may_lack_a_column_but_not_misspell_one(
+    model, model_path, kaggle_rows, tmp_path
+):
     table = write_csv(tmp_path / "p.csv", kaggle_rows[:2])
-    assert model.id in run("predict", table, "--model", model_path, "--strict").stderr
+    assert model.id in run("predict", table, "--model", model_path).check().stderr
     write_csv(table, [{k: v for k, v in kaggle_rows[0].items() if k not in ("Name", "Fare")}])
-    result = run("predict", table, "--model", model_path, "--strict")
-    assert (result.returncode, result.stdout, "fare, title" in result.stderr) == (1, "", True)
+    result = run("predict", table, "--model", model_path)
+    assert "No row gives these features: fare, title" in result.check().stderr
+    write_csv(table, [{k.replace("Fare", "Fares"): v for k, v in kaggle_rows[0].items()}])
+    result = run("predict", table, "--model", model_path)
+    assert (result.returncode, result.stdout, "Fares" in result.stderr) == (1, "", True)
 
 
 @pytest.mark.parametrize(
@@ -108,6 +114,7 @@ def test_a_hangup_leaves_no_file(model_path, tmp_path):
         assert (process.wait(60), list(tmp_path.iterdir())) == (129, [])
 
 
+@pytest.mark.usefixtures("any_table")
 def test_rows_may_leave_off_their_last_cells_but_a_cut_off_line_may_not(churn, tmp_path):
     (tmp_path / "in.csv").write_text("plan,months,calls\nplus,3,\nplus,3\nplus,3\nplus,3")
     told = score_file(churn, tmp_path / "in.csv", tmp_path / "out.csv")

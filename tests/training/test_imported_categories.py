@@ -55,6 +55,7 @@ def test_lookalike_categories_stay_apart_at_every_door(categories, ordered, make
 
 
 @pytest.mark.parametrize(("trained", "value"), [([], "Gold"), (["Gold", "Gold "], " Gold")])
+@pytest.mark.usefixtures("any_table")
 def test_a_value_that_is_no_one_category_is_unknown(trained, value):
     fitted, frame = fit(trained)
     new = frame.assign(tier=pd.Categorical([value] * len(frame)))
@@ -111,9 +112,9 @@ def test_a_blank_category_is_not_a_missing_value(blank):
     assert scored["probability"].tolist() == pytest.approx(fitted.predict_proba(frame)[:, 1])
 
 
-def test_a_sample_of_other_words_is_warned_of():
+def test_a_sample_of_other_words_is_refused():
     fitted, frame = fit(["Gold", "Tin"])
-    with pytest.warns(LifebeltWarning, match="every row is scored as unknown"):
+    with pytest.raises(LifebeltError, match="holds g, t, but the model's values are Gold, Tin"):
         lifebelt.from_lightgbm(fitted, frame.assign(tier=frame["tier"].str[0]))
 
 

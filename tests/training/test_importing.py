@@ -156,11 +156,6 @@ def test_classes_name_the_outcomes_and_a_gap_read_as_zero_is_warned_of():
     ("fit", "options", "advice"),
     [
         (
-            lambda: booster(rounds=40, scale_pos_weight=3, num_leaves=3),
-            {"beta": 3},
-            "scale_pos_weight 3",
-        ),
-        (
             lambda: booster(rounds=40, objective=weighted_loss, init_score=1.0, num_leaves=3),
             {"beta": 3, "init_score": 1},
             "custom",
@@ -179,6 +174,21 @@ def test_a_weighted_model_gives_true_probabilities_once_told(fit, options, advic
     assert metrics["mean_probability"] == pytest.approx(metrics["observed_rate"], abs=0.04)
     scores = expit(fitted.predict(NEW, raw_score=True) + options.get("init_score", 0))
     assert [a["weighted_score"] for a in model.predict(NEW)] == pytest.approx(scores, abs=1e-9)
+
+
+def test_scale_pos_weight_is_the_beta_unless_one_is_given():
+    fitted = booster(rounds=40, scale_pos_weight=3, num_leaves=3)
+    raw = fitted.predict(NEW, raw_score=True)
+    for given, beta in ((None, 3), (1, 1)):
+        answers = lifebelt.from_lightgbm(fitted, X, beta=given).predict(NEW)
+        assert [a["probability"] for a in answers] == pytest.approx(expit(raw - np.log(beta)))
+
+
+def test_class_weights_and_a_reversed_outcome_stop_the_import():
+    with pytest.raises(LifebeltError, match=r"class weights.*beta=1 keeps"):
+        lifebelt.from_lightgbm(booster(is_unbalance=True), X)
+    with pytest.raises(LifebeltError, match=r"worse than chance.*positive="):
+        lifebelt.from_lightgbm(booster(), X.assign(y=1 - np.asarray(BINARY, int)), target="y")
 
 
 def test_a_labelled_sample_shows_weights_that_the_parameters_do_not():

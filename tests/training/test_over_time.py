@@ -170,12 +170,21 @@ def test_a_record_from_after_the_outcome_does_not_leak_it(churn, tmp_path):
     log = write_log(tmp_path, log_lines(churn, after, later), log_lines(churn, RECORDS, TIMES))
     outcomes = OUTCOMES.assign(known="15 Feb 2024")
     honest = roc_auc_score(NEW["churned"] == "yes", churn.predict_frame(RECORDS)["probability"])
-    with pytest.warns(LifebeltWarning, match="Some ids repeat.*label_time="):
-        assert churn.evaluate(log, labels=outcomes)["auc"] > honest + 0.1
+    with pytest.raises(LifebeltError, match=r"has another record.*label_time="):
+        churn.evaluate(log, labels=outcomes)
     result = churn.evaluate(log, labels=outcomes, label_time="known")
     assert result["auc"] == pytest.approx(honest) == result["served"]["auc"]
     with pytest.raises(LifebeltError, match="every outcome needs a date"):
         churn.evaluate(log, labels=outcomes.assign(known=None), label_time="known")
+
+
+def test_a_log_may_hold_retries_and_lack_a_field(churn, tmp_path):
+    lines = log_lines(churn, RECORDS.assign(months=None), TIMES)
+    lines = [line.replace('"months": null, ', "") for line in lines]
+    with pytest.warns(LifebeltWarning) as said:
+        result = churn.evaluate(write_log(tmp_path, lines, lines), labels=OUTCOMES)
+    assert "No row gives these features: months." in [str(e.message) for e in said]
+    assert (result["rows"], result["auc"]) == (len(lines), pytest.approx(result["served"]["auc"]))
 
 
 def test_outcomes_join_by_time_as_pandas_does_whatever_the_window(churn):

@@ -142,7 +142,7 @@ def test_a_verdict_needs_rows_that_the_winner_has_not_seen(model):
 
 
 def test_late_outcomes_are_joined_by_id_and_the_rest_is_counted(model):
-    records = pd.concat([NEW[:5].assign(months=1), NEW[:100]]).drop(columns="churned")
+    records = pd.concat([NEW[:5], NEW[:100]]).drop(columns="churned")
     outcomes = pd.concat([NEW[:120][::-1], NEW[:3]]).query("index != 50")[["customer", "churned"]]
     result = model.evaluate(records, labels=outcomes)
     assert result.pop("labels") == {

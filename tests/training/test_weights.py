@@ -6,6 +6,8 @@ from sklearn import metrics as sk
 
 import lifebelt
 from lifebelt import LifebeltError
+from lifebelt.model.drift.distributions import Distribution
+from lifebelt.model.drift.shifts import measure_shift
 from tests.commands import run
 from tests.samples import fraud_frame, train_briefly, with_warnings
 
@@ -72,9 +74,28 @@ def test_weighted_metrics_are_scikit_learns(weighted):
     assert {name: ours[name] for name in theirs} == pytest.approx(theirs, abs=1e-8)
 
 
-def test_evaluate_warns_of_a_weight_column_that_was_not_named(sampled, weighted):
-    _, said = with_warnings(weighted.evaluate, sampled[0])
-    assert [each for each in said if "weight='w'" in each]
+def test_evaluate_and_drift_use_the_models_weight_column(sampled, weighted):
+    frame = sampled[0]
+    rate = with_warnings(weighted.evaluate, frame)[0]["observed_rate"]
+    assert rate == pytest.approx(np.average(frame.fraud, weights=frame.w))
+    rate = with_warnings(weighted.evaluate, frame.assign(w=None))[0]["observed_rate"]
+    assert rate == pytest.approx(frame.fraud.mean())
+    assert weighted.drift(frame)["features"]["amount"]["psi"] == pytest.approx(0, abs=1e-6)
+    mean = np.average(weighted.predict_frame(frame).probability, weights=frame.w)
+    assert weighted.drift(frame)["probability"]["mean"] == pytest.approx(mean)
+
+
+def test_a_few_heavy_rows_raise_no_false_alarms():
+    draw, alarms = np.random.default_rng(0), 0
+    for _ in range(200):
+        values = draw.normal(size=36_000)
+        weights = np.where(values > 1.3, 500, 10)
+        kept = draw.random(len(values)) < 1 / weights
+        values, weights = values[kept], weights[kept]
+        training = Distribution.of_numbers(values, weights * weights.sum() / (weights**2).sum())
+        now = np.bincount(training.places(draw.normal(size=3000)), minlength=training.place_count)
+        alarms += measure_shift(training, now, now).any_test_p_value < 0.025
+    assert alarms <= 10
 
 
 @pytest.mark.parametrize("bad", ["-1", "", "inf", "heavy"])

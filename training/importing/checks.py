@@ -74,26 +74,30 @@ def _categorical(cells: Cells, categories: list[Any]) -> Any:
     return pd.Categorical.from_codes(places[column.places], pd.Index(categories))
 
 
-def warn_of_weighting(source: UsersBooster, reporter: Reporter) -> None:
-    """For a model imported with no beta, whose own parameters suggest that it needs one."""
-    parameters = source.parameters
-    weight = parameters.get("scale_pos_weight", "1")
+def own_beta(source: UsersBooster, init_score: float, reporter: Reporter) -> float:
+    """The weight that training gave to positives. Only the binary objective reads its own."""
+    parameters = source.parameters if source.objective == "binary" else {}
     beta = reporter.option("beta")
-    if weight != "1":
-        cause = f"scale_pos_weight {weight}"
-        fix = f"give that as {beta}"
-    elif parameters.get("is_unbalance") == "1" or source.has_class_weights:
-        cause = "class weights"
-        fix = f"give the positives' weight divided by the negatives' as {beta}"
-    elif source.objective == "custom":
-        cause = "a custom objective"
-        fix = f"give any weight on positives as {beta}, and any {reporter.option('init_score')}"
-    else:
-        return
-    reporter.warn(
-        f"The model was trained with {cause}, so its scores may not be true probabilities. "
-        f"To make them so, {fix}."
-    )
+    if parameters.get("is_unbalance") == "1" or source.has_class_weights:
+        raise LifebeltError(
+            "The model was trained with class weights, so its scores are not probabilities. Give "
+            f"the positives' weight divided by the negatives' as {beta}. For balanced classes, "
+            "that is training's negative rows divided by its positive ones. "
+            f"{reporter.option('beta', 1)} keeps the scores as they are."
+        )
+    if source.objective == "custom" and not init_score:
+        reporter.warn(
+            "The model was trained with a custom objective, so its scores may not be true "
+            f"probabilities. Give any weight on positives as {beta}, and any "
+            f"{reporter.option('init_score')}."
+        )
+    weight = float(parameters.get("scale_pos_weight", 1))
+    if weight != 1:
+        reporter.note(
+            f"Beta is the model's scale_pos_weight, {weight:g}. LightGBM's own answer is the "
+            "weighted score."
+        )
+    return weight
 
 
 def warn_of_shift(labels: Floats, log_odds: Floats, beta: float, reporter: Reporter) -> None:

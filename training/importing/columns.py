@@ -173,9 +173,6 @@ def _refuse_other_codes(
             return
     elif not has_none:
         return
-    elif isinstance(known[0], str):
-        sample.warn(f"{found}, so every row is scored as unknown")
-        return
     raise LifebeltError(
         f"Nothing was imported: the column {excerpt(sample.name)} {found}. These look like other "
         "codes than the model was fitted on. Give the sample with the values that `fit` was "

@@ -41,6 +41,7 @@ from lifebelt.training.measuring.metrics import Scores
 from lifebelt.training.options import TrainingOptions
 from lifebelt.training.trainer import default_name, provenance_of
 
+_STANDARD_ERRORS = 2.5
 _DIRECTIONS = {"1": "increasing", "-1": "decreasing"}
 _PARAMETERS_KEPT = ("boosting", "objective", "num_leaves", "learning_rate", "scale_pos_weight")
 
@@ -53,6 +54,8 @@ def import_model(
     reporter: Reporter,
 ) -> ModelFile:
     source = read_source(model)
+    if options.beta is None:
+        options = options.model_copy(update={"beta": checks.own_beta(source, init_score, reporter)})
     table = sample.read([*source.names, options.target or ""], reporter).widened(exact=True)
     has_labels = options.target is not None
     draft = with_outcome_values(_outcomes(source, table, options, reporter), source.classes)
@@ -80,8 +83,6 @@ def import_model(
     predictor = Predictor(file.dump(contents), Path("imported"))
     totals = predictor.scorer.totals(rows.matrix)
     checks.check_answers(source, table, rows, lists, totals)
-    if options.loss_beta == 1 and not init_score:
-        checks.warn_of_weighting(source, reporter)
     log_odds = contents.base_log_odds + totals
     probability = sigmoid(log_odds)
     flagged = probability >= predictor.threshold
@@ -167,12 +168,14 @@ def _unmeasured(
 
 def _measure(scores: Scores, options: TrainingOptions, reporter: Reporter) -> Metrics:
     rows, metrics = scores.data, scores.metrics()
-    if metrics.auc is not None and metrics.auc < 0.5:
+    # The AUC's standard error under chance, as in the rank-sum test.
+    positives = rows.labels.sum()
+    error = math.sqrt((len(rows) + 1) / max(12 * positives * (len(rows) - positives), 1))
+    if metrics.auc is not None and metrics.auc < 0.5 - _STANDARD_ERRORS * error:
         other = reporter.option("positive", rows.schema.negative)
-        reporter.warn(
-            f"On the sample the AUC is {metrics.auc:.3f}, which is worse than chance. "
-            f"If the model predicts the other outcome, give {other}."
+        raise LifebeltError(
+            f"Nothing was imported: on the sample the AUC is {metrics.auc:.3f}, which is worse "
+            f"than chance. If the model predicts the other outcome, give {other}."
         )
-    else:
-        checks.warn_of_shift(rows.labels, scores.log_odds, options.loss_beta, reporter)
+    checks.warn_of_shift(rows.labels, scores.log_odds, options.loss_beta, reporter)
     return metrics

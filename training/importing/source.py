@@ -122,13 +122,15 @@ def _read(text: str, source: str) -> UsersBooster:
             "Convert them with `astype(str)`, and fit the model again."
         )
     _require(all(len(set(listed)) == len(listed) for listed in lists))
+    parameters = dict(_PARAMETER.findall(tail))
+    _require(0 < float(parameters.get("scale_pos_weight", 1)) < np.inf)
     return UsersBooster(
         text=checked,
         trees=read_trees(checked, len(names)),
         names=names,
         infos=infos,
         objective=header.get("objective", "custom").split()[0],
-        parameters=dict(_PARAMETER.findall(tail)),
+        parameters=parameters,
         pandas_categories=lists,
     )
 

@@ -16,9 +16,10 @@ from lifebelt.model.values import Floats
 from lifebelt.model.wording import excerpt
 from lifebelt.tables.dialect import Dialect
 from lifebelt.tables.reading import DataSource
+from lifebelt.tables.reading.prediction_log import LOG_COLUMNS
 from lifebelt.tables.table import Table
 from lifebelt.training.loading.clock import Clock
-from lifebelt.training.loading.join_ids import JoinIds, guess_id_names, ids_to_join
+from lifebelt.training.loading.join_ids import Ids, JoinIds, guess_id_names, ids_to_join
 
 Rows = NDArray[np.intp]
 
@@ -107,6 +108,9 @@ def join_labels(
             f"No outcome in {outcomes.table.name} has its id's last earlier record among these "
             f"of {records.name}. Check {reporter.option('label_time')}, and any window."
         )
+    if not is_timed:
+        joinable = [row for row in np.flatnonzero(is_wanted).tolist() if ids.records[row] in known]
+        _refuse_repeats(records, ids.records, np.array(joinable), reporter)
     used = len(np.unique(rows))
     with_outcome = used if is_timed else with_known_id
     without_id = ids.outcomes.count(None)
@@ -124,6 +128,25 @@ def join_labels(
     columns = {name: each for name, each in joined.columns.items() if name != as_sent}
     columns[target] = outcomes.table.columns[target].take(their_outcomes)
     return replace(joined, columns=columns), rows, counts
+
+
+def _refuse_repeats(records: Table, ids: Ids, rows: Rows, reporter: Reporter) -> None:
+    """A record that was only sent again, as by a retry, can give nothing away."""
+    first_rows: dict[str | None, int] = {}
+    firsts = np.array([first_rows.setdefault(ids[row], row) for row in rows])
+    rows, firsts = rows[rows != firsts], firsts[rows != firsts]
+    differs = np.zeros(len(rows), bool)
+    for name in records.columns.keys() - set(LOG_COLUMNS):
+        cells = records.columns[name]
+        differs |= np.array(cells.take(rows).texts(), object) != cells.take(firsts).texts()
+    if differs.any():
+        row, first = rows[differs][0], firsts[differs][0]
+        message = (
+            f"the id {excerpt(ids[row])} has another record in {records.place(first, None)}. One "
+            "from after the outcome could give it away, so name the outcomes' dates with "
+            f"{reporter.option('label_time')}, or choose a window in which no id repeats"
+        )
+        raise records.error(row, None, message)
 
 
 def _without_repeats(outcomes: Outcomes, reporter: Reporter) -> list[int]:
@@ -170,12 +193,6 @@ def _warn(
             f"Only {used:,} of the {records:,} records have one of the "
             f"{counts.matched + counts.labels_unmatched:,} outcomes. Check that both sides write "
             f"their ids alike{', and that the records come first' if is_timed else ''}."
-        )
-    if counts.records_repeated:
-        reporter.warn(
-            f"Some ids repeat, so {counts.records_repeated:,} earlier records are left out. An "
-            "id's last record may be from after its outcome, and give it away. To join the last "
-            f"one before it, name the outcomes' dates with {reporter.option('label_time')}."
         )
     if counts.matched > used:
         reporter.warn(

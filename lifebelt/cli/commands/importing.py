@@ -22,7 +22,9 @@ def import_lightgbm(
     data: shared.Data,
     target: Annotated[str | None, Option(metavar="COLUMN", help="DATA's outcome, if any.")] = None,
     positive: Annotated[str | None, Option(metavar="VALUE", help="The model's class 1.")] = None,
-    beta: Annotated[float, Option(help="The weight that training gave to positives.")] = 1.0,
+    beta: Annotated[
+        float | None, Option(help="The weight on positives.  [default: its scale_pos_weight]")
+    ] = None,
     init_score: Annotated[float, Option(help="The raw score that training started from.")] = 0.0,
     threshold: shared.Threshold = None,
     name: Annotated[str | None, Option(help="The model's name in /model and /v2.")] = None,

@@ -45,7 +45,6 @@ def predict(
     vary: Annotated[
         list[str] | None, Option(metavar="FEATURE", help="Limits --explain changes. Repeats.")
     ] = None,
-    strict: Annotated[bool, Option("--strict", help="Fail if a feature has no column.")] = False,
     submission: Annotated[
         bool, Option("--submission", help="Write only the id and the predicted outcome.")
     ] = False,
@@ -80,5 +79,5 @@ def predict(
             from lifebelt.cli.remote import remote_backend  # slow to load
 
             backend = stack.enter_context(remote_backend(url))
-        scorer = TableScorer(backend, options, Dialect.of(source.reading), reporter, strict)
+        scorer = TableScorer(backend, options, Dialect.of(source.reading), reporter)
         score_file(scorer, source, out, reporter, submission)

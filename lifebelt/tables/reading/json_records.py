@@ -61,6 +61,7 @@ def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 def chunks_of(origin: Origin, values: Iterator[tuple[int, Any]]) -> Iterator[Table]:
+    origin = replace(origin, gains_columns=True)
     keys = _Keys()
     records: dict[int, dict[str, Cell] | _Unreadable] = {}  # by line
     characters = 0
