@@ -117,6 +117,7 @@ def test_any_column_is_split_as_people_would(lender, rows, values, expected):
     assert sizes(lender, rows, "extra") == expected
 
 
+@pytest.mark.usefixtures("any_table")
 def test_a_feature_keeps_its_new_and_missing_values_apart(lender, rows):
     rows["plan"] = ["GOLD", "gold ", "Trial", "Trial", "trial", "new", None, None] * 50
     assert sizes(lender, rows, "plan") == {"gold": 100, "Trial": 150, "new": 50, "(missing)": 100}
