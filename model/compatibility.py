@@ -2,6 +2,7 @@
 
 from lifebelt.model.kinds.feature import Feature
 from lifebelt.model.predictor import Predictor
+from lifebelt.model.records.missing import MissingWords
 from lifebelt.model.records.numbers import POINT
 from lifebelt.model.records.units import same_unit
 from lifebelt.model.wording import excerpt, listing
@@ -31,6 +32,9 @@ def breaking_changes(old: Predictor, new: Predictor) -> list[str]:
         )
     if stricter:
         found.append(f"it refuses the text 'NaN' for {listing(stricter)}")
+    kept = MissingWords(new.schema.missing)
+    if lost := [word for word in old.schema.missing if word not in kept]:
+        found.append(f"it does not read {listing(lost)} as missing")
     for side, was, now in zip(("negative", "positive"), old.outcomes, new.outcomes, strict=True):
         if was != now:
             found.append(f"its {side} outcome is {excerpt(now)}, and not {excerpt(was)}")

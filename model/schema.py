@@ -65,6 +65,8 @@ class Schema(Frozen):
     """The ignored column that said which training rows belonged together."""
     time_column: str | None = None
     """The column that gave each training row's time."""
+    missing: tuple[str, ...] = ()
+    """The words that training was told to read as blanks, in every column."""
     input_order: tuple[str, ...] = ()
     """The order in which the trees read the features, if it is another."""
     ignored: tuple[str, ...] = ()

@@ -79,6 +79,7 @@ class TrainingOptions(OptionSet):
     types: Annotated[_Kinds, Flag("COLUMN=KIND", f"A column's kind: one of {_KINDS}.")] = Field(
         default={}
     )
+    missing: Annotated[Names, Flag("WORD", "Read it as a blank, in every column.")] = ()
     group: Annotated[Name, Flag("COLUMN", "Keep the rows of each of its values in one fold.")] = (
         None
     )

@@ -49,6 +49,7 @@ class LifebeltClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     positive: Any = None
     drop: Several = ()
     types: Mapping[str, str] | None = None
+    missing: Several = ()
     decimal: str | None = None
     dates: str | None = None
     group: str | None = None

@@ -24,6 +24,7 @@ def train(
     positive: str | int | bool | None = None,
     drop: Several = (),
     types: Mapping[str, str] | None = None,
+    missing: Several = (),
     decimal: str | None = None,
     dates: str | None = None,
     encoding: str | None = None,
@@ -56,6 +57,7 @@ def train(
     positive:   the outcome whose probability is predicted, if not the conventional or rarer one.
     drop:       columns to leave out, such as any that is not known before the outcome is.
     types:      by column, "number", "category", "boolean", "date" or "text", to say what it is.
+    missing:    words or numbers, such as "TBD" or -999, that the model reads as blanks.
     decimal:    the decimal mark of numbers held as text, "." or ",", if they leave it unclear.
     dates:      "dmy" or "mdy": the order in dates such as 01/02/2024, if they leave it unclear.
     encoding:   a text file's, such as "cp1251", if it is not Unicode or Windows-1252.

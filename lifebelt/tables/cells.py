@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from lifebelt.any_frame import without_views
 from lifebelt.model.records.columns import Factored, factor
+from lifebelt.model.records.missing import MissingWords
 from lifebelt.model.records.numbers import COMMA, POINT
 from lifebelt.model.values import Floats
 from lifebelt.model.wording import as_text
@@ -109,6 +110,17 @@ class Cells:
             return Cells([self._held[row] for row in rows.tolist()], self.is_declared_category)
         return Cells(self._held.take(rows), self.is_declared_category)
 
+    def blanked(self, words: MissingWords) -> "Cells":
+        if self._is_mixed:
+            return Cells(words.blanked(self._held), self.is_declared_category)
+        if self.is_text:
+            is_named = pc.match_substring_regex(self._held, words.pattern)
+        elif words.numbers and (numbers := self.bare_numbers(POINT)) is not None:
+            is_named = pa.array(np.isin(numbers, words.numbers))
+        else:
+            return self
+        return Cells(pc.if_else(is_named, None, self._held), self.is_declared_category)
+
     def rounded_to_float32(self) -> "Cells":
         return Cells(self._held.cast(pa.float32()).cast(pa.float64()), self.is_declared_category)
 
@@ -152,6 +164,10 @@ class Cells:
     @property
     def is_text(self) -> bool:
         return not self._is_mixed and self._held.type in (pa.string(), pa.large_string())
+
+    @property
+    def nulls(self) -> int:
+        return int(self._held.count(None) if self._is_mixed else self._held.null_count)
 
     def rows_matching(self, pattern: str) -> NDArray[np.intp]:
         """The rows whose cell is text that contains a match for the regular expression."""

@@ -2,6 +2,8 @@
 
 import math
 import re
+from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
@@ -12,7 +14,8 @@ from lifebelt.model.kinds.number import NumberField
 from lifebelt.model.records.columns import Column, Factored
 from lifebelt.model.records.dates import needs_order, orders_that_fit, read_date, write_date
 from lifebelt.model.records.fields import Field, Invalid
-from lifebelt.model.records.numbers import POINT, is_missing, other_mark, plain_digits
+from lifebelt.model.records.missing import MissingWords, is_missing
+from lifebelt.model.records.numbers import POINT, other_mark, plain_digits
 from lifebelt.model.records.units import LONGEST_AMOUNT, is_currency
 from lifebelt.model.reporter import Reporter
 from lifebelt.model.values import Floats
@@ -29,6 +32,15 @@ from lifebelt.tables.dialect import (
 from lifebelt.tables.table import Table
 
 Faults = dict[int, str]  # by row: why its cell cannot be read
+
+
+def blanked(table: Table, missing: Sequence[str]) -> Table:
+    """With a blank in place of each of the words `missing`."""
+    if not missing:
+        return table
+    words = MissingWords(missing)
+    columns = {name: cells.blanked(words) for name, cells in table.columns.items()}
+    return replace(table, columns=columns)
 
 
 def parse(

@@ -15,7 +15,7 @@ from lifebelt.model.reporter import Reporter
 from lifebelt.model.wording import excerpt, listing
 from lifebelt.tables.dialect import Dialect
 from lifebelt.tables.lookahead import Chunk, held_until
-from lifebelt.tables.parsing import parse
+from lifebelt.tables.parsing import blanked, parse
 from lifebelt.tables.reading.prediction_log import LOG_COLUMNS
 from lifebelt.tables.table import COLUMNS_LISTED, Table
 
@@ -71,6 +71,7 @@ class TableEncoder:
 
     def encode(self, chunk: Table) -> Batch:
         """For a chunk that has been looked at. A cell that is still ambiguous fails its row."""
+        chunk = blanked(chunk, self._encoder.schema.missing)
         self._is_first_chunk = False
 
         findings = BatchFindings()

@@ -10,7 +10,8 @@ import numpy as np
 from lifebelt.model.kinds.feature import Datatype, Feature, Fill, Search, Usual
 from lifebelt.model.kinds.input import Direction, Encoding, Input
 from lifebelt.model.records.fields import EXACT_FLOATS, TRUTH, Field, Invalid, category_key
-from lifebelt.model.records.numbers import is_bare_number, is_missing
+from lifebelt.model.records.missing import is_missing
+from lifebelt.model.records.numbers import is_bare_number
 from lifebelt.model.values import UNKNOWN, Category
 from lifebelt.model.wording import as_text, listing
 

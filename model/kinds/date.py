@@ -14,7 +14,7 @@ from lifebelt.model.records.columns import Column, factor
 from lifebelt.model.records.dates import DAY, HOUR, DateKind, DatePart
 from lifebelt.model.records.fields import Field, Invalid
 from lifebelt.model.records.findings import Codes, Elements
-from lifebelt.model.records.numbers import is_missing
+from lifebelt.model.records.missing import is_missing
 from lifebelt.model.values import Floats, Frozen
 from lifebelt.model.wording import as_text
 
@@ -173,6 +173,8 @@ class DateField(Field):
         self.order = feature.spelling.day_order
         self.first_year = feature.spelling.first_year
         self.dates = feature.dates
+        ends = filter(None, (self.dates.earliest, self.dates.latest))
+        self._holds_months = all(end.endswith("-01") for end in ends)
 
     def read(self, value: Any) -> float:
         if is_missing(value):
@@ -181,6 +183,8 @@ class DateField(Field):
         text = as_text(value) if isinstance(value, str | int | float) else ""
         if self.dates.kind == "time":
             seconds = calendar.read_time(text)
+        elif self._lacks_year(text):
+            raise Invalid("date", "must have its year in full", value)
         else:
             seconds = calendar.read_date(text, self.order, self.first_year)
         if seconds is None:
@@ -197,6 +201,11 @@ class DateField(Field):
 
     def json_schema(self) -> dict[str, Any]:
         return {"type": "string", "format": _JSON_FORMATS[self.dates.kind]}
+
+    def _lacks_year(self, text: str) -> bool:
+        """Jan-24 is a month only to a feature that holds months."""
+        is_month = self._holds_months and (self.first_year or "-" in text)
+        return not is_month and calendar.may_lack_year(text)
 
     def _rule(self, text: str) -> str:
         if zone := calendar.ambiguous_zone(text):

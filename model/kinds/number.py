@@ -12,7 +12,8 @@ from lifebelt.model.kinds.feature import Datatype, Feature, Fill, Search, Usual
 from lifebelt.model.kinds.input import Direction, Input
 from lifebelt.model.records.columns import Column, Factored
 from lifebelt.model.records.fields import TRUTH, Field, Invalid, category_key
-from lifebelt.model.records.numbers import COMMA, MARK_NAMES, POINT, is_missing, read_number
+from lifebelt.model.records.missing import is_missing
+from lifebelt.model.records.numbers import COMMA, MARK_NAMES, POINT, read_number
 from lifebelt.model.records.rounding import round_values
 from lifebelt.model.records.units import Amount, same_unit, split_unit, with_unit
 from lifebelt.model.values import Floats, Frozen

@@ -7,7 +7,7 @@ from typing import Any, Literal, Self
 from lifebelt.model.kinds.feature import Feature, Fill
 from lifebelt.model.kinds.input import Input
 from lifebelt.model.records.fields import Field, Invalid
-from lifebelt.model.records.numbers import is_missing
+from lifebelt.model.records.missing import is_missing_text
 from lifebelt.model.records.words import LONGEST_TEXT, words_in
 from lifebelt.model.wording import as_text, excerpt
 
@@ -44,7 +44,7 @@ class TextFeature(Feature):
         return min(self.words, key=lambda word: abs(self.words[word] - code), default=None)
 
     def evidence(self, given: object, upwards: bool) -> tuple[str | None, str]:
-        if is_missing(given):
+        if is_missing_text(given):
             return None, "is missing"
         text, sign = as_text(given), 1 if upwards else -1
         telling = [word for word in words_in(text) if sign * self.words.get(word, 0) > 0]
@@ -74,7 +74,7 @@ class TextField(Field):
         self._weights = feature.words
 
     def read(self, value: Any) -> float:
-        if is_missing(value):
+        if is_missing_text(value):
             return math.nan
         if isinstance(value, list | dict):
             raise Invalid("string_type", "must be text", value)

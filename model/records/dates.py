@@ -28,6 +28,7 @@ DAY_ORDERS: tuple[DayOrder, ...] = get_args(DayOrder)
 POSIX_FIRST_YEAR = 1969  # by default, a two-digit year is in the hundred years from this one
 
 _LONGEST = 80  # characters
+_LONGEST_MONTH = 31  # days
 _FURTHEST_WEST, _FURTHEST_EAST = -12 * HOUR, 14 * HOUR  # the offsets that real zones have
 _NO_TIME = timedelta()
 _THURSDAY = 3  # the weekday of 1 January 1970
@@ -60,6 +61,9 @@ _CLOCK = (
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
 _DATES = [re.compile(rf"{_WEEKDAY}{form}(?:[t, :]+{_CLOCK})?") for form in _DATE_FORMS]
 _TIME = re.compile(_CLOCK)
+_YEARLESS = re.compile(
+    rf"{_WEEKDAY}(?:([a-z]{{3,9}})\.?[-, /]+\d\d?|\d\d?[- /]?([a-z]{{3,9}})\.?)(?:[, ]+{_CLOCK})?"
+)
 _YEAR_LAST = re.compile(r"(.* \d\d?) (\d\d:\d\d:\d\d(?: \S+)?) (\d{4})")  # as Unix and Java write
 # Python would take 75 minutes in an offset, so the first part rules out minutes past 59.
 _ISO = re.compile(r"(?!.*:[6-9]\d$)\d{4}-\d\d-\d\d(?:[T ]\d\d:.*)?|(?:19|20)\d{6}(?:T.*)?")
@@ -120,6 +124,14 @@ def two_digit_year(text: str) -> int | None:
     return int(year) if len(year) == 2 else None
 
 
+def may_lack_year(text: str) -> bool:
+    """True of 31-Jan, and of Jan 31, which may be a day or January 2031. Not of Jan-85."""
+    match = len(text) <= _LONGEST and _YEARLESS.fullmatch(_plain(text))
+    if not match or (match[1] or match[2]) not in _MONTH_NUMBERS:
+        return False
+    return 1 <= int(re.findall(r"\d+", match[0])[0]) <= _LONGEST_MONTH
+
+
 def ambiguous_zone(text: str) -> str | None:
     """The zone of a date or a time, if that is a name such as IST, which several zones have."""
     parts = _parts(text, [*_DATES, _TIME])
@@ -131,13 +143,19 @@ def _parts(text: str, forms: Iterable[re.Pattern[str]]) -> dict[str, Any]:
     """The groups of the first form that fits. Empty if none does."""
     if len(text) > _LONGEST:
         return {}
-    plain = " ".join(normalise(text).lower().split())
+    plain = _plain(text)
     if not plain.isascii():
         plain = _westernised(plain)
     if year_last := _YEAR_LAST.fullmatch(plain):
         plain = year_last.expand(r"\1 \3 \2")
+    if (yearless := _YEARLESS.fullmatch(plain)) and yearless["hour"]:
+        return {}  # or the hour of Jan 31 14:20:00 would be taken for its year
     match = next(filter(None, (form.fullmatch(plain) for form in forms)), None)
     return match.groupdict() if match else {}
+
+
+def _plain(text: str) -> str:
+    return " ".join(normalise(text).lower().split())
 
 
 def _westernised(text: str) -> str:

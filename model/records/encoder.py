@@ -23,6 +23,7 @@ from lifebelt.model.records.findings import (
     Refused,
     missing,
 )
+from lifebelt.model.records.missing import MissingWords
 from lifebelt.model.records.names import Names, fold
 from lifebelt.model.records.preset import Preset
 from lifebelt.model.schema import Schema
@@ -67,6 +68,7 @@ class Encoder:
         for place, each in enumerate(self._inputs):
             self._inputs_of[each.name].append(place)
         self._has_parts = any(each.part for each in self._inputs)
+        self._missing = MissingWords(schema.missing) if schema.missing else None
         self._all_missing = dict.fromkeys(self.fields, math.nan)
 
         ignored = (*schema.ignored, *preset.ignored, schema.target)
@@ -130,6 +132,8 @@ class Encoder:
         most_problems: int = MAX_PROBLEMS,
     ) -> Batch:
         """`columns` is keyed by role. Problems past the first `most_problems` may go unreported."""
+        if words := self._missing:
+            columns = {r: each if r is ID else words.blanked(each) for r, each in columns.items()}
         codes = dict.fromkeys(self.fields, np.full(rows, np.nan))
         for name in self.fields:
             if name in columns:
@@ -169,6 +173,8 @@ class Encoder:
             if role is ID:
                 codes[role] = read_id(value)
             elif role is not IGNORED:
+                if self._missing and value in self._missing:
+                    value = None
                 codes[role] = self.fields[role].read(value)
                 given[role] = (value,)
         record_id = codes.pop(ID, None)

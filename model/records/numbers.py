@@ -8,9 +8,6 @@ POINT, COMMA = ".", ","
 DECIMAL_MARKS = (POINT, COMMA)
 MARK_NAMES = {POINT: "point", COMMA: "comma"}
 
-# These mean "no value" among numbers or yes/no values. Among categories, only a blank does.
-MISSING_WORDS = frozenset(("", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "?", "\\n"))
-
 MINUS_SIGN = "\u2212"
 
 
@@ -37,10 +34,6 @@ def plain_digits(mark: str) -> str:
 
 def other_mark(mark: str) -> str:
     return COMMA if mark == POINT else POINT
-
-
-def is_missing(value: object) -> bool:
-    return value is None or (isinstance(value, str) and value.strip().lower() in MISSING_WORDS)
 
 
 def is_bare_number(text: str) -> bool:

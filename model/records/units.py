@@ -51,6 +51,8 @@ def split_unit(text: str) -> Amount:
     if len(text) > LONGEST_AMOUNT:
         return whole
     plain = normalise(text).replace(MINUS_SIGN, "-").strip()
+    if plain.startswith(("'-", "'+")):  # so escaped, lest a spreadsheet take it for a formula
+        plain = plain[1:]
     if duration := _DURATION.fullmatch(plain):
         days, hours, minutes, seconds = map(float, duration.groups())
         days += (hours + (minutes + seconds / 60) / 60) / 24

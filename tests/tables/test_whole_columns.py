@@ -14,7 +14,7 @@ from lifebelt.model.kinds.date import DateFeature, Dates
 from lifebelt.model.kinds.feature import Spelling
 from lifebelt.model.kinds.number import NumberFeature
 from lifebelt.model.records.fields import Invalid
-from lifebelt.model.records.numbers import is_missing
+from lifebelt.model.records.missing import is_missing
 from lifebelt.model.records.units import split_unit
 from lifebelt.model.reporter import Reporter
 from lifebelt.tables.cells import Cells

@@ -74,9 +74,9 @@ def test_a_date_means_its_moment_in_utc(written, utc):
     assert rows_digest(table([written, *others])) == rows_digest(table([utc, *others]))
 
 
-def test_an_ambiguous_zone_or_an_impossible_offset_is_named(tmp_path):
-    reading = read(tmp_path, table(["2023-06-10 06:00 IST", "2023-07-11 08:00 IST"]))
-    assert "several are called IST" in reading.warnings[0]
+def test_an_ambiguous_zone_or_an_impossible_offset_is_named():
+    with pytest.raises(LifebeltError, match="several are called IST"):
+        train_briefly(table(["2023-06-10 06:00 IST", "2023-07-11 08:00 IST"]))
     model, _ = train_briefly(table(["2023-06-10 06:00", "2023-07-11 08:00"]))
     with pytest.raises(LifebeltError, match="several zones are called CST"):
         model.predict({"c": "2023-06-10 06:00 CST"})

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -13,10 +13,11 @@ from lifebelt.model.errors import LifebeltError
 from lifebelt.model.kinds import AnyFeature
 from lifebelt.model.records.columns import Factored
 from lifebelt.model.records.dates import DayOrder
-from lifebelt.model.records.numbers import POINT, is_missing
+from lifebelt.model.records.missing import is_missing
+from lifebelt.model.records.numbers import POINT
 from lifebelt.model.reporter import Reporter
 from lifebelt.model.values import Floats
-from lifebelt.model.wording import as_text, excerpt
+from lifebelt.model.wording import as_text, excerpt, listing
 from lifebelt.tables.cells import Cell, Cells, filled_counts, is_blank
 from lifebelt.tables.table import Table
 from lifebelt.training.dataset import Learner
@@ -24,6 +25,10 @@ from lifebelt.training.dataset import Learner
 NEARLY_ALL = 0.9  # of a column's rows
 SHORT_LIST = 20  # a column with so few distinct values may be categories, whatever they look like
 _FEWEST_COMPARED = 10  # rows
+LONGEST_SCALE = 12  # distinct values in a scale such as 0, 1, 2, 3+
+FEWEST_MEANT_ROWS = 3  # a word in fewer rows than this is a mistake
+_LEAST_SCALE_SHARE = 0.01  # in a scale, so is a word in a smaller share of the rows
+_MOST_SLIPS = 3  # so few distinct words may all be mistakes, however many rows they fill
 
 
 @dataclass(frozen=True)
@@ -112,14 +117,37 @@ class TrainingColumn:
     def warn(self, message: str) -> None:
         self.reporter.warn(f"The column {excerpt(self.name)} {message}.")
 
-    def leave_out_for(self, stray: Cell, kind: str) -> Verdict:
-        """For a column that would be of `kind`, but for a few cells such as `stray`."""
-        place = self.table.place(self.factored.first_row(stray), None)
-        self.warn(
-            f"is left out, since {excerpt(stray)} in {place} is no {kind}. Correct it, or blank it "
-            f"if it is missing. If the values are all codes, give {self.type_option('category')}"
+    def is_of_kind(self, fits: Callable[[Cell], bool]) -> bool:
+        """Whether its values all fit a kind, apart from strays. One rule serves every kind."""
+        rows, misfit_rows = sum(self.present.values()), 0
+        misfits: list[int] = []  # the rows of each
+        for cell, count in self.present.items():
+            if not fits(cell):
+                misfits.append(count)
+                misfit_rows += count
+                if len(misfits) > SHORT_LIST and misfit_rows > (1 - NEARLY_ALL) * rows:
+                    return False
+        if not misfits:
+            return rows > 0
+        fitting = len(self.present) - len(misfits)
+        is_common = max(misfits) >= max(FEWEST_MEANT_ROWS, _LEAST_SCALE_SHARE * rows)
+        if fitting <= LONGEST_SCALE and is_common:
+            return False  # a list of categories, such as 0, 1, 2, 3+ or yes, no, maybe
+        return (
+            misfit_rows <= (1 - NEARLY_ALL) * rows
+            or fitting > max(SHORT_LIST, 2 * len(misfits))
+            or (len(misfits) <= _MOST_SLIPS and misfit_rows < rows / 2)
         )
-        return self.leave_out("a stray value")
+
+    def stray_error(self, stray: Cell, fault: str) -> LifebeltError:
+        """`fault` follows the stray's text, as in "is no date"."""
+        drop = self.reporter.option("drop", self.name)
+        missing = self.reporter.option("missing", as_text(stray).strip())
+        return self.error(
+            stray,
+            f"{excerpt(stray)} {fault}. If it means no value, give {missing}. Otherwise correct "
+            f"it, or give {self.type_option('category')} or {drop}",
+        )
 
     def type_option(self, kind: str) -> str:
         """How the user would say that this column is of `kind`."""
@@ -132,11 +160,14 @@ class TrainingColumn:
         return Verdict(f"left out: {reason}", names_rows=reason in ("row index", "identifier"))
 
 
+def missing_note(column: str, words: Sequence[str], rows: int) -> str:
+    shown = listing(map(excerpt, words), 3)
+    return f"The column {excerpt(column)} reads {shown} as missing, in {rows:,} rows."
+
+
 @dataclass(frozen=True)
 class Declined:
-    """A column is not of this kind. A `reason` is given if the user may have expected it to be."""
-
-    reason: str | None = None
+    """A column is not of this kind."""
 
 
 @dataclass(frozen=True)

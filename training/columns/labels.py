@@ -9,8 +9,8 @@ import numpy as np
 from lifebelt.model.errors import LifebeltError
 from lifebelt.model.records.columns import Factored
 from lifebelt.model.records.fields import TRUTH, category_key
+from lifebelt.model.records.missing import is_missing
 from lifebelt.model.records.names import squash
-from lifebelt.model.records.numbers import is_missing
 from lifebelt.model.reporter import Reporter
 from lifebelt.model.values import Floats
 from lifebelt.model.wording import as_text, excerpt, listing
@@ -76,8 +76,8 @@ def _count_outcomes(column: Factored) -> tuple[Counter[str], dict[str, Cell]]:
         key = category_key(cell)
         cells.setdefault(key, cell)
         counts[key] += count
-    # "None" may be a real outcome, so such a word means "no label" only if two others remain.
-    for key in sorted(filter(is_missing, counts), key=lambda key: key == "none"):
+    # "None" or "-" may be a real outcome, so it means "no label" only if two others remain.
+    for key in sorted(filter(is_missing, counts), key=lambda key: key in ("none", "-")):
         if len(counts) > 2:
             del counts[key]
     return counts, cells

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from lifebelt.model.kinds.input import Input
 from lifebelt.model.metrics import Metrics
-from lifebelt.model.records.numbers import is_missing
+from lifebelt.model.records.missing import is_missing
 from lifebelt.model.reporter import Reporter
 from lifebelt.model.values import Floats
 from lifebelt.model.wording import excerpt

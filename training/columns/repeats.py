@@ -6,7 +6,8 @@ from collections.abc import Collection, Mapping
 import numpy as np
 from scipy.special import pdtr as poisson_cdf
 
-from lifebelt.model.records.numbers import POINT, is_missing
+from lifebelt.model.records.missing import is_missing
+from lifebelt.model.records.numbers import POINT
 from lifebelt.model.reporter import Reporter
 from lifebelt.model.values import Floats
 from lifebelt.model.wording import excerpt

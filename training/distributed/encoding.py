@@ -14,11 +14,9 @@ from lifebelt.tables.dialect import Dialect
 from lifebelt.tables.records import FILLED, RefusedRows
 from lifebelt.tables.table import Table
 from lifebelt.training.dataset import Dataset, Rows
+from lifebelt.training.fitting.boosting import FEWEST_MISSING, ROWS_BINNED
 from lifebelt.training.kinds import typical
 from lifebelt.training.loading.prepare import Encoded, Roles, prepare
-
-_ROWS_BINNED = 200_000  # at most, by LightGBM's default
-_FEWEST_MISSING = 12  # expected among those rows, for it to be sure that they hold one
 
 
 @dataclass(frozen=True)
@@ -35,7 +33,7 @@ def with_rare_gaps_filled(sample: Dataset, rows_a_worker: float) -> Schema:
     """LightGBM bins a column by one worker's rows. If those have no gap, it reads gaps as 0."""
     schema = sample.schema
     codes, inputs = schema.codes(sample.matrix), schema.own_inputs()
-    least_share = _FEWEST_MISSING / min(_ROWS_BINNED, rows_a_worker)
+    least_share = FEWEST_MISSING / min(ROWS_BINNED, rows_a_worker)
     features = tuple(
         each.model_copy(update={"fill": typical(each, codes[each.name])})
         if inputs[each.name].encoding == "value"

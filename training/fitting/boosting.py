@@ -28,6 +28,8 @@ _FIXED: Parameters = {
     "num_threads": 1,  # see cores.py
     "force_col_wise": True,  # or LightGBM picks a layout by timing, which varies between runs
 }
+ROWS_BINNED = 200_000  # at most, by LightGBM's default
+FEWEST_MISSING = 12  # expected among those rows, for it to be sure that they hold one
 _DIRECTIONS = {"increasing": 1, "decreasing": -1, None: 0}
 _ROUNDER = 1.5 * 2**26  # adding and then subtracting this rounds to a multiple of 2**-26
 
@@ -42,6 +44,16 @@ def all_parameters(schema: Schema, chosen: Parameters, seed: int) -> dict[str, V
 
 def categorical_columns(schema: Schema) -> list[int]:
     return [place for place, each in enumerate(schema.column_inputs()) if each.encoding == "native"]
+
+
+def _sample_with_gaps(columns: Floats, parameters: Parameters) -> Parameters:
+    """LightGBM bins a column by a sample of rows. If that has no gap, it reads gaps as 0."""
+    usual = int(parameters.get("bin_construct_sample_cnt", ROWS_BINNED))
+    gaps = np.isnan(columns).sum(axis=0)
+    if len(columns) <= usual or not gaps.any():
+        return {}
+    needed = FEWEST_MISSING * len(columns) // int(gaps[gaps > 0].min())
+    return {"bin_construct_sample_cnt": max(usual, needed)}
 
 
 class Boosting:
@@ -60,6 +72,7 @@ class Boosting:
         self._parameters = all_parameters(train.schema, parameters, seed)
         is_linear = self._parameters.pop("linear", False)
         columns = self._schema.columns(train.matrix)
+        self._parameters |= _sample_with_gaps(columns, parameters)
         self._ranks: Ranks | None = None
         if parameters.get("extra_trees"):
             self._ranks = Ranks(columns, self._schema.column_inputs())

@@ -6,7 +6,7 @@ from lifebelt.model.kinds import AnyFeature
 from lifebelt.model.kinds.feature import Feature
 from lifebelt.model.schema import Example, Schema
 from lifebelt.model.values import Floats, Value
-from lifebelt.training.columns.column import TrainingColumn, Verdict
+from lifebelt.training.columns.column import TrainingColumn, Verdict, missing_note
 from lifebelt.training.columns.one_hot import one_hot_sets
 from lifebelt.training.dataset import Learner
 from lifebelt.training.kinds import boolean, category, date, number, text
@@ -23,19 +23,25 @@ _KINDS = {
 
 def judge(column: TrainingColumn, told: str | None) -> Verdict:
     """`told` is the kind that the user says the column is, which overrides any judgement."""
-    if told is not None:
-        kind = _KINDS[told]
-        if column.counts if kind.keeps_missing_words else column.present:
-            return kind.build(column)
-        column.warn(f"has no value, so it cannot be a {told}")
-        return column.leave_out("empty")
-    for kind in _KINDS.values():
-        answer = kind.recognise(column)
-        if isinstance(answer, Verdict):
-            return answer
-        if answer.reason:
-            column.warn(f"is read as text, because {answer.reason}")
-    raise AssertionError("a category takes any column")
+    verdict = _recognise(column) if told is None else _build(column, told)
+    feature = verdict.feature
+    if feature and feature.spelling.missing and not _KINDS[feature.kind].keeps_missing_words:
+        rows = column.counts.total() - sum(column.present.values())
+        column.reporter.note(missing_note(column.name, feature.spelling.missing, rows))
+    return verdict
+
+
+def _recognise(column: TrainingColumn) -> Verdict:
+    answers = (kind.recognise(column) for kind in _KINDS.values())
+    return next(each for each in answers if isinstance(each, Verdict))
+
+
+def _build(column: TrainingColumn, told: str) -> Verdict:
+    kind = _KINDS[told]
+    if column.counts if kind.keeps_missing_words else column.present:
+        return kind.build(column)
+    column.warn(f"has no value, so it cannot be a {told}")
+    return column.leave_out("empty")
 
 
 def learner_for(feature: Feature, column: TrainingColumn) -> Learner | None:

@@ -5,20 +5,21 @@ from itertools import combinations
 from lifebelt.model.kinds.boolean import BooleanFeature
 from lifebelt.model.kinds.feature import Spelling
 from lifebelt.model.records.fields import TRUTH, category_key
-from lifebelt.model.records.numbers import is_missing
-from lifebelt.model.wording import as_text, excerpt
+from lifebelt.model.wording import as_text
 from lifebelt.training.columns.column import SHORT_LIST, Declined, Kind, TrainingColumn, Verdict
 
 _STANDARD_ERRORS = 3
 
 
 def recognise(column: TrainingColumn) -> Verdict | Declined:
-    if column.bare_numbers is not None or len(column.counts) > SHORT_LIST:
+    if column.bare_numbers is not None or len(column.present) > SHORT_LIST:
         return Declined()
     keys = {category_key(cell) for cell in column.counts}
+    answers = keys & TRUTH.keys()
     # Beside yes and no, "None" is more likely a third answer than a gap.
-    answers = {key for key in keys if key == "none" or not is_missing(key)}
-    if answers == {"0", "1"} or {TRUTH.get(key) for key in answers} != {True, False}:
+    if "none" in keys or answers == {"0", "1"} or {TRUTH[key] for key in answers} != {True, False}:
+        return Declined()
+    if not column.is_of_kind(lambda cell: category_key(cell) in TRUTH):
         return Declined()
     # Y and T may both mean yes, or be two of several codes. Only the outcomes can tell.
     outcomes = column.outcomes_by(category_key)
@@ -33,8 +34,7 @@ def build(column: TrainingColumn) -> Verdict:
     for cell in sorted(column.present, key=lambda cell: -column.counts[cell]):
         truth = TRUTH.get(category_key(cell))
         if truth is None:
-            advice = f"Correct it, or give {column.type_option('category')}"
-            raise column.error(cell, f"{excerpt(cell)} is neither yes nor no. {advice}")
+            raise column.stray_error(cell, "is neither yes nor no")
         written.setdefault(truth, as_text(cell).strip())
     spelling = Spelling(
         missing=column.missing_words,

@@ -13,7 +13,7 @@ from lifebelt.training.columns.column import Kind, TrainingColumn, Verdict
 
 MOST_ONE_HOT = 8  # more categories than this get LightGBM's categorical splits
 
-_KEPT_BY_PANDAS = ("?", "none", "\\N")
+_NULLED_BY_PANDAS = ("NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "None")
 _STANDARD_ERRORS = 4  # between two spellings' outcome rates, for them to stay apart
 
 
@@ -47,7 +47,7 @@ def _feature(column: TrainingColumn) -> CategoryFeature:
     categories = _find_categories(column)
     # pandas turns the category "NA" into null. If training had no blanks, null must mean that word.
     words = () if column.has_blanks else tuple(w for w in column.missing_words if w in categories)
-    nulled_by_pandas = sorted(words, key=lambda word: word in _KEPT_BY_PANDAS)
+    nulled_by_pandas = sorted(words, key=lambda word: word not in _NULLED_BY_PANDAS)
     return CategoryFeature(
         name=column.name,
         categories=categories,

@@ -16,6 +16,7 @@ from lifebelt.model.records.dates import (
     DayOrder,
     ambiguous_zone,
     date_part,
+    may_lack_year,
     month_number,
     on_day_of_month,
     read_date,
@@ -41,6 +42,7 @@ _UNPADDED_TIME = re.compile(r"\s*\d:\d\d\s*")
 _FEWEST_UNPADDED_TIMES = 12
 # 09:00-11:00 is either a range, or a time with an offset.
 _RANGE = re.compile(r"(?<![:\d])(\d\d?):(\d\d) ?- ?(\d\d):?(\d\d)\s*$")
+_MONTH_AND_YEAR = re.compile(r"\s*[a-zA-Z]{3,9}\.?[-, /]+\d\d\s*")
 _FEWEST_MONTHS = 4  # distinct dates; fewer may share their day of the month by chance
 # Fixed years, so that a table gives the same model whenever it is trained.
 _LATEST_BIRTH, _LATEST_MIDDLE = 2030, 2035
@@ -53,19 +55,15 @@ def recognise(column: TrainingColumn) -> Verdict | Declined:
         return Declined()
     if list(column.present.values()) == [len(column.cells)]:
         return column.leave_out("constant")
-    kind = "time" if _nearly_all(column, _is_time) else "date"
-    is_readable = _is_time if kind == "time" else _is_date_in_some_order
-    for cell in column.present:
-        if zone := ambiguous_zone(as_text(cell)):
-            column.warn(f"is left out. In {excerpt(cell)}, {_zone_advice(zone)}")
-            return column.leave_out("an ambiguous time zone")
-        if not is_readable(as_text(cell)):
-            return column.leave_out_for(cell, kind)
-    return build(column)
+    return _verdict(column, feature_of(column))
 
 
 def build(column: TrainingColumn) -> Verdict:
-    feature = feature_of(column)
+    """To say that Jan-24 is a date is to say that it is a month, as spreadsheets write one."""
+    return _verdict(column, feature_of(column, has_months=True))
+
+
+def _verdict(column: TrainingColumn, feature: DateFeature) -> Verdict:
     first_year = feature.spelling.first_year
     years = first_year and f"two-digit years are {first_year} to {first_year + 99}"
     if years:
@@ -107,7 +105,7 @@ def _with_parts(feature: DateFeature, parts: tuple[DatePart, ...]) -> Dates:
 def holds_dates(column: TrainingColumn) -> bool:
     if column.bare_numbers is not None:
         return _are_compact_dates(column.bare_numbers)
-    if not column.present or not (_nearly_all(column, _is_date) or _holds_times(column)):
+    if not column.present or not (_holds(column, _is_date) or _holds_times(column)):
         return False
     return not _holds_ranges(column)
 
@@ -117,7 +115,7 @@ def _holds_ranges(column: TrainingColumn) -> bool:
     found = [match for cell in column.present if (match := _RANGE.search(as_text(cell)))]
     clocks = [tuple(map(int, match.groups())) for match in found]
     forwards = sum(clock[:2] < clock[2:] for clock in clocks)
-    is_short_list = len(column.present) <= SHORT_LIST and _nearly_all(column, _is_time)
+    is_short_list = len(column.present) <= SHORT_LIST and _holds(column, _is_time)
     return bool(found) and (is_short_list or forwards > NEARLY_ALL * len(column.present))
 
 
@@ -132,7 +130,7 @@ def _are_compact_dates(numbers: Floats) -> bool:
 def _is_date(text: str) -> bool:
     if _is_date_in_some_order(text):
         return not _LOOKALIKE.fullmatch(text)
-    return ambiguous_zone(text) is not None
+    return ambiguous_zone(text) is not None or may_lack_year(text)
 
 
 def _is_date_in_some_order(text: str) -> bool:
@@ -147,21 +145,30 @@ def _holds_times(column: TrainingColumn) -> bool:
     is_short_list = len(column.present) < _FEWEST_UNPADDED_TIMES
     if is_short_list and any(_UNPADDED_TIME.fullmatch(as_text(cell)) for cell in column.present):
         return False
-    return _nearly_all(column, _is_time)
+    return _holds(column, _is_time)
 
 
-def _nearly_all(column: TrainingColumn, fits: Callable[[str], bool]) -> bool:
-    misfits_allowed = (1 - NEARLY_ALL) * sum(column.present.values())
-    for cell, rows in column.present.items():
-        if not fits(as_text(cell)):
-            misfits_allowed -= rows
-            if misfits_allowed < 0:
-                return False
-    return True
+def _holds(column: TrainingColumn, fits: Callable[[str], bool]) -> bool:
+    return column.is_of_kind(lambda cell: fits(as_text(cell)))
 
 
-def feature_of(column: TrainingColumn) -> DateFeature:
-    is_time = _nearly_all(column, _is_time)
+def _check_years(column: TrainingColumn, has_months: bool) -> None:
+    """Jan 31 is a day with no year, unless a value such as Jan 85 shows that all are months."""
+    texts = [cell for cell in column.present if isinstance(cell, str)]
+    doubts = list(filter(may_lack_year, texts))
+    if not doubts or any(_MONTH_AND_YEAR.fullmatch(t) and not may_lack_year(t) for t in texts):
+        return
+    advice = f"Write the years in full, or give {column.type_option('category')}"
+    if all(_MONTH_AND_YEAR.fullmatch(text) and "-" in text for text in doubts):
+        if has_months:
+            return
+        advice += f". If each is a month and its year, give {column.type_option('date')}"
+    raise column.error(doubts[0], f"{excerpt(doubts[0])} may be a day with no year. {advice}")
+
+
+def feature_of(column: TrainingColumn, has_months: bool = False) -> DateFeature:
+    _check_years(column, has_months)
+    is_time = _holds(column, _is_time)
     order = None if is_time else _day_order(column)
     first_year = _first_year(column)
     readings = []
@@ -169,13 +176,10 @@ def feature_of(column: TrainingColumn) -> DateFeature:
         text = as_text(cell)
         seconds = read_time(text) if is_time else read_date(text, order, first_year)
         if seconds is None and (zone := ambiguous_zone(text)):
-            raise column.error(cell, f"in {excerpt(cell)}, {_zone_advice(zone)}")
+            drop = column.reporter.option("drop", column.name)
+            raise column.error(cell, f"in {excerpt(cell)}, {_zone_advice(zone)}, or give {drop}")
         if seconds is None:
-            raise column.error(
-                cell,
-                f"{excerpt(cell)} is no {'time' if is_time else 'date'}. Correct it, blank it if "
-                f"it is missing, or give {column.type_option('category')}",
-            )
+            raise column.stray_error(cell, "is no time" if is_time else "is no date")
         readings.append(seconds)
 
     moments = np.array(readings)

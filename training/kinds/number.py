@@ -9,6 +9,7 @@ import numpy as np
 
 from lifebelt.model.kinds.feature import Feature, Spelling
 from lifebelt.model.kinds.number import NumberFeature
+from lifebelt.model.records.fields import TRUTH, category_key
 from lifebelt.model.records.numbers import COMMA, POINT, read_number
 from lifebelt.model.records.units import is_currency, same_unit, split_unit
 from lifebelt.model.reporter import Reporter
@@ -20,6 +21,8 @@ from lifebelt.tables.dialect import Dialect
 from lifebelt.tables.table import Table
 from lifebelt.training.columns import identifiers
 from lifebelt.training.columns.column import (
+    FEWEST_MEANT_ROWS,
+    LONGEST_SCALE,
     NEARLY_ALL,
     SHORT_LIST,
     Declined,
@@ -29,15 +32,11 @@ from lifebelt.training.columns.column import (
 )
 from lifebelt.training.columns.layout import layout_of
 
-_LONGEST_SCALE = 12  # distinct numbers in a scale such as 0, 1, 2, 3+
-_FEWEST_MEANT_ROWS = 3  # a word in fewer rows than this is a mistake
-_LEAST_SCALE_SHARE = 0.01  # in a scale, so is a word in a smaller share of the rows
-_MOST_SLIPS = 3  # so few distinct words may all be mistakes, however many rows they fill
-
 _LETTER_CODE = re.compile(r"[^\W\d]+-?\d[\w.]*")
 _POSTCODE_WITH_SUFFIX = re.compile(r"\d{5}[- ]\d{3,4}")  # 94110-2691
-_CAPITAL = re.compile("[A-Z]")  # in a short list, 4G or 3A is more likely a name than an amount
 _INFINITE = re.compile(r"\s*[+-]?(inf|infinity|\u221e)\s*", re.IGNORECASE)
+_CAPITAL = re.compile("[A-Z]")  # in a short list, 4G or 3A is more likely a name than an amount
+_IS_INFINITE = "is infinite, which no model can learn from"
 
 Reading = tuple[float, str | None]  # a cell's number and unit
 
@@ -56,6 +55,20 @@ def build(column: TrainingColumn) -> Verdict:
         return _feature(column, column.bare_numbers, None)
     readings = _readings(column)
     return _feature(column, _numbers(column, readings), _main_unit(column, readings))
+
+
+def refuse_words(column: TrainingColumn) -> None:
+    """For a column that the user says holds numbers."""
+    if column.bare_numbers is None:
+        readings = _readings(column)
+        for cell in column.present:
+            if cell not in readings and category_key(cell) not in TRUTH:
+                raise _stray_error(column, cell, None)
+
+
+def _build_as_told(column: TrainingColumn) -> Verdict:
+    refuse_words(column)
+    return build(column)
 
 
 def fit(feature: Feature, codes: Floats) -> dict[str, Any]:
@@ -146,17 +159,14 @@ def _judge_written(column: TrainingColumn) -> Verdict | Declined:
     }
     if not words:
         return _judge_numbers(column, _numbers(column, readings), unit)
-    answer = _judge_words(column, words, unit)
-    if isinstance(answer, Verdict):
-        return answer
+    if _are_codes(column, words):
+        return Declined()
     if len(column.present) > SHORT_LIST and len(readings) == len(column.present):
         units = listing(dict.fromkeys(each or "none" for _, each in readings.values()), 3)
-        column.warn(
-            f"is left out, since its numbers have several units: {units}. Convert them to one, "
-            f"or give {column.type_option('category')}"
-        )
-        return column.leave_out("numbers with several units")
-    return answer
+        raise column.stray_error(next(iter(words)), f"is in another unit: the column has {units}")
+    if column.is_of_kind(lambda cell: cell not in words):
+        raise _stray_error(column, next(iter(words)), unit)
+    return Declined()
 
 
 def _readings(column: TrainingColumn) -> dict[Cell, Reading]:
@@ -199,60 +209,32 @@ def _fits(reading: Reading | None, unit: str | None) -> bool:
     return same_unit(own_unit, unit)
 
 
-def _judge_words(
-    column: TrainingColumn, words: Mapping[Cell, int], unit: str | None
-) -> Verdict | Declined:
-    """For numbers mixed with `words`, which may be meant, or may be typing mistakes.
-
-    A mistake among amounts leaves the column out. Among bare numbers it stops training.
-    """
-    rows = sum(column.present.values())
-    numeric_rows = rows - sum(words.values())
-    figures = len(column.present) - len(words)  # distinct numbers
-    if numeric_rows <= rows / 2 and figures <= max(SHORT_LIST, 2 * len(words)):
-        return Declined()
-    for word in words:
-        if _INFINITE.fullmatch(as_text(word)):
-            raise _infinite_error(column, word)
-
-    # A scale (0, 1, 2, 3+) or a set of codes (401, V57) has a word too common to be a mistake.
-    commonest = max(words.values())
-    if figures <= _LONGEST_SCALE:
-        are_meant = commonest >= max(_FEWEST_MEANT_ROWS, _LEAST_SCALE_SHARE * rows)
-    else:
-        are_codes = all(_LETTER_CODE.fullmatch(as_text(word).strip()) for word in words)
-        are_meant = are_codes and commonest >= _FEWEST_MEANT_ROWS
-    are_meant |= identifiers.is_named_like_a_code(column.name) or all(
-        _POSTCODE_WITH_SUFFIX.fullmatch(as_text(word).strip()) for word in words
+def _are_codes(column: TrainingColumn, words: Mapping[Cell, int]) -> bool:
+    """Whether the `words` among its numbers show that all are codes, as in 401 and V57."""
+    texts = [as_text(word).strip() for word in words]
+    is_long_list = len(column.present) - len(words) > LONGEST_SCALE
+    are_meant = is_long_list and max(words.values()) >= FEWEST_MEANT_ROWS
+    return (
+        (are_meant and all(map(_LETTER_CODE.fullmatch, texts)))
+        or all(map(_POSTCODE_WITH_SUFFIX.fullmatch, texts))
+        or identifiers.is_named_like_a_code(column.name)
     )
-    if not are_meant and (numeric_rows >= NEARLY_ALL * rows or len(words) <= _MOST_SLIPS):
-        word = next(iter(words))
-        if unit:
-            return column.leave_out_for(word, f"number in {excerpt(unit)}")
-        raise column.error(
-            word,
-            f"{excerpt(word)} is no number, though {numeric_rows:,} of the column's {rows:,} "
-            "values are. Correct it, blank it if it is missing, or leave the column out with "
-            f"{column.reporter.option('drop')}. If they are all codes, give "
-            f"{column.type_option('category')}",
-        )
-    return Declined(f"beside its numbers it holds {listing(words, 3)}")
 
 
-def _infinite_error(column: TrainingColumn, cell: Cell) -> Exception:
-    advice = "Blank it if it is missing, or put a large number in its place"
-    return column.error(
-        cell, f"{excerpt(cell)} is infinite, which no model can learn from. {advice}"
-    )
+def _stray_error(column: TrainingColumn, cell: Cell, unit: str | None) -> Exception:
+    if _INFINITE.fullmatch(as_text(cell)):
+        return column.stray_error(cell, _IS_INFINITE)
+    return column.stray_error(cell, f"is no number in {excerpt(unit)}" if unit else "is no number")
 
 
 def _feature(column: TrainingColumn, numbers: Floats, unit: str | None) -> Verdict:
     if np.isinf(numbers).any():
-        raise _infinite_error(column, column.factored[int(np.isinf(numbers).argmax())])
+        cell = column.factored[int(np.isinf(numbers).argmax())]
+        raise column.stray_error(cell, _IS_INFINITE)
     is_flag = not unit and np.isin(numbers[~np.isnan(numbers)], (0, 1)).all()
     # Check for words first, since listing a large column's distinct cells takes much memory.
     gaps = column.cells.take(np.flatnonzero(np.isnan(numbers)))
-    has_words = len(gaps.rows_matching(r"^[^\d]*[^\d\s][^\d]*$")) > 0
+    has_words = len(gaps.rows_matching(r"\S")) > 0
     spelling = Spelling(
         unit=unit,
         missing=column.missing_words if has_words else (),
@@ -262,4 +244,4 @@ def _feature(column: TrainingColumn, numbers: Floats, unit: str | None) -> Verdi
     return Verdict(f"number (in {unit})" if unit else "number", feature)
 
 
-KIND = Kind(recognise, build, fit)
+KIND = Kind(recognise, _build_as_told, fit)

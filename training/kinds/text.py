@@ -13,7 +13,7 @@ from sklearn.preprocessing import normalize
 from threadpoolctl import threadpool_limits
 
 from lifebelt.model.kinds.text import TextFeature
-from lifebelt.model.records.numbers import is_missing
+from lifebelt.model.records.missing import is_missing_text
 from lifebelt.model.records.words import LONGEST_TEXT, words_in
 from lifebelt.model.values import Floats
 from lifebelt.model.wording import as_text
@@ -52,7 +52,7 @@ class WordLearner:
     @classmethod
     def of(cls, column: TrainingColumn) -> "WordLearner":
         cells = column.factored.distinct
-        is_blank = np.array(list(map(is_missing, cells)))
+        is_blank = np.array(list(map(is_missing_text, cells)))
         texts = [
             "" if blank else as_text(cell) for cell, blank in zip(cells, is_blank, strict=True)
         ]

@@ -31,7 +31,8 @@ def load_training(
 ) -> Encoded:
     """With no target, the table holds passengers. `sampled` is its share of a larger table."""
     if options.target is None:
-        for name in ("positive", "drop", "types", "group", "time", "weight", "true_rate", "cost"):
+        columns = ("drop", "types", "missing", "group", "time", "weight", "cost")
+        for name in ("positive", "true_rate", *columns):
             if getattr(options, name):
                 raise OptionError(name, f"is for your own table; add {reporter.option('target')}")
         encoded = load_passengers(source, Selection.for_training(options), reporter)

@@ -7,7 +7,8 @@ import numpy as np
 
 from lifebelt.model.errors import LifebeltError
 from lifebelt.model.kinds.feature import Spelling
-from lifebelt.model.records.dates import read_date
+from lifebelt.model.records.dates import may_lack_year, read_date
+from lifebelt.model.records.missing import MissingWords, is_missing
 from lifebelt.model.records.names import Names
 from lifebelt.model.reporter import Reporter
 from lifebelt.model.schema import Schema
@@ -47,7 +48,9 @@ class Clock:
         self._spelling = fields[known] if known else Spelling()
         self._orders = DayOrders(dialect.given_order)
         self._reporter = reporter
+        self._missing = MissingWords(schema.missing if schema else ())
         self._has_any = False
+        self._stray: LifebeltError | None = None
         self._untimed, self._first_untimed = 0, ""
 
     @classmethod
@@ -93,6 +96,8 @@ class Clock:
                 f"{name} has no date in {column}: {self._first_untimed}. "
                 f"Name a column of dates with {self._reporter.option('time')}."
             )
+        if self._stray and window.has_limit:
+            raise self._stray
         if not rows_in_window and window.has_limit:
             raise LifebeltError(f"{name} has no row {window.in_words()}, by its {column}.")
         if self._untimed:
@@ -109,6 +114,13 @@ class Clock:
         column = chunk.columns[self.column].factored()
         first_year = self._spelling.first_year
         readings = [read_date(as_text(cell), order, first_year) for cell in column.distinct]
+        for cell, seconds in zip(column.distinct, readings, strict=True):
+            if seconds is not None and not first_year and may_lack_year(as_text(cell)):
+                raise self._error(chunk, f"{excerpt(cell)} must have its year in full")
+            if seconds is None and not (self._stray or is_missing(cell) or cell in self._missing):
+                fault = f"{excerpt(cell)} is no date, so it may be in the window or not"
+                advice = "Correct it, or blank it to leave the row out"
+                self._stray = chunk.error(column.first_row(cell), self.column, f"{fault}. {advice}")
         times: Floats = np.array(readings, np.float64)[column.places]
         untimed = np.flatnonzero(np.isnan(times))
         if len(untimed) and not self._untimed:

@@ -1,5 +1,7 @@
 """A table's labels, and whether there are enough of them to train on."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from lifebelt.model.errors import LifebeltError
@@ -9,7 +11,9 @@ from lifebelt.model.reporter import Reporter
 from lifebelt.model.schema import Schema
 from lifebelt.model.values import Floats
 from lifebelt.model.wording import excerpt
+from lifebelt.tables.parsing import blanked
 from lifebelt.tables.table import Table
+from lifebelt.training.columns.column import missing_note
 from lifebelt.training.columns.labels import read_labels
 
 FEWEST_ROWS, FEWEST_OF_EACH = 20, 5
@@ -19,7 +23,17 @@ def labels_for(table: Table, target: str, schema: Schema) -> Floats:
     """The column `target` as 1 for the schema's positive outcome, 0 for the other, or NaN."""
     negative, positive = preset_for(schema).written_outcomes(schema)
     positives, negatives = [positive, schema.positive], [negative, schema.negative]
-    return read_labels(table, table.find_column(target), positives, negatives)
+    name = table.find_column(target)
+    return read_labels(blanked(table.only(name), schema.missing), name, positives, negatives)
+
+
+def without_missing_words(table: Table, words: Sequence[str], reporter: Reporter) -> Table:
+    """Blanks the words of `--missing`, and says how many cells held one."""
+    result = blanked(table, words)
+    for name, cells in table.columns.items() if words else ():
+        if count := result.columns[name].nulls - cells.nulls:
+            reporter.note(missing_note(name, words, count))
+    return result
 
 
 def keep_labelled(table: Table, schema: Schema, reporter: Reporter) -> tuple[Table, Floats]:

@@ -26,7 +26,12 @@ from lifebelt.training.columns.leaks import warn_of_leaks
 from lifebelt.training.columns.repeats import find_entity, group_copies, note_known_shops
 from lifebelt.training.kinds import date, fit_schema, judge, learner_for
 from lifebelt.training.kinds.number import number_features, with_decimal_mark
-from lifebelt.training.loading.labelled import check_size, keep_labelled, with_typed_outcomes
+from lifebelt.training.loading.labelled import (
+    check_size,
+    keep_labelled,
+    with_typed_outcomes,
+    without_missing_words,
+)
 from lifebelt.training.loading.per_row import (
     has_weight,
     read_times,
@@ -48,7 +53,14 @@ def load_own_table(
     _check_header(table, target)
 
     positive, negative = choose_outcomes(table, target, options.positive, reporter)
-    draft = Schema(kind="table", target=target, positive=positive, negative=negative, features=())
+    draft = Schema(
+        kind="table",
+        target=target,
+        positive=positive,
+        negative=negative,
+        features=(),
+        missing=tuple(options.missing),
+    )
     table, labels = keep_labelled(table, draft, reporter)
     draft = with_typed_outcomes(draft, table, labels)
 
@@ -159,7 +171,7 @@ def _read(
     selected = select_rows(source, [target], target, None, selection, reporter)
     if selected.counts:
         reporter.note(selected.counts.in_words())
-    table = selected.table
+    table = without_missing_words(selected.table, options.missing, reporter)
     target = table.find_column(target)
     named = _set_aside(table, target, options, reporter)
     ids = {selected.id_column}

@@ -11,7 +11,7 @@ from lifebelt.model.kinds import AnyFeature
 from lifebelt.model.kinds.date import DateFeature
 from lifebelt.model.kinds.number import NumberFeature
 from lifebelt.model.records.fields import category_key
-from lifebelt.model.records.numbers import is_missing
+from lifebelt.model.records.missing import is_missing
 from lifebelt.model.schema import Example
 from lifebelt.model.values import Floats
 from lifebelt.model.wording import excerpt
@@ -81,6 +81,7 @@ def with_cost_rule(
     feature = number.number_features(schema).get(name)
     if name in schema.names and not feature:
         raise OptionError("cost", f"needs a column of numbers; {excerpt(name)} is not one")
+    number.refuse_words(column)
     feature = feature or number.feature_of(column, dialect)
     amounts = _read(column, feature, dialect, "a cost is an amount")[data.rows]
     if not (amounts > 0).any():

@@ -13,6 +13,7 @@ from lifebelt.model.schema import Schema
 from lifebelt.model.values import Floats
 from lifebelt.model.wording import excerpt
 from lifebelt.tables.dialect import Dialect
+from lifebelt.tables.parsing import blanked
 from lifebelt.tables.records import RefusedRows, TableEncoder, WarningCounts
 from lifebelt.tables.table import Table
 from lifebelt.training.columns.column import TrainingColumn
@@ -59,6 +60,7 @@ def prepare(
     table: Table, schema: Schema, roles: Roles, dialect: Dialect, reporter: Reporter
 ) -> Encoded:
     """Leaves out the rows with no label, no weight or no feature. A bad cell raises."""
+    table = blanked(table, schema.missing)
     labels, rows = np.full(len(table), np.nan), np.arange(len(table))
     if roles.target is not None:
         labels = labels_for(table, roles.target, schema)

@@ -1,6 +1,6 @@
 """The rows that `train` and `evaluate` work on: those in the window, each with its outcome."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -10,6 +10,7 @@ from lifebelt.model.reporter import Reporter
 from lifebelt.model.schema import Schema
 from lifebelt.model.values import Floats
 from lifebelt.tables.dialect import Dialect
+from lifebelt.tables.parsing import blanked
 from lifebelt.tables.periods import ALWAYS, Timing, Window
 from lifebelt.tables.reading import Data, DataSource
 from lifebelt.tables.reading.prediction_log import without_what_ifs
@@ -26,11 +27,12 @@ class Selection:
     timing: Timing
     labels: "Data | None" = None
     label_time: str | None = None
+    missing: Sequence[str] = ()  # training's, while there is no model to keep them
 
     @classmethod
     def for_training(cls, options: TrainingOptions) -> "Selection":
         timing = Timing.of(options.time, options.since, options.until, None)
-        return cls(timing, options.labels, options.label_time)
+        return cls(timing, options.labels, options.label_time, options.missing)
 
     def __post_init__(self) -> None:
         if self.label_time is not None and self.labels is None:
@@ -66,7 +68,7 @@ def select_rows(
     times, is_wanted = None, np.ones(len(table), bool)
     if timing.needs_times or is_timed_join:
         clock = Clock.of(table, timing, schema, dialect, reporter)
-        times = clock.read(table)
+        times = clock.read(blanked(table.only(clock.column), selection.missing))
         is_wanted = window.holds(times)
         clock.check(table.name, window, int(is_wanted.sum()))
     elif (column := find_time_column(table, timing, schema)) and selection.labels is not None:
