@@ -263,3 +263,19 @@ def test_a_lost_worker_is_an_error_and_leaves_no_file(client, small_sample, tmp_
         with pytest.raises(LifebeltError, match=f"worker {lost} was lost"):
             training.result(timeout=30)
     assert not list(tmp_path.iterdir())
+
+
+def test_the_workers_find_a_stray_and_take_the_reading_options(client, small_sample):
+    frame = table(4000)
+    frame["a"] = frame["a"].astype(str).mask(frame.index == 3999, "TBD")
+    frame["joined"] = [f"01/{1 + row % 12:02}/2024" for row in range(len(frame))]
+    options = {"target": "y", "dates": "dmy", "parameters": {"num_iterations": 3}}
+    with pytest.raises(lifebelt.LifebeltError, match="missing='TBD'"):
+        lifebelt.train(spread(frame), **options)
+    model, _ = with_warnings(lifebelt.train, spread(frame), missing="TBD", **options)
+    features = {each["name"]: each for each in model.describe()["features"]}
+    assert (features["a"]["type"], features["joined"]["dates"]["latest"]) == (
+        "number",
+        "2024-12-01",
+    )
+    assert model.predict({"a": "TBD", "b": 1}) == model.predict({"b": 1})
