@@ -274,8 +274,6 @@ def test_the_workers_find_a_stray_and_take_the_reading_options(client, small_sam
         lifebelt.train(spread(frame), **options)
     model, _ = with_warnings(lifebelt.train, spread(frame), missing="TBD", **options)
     features = {each["name"]: each for each in model.describe()["features"]}
-    assert (features["a"]["type"], features["joined"]["dates"]["latest"]) == (
-        "number",
-        "2024-12-01",
-    )
+    assert features["a"]["type"] == "number"
+    assert features["joined"]["dates"]["latest"] == "2024-12-01"
     assert model.predict({"a": "TBD", "b": 1}) == model.predict({"b": 1})
