@@ -5,18 +5,22 @@ import secrets
 import shutil
 import stat
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
 from lifebelt.model.errors import LifebeltError, OptionError
 
+_FIRST_BYTE = {".json": b"{", ".html": b"<"}
 
-def check_distinct(outputs: Mapping[str, object], inputs: Mapping[str, object]) -> None:
-    """Refuses an output on or inside an input, or two outputs to one file.
+
+def check_distinct(
+    outputs: Mapping[str, object], inputs: Mapping[str, object], **endings: str
+) -> None:
+    """Refuses an output on or inside an input, two outputs to one file, or a foreign file.
 
     `outputs` is keyed by option, and `inputs` by what a message calls each. A value that is no
-    path, such as None or a DataFrame, is skipped.
+    path, such as None or a DataFrame, is skipped. `endings` gives the format that an option writes.
     """
     taken: dict[object, str] = {}  # by identity: why nothing may be written there
     for role, path in _paths(inputs):
@@ -32,6 +36,20 @@ def check_distinct(outputs: Mapping[str, object], inputs: Mapping[str, object]) 
             if place and place in taken:
                 raise OptionError(option, f"{taken[place]}. Write somewhere else")
         taken[_identity(path)] = "is the same file as another output"
+        if ending := endings.get(option):
+            _check_replaceable(option, path, ending)
+
+
+def _check_replaceable(option: str, path: Path, ending: str) -> None:
+    """A file with another ending, such as crm.db, is replaced only if it is in our format."""
+    with suppress(OSError):  # writing reports it
+        if path.suffix.lower() in ("", ending) or _is_stream(path):
+            return
+        with path.open("rb") as file:
+            if file.read(1) not in (b"", _FIRST_BYTE[ending]):
+                raise OptionError(
+                    option, f"would replace a file of another format; end it in {ending}"
+                )
 
 
 def _paths(given: Mapping[str, object]) -> Iterator[tuple[str, Path]]:

@@ -66,7 +66,7 @@ def run_import(
     """The whole of an import, for Python and the command line alike."""
     from lifebelt.training.importing.importer import import_model
 
-    check_distinct({"out": out}, {"DATA": sample.data, "the booster": booster})
+    check_distinct({"out": out}, {"DATA": sample.data, "the booster": booster}, out=".json")
     model = Model(file.dump(import_model(booster, sample, options, init_score, reporter)))
     if out:
         model.save(out)

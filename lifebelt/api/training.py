@@ -106,7 +106,10 @@ def run_training(
     from lifebelt.training.trainer import measure
 
     check_distinct(
-        {"out": out, "report": report}, {"DATA": source.data, "the outcomes": options.labels}
+        {"out": out, "report": report},
+        {"DATA": source.data, "the outcomes": options.labels},
+        out=".json",
+        report=".html",
     )
     with ExitStack() as outputs:
         # Opened first, so that a path that cannot be written fails before the work and not after.

@@ -24,7 +24,9 @@ def measure_drift(
     report: Path | None,
     reporter: Reporter,
 ) -> DriftOverTime:
-    check_distinct({"report": report}, {"DATA": source.data, "the model file": predictor.path})
+    check_distinct(
+        {"report": report}, {"DATA": source.data, "the model file": predictor.path}, report=".html"
+    )
     whole, models, every = Tally(predictor), LoggedModels(), timing.every
     tallies: dict[float, Tally] = defaultdict(lambda: Tally(predictor))
     for chunk, batch, times, weights in read_chunks(predictor, source, timing, reporter):

@@ -51,7 +51,7 @@ def evaluate(
         "the model file": predictor.path,
         "the other model": against and against.path,
     }
-    check_distinct({"report": options.report}, inputs)
+    check_distinct({"report": options.report}, inputs, report=".html")
     predictors = [predictor, against] if against else [predictor]
     rows = read_rows(predictors, source, options.selection, options.weight, options.group, reporter)
     by_period = dict(rows_by_period(rows.times, every)) if every and rows.times is not None else {}

@@ -1,7 +1,7 @@
 """The columns that scoring adds to a table. They follow from the fields of `Predictions`."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, get_origin
 
 import numpy as np
@@ -13,9 +13,9 @@ from lifebelt.model.json_text import to_json
 from lifebelt.model.options import Options
 from lifebelt.model.predictions import FIELDS
 from lifebelt.model.records.names import fold
-from lifebelt.model.reporter import Reporter
 from lifebelt.model.schema import Schema
-from lifebelt.model.wording import listing
+from lifebelt.tables.cells import Cells
+from lifebelt.tables.lookahead import held_until
 from lifebelt.tables.table import Table
 
 Answers = Mapping[AnswerField[Any], Any]  # by field: a column, with a value per valid row
@@ -82,20 +82,19 @@ Scored = tuple[Table, Results | None]  # some rows of a table, and any results t
 Flat = tuple[Table, Arrays]
 
 
-def flatten(parts: Iterable[Scored], reporter: Reporter) -> Iterator[Flat]:
-    """Keeps to the first part's columns, for formats that cannot add one later, as JSON can."""
-    kept: list[str] = []
-    seen: set[str] = set()
-    for rows, results in parts:
-        if not seen:
-            kept = list(rows.columns)
-        elif late := [name for name in rows.columns if name not in seen]:
-            reporter.warn(
-                f"These keys first appear after the header was written, so the output lacks them: "
-                f"{listing(late)}. Write to a .jsonl file to keep them."
-            )
-        seen.update(rows.columns)
-        yield rows.only(*kept), with_free_names(results.flat() if results else {}, kept)
+def flatten(parts: Iterable[Scored]) -> Iterator[Flat]:
+    """Gives each part the same columns. Records of JSON wait on disk until every key is known."""
+    names: dict[str, None] = {}
+
+    def has_every_column(part: Flat) -> bool:
+        names.update(dict.fromkeys(part[0].columns))
+        return not part[0].origin.gains_columns
+
+    flat = ((rows, results.flat() if results else {}) for rows, results in parts)
+    for rows, added in held_until(has_every_column, flat):
+        blank = Cells(pa.nulls(len(rows)))
+        columns = {name: rows.columns.get(name, blank) for name in names}
+        yield replace(rows, columns=columns), with_free_names(added, names)
 
 
 def with_free_names(added: Mapping[str, Any], taken: Iterable[str]) -> dict[str, Any]:

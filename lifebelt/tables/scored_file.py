@@ -5,6 +5,7 @@ from contextlib import closing
 from pathlib import Path
 
 from lifebelt.model.errors import LifebeltError
+from lifebelt.model.kinds.number import NumberField
 from lifebelt.model.records.encoder import Encoder
 from lifebelt.model.reporter import Reporter
 from lifebelt.model.wording import excerpt
@@ -26,8 +27,11 @@ def score_file(
         for rows, results in scorer.score_chunks(source.chunks(encoder.roles.meanings, reporter)):
             yield (_submission(rows, results, encoder), None) if submission else (rows, results)
 
+    def holds_numbers(column: str) -> bool:
+        return isinstance(encoder.fields.get(encoder.role_of(column) or ""), NumberField)
+
     with closing(parts()) as scored:  # so that the progress bar is gone before any error is shown
-        write_file(scored, out, reporter)
+        write_file(scored, out, holds_numbers)
     scorer.report_warnings()
     model = f"model {scorer.backend.id}"
     if scorer.failed:

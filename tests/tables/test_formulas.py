@@ -38,12 +38,10 @@ def score(model, content, folder):
 @pytest.mark.parametrize("content", [by_openpyxl(), by_xlsxwriter(())], ids=["blank", "zero"])
 def test_an_uncalculated_formula_is_neither_blank_nor_zero(churn, tmp_path, content):
     result = score(churn, content, tmp_path)
-    with pytest.raises(CommandError, match=r"1 of 2 rows.*row 3.*'months'.*got '=B2\*2'"):
+    with pytest.raises(CommandError, match=r"1 of 2 rows.*row 3.*no saved result, in cell B3"):
         result.check()
-    assert "no saved result are read as text (1, from cell B3)" in result.warnings[0]
 
 
 def test_saved_results_are_used_even_if_one_is_zero(churn, tmp_path):
-    result = score(churn, by_xlsxwriter([0], [6]), tmp_path).check()
+    score(churn, by_xlsxwriter([0], [6]), tmp_path).check()
     assert [row["months"] for row in read_csv(tmp_path / "out")] == ["3", "0", "6"]
-    assert not [warning for warning in result.warnings if "Formulas" in warning]

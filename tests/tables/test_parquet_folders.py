@@ -10,7 +10,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import lifebelt
-from lifebelt import LifebeltError, LifebeltWarning
+from lifebelt import LifebeltError
 from tests.commands import run, score_file
 from tests.internals import few_trees
 from tests.samples import fraud_frame
@@ -134,6 +134,7 @@ ONE = {"amount": [1.5]}
             "mixes Parquet, such as a, with other files, such as b.csv",
         ),
         ({"a": ONE, "_delta_log/0.json": b"{}"}, "Delta Lake"),
+        ({"a": ONE, "b.parquet": b""}, "b.parquet has 0 bytes"),
         ({"a": pa.table(ONE)[:0]}, "has no rows"),
         ({"_SUCCESS": b""}, "no Parquet"),
         ({"a.csv": b"amount\n1"}, "no Parquet"),
@@ -146,10 +147,29 @@ def test_a_folder_that_is_not_one_table(trained, tmp_path, parts, message):
     assert not (tmp_path / "out.csv").exists()
 
 
-def test_a_part_of_no_bytes_is_left_out_aloud(trained, tmp_path):
-    write(tmp_path, {"a.parquet": FRAME, "b.parquet": b""})
-    with pytest.warns(LifebeltWarning, match=r"0 bytes: b\.parquet"):
-        trained.drift(tmp_path)
+def test_one_partition_of_a_delta_table_is_refused(trained, tmp_path):
+    write(tmp_path, {"k=1/a": FRAME, "_delta_log/0.json": b"{}"})
+    with pytest.raises(LifebeltError, match="Delta Lake"):
+        trained.drift(tmp_path / "k=1")
+
+
+@pytest.mark.parametrize("within", ["in", "in/k=1"])
+def test_only_a_streams_committed_files_are_read(trained, tmp_path, within):
+    parts = {f"k=1/{name}.parquet": {"amount": [n]} for n, name in enumerate("abc")}
+    for batch, name in (("9.compact", b"a"), ("10", b"c")):
+        parts[f"_spark_metadata/{batch}"] = b'v1\n{"path":"s3://t/k=1/%s.parquet"}' % name
+    write(tmp_path / "in", parts)
+    assert scored(trained, tmp_path / within, tmp_path / "o.parquet")["amount"].to_pylist() == [
+        0,
+        2,
+    ]
+
+
+def test_small_parts_are_written_as_one_row_group(trained, tmp_path):
+    parts = {f"{n}.parquet": {"amount": [n]} for n in range(12)} | {"x._COPYING_": ONE}
+    out = scored(trained, write(tmp_path / "in", parts), tmp_path / "out.parquet")
+    assert out["amount"].to_pylist() == list(range(12))
+    assert pq.read_metadata(tmp_path / "out.parquet").num_row_groups == 1
 
 
 def test_no_output_lands_inside(spark, trained):

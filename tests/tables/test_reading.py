@@ -327,10 +327,3 @@ def test_pythons_nan_in_a_json_array_is_missing(scored, clean):
     records = pd.DataFrame(ROWS).to_dict("records")
     assert "NaN" in json.dumps(records)
     assert scored(json.dumps(records)) == scored(json.dumps(records, indent=1)) == clean
-
-
-@pytest.mark.parametrize(("last_rows", "warnings"), [("Total,,,,900,,,,,\n", 1), ("", 0)])
-def test_a_row_of_totals_gets_a_warning(churn, tmp_path, last_rows, warnings):
-    (tmp_path / "in.csv").write_text(text() + last_rows, encoding="utf-8")
-    result = score_file(churn, tmp_path / "in.csv", tmp_path / "out.csv").check()
-    assert sum("line 252: this row looks like totals" in w for w in result.warnings) == warnings

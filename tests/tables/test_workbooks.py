@@ -100,6 +100,13 @@ def test_dates_are_written_as_dates_if_excel_can_hold_them(churn, tmp_path):
     assert [cell.value for cell in sheet["A"][1:]] == [*typed.values(), *texts]
 
 
+def test_a_code_keeps_its_zero_and_a_quantity_is_a_number(churn, tmp_path):
+    (tmp_path / "in.csv").write_bytes(b'code,note,months\n250.10,"a\r\nb\rc",7.50\n')
+    score_file(churn, tmp_path / "in.csv", tmp_path / "out.xlsx").check()
+    row = openpyxl.load_workbook(tmp_path / "out.xlsx").active[2]
+    assert [cell.value for cell in row[:3]] == ["250.10", "a_x000D_\nb_x000D_c", 7.5]
+
+
 def test_a_percent_stays_one(churn, tmp_path):
     score_file(churn, workbook(tmp_path / "in.xlsx", [0.25], "0%"), tmp_path / "out.xlsx").check()
     cell = openpyxl.load_workbook(tmp_path / "out.xlsx").active["A2"]

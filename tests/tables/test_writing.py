@@ -40,8 +40,8 @@ def test_a_workbook_keeps_text_as_text(model, tmp_path):
     table = write_csv(tmp_path / "in.csv", [{**MAN, "note": note} for note in notes])
     score_file(model, table, tmp_path / "out.xlsx").check()
     cells = openpyxl.load_workbook(tmp_path / "out.xlsx").active["H"][1:]
-    assert [cell.value for cell in cells] == [*notes[:3], 7.5, "a\\x01b", "#N/A"]
-    assert "".join(cell.data_type for cell in cells) == "sssnss"
+    assert [cell.value for cell in cells] == [*notes[:4], "a\\x01b", "#N/A"]
+    assert "".join(cell.data_type for cell in cells) == "ssssss"
 
 
 def test_parquet_keeps_its_types(churn, tmp_path):

@@ -34,7 +34,7 @@ from lifebelt.training.options import TrainingOptions
 def run_job(
     source: DataSource, options: TrainingOptions, reporter: Reporter
 ) -> tuple[Encoded, Fitted]:
-    tasks = reading_tasks(source.data, reporter)
+    tasks = reading_tasks(source.data)
     with connect(options.scheduler) as cluster:
         with reporter.progress("Reading on the workers", None):
             tables, rows = read_on_workers(cluster, tasks)

@@ -10,7 +10,6 @@ import dask
 import numpy as np
 
 from lifebelt.model.errors import LifebeltError, OptionError
-from lifebelt.model.reporter import Reporter
 from lifebelt.model.wording import listing
 from lifebelt.tables.reading.files import check_cell_lengths
 from lifebelt.tables.reading.frames import read_frame
@@ -22,7 +21,7 @@ from lifebelt.training.distributed.cluster import Cluster, Remote
 _ROWS_APART = 2**40  # between partitions' row numbers, since their lengths are not yet known
 
 
-def reading_tasks(data: Any, reporter: Reporter) -> list[Any]:
+def reading_tasks(data: Any) -> list[Any]:
     """A delayed `Table` for each partition. Of a folder, this process reads only the footers."""
     if is_dask_frame(data):
         frames = data.to_delayed()
@@ -30,9 +29,7 @@ def reading_tasks(data: Any, reporter: Reporter) -> list[Any]:
     if isinstance(data, str | os.PathLike) and Path(data).is_dir():
         folder = Path(data).absolute()  # the workers have their own working folders
         if files := parquet_files(folder):
-            return [
-                dask.delayed(_read_part)(each) for each in part_readers(folder, files, reporter)
-            ]
+            return [dask.delayed(_read_part)(each) for each in part_readers(folder, files)]
     raise OptionError("scheduler", "needs DATA to be a folder of Parquet files, or a Dask frame")
 
 

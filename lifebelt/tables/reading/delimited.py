@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import cached_property
 from itertools import chain, islice
 from typing import IO, Any
 
@@ -13,10 +14,22 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from lifebelt.model.errors import LifebeltError
+from lifebelt.model.records.numbers import is_missing
 from lifebelt.model.reporter import Reporter
 from lifebelt.tables.cells import Cells
-from lifebelt.tables.reading.header import SAMPLE_ROWS, column_names, find_header, misfit
+from lifebelt.tables.reading.header import (
+    OPEN_QUOTE,
+    SAMPLE_ROWS,
+    SHORT,
+    find_header,
+    is_word,
+    misfit,
+    read_layout,
+)
+from lifebelt.tables.reading.left_out import SIDE_REMARKS, LeftOut
+from lifebelt.tables.reading.quoting import has_regular_quotes, split_line
 from lifebelt.tables.reading.text import BAD_BYTES, UNDECODED, read_lines
+from lifebelt.tables.reading.tidy import tidy
 from lifebelt.tables.table import (
     LONGEST_LINE,
     MOST_COLUMNS,
@@ -35,21 +48,9 @@ _MOST_LINES_ALIKE_BY_CHANCE = 4  # lines of prose may each have as many separato
 def read_delimited(
     text: IO[str], origin: Origin, expected: Collection[str], reporter: Reporter
 ) -> Iterator[Table]:
-    name = origin.name
-    with _long_cells_allowed(name):
-        reader = _Reader(read_lines(text, name), origin, expected)
-    while True:
-        with _long_cells_allowed(name):
-            chunk = reader.next_chunk()
-        if chunk is None:
-            break
-        if len(chunk):
-            yield chunk
-    if reader.short_rows:
-        reporter.warn(
-            f"{name} has {reader.short_rows:,} rows with fewer cells than its header, the first in "
-            f"line {reader.first_short_line}. Their last cells are read as blank."
-        )
+    with _long_cells_allowed(origin.name):
+        reader = _Reader(read_lines(text, origin.name), origin, expected)
+    return tidy(reader.chunks(), reader.layout, reader.left_out, reporter)
 
 
 @contextmanager
@@ -112,12 +113,9 @@ def _regular_columns(lines: list[str], separator: str, width: int) -> list[Any] 
         ).columns
     except (pa.ArrowInvalid, UnicodeError):
         return None
-    leaves_a_quote_open = len(list(_rows([lines[-1], "\n"], separator))) == 1
-    if len(columns[0]) != len(lines) or leaves_a_quote_open:
+    if len(columns[0]) != len(lines) or not has_regular_quotes(data, separator):
         return None
     if any(pc.any(pc.starts_with(column, " ")).as_py() for column in columns):
-        if b'"' in data:  # Arrow would miss a quote that follows a space
-            return None
         columns = [pc.ascii_ltrim(column, " ") for column in columns]
     has_surplus = any(pc.max(pc.binary_length(column)).as_py() for column in columns[width:])
     # A column with no blank proves that no row is wholly blank.
@@ -132,24 +130,45 @@ class _Reader:
         name = origin.name
         self._unread = lines
         self._ahead = deque(_take_lines(lines, SAMPLE_ROWS))  # lookahead: read, but not yet parsed
-        self.short_rows = 0
-        self.first_short_line = 0
+        self.left_out = LeftOut()
         self._taken = 0  # the number of the last line taken
-        headers = {
-            separator: find_header(_sample_rows(self._ahead, separator, name), expected)
-            for separator in _SEPARATORS
-        }
+        samples = {each: _sample_rows(self._ahead, each, name) for each in _SEPARATORS}
+        headers = {each: find_header(rows, expected) for each, rows in samples.items()}
         self._separator = max(headers, key=lambda separator: headers[separator].likeness)
         self._origin = replace(origin, point_is_usual=self._separator == ",")
 
-        header = headers[self._separator]
+        header, sample = headers[self._separator], samples[self._separator]
+        self._skip_rows(header.row + 1)
+        self.layout = read_layout(sample, header.row, expected, self._origin, self._taken)
+        self._skip_rows(self.layout.height - 1)
+        self._names = self.layout.names
+        below = sample[header.row + self.layout.height :]
+        self._first_records = [row for row in below if len(row) == len(header.cells)]
+        # A sheet with a remark beside its table is saved with every line as wide as the remark's.
+        self._padded_width = len(header.cells) if 2 * len(self._first_records) > len(below) else 0
+
+    @cached_property
+    def _sorts(self) -> list[set[bool]]:
+        """By column: whether its first cells are words (True), numbers (False) or both."""
+        columns = zip(*self._first_records, strict=True)
+        return [{is_word(cell) for cell in column if not is_missing(cell)} for column in columns]
+
+    def chunks(self) -> Iterator[Table]:
+        while True:
+            with _long_cells_allowed(self._origin.name):
+                chunk = self._next_chunk()
+            if chunk is None:
+                return
+            if len(chunk):
+                yield chunk
+
+    def _skip_rows(self, count: int) -> None:
         rows = _rows(self._ahead, self._separator)
-        list(islice(rows, header.row + 1))  # a title above may span several lines
+        list(islice(rows, count))  # a title may span several lines
         if UNDECODED.search("".join(self._take(rows.line_num))):
             raise self._origin.error(self._taken, BAD_BYTES)
-        self._names = column_names(header.cells, f"{name}, line {self._taken}")
 
-    def next_chunk(self) -> Table | None:
+    def _next_chunk(self) -> Table | None:
         lines = self._take(chunk_rows(len(self._names)))
         if not lines:
             return None
@@ -180,6 +199,10 @@ class _Reader:
             row, fault = self._next_row()
             if len(row) > MOST_COLUMNS + 1:
                 raise self._origin.error(line, TOO_WIDE)
+            has_surplus = any(map(str.strip, row[width:])) and fault != OPEN_QUOTE
+            if has_surplus and len(row) == self._padded_width:
+                self.left_out.add(SIDE_REMARKS, line)
+                row, fault = row[:width], None
             text = "".join(row)
             if not text.strip():
                 continue
@@ -191,8 +214,7 @@ class _Reader:
                 # Surplus cells stay in the last column, so that none is lost.
                 row = [*row[: width - 1], self._separator.join(row[width - 1 :]), *[""] * width]
             elif len(row) < width:
-                self.short_rows += 1
-                self.first_short_line = self.first_short_line or line
+                faults[len(rows)] = SHORT
                 row += [""] * (width - len(row))
             rows.append(row[:width])
             lines.append(line)
@@ -202,10 +224,11 @@ class _Reader:
     def _next_row(self) -> tuple[list[str], str | None]:
         """The next row, and the reason why it is unreadable, or None if it is fine."""
         [line] = self._take(1)
-        row, *added = _rows([line, "\n"], self._separator)
-        if added:
+        width = len(self._names)
+        if (row := split_line(line, self._separator, width)) is not None:
             was_cut_off = not line.endswith(("\n", "\r"))
-            return row, misfit(row, len(self._names), may_end_early=not was_cut_off)
+            may_end_early = len(row) < width and not was_cut_off and not self._is_shifted(row)
+            return row, misfit(row, width, may_end_early)
         # The line ends inside quotes. Read it as a multi-line cell only if the quote closes
         # properly, so that a stray quote does not swallow the rows after it.
         if sum(map(len, self._ahead)) < LONGEST_LINE:
@@ -218,9 +241,16 @@ class _Reader:
             whole = []
         spanned = list(islice(self._ahead, rows.line_num - 1))
         if misfit(whole, len(self._names), may_end_early=False) or self._are_rows(line, spanned):
-            return [cell.rstrip("\r\n") for cell in row], 'opens a quote (") that does not close'
+            return next(_rows([line.rstrip("\r\n")], self._separator)), OPEN_QUOTE
         self._take(len(spanned))
         return whole, None
+
+    def _is_shifted(self, row: list[str]) -> bool:
+        """Whether a short row has a cell that fits the next column, and not its own."""
+        return any(
+            own == {not is_word(cell)} and following == {is_word(cell)} and not is_missing(cell)
+            for cell, own, following in zip(row, self._sorts, self._sorts[1:], strict=False)
+        )
 
     def _are_rows(self, first: str, others: list[str]) -> bool:
         """Whether lines between two stray quotes are rows, rather than one cell that spans them."""

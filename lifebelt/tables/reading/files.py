@@ -28,7 +28,6 @@ _SAMPLE = 2**20  # bytes from which the encoding is detected
 _GZIP, _XLSX, _OLD_EXCEL = b"\x1f\x8b", b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _BOM = "\ufeff"
 _JSON_START = re.compile(r'\s*(\[\s*[{\[\]]|\{\s*["}])')
-_TOTAL = re.compile(r"\s*(grand )?(totals?|sum):?\s*", re.IGNORECASE)
 _COMMENTS = re.compile(r"(\s*+(```|//|#).*+)++")
 
 
@@ -54,15 +53,6 @@ def read_file(
                 position = file.tell()
         if chunk is None:
             raise LifebeltError(f"{name} has no rows of data.")
-        if _ends_with_totals(chunk):
-            place = chunk.place(len(chunk) - 1, None)
-            reporter.warn(f"{name}, {place}: this row looks like totals. If it is, remove it.")
-
-
-def _ends_with_totals(chunk: Table) -> bool:
-    labels = next((cells.values() for cells in chunk.columns.values()), [])
-    rows = [row for row, label in enumerate(labels) if _TOTAL.fullmatch(str(label))]
-    return rows == [len(chunk) - 1]
 
 
 def _read_bytes(

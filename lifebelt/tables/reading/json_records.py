@@ -13,6 +13,12 @@ from lifebelt.tables.reading.json_stream import DEEPEST, TOO_DEEP, JsonObject, s
 from lifebelt.tables.reading.text import UNDECODED, read_lines
 from lifebelt.tables.table import LONGEST_LINE, MOST_COLUMNS, TOO_WIDE, Origin, Table, chunk_rows
 
+# Every row has a cell for every key, so keys that are data, such as ids, would cost rows x rows.
+_MOST_ABSENT_KEYS = 1000
+_TOO_MANY_KEYS = (
+    f"the records so far have over {_MOST_ABSENT_KEYS:,} more keys than any one of them; "
+    "give every record the same keys, and put ids and dates in the values"
+)
 _LONGEST_INTEGER = 18  # digits that always fit in 64 bits; a longer integer is kept as text
 
 
@@ -26,9 +32,9 @@ def read_json(text: IO[str], head: str, origin: Origin) -> Iterator[Table]:
     first_line = head.lstrip().splitlines()[0].rstrip()
     is_array = first_line.startswith("[")
     if not is_array and not first_line.endswith(("{", "[", ",")):
-        return chunks_of(origin, _line_values(text, origin.name))
+        return chunks_of(origin, _line_values(text, origin.name), _MOST_ABSENT_KEYS)
     values = stream_values(text, is_array, origin.name)
-    return chunks_of(replace(origin, unit="record"), enumerate(values, 1))
+    return chunks_of(replace(origin, unit="record"), enumerate(values, 1), _MOST_ABSENT_KEYS)
 
 
 def _line_values(text: IO[str], name: str) -> Iterator[tuple[int, Any]]:
@@ -60,11 +66,13 @@ def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return plain if len(plain) == len(pairs) else JsonObject(pairs)
 
 
-def chunks_of(origin: Origin, values: Iterator[tuple[int, Any]]) -> Iterator[Table]:
+def chunks_of(
+    origin: Origin, values: Iterator[tuple[int, Any]], most_absent: int = MOST_COLUMNS
+) -> Iterator[Table]:
     origin = replace(origin, gains_columns=True)
     keys = _Keys()
     records: dict[int, dict[str, Cell] | _Unreadable] = {}  # by line
-    characters = 0
+    characters = widest = 0
     for line, value in values:
         if isinstance(value, dict) and len(value) > MOST_COLUMNS:
             raise origin.error(line, TOO_WIDE)
@@ -73,6 +81,9 @@ def chunks_of(origin: Origin, values: Iterator[tuple[int, Any]]) -> Iterator[Tab
             raise origin.error(line, f"the table {TOO_WIDE}")
         if isinstance(record, dict):
             characters += sum(len(cell) for cell in record.values() if isinstance(cell, str))
+            widest = max(widest, len(record))
+            if len(keys.columns) > widest + most_absent:
+                raise origin.error(line, _TOO_MANY_KEYS)
         if len(records) >= chunk_rows(len(keys.columns)) or characters > LONGEST_LINE:
             yield _table(origin, keys.columns, records)
             records, characters = {}, 0

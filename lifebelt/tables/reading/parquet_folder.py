@@ -3,7 +3,7 @@
 import json
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NoReturn
@@ -13,19 +13,20 @@ import pyarrow as pa
 
 from lifebelt.model.errors import LifebeltError
 from lifebelt.model.reporter import Reporter
-from lifebelt.model.wording import listing
+from lifebelt.tables.cells import Cells
 from lifebelt.tables.reading.parquet import MAGIC, Part, PartReader, read_footer, readers_of
-from lifebelt.tables.table import Table
+from lifebelt.tables.table import Table, chunk_rows
 
 _NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 # Such a table keeps the files of its earlier versions, and only its log says which are current.
 _VERSIONED = {"_delta_log": "Delta Lake", ".hoodie": "Hudi"}
+_STREAM_LOG = "_spark_metadata"  # lists the files that a Spark stream has committed
 
 
 def parquet_files(folder: Path) -> list[Path]:
     """A folder's parts, in order."""
     try:
-        files = sorted(_visible_files(folder), key=_natural_order)
+        files = sorted(_current_files(folder), key=_natural_order)
         parts = list(filter(_is_parquet, files))
         others = (
             [each for each in set(files).difference(parts) if each.stat().st_size] if parts else []
@@ -42,19 +43,72 @@ def parquet_files(folder: Path) -> list[Path]:
 
 
 def read_parts(folder: Path, files: Sequence[Path], reporter: Reporter) -> Iterator[Table]:
-    readers = part_readers(folder, files, reporter)
+    readers = part_readers(folder, files)
+    waiting: list[Table] = []  # small parts are joined, since every chunk has a fixed cost
+    rows = 0
     with reporter.progress("Reading", len(readers)) as advance:
         for read in readers:
-            yield from read()
+            for chunk in read():
+                if waiting and rows + len(chunk) > chunk_rows(len(chunk.columns)):
+                    yield _joined(waiting)
+                    waiting, rows = [], 0
+                waiting.append(chunk)
+                rows += len(chunk)
             advance(1)
+    yield _joined(waiting)
 
 
-def part_readers(folder: Path, files: Sequence[Path], reporter: Reporter) -> list[PartReader]:
-    if blank := {file for file in files if not file.stat().st_size}:
-        names = sorted(str(file.relative_to(folder)) for file in blank)
-        reporter.warn(f"{folder}: left out these parts, which have 0 bytes: {listing(names)}.")
-    parts = [_read_part_footer(folder, file) for file in files if file not in blank]
+def part_readers(folder: Path, files: Sequence[Path]) -> list[PartReader]:
+    parts = [_read_part_footer(folder, file) for file in files]
     return readers_of(_with_partitions([part for part in parts if part.rows]), str(folder))
+
+
+def _joined(chunks: Sequence[Table]) -> Table:
+    first = chunks[0]
+    if len(chunks) == 1:
+        return first
+    columns = {}
+    for name, cells in first.columns.items():
+        arrays = [chunk.columns[name].to_arrow() for chunk in chunks]
+        common = next((each.type for each in arrays if each.type != pa.null()), pa.null())
+        arrays = [each if each.type == common else each.cast(common) for each in arrays]
+        columns[name] = Cells(pa.concat_arrays(arrays), cells.is_declared_category)
+    return Table(first.origin, columns, range(first.lines[0], chunks[-1].lines[-1] + 1))
+
+
+def _current_files(folder: Path) -> list[Path]:
+    """The folder may be one partition of a table, whose log then lies above it."""
+    files = list(_visible_files(folder))
+    real = folder.resolve()
+    for parent in (real, *real.parents):
+        _refuse_versioned(parent, [name for name in _VERSIONED if (parent / name).is_dir()])
+        if (parent / _STREAM_LOG).is_dir():
+            committed = _committed_names(parent / _STREAM_LOG)
+            return [file for file in files if file.name in committed]
+    return files
+
+
+def _committed_names(log: Path) -> set[str]:
+    """Each batch's file has a line for its version, and then a line of JSON for each part."""
+    actions = {}
+    for batch in sorted(log.glob("[0-9]*"), key=_natural_order):
+        if batch.suffix not in ("", ".compact"):
+            continue
+        try:
+            for entry in map(json.loads, batch.read_bytes().splitlines()[1:]):
+                actions[unquote(entry["path"].rpartition("/")[2])] = entry.get("action", "add")
+        except (ValueError, LookupError, TypeError, AttributeError) as error:
+            message = f"{batch} is not a Spark stream's log. Export the table as plain Parquet."
+            raise LifebeltError(message) from error
+    return {name for name, action in actions.items() if action == "add"}
+
+
+def _refuse_versioned(table: Path | str, logs: Iterable[str]) -> None:
+    for log in logs:
+        raise LifebeltError(
+            f"{table} is a {_VERSIONED[log]} table, whose files may hold deleted rows. "
+            "Export it as plain Parquet."
+        )
 
 
 def _visible_files(folder: Path) -> Iterator[Path]:
@@ -62,11 +116,7 @@ def _visible_files(folder: Path) -> Iterator[Path]:
         raise error
 
     for parent, folders, files in os.walk(folder, onerror=fail, followlinks=True):
-        for name in _VERSIONED.keys() & folders:
-            raise LifebeltError(
-                f"{parent} is a {_VERSIONED[name]} table, whose files may hold deleted rows. "
-                "Export it as plain Parquet."
-            )
+        _refuse_versioned(parent, _VERSIONED.keys() & folders)
         folders[:] = filter(_is_visible, folders)
         yield from (Path(parent, name) for name in files if _is_visible(name))
 
@@ -74,7 +124,7 @@ def _visible_files(folder: Path) -> Iterator[Path]:
 def _is_visible(name: str) -> bool:
     """Spark's rule, which hides _SUCCESS and _temporary, but not the partition _year=2024."""
     is_marker = name.startswith("_") and "=" not in name
-    return not (is_marker or name.startswith(".") or name.endswith(".crc"))
+    return not (is_marker or name.startswith(".") or name.endswith((".crc", "._COPYING_")))
 
 
 def _natural_order(path: Path) -> list[str | int]:
@@ -94,6 +144,10 @@ def _is_parquet(path: Path) -> bool:
 
 
 def _read_part_footer(folder: Path, file: Path) -> Part:
+    if not file.stat().st_size:
+        raise LifebeltError(
+            f"{file} has 0 bytes, so rows may be lost. Write it again, or remove it."
+        )
     return replace(read_footer(file, str(file)), name=file.relative_to(folder).as_posix())
 
 

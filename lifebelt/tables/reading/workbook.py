@@ -3,7 +3,7 @@
 import re
 import warnings
 import zipfile
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import chain, islice, zip_longest
 from typing import IO, Any
@@ -12,7 +12,7 @@ from openpyxl import load_workbook
 from openpyxl.cell.read_only import EMPTY_CELL
 from openpyxl.cell.text import Text
 from openpyxl.reader.excel import ExcelReader
-from openpyxl.utils import get_column_letter
+from openpyxl.utils import get_column_letter, range_boundaries
 from openpyxl.xml.constants import SHARED_STRINGS
 from openpyxl.xml.functions import iterparse
 
@@ -20,16 +20,21 @@ from lifebelt.model.errors import LifebeltError
 from lifebelt.model.reporter import Reporter
 from lifebelt.model.wording import excerpt
 from lifebelt.tables.cells import Cell, Cells, Percent, is_blank, to_cell
-from lifebelt.tables.reading.header import SAMPLE_ROWS, Header, column_names, find_header, misfit
+from lifebelt.tables.reading.header import SAMPLE_ROWS, Header, find_header, read_layout
+from lifebelt.tables.reading.left_out import SIDE_REMARKS, LeftOut
+from lifebelt.tables.reading.tidy import tidy
 from lifebelt.tables.table import Origin, Table, chunk_rows
 
 Place = tuple[int, int]  # row and column, from 1
+Range = tuple[int, int, int]  # the start and stop of its columns, and its last row
 
 _ZERO_PADDED = re.compile("00+")
 # In a number format, these are shown as they are, so a % among them does not scale the value.
 _LITERALS = re.compile(r'"[^"]*"|[\\_*].|\[[^\]]*\]')
 # xlsx escapes control characters as _xHHHH_, and a literal underscore before such text as _x005F_.
 _ESCAPE = re.compile("_x(00[01][0-9A-F]|005F|FFF[EF])_", re.IGNORECASE)
+_MERGED = re.compile(rb"""<(?:\w+:)?mergeCell\s+ref=["']([A-Z]+\d+:[A-Z]+\d+)["']""")
+_BLOCK, _LONGEST_TAG = 2**20, 100  # bytes
 _CALCULATE_ON_OPENING = re.compile(rb"""fullCalcOnLoad=["'](1|true)""")
 
 
@@ -41,22 +46,36 @@ def read_workbook(
     with _explained(name):
         sheet, header = _find_sheet(file, expected, reporter)
         formulas = _uncalculated_formulas(file, sheet)
-    names = column_names(header.cells, f"{name}, row {header.row + 1}")
-    if below := [place for place in formulas if place[0] > header.row]:
-        row, column = min(below)
-        reporter.warn(
-            f"Formulas with no saved result are read as text ({len(below):,}, from cell "
-            f"{get_column_letter(column)}{row}). To use their values, open the workbook in a "
-            "spreadsheet, recalculate and save it."
-        )
-    numbered = islice(enumerate(_rows(sheet, formulas), 1), header.row + 1, None)
-    filled = ((number, row) for number, row in numbered if row)
-    while True:
-        with _explained(name):
-            block = list(islice(filled, chunk_rows(len(names))))
-        if not block:
-            return
-        yield _table(origin, names, dict(block))
+        merged = _merged_ranges(sheet)
+        rows = _rows(sheet, formulas)
+        sample = list(islice(rows, SAMPLE_ROWS))
+    layout = read_layout(sample, header.row, expected, origin, header.row + 1)
+    width, left_out = len(layout.names), LeftOut()
+    below = islice(enumerate(chain(sample, rows), 1), header.row + layout.height, None)
+    faults = {
+        row: f"has a formula with no saved result, in cell {get_column_letter(column)}{row}; "
+        "open the workbook in a spreadsheet, recalculate and save it"
+        for row, column in reversed(formulas)
+        if column <= width
+    }
+
+    def records() -> Iterator[tuple[int, Sequence[Cell]]]:
+        for number, row in _unmerged(below, merged, width):
+            if len(row) > width:
+                left_out.add(SIDE_REMARKS, number)
+            if not all(map(is_blank, row[:width])):
+                yield number, row[:width]
+
+    def chunks() -> Iterator[Table]:
+        remaining = records()
+        while True:
+            with _explained(name):
+                block = dict(islice(remaining, chunk_rows(width)))
+            if not block:
+                return
+            yield _table(origin, layout.names, block, faults)
+
+    return tidy(chunks(), layout, left_out, reporter)
 
 
 @contextmanager
@@ -135,6 +154,41 @@ def _asks_to_be_calculated(file: IO[bytes]) -> bool:
         return any(_CALCULATE_ON_OPENING.search(archive.read(name)) for name in parts)
 
 
+def _merged_ranges(sheet: Any) -> dict[int, list[Range]]:
+    """By first row. They follow the cells in the XML, and openpyxl skips them when it streams."""
+    references, tail = set(), b""
+    with sheet._get_source() as xml:
+        while block := xml.read(_BLOCK):
+            text = tail + block  # a tag that one block cuts short is whole in the next
+            if b"mergeCell" in text:
+                references.update(_MERGED.findall(text))
+            tail = text[-_LONGEST_TAG:]
+    ranges: dict[int, list[Range]] = {}
+    for reference in references:
+        bounds: Any = range_boundaries(reference.decode())
+        left, top, right, bottom = bounds
+        ranges.setdefault(top, []).append((left - 1, right, bottom))
+    return ranges
+
+
+def _unmerged(
+    rows: Iterable[tuple[int, Sequence[Cell]]], ranges: Mapping[int, list[Range]], width: int
+) -> Iterator[tuple[int, Sequence[Cell]]]:
+    """Gives each cell of a merged range the value that only its first cell stores."""
+    spans: dict[int, tuple[Cell, int]] = {}  # by column: the value, and its last row
+    for number, stored in rows:
+        row = [*stored, *[None] * (width - len(stored))]
+        for start, stop, bottom in ranges.get(number, ()):
+            # A label or a remark is merged across only to make room for it.
+            is_label = all(map(is_blank, row[:start]))
+            for column in range(start, min(start + 1 if is_label else stop, width)):
+                spans[column] = row[start], bottom
+        spans = {column: span for column, span in spans.items() if span[1] >= number}
+        for column, (value, _) in spans.items():
+            row[column] = value
+        yield number, row if stored else stored
+
+
 def _all_rows(sheet: Any) -> Iterator[Sequence[Any]]:
     """Each row's stored cells."""
     sheet.reset_dimensions()  # some programs state too small a sheet, which would cut it short
@@ -161,14 +215,12 @@ def _cell(cell: Any) -> Cell:
     return to_cell(cell.value)
 
 
-def _table(origin: Origin, names: list[str], rows: Mapping[int, Sequence[Cell]]) -> Table:
-    """`rows` is keyed by row number."""
-    width = len(names)
-    faults = {}
-    for index, row in enumerate(rows.values()):
-        if len(row) > width and (fault := misfit(row, width)):
-            faults[index] = fault
+def _table(
+    origin: Origin, names: list[str], rows: Mapping[int, Sequence[Cell]], faults: Mapping[int, str]
+) -> Table:
+    """`rows` and `faults` are keyed by row number."""
     # Zipping the names in first gives each one a column, even if every row ends early.
     by_column = zip(names, zip_longest(names, *rows.values()), strict=False)
     columns = {name: Cells.of_values(cells[1:]) for name, cells in by_column}
-    return Table(origin, columns, list(rows), faults)
+    by_index = {index: faults[number] for index, number in enumerate(rows) if number in faults}
+    return Table(origin, columns, list(rows), by_index)

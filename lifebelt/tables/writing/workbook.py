@@ -2,9 +2,10 @@
 
 import math
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, suppress
 from datetime import datetime, time, timedelta
+from itertools import repeat
 from typing import Any, BinaryIO
 
 from openpyxl import Workbook
@@ -28,23 +29,30 @@ _DATE = re.compile(rf"\d{{4}}-\d\d-\d\d(?:[T ](?:{_CLOCK}|\d\d:\d\d))?")
 _CLOCK_OR_DURATION = re.compile(rf"(?:(?P<days>\d{{1,5}}) days )?(?P<clock>{_CLOCK})")
 
 
-def write_workbook(parts: Iterable[Flat], stream: BinaryIO) -> None:
+def write_workbook(
+    parts: Iterable[Flat], stream: BinaryIO, holds_numbers: Callable[[str], bool]
+) -> None:
     book = Workbook(write_only=True)
     # Closed even after an error, or openpyxl would print a traceback when it is collected.
     with closing(book.create_sheet("scored")) as sheet:
         sheet.sheet_format.baseColWidth = _COLUMN_WIDTH
-        for number, row in enumerate(_rows(parts), 1):
+        for number, row in enumerate(_rows(parts, holds_numbers), 1):
             _check_limit(number, _MOST_ROWS, "rows")
             sheet.append([_cell(sheet, value) for value in row])
     book.save(stream)
 
 
-def _rows(parts: Iterable[Flat]) -> Iterator[Iterable[object]]:
+def _rows(
+    parts: Iterable[Flat], holds_numbers: Callable[[str], bool]
+) -> Iterator[Iterable[object]]:
     for index, (rows, added) in enumerate(parts):
         if index == 0:
             _check_limit(len(rows.columns) + len(added), _MOST_COLUMNS, "columns")
             yield [*rows.columns, *added]
-        inputs = [map(_typed, cells.values()) for cells in rows.columns.values()]
+        inputs = [
+            map(_typed, cells.values(), repeat(holds_numbers(name)))
+            for name, cells in rows.columns.items()
+        ]
         yield from zip(*inputs, *(array.to_pylist() for array in added.values()), strict=True)
 
 
@@ -55,6 +63,7 @@ def _cell(sheet: Any, value: object) -> Any:
     elif isinstance(value, str):
         text = _NOT_XML.sub(lambda found: printable(found[0]), value)
         text = _LIKE_AN_ESCAPE.sub("_x005F_", text)
+        text = text.replace("\r", "_x000D_")  # XML reads a bare one as a line feed
         _check_limit(len(text), _LONGEST_CELL, "characters in a cell")
         cell = WriteOnlyCell(sheet, text)
         cell.data_type = "s"  # or "=1+1" would be a formula
@@ -63,7 +72,7 @@ def _cell(sheet: Any, value: object) -> Any:
     return cell
 
 
-def _typed(cell: Cell) -> object:
+def _typed(cell: Cell, is_quantity: bool) -> object:
     """Converts text to a number or a date if Excel would then show the same. Otherwise keeps it."""
     if cell is None or isinstance(cell, bool) or (isinstance(cell, float) and math.isfinite(cell)):
         return cell
@@ -71,7 +80,9 @@ def _typed(cell: Cell) -> object:
     number = read_number(text, POINT) if len(text) <= _EXACT_DIGITS else None
     if number is None or not math.isfinite(number):
         return _as_time(text) if text else None
-    decimals = len(text.partition(POINT)[2])
+    # 250.10 and 250.1 are one quantity, but two codes.
+    fraction = text.partition(POINT)[2]
+    decimals = len(fraction if is_quantity else fraction.rstrip("0"))
     return number if f"{number:.{decimals}f}" == text else text
 
 
