@@ -217,6 +217,7 @@ def test_what_a_lone_number_means(scored, cell, separator, decimal, means):
         ("x,y\n1,2\n", "none of the model's columns"),
         ("plan,months\n", "no rows of data"),
         (" \n", "is empty"),
+        ("", "is empty"),
         (text_in_a_workbook("1.003"), "row 2, column 'months': '1.003' is ambiguous"),
         ('```json\n[{"months": 1}]\n```', "code fence"),
         (bytes(range(4)) * 99, "is not text"),

@@ -37,6 +37,7 @@ FORMS = {
     "totals and averages": [HEADER, *ROWS, total("Sum:", ROWS), ["Average", 22, 20]],
     "pages": [HEADER, *ROWS[:6], ["Page 1 of 2"], HEADER, *ROWS[6:], ["(120 rows)"]],
     "units": [HEADER, [None, "months", "EUR", None], *ROWS],
+    "no units": [HEADER, [None, "-", "-", None], *ROWS],
     "two rows": [["plan", "Account", None, "churned"], [None, "months", "balance", None], *ROWS],
     "a remark": [[*HEADER, None], [*ROWS[0], "ask"], *([*row, None] for row in ROWS[1:])],
     "a column twice": [[*row, row[1]] for row in (HEADER, *ROWS)],

@@ -91,8 +91,10 @@ def read_layout(
 
 def _has_second_row(header: list[str], rows: Sequence[Sequence[Cell]]) -> bool:
     """Whether the first of `rows` holds names or units: words, unlike any record's cells."""
-    if len(rows) < 3 or len(header) < 2 or not any(map(is_word, rows[0])):
+    if len(rows) < 3 or len(header) < 2:
         return False
+    if not any(map(is_word, rows[0])):
+        return set(texts_of(rows[0])) == {"", "-"}  # a dash for each number that has no unit
     if not all(math.isnan(number_in(cell)) for cell in rows[0]):
         return False
     columns = zip_longest(header, *map(texts_of, filter(any, rows)), fillvalue="")

@@ -32,7 +32,7 @@ def detect_encoding(sample: bytes) -> str | None:
     # chardet would be misled by half a character at the end, or by a cell's <meta charset>.
     sample = sample.rstrip(_NOT_ASCII).replace(b"<", b" ")
     guess = chardet.detect(
-        sample, max_bytes=len(sample), include_encodings=_CANDIDATES, compat_names=False
+        sample, max_bytes=len(sample) or 1, include_encodings=_CANDIDATES, compat_names=False
     )["encoding"]
     return UTF_8 if guess in ("ascii", "utf-8-sig") else guess
 
