@@ -10,7 +10,7 @@ from lifebelt.model.reporter import Reporter
 from lifebelt.tables import table
 from lifebelt.tables.reading import DataSource
 from tests.commands import run, score_file
-from tests.samples import read_csv
+from tests.samples import churn_rows, read_csv
 
 HEADER = ["plan", "months", "balance", "churned"]
 ROWS = [
@@ -143,9 +143,9 @@ def test_quotes(tmp_path, written, cell):
 
 
 def test_a_late_key_reaches_the_output(churn, tmp_path):
-    lines = '{"months": 3}\n' * 4000 + '{"months": 3, "note": "late"}\n'
-    (tmp_path / "in").write_text(lines)
-    score_file(churn, tmp_path / "in", tmp_path / "out.csv")
+    [record] = churn_rows(1)
+    (tmp_path / "in").write_text(json.dumps([*[record] * 4000, record | {"note": "late"}]))
+    score_file(churn, tmp_path / "in", tmp_path / "out.csv").check()
     assert [row["note"] for row in read_csv(tmp_path / "out.csv")] == [""] * 4000 + ["late"]
 
 
