@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from lifebelt.model.errors import LifebeltError
-from lifebelt.model.records.numbers import is_missing
+from lifebelt.model.records.missing import is_missing
 from lifebelt.model.reporter import Reporter
 from lifebelt.tables.cells import Cells
 from lifebelt.tables.reading.header import (

@@ -8,8 +8,9 @@ from itertools import accumulate, zip_longest
 from typing import NamedTuple
 
 from lifebelt.model.errors import LifebeltError
+from lifebelt.model.records.missing import is_missing
 from lifebelt.model.records.names import squash
-from lifebelt.model.records.numbers import is_missing, read_number
+from lifebelt.model.records.numbers import read_number
 from lifebelt.model.records.units import split_unit
 from lifebelt.model.wording import as_text, excerpt
 from lifebelt.tables.cells import Cell, is_blank
