@@ -80,7 +80,7 @@ class Client:
             return self._request("POST", "predict", next(_encode([records], model)), query)
         encoded = _encode(records, model)
         answers: list[_Json] = []
-        for part in _split(encoded, kinds, model()):
+        for part in _split(encoded, query, model()):
             answers += self._predict_part(part, query, len(answers))
         return answers
 
@@ -123,13 +123,17 @@ def _encode(records: Records, model: Callable[[], _Json]) -> Iterator[bytes]:
             raise LifebeltError(f"A record cannot be sent as JSON: {error}.") from error
 
 
-def _split(records: Iterable[bytes], kinds: list[str], model: _Json) -> Iterator[list[bytes]]:
-    limits = model["limits"]
+def _split(records: Iterable[bytes], query: _Json, model: _Json) -> Iterator[list[bytes]]:
+    limits, kinds = model["limits"], query["explain"]
     most = limits["max_records"]
     for kind in kinds:
         most = min(most, limits.get(f"max_records_{kind}", most))
     if "trees" in kinds or "paths" in kinds:
         most = min(most, limits["max_contributions"] // model["trees"])
+    if "max_values" in limits:
+        features = len(model["features"])
+        varied = (len(set(query["vary"])) or features) if "changes" in kinds else 1
+        most = min(most, limits["max_values"] // (features * varied))
     part: list[bytes] = []
     size = 1
     for record in records:

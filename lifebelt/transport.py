@@ -1,6 +1,7 @@
 """The client's HTTP layer: URL checks, proxies and retries."""
 
 import ipaddress
+import os
 import time
 import urllib.request
 from collections.abc import Mapping, Sequence
@@ -51,8 +52,12 @@ def connect(url: str, key: str, timeout: float) -> httpx.Client:
 
 
 def send(http: httpx.Client, request: httpx.Request, retries: float) -> httpx.Response:
-    """Sends a request, retrying temporary failures with backoff. Returns the last response."""
+    """Sends a request, retrying temporary failures with backoff. Returns the last response.
+
+    Its tries share one id, and the later ones are marked, so that the prediction log counts one.
+    """
     # Not httpx-retries: it takes as many lines to set up, and imports asyncio at start-up.
+    request.headers["x-request-id"] = os.urandom(12).hex()
     attempt = 0
     while True:
         is_last = attempt >= retries
@@ -68,6 +73,7 @@ def send(http: httpx.Client, request: httpx.Request, retries: float) -> httpx.Re
                 return response
             wait = max(wait, _asked_wait(response.headers))
         time.sleep(min(wait, _LONGEST_WAIT))
+        request.headers["x-retry"] = "true"
         attempt += 1
 
 

@@ -38,10 +38,12 @@ def breaking_changes(old: Predictor, new: Predictor) -> list[str]:
     for side, was, now in zip(("negative", "positive"), old.outcomes, new.outcomes, strict=True):
         if was != now:
             found.append(f"its {side} outcome is {excerpt(now)}, and not {excerpt(was)}")
-    if old.file.name != new.file.name:
-        found.append(
-            f"its name in /v2 is {excerpt(new.file.name)}, and not {excerpt(old.file.name)}"
-        )
+    if cost := old.schema.cost:
+        amount = excerpt(cost.amount.name)
+        if not new.schema.cost:
+            found.append(f"it has no cost rule, so {amount} no longer sets each record's threshold")
+        elif old.encoder.role_of(other := new.schema.cost.amount.name) != cost.amount.name:
+            found.append(f"its cost rule reads {excerpt(other)}, and not {amount}")
     return found
 
 

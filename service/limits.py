@@ -1,8 +1,10 @@
 """Admission control: keeps large work off the event loop, and bounds a worker's backlog."""
 
 import asyncio
+from collections import defaultdict
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 from enum import Enum, auto
 from functools import partial
 from traceback import clear_frames
@@ -26,6 +28,10 @@ _QUICK_VALUES = 2**14  # records times features, each of which may need a warnin
 # many such records on the event loop would delay /health.
 _QUICK_FEATURES = 200
 _QUICK_TREES = 1600
+
+# Among several models, each may hold this many times what is still free (a dynamic threshold).
+# So one model can take three quarters of a limit, and there is room left for the next.
+_SHARE_OF_FREE = 3
 
 _SHAP_EXPLANATIONS = frozenset(("features", "reasons"))
 _SLOW_EXPLANATIONS = frozenset(("paths", "changes"))
@@ -72,6 +78,16 @@ def _busy() -> Refusal:
     return Refusal.of(503, "busy", message, headers=RETRY_SOON)
 
 
+class Share:
+    """What one of several models holds of the worker's capacity."""
+
+    def __init__(self) -> None:
+        self.bytes = 0
+        self.batches = 0
+        # A model has one job at a time in each lane's queue, so the models take turns.
+        self.turns: dict[Lane, asyncio.Lock] = defaultdict(asyncio.Lock)
+
+
 class Capacity:
     """One worker's threads, and the bytes and batches that it holds."""
 
@@ -91,40 +107,52 @@ class Capacity:
         async with self._turn:
             await asyncio.sleep(0)
 
-    async def run(self, lane: Lane, work: Callable[[], T]) -> T:
-        if lane is Lane.SMALL_BATCH:
-            await self.yield_to_loop()
-            return work()
-        if lane in _NEVER_REFUSED:
-            return await asyncio.wrap_future(self._threads[lane].submit(work))
-        if self._batches >= self.settings.max_batches:
+    async def run(self, lane: Lane, work: Callable[[], T], share: Share | None = None) -> T:
+        if lane is Lane.SMALL_BATCH or lane in _NEVER_REFUSED:
+            return await self._in_turn(lane, work, share)
+        free = self.settings.max_batches - self._batches
+        if free <= 0 or (share and share.batches >= _SHARE_OF_FREE * free):
             raise _busy()
-        self._batches += 1
+        self._count_batch(share, 1)
         try:
-            return await asyncio.wrap_future(self._threads[lane].submit(work))
+            return await self._in_turn(lane, work, share)
         finally:
-            self._batches -= 1
+            self._count_batch(share, -1)
+
+    async def _in_turn(self, lane: Lane, work: Callable[[], T], share: Share | None) -> T:
+        async with share.turns[lane] if share else nullcontext():
+            if lane is Lane.SMALL_BATCH:
+                await self.yield_to_loop()
+                return work()
+            return await asyncio.wrap_future(self._threads[lane].submit(work))
+
+    def _count_batch(self, share: Share | None, change: int) -> None:
+        self._batches += change
+        if share:
+            share.batches += change
 
 
 class Reservation:
-    """One request's share of the capacity, given back when its `with` block ends."""
+    """One request's part of the capacity, given back when its `with` block ends."""
 
-    __slots__ = ("_bytes", "_capacity")
+    __slots__ = ("_bytes", "_capacity", "_share")
 
-    def __init__(self, capacity: Capacity) -> None:
+    def __init__(self, capacity: Capacity, share: Share | None) -> None:
+        """`share` is its model's, or None if that has the worker to itself."""
         self._capacity = capacity
+        self._share = share
         self._bytes = 0
 
     def __enter__(self) -> "Reservation":
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._capacity.bytes -= self._bytes
+        if self._bytes:
+            self._add(-self._bytes)
 
     async def hold(self, total: int) -> None:
         """Reserves room for `total` bytes in all, or refuses the request."""
-        others = self._capacity.bytes - self._bytes
-        if others and others + total > self._capacity.settings.max_pending_bytes:
+        if not self._has_room(total):
             raise _busy()
         self._add(total - self._bytes)
         await self._capacity.yield_to_loop()
@@ -133,14 +161,13 @@ class Reservation:
         """Runs `work`, and reserves room for its reply."""
         if lane is Lane.RECORD:
             return work()
-        reply = await self._capacity.run(lane, partial(self._if_room, lane, work))
+        reply = await self._capacity.run(lane, partial(self._if_room, lane, work), self._share)
         self._add(len(reply.body))
         return reply
 
     def _if_room(self, lane: Lane, work: Callable[[], Reply]) -> Reply:
         # While this work was queued, replies to slow clients may have used up the memory.
-        others = self._capacity.bytes - self._bytes
-        if lane not in _NEVER_REFUSED and others > self._capacity.settings.max_pending_bytes:
+        if lane not in _NEVER_REFUSED and not self._has_room(0):
             raise _busy()
         try:
             return work()
@@ -150,6 +177,15 @@ class Reservation:
             refusal.__context__ = None
             raise
 
+    def _has_room(self, size: int) -> bool:
+        """Whether this request may hold `size` bytes. If it is alone, it may hold any."""
+        others = self._capacity.bytes - self._bytes
+        free = self._capacity.settings.max_pending_bytes - others - size
+        same_model = self._share.bytes - self._bytes if self._share else 0
+        return not others or same_model <= _SHARE_OF_FREE * free
+
     def _add(self, size: int) -> None:
         self._bytes += size
         self._capacity.bytes += size
+        if self._share:
+            self._share.bytes += size

@@ -45,7 +45,7 @@ class Settings(BaseSettings, Limits):
     log_format: Literal["text", "json"] = "text"
     access_log: bool = True
     prediction_log: Path | None = None
-    reload: Literal["any", "compatible"] = "any"
+    reload: Literal["any", "compatible"] = "compatible"
 
     max_batches: PositiveInt = 32
     max_pending_bytes: PositiveInt = 96 * 2**20

@@ -94,7 +94,7 @@ def running(model, *arguments, port=None, cwd=None, **environment):
         def ready():
             assert process.poll() is None, server.log()
             return server.log().count("startup complete") >= workers and answers(
-                f"{server.url}/health"
+                f"{server.url}/v2/health/live"
             )
 
         try:

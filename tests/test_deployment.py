@@ -35,6 +35,25 @@ def test_probes_and_the_service_name_a_port_and_a_route_that_exist(api):
     assert pod["terminationGracePeriodSeconds"] > settings.drain_seconds + settings.shutdown_timeout
 
 
+def test_only_readiness_waits_for_a_damaged_model(make_api, tmp_path):
+    deployment = yaml.safe_load((ROOT / "deploy/kubernetes/deployment.yaml").read_text())
+    pod = deployment["spec"]["template"]["spec"]
+    (tmp_path / "only.json").write_text("{")
+    api = make_api(tmp_path)
+    for kind, status in (("startup", 200), ("readiness", 503), ("liveness", 200)):
+        assert (
+            api.get(pod["containers"][0][f"{kind}Probe"]["httpGet"]["path"]).status_code == status
+        )
+
+
+def test_containers_own_the_folders_that_they_write():
+    deployment = yaml.safe_load((ROOT / "deploy/kubernetes/deployment.yaml").read_text())
+    security = deployment["spec"]["template"]["spec"]["securityContext"]
+    assert security["fsGroup"] == security["runAsGroup"]
+    workflow = yaml.safe_load((ROOT / ".github/workflows/ci.yml").read_text())
+    assert workflow["jobs"]["checks"]["steps"][-1]["env"]["HOME"] == "/root"
+
+
 def test_compose_publishes_the_images_port_and_waits_for_its_shutdown():
     service = yaml.safe_load((ROOT / "docker-compose.yml").read_text())["services"]["lifebelt"]
     dockerfile = (ROOT / service["build"] / "Dockerfile").read_text()

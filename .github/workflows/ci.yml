@@ -19,3 +19,5 @@ jobs:
     steps:
       - uses: actions/checkout@v4
       - run: .ci/run
+        env:
+          HOME: /root  # Firefox will not start as root in a HOME that another user owns

@@ -24,6 +24,8 @@ spec:
         runAsNonRoot: true
         runAsUser: 10001
         runAsGroup: 10001
+        fsGroup: 10001  # so that a volume for the prediction log is writable
+        fsGroupChangePolicy: OnRootMismatch  # or each start would open its files to the group
         seccompProfile:
           type: RuntimeDefault
       containers:
@@ -44,7 +46,7 @@ spec:
             limits:
               memory: 640Mi
           startupProbe:
-            httpGet: {path: /health, port: http}
+            httpGet: {path: /v2/health/live, port: http}
             periodSeconds: 1
             failureThreshold: 60
           readinessProbe:
@@ -52,7 +54,7 @@ spec:
             periodSeconds: 5
             timeoutSeconds: 2
           livenessProbe:
-            httpGet: {path: /health, port: http}
+            httpGet: {path: /v2/health/live, port: http}
             periodSeconds: 10
             timeoutSeconds: 5
           securityContext:

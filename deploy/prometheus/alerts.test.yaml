@@ -8,8 +8,7 @@ tests:
       - {series: 'lifebelt_requests_total{route="/predict", status="503"}', values: 0x47 1x12}
       - {series: 'lifebelt_requests_total{route="/predict", status="200"}', values: 0+100x60}
       - {series: 'lifebelt_requests_total{route="/predict", status="422"}', values: 0+1x60}
-      - {series: 'lifebelt_reloads_total{result="failed"}', values: 1x60}
-      - {series: 'lifebelt_reloads_total{result="loaded"}', values: 0+1x60}
+      - {series: lifebelt_model_refused, values: 0x49 1 0x10}
       - {series: lifebelt_prediction_log_dropped_total, values: 0x60}
       - {series: 'lifebelt_request_duration_seconds_bucket{route="/predict", le="0.5"}', values: 0+100x60}
       - {series: 'lifebelt_request_duration_seconds_bucket{route="/predict", le="+Inf"}', values: 0+100x60}
@@ -30,7 +29,7 @@ tests:
       - {series: 'lifebelt_requests_total{route="/predict", status="500"}', values: 0+5x60}
       - {series: 'lifebelt_requests_total{route="/predict", status="200"}', values: 0+100x60}
       - {series: 'lifebelt_requests_total{route="/v2/models/{name}/infer", status="422"}', values: 0+20x60}
-      - {series: 'lifebelt_reloads_total{result="failed"}', values: 0x45 1x15}
+      - {series: 'lifebelt_model_refused{name="late"}', values: _x20 1x40}  # born at 1
       - {series: lifebelt_prediction_log_dropped_total, values: 0+5x60}
       - {series: 'lifebelt_request_duration_seconds_bucket{route="/predict", le="0.5"}', values: 0+90x60}
       - {series: 'lifebelt_request_duration_seconds_bucket{route="/predict", le="1.0"}', values: 0+100x60}
@@ -51,9 +50,9 @@ tests:
       - alertname: LifebeltReloadFailed
         eval_time: 50m
         exp_alerts:
-          - exp_labels: {result: failed, severity: warning}
+          - exp_labels: {name: late, severity: warning}
             exp_annotations:
-              summary: A new model file was not loaded, and the old model is serving. The log says why.
+              summary: A model file was not loaded. Any older model still serves. The log says why.
       - alertname: LifebeltSlow
         eval_time: 50m
         exp_alerts:

@@ -36,10 +36,11 @@ groups:
           summary: Over 5% of requests are refused. A caller or the model has changed its fields.
 
       - alert: LifebeltReloadFailed
-        expr: increase(lifebelt_reloads_total{result="failed"}[15m]) > 0
+        expr: lifebelt_model_refused == 1
+        for: 1m  # a file that is being copied is damaged for a moment
         labels: {severity: warning}
         annotations:
-          summary: A new model file was not loaded, and the old model is serving. The log says why.
+          summary: A model file was not loaded. Any older model still serves. The log says why.
 
       - alert: LifebeltSlow
         expr: |

@@ -21,7 +21,7 @@ from lifebelt.model.values import UNKNOWN, Category
 from lifebelt.model.wording import as_text, listing
 
 _LEAVES_KEPT = 4096
-_CATEGORIES_KEPT = 2**22  # in all those leaves, since a condition may list every category
+_MOST_LISTED = 100  # categories in a condition; past this, it gives only the record's own
 _BYTES_PER_TREE = 500  # of a path's JSON, besides its categories
 
 
@@ -34,6 +34,7 @@ class Condition(Struct, frozen=True, gc=False, forbid_unknown_fields=True):
     above: Annotated[float | UnsetType | None, about("The value exceeds this.")] = UNSET
     at_most: Annotated[float | UnsetType | None, about("The value is this or less.")] = UNSET
     values: Annotated[list[Category] | UnsetType, about("The value is one of these.")] = UNSET
+    among: Annotated[int | UnsetType, about("How many go this way, if not all are listed.")] = UNSET
     missing: Annotated[bool | UnsetType, about("The value is missing, or unknown.")] = UNSET
 
 
@@ -65,8 +66,7 @@ class Paths:
         self._inputs = schema.inputs()
         self._owners = schema.owners()
         self._categories = [np.array(each.categories, object) for each in self._inputs]
-        leaves = _CATEGORIES_KEPT // (1 + sum(map(len, self._categories)))
-        self._merged = lru_cache(min(_LEAVES_KEPT, leaves))(self._merge)
+        self._merged = lru_cache(_LEAVES_KEPT)(self._merge)
 
     def of_record(self, codes: list[float], leaves: list[int], base_log_odds: float) -> list[Path]:
         """`leaves` holds the leaf that the record `codes` reaches in each tree."""
@@ -89,6 +89,10 @@ class Paths:
                 condition = Condition(tested.name, f"{tested.name} is missing", missing=True)
             elif tested.categories and code == UNKNOWN:
                 condition = Condition(tested.name, f"{tested.name} is unknown", missing=True)
+            elif condition.among:
+                own = tested.categories[int(code)]
+                text = f"{tested.title} is {as_text(own)}, or one of {condition.among - 1:,} others"
+                condition = replace(condition, text=condition.text or text, values=[own])
             elif not merged.shown_above < code <= merged.shown_at_most:
                 condition = replace(condition, text=merged.exact_text)
             if condition not in conditions:  # every part of a missing date says the same
@@ -118,12 +122,17 @@ class Paths:
             fits &= split.goes_left(columns[:, self._owners[split.column].place]) == left
         values, others = categories[fits].tolist(), categories[~fits].tolist()
         text = f"{tested.title} {_set_text(values, others)}"
-        return Condition(tested.name, text, tested.part or UNSET, values=values)
+        if len(values) <= _MOST_LISTED:
+            return Condition(tested.name, text, tested.part or UNSET, values=values)
+        # `conditions` adds the record's own value, and words for it if both sides are long.
+        text = text if len(others) <= _MOST_LISTED else ""
+        return Condition(tested.name, text, tested.part or UNSET, among=len(values))
 
 
 def path_bytes(schema: Schema) -> int:
-    """Roughly the most JSON that one tree's path takes. It may list every category."""
-    return _BYTES_PER_TREE + len(to_json([each.categories for each in schema.inputs()]))
+    """Roughly the most JSON that one tree's path takes."""
+    listed = [each.categories[:_MOST_LISTED] for each in schema.inputs()]
+    return _BYTES_PER_TREE + len(to_json(listed))
 
 
 def _set_text(values: list[Category], others: list[Category]) -> str:

@@ -17,6 +17,7 @@ CLOSE = (b"connection", b"close")
 
 _FINISHED = "lifebelt.body_finished"  # scope key: the body has ended, or has timed out
 _ENCODINGS = (b"gzip", b"x-gzip", b"deflate")
+_ACCEPTED = (b"accept-encoding", b"gzip, deflate")
 _GZIP_OR_DEFLATE = zlib.MAX_WBITS | 32  # makes zlib detect which of the two it is
 _MOST_MEMBERS = 1000  # concatenated gzip streams; the size limit does not stop empty ones
 
@@ -67,7 +68,8 @@ def _check_headers(scope: Scope, limit: int) -> bool:
         if name == b"content-encoding" and value.lower() != b"identity":
             if value.lower() not in _ENCODINGS:
                 message = f"must be gzip or deflate; got {excerpt(value.decode('latin-1'))}"
-                raise Refusal.of(415, "encoding", message, ("header", "content-encoding"))
+                place = ("header", "content-encoding")
+                raise Refusal.of(415, "encoding", message, place, [_ACCEPTED])
             is_compressed = True
     return is_compressed
 

@@ -21,6 +21,10 @@ _DEEPEST = 8  # levels; more than any valid request has
 _NUMPY_FROM = 8000  # bytes, from which NumPy counts faster than `bytes.count`
 
 
+class _Skipped(msgspec.Struct, gc=False):
+    """An object whose members are not read."""
+
+
 def parse_json(body: bytes, containers: int, values: int, nan_allowed: bool = False) -> Any:
     """Refuses, unparsed, a body with over `containers` arrays and objects or `values` values."""
     body = body.removeprefix(codecs.BOM_UTF8)
@@ -75,6 +79,14 @@ def count(text: bytes, byte: bytes) -> int:
     if len(text) < _NUMPY_FROM:
         return text.count(byte)
     return int(np.count_nonzero(np.frombuffer(text, np.uint8) == byte[0]))
+
+
+def count_objects(body: bytes) -> int:
+    """The length of an array of objects, without building them. 0 for any other body."""
+    try:
+        return len(msgspec.json.decode(body, type=list[_Skipped]))
+    except (ValueError, RecursionError):
+        return 0
 
 
 def may_exceed_limits(text: bytes, containers: int, values: int) -> bool:

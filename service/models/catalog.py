@@ -3,7 +3,7 @@
 import logging
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 
 from starlette.types import Scope
@@ -27,11 +27,14 @@ logger = logging.getLogger("lifebelt")
 
 class Catalog:
     def __init__(self, worker: Worker, shared: Path | None) -> None:
-        """A lone file must load. In a folder, a file that does not load is only left out."""
+        """A lone file must load. In a folder, one that does not only delays `is_ready`."""
         self.settings = worker.settings
         self.is_folder = self.settings.model.is_dir()
         # By name. It is replaced and never changed, so requests read it without a lock.
         self.planes: dict[str, DataPlane] = {}
+        self.refused: dict[str, bool] = {}  # by label, for every file. Replaced in the same way.
+        self.is_ready = not self.is_folder
+        self._first_files: set[str] | None = None  # None until the folder could be listed
         self._worker = worker
         self._shared = shared
         self._stores: dict[str, ModelStore] = {}
@@ -85,8 +88,28 @@ class Catalog:
             if store.plane is not before:
                 self._publish()  # at once, since the next file may take long to load
         self._publish()
+        # On every poll, since a request in flight may count for a model after its removal.
+        self._worker.metrics.keep_only(self._stores)
+        if self._worker.log:
+            self._worker.log.keep_only(self._stores)
+        self.is_ready = self.is_ready or self._has_started()
+
+    def _has_started(self) -> bool:
+        """Whether each file that was there at the start has loaded, or has been removed."""
+        # A worker that replaces another must not wait for a damaged file that came in between.
+        mark = self._shared / "ready" if self._shared else None
+        if mark and mark.exists():
+            return True
+        if self._first_files is None:
+            return False
+        self._first_files &= self._stores.keys() - self.planes.keys()
+        if mark and not self._first_files:
+            with suppress(OSError):
+                mark.touch()
+        return not self._first_files
 
     def _publish(self) -> None:
+        self.refused = {label: store.is_refused for label, store in self._stores.items()}
         planes = (store.plane for _, store in sorted(self._stores.items()))
         self.planes = {plane.name: plane for plane in planes if plane}
 
@@ -105,6 +128,8 @@ class Catalog:
             if file.stem not in named
         }
         self._warn_once(warnings if files else {f"{folder} holds no model file, NAME.json, yet."})
+        if self._first_files is None:
+            self._first_files = set(named)
         for name in self._stores.keys() - named.keys():
             self._stores.pop(name).remove()
         for name in sorted(named.keys() - self._stores.keys()):

@@ -13,6 +13,7 @@ from lifebelt.model.records.columns import Column
 from lifebelt.model.records.encoder import WrongName
 from lifebelt.model.values import Floats
 from lifebelt.service.http.replies import Refusal, refuse_problems
+from lifebelt.service.limits import Share
 from lifebelt.service.models.batching import DynamicBatcher
 from lifebelt.service.settings import Settings
 from lifebelt.service.telemetry.drift_window import DriftWindow
@@ -32,6 +33,7 @@ class Sent(NamedTuple):
     """What the client sent, with one item per record. Only the prediction log needs it."""
 
     request_ids: Iterable[str]
+    retries: Iterable[bool]
     records: Iterable[Any]
     ids: Iterable[Any] | None = None  # None means the ids that the encoder read
 
@@ -69,6 +71,7 @@ class DataPlane:
         }
         self.window = DriftWindow(predictor)
         self.batcher = DynamicBatcher()
+        self.share = Share()
         self._metrics = metrics
         self._log = log
         metrics.start_at_zero(label)
@@ -144,5 +147,6 @@ class DataPlane:
             repeat(threshold) if isinstance(threshold, float) else threshold.tolist(),
             self.predictor.outcomes.take(probability >= threshold).tolist(),
             repeat(options.what_if),
+            sent.retries,
         )
         return map(LogLine, *columns)

@@ -10,7 +10,7 @@ from lifebelt.model.compatibility import breaking_changes, new_features
 from lifebelt.model.errors import LifebeltError
 from lifebelt.model.file import read_bytes
 from lifebelt.model.predictor import Predictor
-from lifebelt.model.wording import listing
+from lifebelt.model.wording import excerpt, listing
 from lifebelt.service.models.data_plane import DataPlane, Worker
 
 logger = logging.getLogger("lifebelt")
@@ -31,6 +31,7 @@ class ModelStore:
         `snapshot` is a copy of the served model, so that a restarted worker serves the same one.
         """
         self.plane: DataPlane | None = None
+        self.is_refused = False  # whether the file, as it is now, could not be served
         self._path = path
         self._label = label
         self._worker = worker
@@ -52,6 +53,7 @@ class ModelStore:
         elif new.id != self.plane.predictor.id:
             self._switch(self.plane.predictor, new, data)
         self._settled = stamp
+        self.is_refused = False
 
     def refresh(self) -> None:
         """Loads the file if it has changed. Whatever is wrong, the old model goes on serving."""
@@ -61,6 +63,7 @@ class ModelStore:
         try:
             self.load()
         except Exception as error:
+            self.is_refused, self._settled = True, None
             if stamp != self._reported:
                 self._reported = stamp
                 if self.plane:
@@ -92,13 +95,18 @@ class ModelStore:
 
     def _switch(self, old: Predictor, new: Predictor, data: bytes) -> None:
         changes = breaking_changes(old, new)
+        if not self._label and old.file.name != new.file.name:  # a folder goes by the file's name
+            changes.append(
+                f"its name in /v2 is {excerpt(new.file.name)}, and not {excerpt(old.file.name)}"
+            )
         is_breaking = bool(changes)
         if added := new_features(old, new):
             changes.append(f"it has the new features {listing(added)}")
         if is_breaking and self._worker.settings.reload == "compatible":
             raise LifebeltError(
                 f"Model {new.id} is not compatible: {'; '.join(changes)}. "
-                "To serve it all the same, restart the service."
+                "To serve it all the same, restart the service. "
+                "LIFEBELT_RELOAD=any allows such changes."
             )
         self._serve(new, data)
         switched = f"Switched from model {old.id} to model {new.id}"

@@ -13,6 +13,7 @@ from lifebelt.model.errors import LifebeltError
 from lifebelt.model.predictor import Description
 from lifebelt.model.values import Frozen
 from lifebelt.service.http.replies import Refusal, documented
+from lifebelt.service.http.routing import MODEL_NAME
 from lifebelt.service.limits import Capacity, Lane
 from lifebelt.service.models.catalog import Catalog
 from lifebelt.service.models.data_plane import DataPlane
@@ -21,11 +22,12 @@ from lifebelt.service.telemetry.metrics import Metrics, Served
 
 SERVICE_TAG = "Service"
 _OLD_FORMAT = documented("The model file is too old to hold training's distributions.", "Errors")
+_NOT_READY = documented("A model that was in the folder at the start has not loaded.", "Errors")
 
 
 class Health(Frozen):
     status: Literal["ok"]
-    """A worker only listens once it has read its model files."""
+    """Every model that was there at the start has loaded."""
     model: str | None
     """The id of the model being served. Null if there are several, or none."""
 
@@ -73,7 +75,8 @@ def describing_routes(catalog: Catalog, metrics: Metrics, capacity: Capacity) ->
     router = APIRouter(tags=[SERVICE_TAG])
 
     def scrape() -> bytes:
-        return metrics.text([_as_scraped(plane) for plane in catalog.planes.values()])
+        served = [_as_scraped(plane) for plane in catalog.planes.values()]
+        return metrics.text(served, catalog.refused)
 
     async def report(write: Callable[[], bytes], media_type: str = "application/json") -> Response:
         return Response(await capacity.run(Lane.REPORT, write), media_type=media_type)
@@ -87,9 +90,12 @@ def describing_routes(catalog: Catalog, metrics: Metrics, capacity: Capacity) ->
         planes = catalog.planes.values()
         return Models(models=[Listed(name=each.name, id=each.predictor.id) for each in planes])
 
-    @router.get("/health", operation_id="health")
+    @router.get("/health", operation_id="health", responses={503: _NOT_READY})
     async def health(request: Request) -> Health:
         plane = catalog.find(request.scope)
+        if not catalog.is_ready and MODEL_NAME not in request.scope:
+            message = "a model file that was there at the start has not loaded; the log says why"
+            raise Refusal.of(503, "not_ready", message, ())
         return Health(status="ok", model=plane.predictor.id if plane else None)
 
     @router.get(

@@ -11,16 +11,25 @@ from lifebelt.model.json_text import extend_array, to_json
 from lifebelt.model.options import Options
 from lifebelt.model.predictions import Predictions
 from lifebelt.model.values import Floats
-from lifebelt.service.http.json_body import count, may_exceed_limits, parse_columns, parse_json
+from lifebelt.service.http.json_body import (
+    count,
+    count_objects,
+    may_exceed_limits,
+    parse_columns,
+    parse_json,
+)
 from lifebelt.service.http.replies import Refusal, Reply
 from lifebelt.service.http.uvicorn_extensions import IN_FLIGHT
 from lifebelt.service.limits import Lane, choose_lane
 from lifebelt.service.models.batching import MIN_BATCH_SIZE
 from lifebelt.service.models.data_plane import Sent
 from lifebelt.service.routes.scoring import ScoringRequest, read_options
-from lifebelt.service.telemetry.observer import REQUEST_ID
+from lifebelt.service.telemetry.observer import IS_RETRY, REQUEST_ID
 
 _RAW_ITEMS = msgspec.json.Decoder(list[msgspec.Raw])
+# An answer's size is projected from its first blocks, once they fill this share of the limit.
+_SAMPLE = 1 / 64
+_MARGIN = 1.25  # for the projection's error
 
 
 async def predict(request: ScoringRequest) -> Reply:
@@ -28,6 +37,8 @@ async def predict(request: ScoringRequest) -> Reply:
     options = read_options(query)
     most_records = count(request.body, b"{")  # each record opens with a brace
     lane = choose_lane(len(request.body), most_records, request.plane.predictor, options)
+    if most_records > 1 and lane is not Lane.SMALL_BATCH:
+        _refuse_too_many(request, most_records, options)
     is_busy = len(request.scope.get(IN_FLIGHT, ())) >= MIN_BATCH_SIZE
     if is_busy and lane is Lane.RECORD and request.body.startswith(b"{"):
         # The query is the key, so that only records with the same options share a batch.
@@ -35,6 +46,17 @@ async def predict(request: ScoringRequest) -> Reply:
         if reply:
             return reply
     return await request.reservation.run(lane, partial(_answer, request, options))
+
+
+def _refuse_too_many(request: ScoringRequest, most_records: int, options: Options) -> None:
+    """Refuses before the request is parsed, or takes a place in a queue."""
+    plane = request.plane
+    if most_records > plane.parsing_limits[0]:
+        return  # too many even to count here, and `parse_json` refuses them unparsed
+    try:
+        plane.check_size(most_records, options)
+    except Refusal:  # but some of the braces may be in texts
+        plane.check_size(count_objects(request.body), options)
 
 
 def _answer(request: ScoringRequest, options: Options) -> Reply:
@@ -49,8 +71,11 @@ def _answer(request: ScoringRequest, options: Options) -> Reply:
         batch = plane.encode_records(document, options)
     else:
         batch = plane.encode_records([document], options)
+        if "paths" in options.explain:  # the one answer that can be huge for a single record
+            write = partial(_write_one, plane.settings.max_pending_bytes)
+            return plane.score(batch, options, write, sent, indexed=False)
         return plane.score(batch, options, _write_each, sent, indexed=False)[0]
-    write = partial(_write_array, plane.settings.max_pending_bytes)
+    write = partial(_write_array, plane.settings.max_pending_bytes, len(batch.matrix))
     return plane.score(batch, options, write, sent)
 
 
@@ -74,14 +99,26 @@ def _write_each(predictions: Predictions, _warnings: int) -> tuple[list[Reply], 
     return [Reply(to_json(answer)) for answer in predictions.answers()], predictions.probability
 
 
-def _write_array(most_bytes: int, predictions: Predictions, _warnings: int) -> tuple[Reply, Floats]:
+def _write_one(most_bytes: int, predictions: Predictions, warnings: int) -> tuple[Reply, Floats]:
+    array, probability = _write_array(most_bytes, 1, predictions, warnings)
+    return Reply(array.body[1:-1]), probability
+
+
+def _write_array(
+    most_bytes: int, records: int, predictions: Predictions, _warnings: int
+) -> tuple[Reply, Floats]:
     """Writes a block of answers at a time, which bounds the memory and lets other threads run."""
     body = bytearray()
     probabilities = []
+    written = 0
     for block in predictions.blocks():
         extend_array(body, block.answers())
         probabilities.append(block.probability)
-        if len(body) > most_bytes:
+        written += len(block.probability)
+        projected = (
+            len(body) * records / written if len(body) > _SAMPLE * most_bytes and written else 0
+        )
+        if len(body) > most_bytes or projected > _MARGIN * most_bytes:
             message = "the answer would be too large; send fewer records, or explain less"
             raise Refusal.of(413, "answer_too_large", message)
     return Reply(body), np.concatenate(probabilities)
@@ -90,6 +127,7 @@ def _write_array(most_bytes: int, predictions: Predictions, _warnings: int) -> t
 def _as_sent(requests: Sequence[ScoringRequest]) -> Sent:
     """Each record's JSON text as it was sent, on one line."""
     request_ids: list[str] = []
+    retries: list[bool] = []
     records: list[msgspec.Raw] = []
     for request in requests:
         text = request.body.removeprefix(codecs.BOM_UTF8).strip()
@@ -97,5 +135,6 @@ def _as_sent(requests: Sequence[ScoringRequest]) -> Sent:
         text = text.replace(b"\r", b"").replace(b"\n", b"")
         its_records = _RAW_ITEMS.decode(text) if text.startswith(b"[") else [msgspec.Raw(text)]
         request_ids += [request.scope[REQUEST_ID]] * len(its_records)
+        retries += [IS_RETRY in request.scope] * len(its_records)
         records += its_records
-    return Sent(request_ids, records)
+    return Sent(request_ids, retries, records)

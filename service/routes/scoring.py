@@ -45,7 +45,8 @@ class ScoringEndpoint:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         plane = self.catalog.require(scope)
-        with Reservation(self.capacity) as reservation:
+        share = plane.share if len(self.catalog.planes) > 1 else None
+        with Reservation(self.capacity, share) as reservation:
             body = await read_body(scope, receive, self.capacity.settings, reservation)
             reply = await self.handler(ScoringRequest(scope, body, plane, reservation))
             await reply.send(send)

@@ -3,7 +3,7 @@
 import threading
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from itertools import accumulate, chain
 from pathlib import Path
@@ -96,14 +96,22 @@ class Metrics:
         with self._lock:
             self._counts[metric, label, *values] += by
 
-    def text(self, served: Sequence[Served]) -> bytes:
+    def keep_only(self, labels: Container[str]) -> None:
+        """Forgets the counts of every other model."""
+        with self._lock:
+            self._counts = defaultdict(float, _of_models(self._counts, labels))
+
+    def text(self, served: Sequence[Served], refused: Mapping[str, bool]) -> bytes:
+        """`refused` has every model file's label."""
         counts = self._shared.of_all_workers() if self._shared else self._snapshot()
+        counts = _of_models(counts, refused)  # a worker that has died forgets nothing
         info = GaugeMetricFamily(
             "lifebelt_model_info", "The model served.", labels=["model", "name"]
         )
         for each in served:
             info.add_metric([each.id, each.name], 1)
         families = [*(_family(metric, counts) for metric in _METRICS), *_drift_gauges(served)]
+        families.append(_refused_gauge(refused))
         if not self._by_name:
             for sample in chain.from_iterable(family.samples for family in families):
                 del sample.labels["name"]
@@ -117,6 +125,19 @@ class Metrics:
 class _Scrape(list[Metric]):
     def collect(self) -> list[Metric]:
         return self
+
+
+def _of_models(counts: Counts, labels: Container[str]) -> Counts:
+    return {key: count for key, count in counts.items() if not key[1] or key[1] in labels}
+
+
+def _refused_gauge(refused: Mapping[str, bool]) -> Metric:
+    """A gauge, since `increase()` misses a new file's counter, which is born at 1."""
+    meaning = "1 while a model's file is damaged or incompatible."
+    gauge = GaugeMetricFamily("lifebelt_model_refused", meaning, labels=["name"])
+    for label, is_refused in refused.items():
+        gauge.add_metric([label], is_refused)
+    return gauge
 
 
 def _family(name: str, counts: Counts) -> Metric:

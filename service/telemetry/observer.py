@@ -12,6 +12,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from lifebelt.service.telemetry.metrics import Metrics
 
 REQUEST_ID = "lifebelt.request_id"  # scope key
+IS_RETRY = "lifebelt.is_retry"  # scope key, set if the caller has sent this request before
 MODEL_LABEL = "lifebelt.model_label"  # scope key, set once the request's model is found
 
 _SAFE_ID = re.compile(rb"[\w.:=/+-]{1,128}")  # nothing that could forge a header or a log line
@@ -67,5 +68,7 @@ class Observer:
         """The client's X-Request-ID if it is safe to echo, or else a new id."""
         for name, value in scope["headers"]:
             if name == b"x-request-id" and _SAFE_ID.fullmatch(value):
+                if (b"x-retry", b"true") in scope["headers"]:
+                    scope[IS_RETRY] = True
                 return bytes(value)
         return b"%s-%x" % (self._id_prefix, next(self._serials))

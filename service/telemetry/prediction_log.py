@@ -29,7 +29,7 @@ _LOG_INTERVAL_SECONDS = 60
 logger = logging.getLogger("lifebelt")
 
 
-class LogLine(Struct, gc=False):
+class LogLine(Struct, gc=False, omit_defaults=True):
     time: str
     request_id: str
     model: str
@@ -39,6 +39,7 @@ class LogLine(Struct, gc=False):
     threshold: float
     prediction: str
     what_if: bool
+    retry: bool = False  # an earlier try, with the same request_id, may be in the log too
 
 
 class _Files:
@@ -98,6 +99,7 @@ class PredictionLog:
         self._waiting: dict[str, list[bytes]] = defaultdict(list)
         self._waiting_bytes = 0  # includes the lines that are being written
         self._files: dict[str, _Files] = {}
+        self._served: frozenset[str] = frozenset()
         self._logged_at = -float("inf")
 
     def add(self, label: str, lines: Iterable[LogLine]) -> None:
@@ -110,6 +112,10 @@ class PredictionLog:
                 self._waiting_bytes += len(text)
         if not has_room:
             self._drop(label, text, "the disk is too slow")
+
+    def keep_only(self, labels: Iterable[str]) -> None:
+        """Has the writer close every other model's file, once its last lines are written."""
+        self._served = frozenset(labels)
 
     @contextmanager
     def writing(self) -> Iterator[None]:
@@ -130,6 +136,8 @@ class PredictionLog:
         for label, texts in waiting.items():
             if text := b"".join(texts):
                 self._write(label, text)
+        for label in self._files.keys() - self._served:
+            self._files.pop(label).close()
 
     def _write(self, label: str, text: bytes) -> None:
         if label not in self._files:

@@ -14,7 +14,7 @@ from pyarrow.parquet import ParquetFile
 import lifebelt
 from tests.commands import run
 from tests.model.test_scorer import holds
-from tests.samples import examples
+from tests.samples import MAN, examples
 
 
 def test_feature_contributions_add_up_for_every_passenger(api, kaggle_rows):
@@ -112,3 +112,18 @@ def test_paths_that_list_many_categories_are_written_in_small_parts(tmp_path):
     assert max(part.nbytes for part in parts) < 10e6 < sum(part.nbytes for part in parts)
     paths = [json.loads(text) for part in parts for text in part.to_pylist()]
     assert paths == [answer["paths"] for answer in model.predict(rows, explain="paths")]
+
+
+def test_a_condition_on_many_categories_gives_the_records_own(model_path, monkeypatch):
+    def conditions():
+        paths = lifebelt.load(model_path).predict(MAN, explain="paths")["paths"]
+        return [each for path in paths for each in path["conditions"] if "values" in each]
+
+    whole = conditions()
+    monkeypatch.setattr("lifebelt.model.explanations.paths._MOST_LISTED", 1)
+    own, texts = lifebelt.load(model_path).predict(MAN, explain="values")["values"], set()
+    for listed, short in zip(whole, conditions(), strict=True):
+        assert short["values"] == [own[short["feature"]]]
+        assert short.get("among", 1) == len(listed["values"])
+        texts.add(short["text"])
+    assert {"title is not Master", "title is Mr, or one of 2 others"} <= texts

@@ -152,7 +152,7 @@ def test_other_files_come_and_go_under_load(folder, model_path, model, churn, cu
                 seen[reply.status_code, *map(reply.json().get, ("model", "probability"))] += 1
 
     fresh = httpx.Client(headers={"connection": "close"})  # so that both workers are asked
-    with running(folder, "--workers", workers) as server, fresh:
+    with running(folder, "--workers", workers, LIFEBELT_RELOAD="any") as server, fresh:
 
         def comes_to_serve(models):
             wanted = {"ship": model.id, **models}

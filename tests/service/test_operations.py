@@ -90,7 +90,7 @@ def test_swaps_fail_no_request_and_mix_no_models(model_path, other_path, make_ap
 
 @pytest.mark.slow
 def test_openapi_follows_a_new_schema(model_path, churn_path, make_api, tmp_path):
-    with make_api(shutil.copy(model_path, tmp_path / "model.json")) as api:
+    with make_api(shutil.copy(model_path, tmp_path / "model.json"), reload="any") as api:
         assert "pclass" in api.get("/openapi.json").text
         shutil.copy(churn_path, tmp_path / "model.json")
         eventually(lambda: "paperless" in api.get("/openapi.json").text)

@@ -161,7 +161,7 @@ def test_a_reload_that_fails_for_a_passing_reason_is_tried_again(
     model_path, churn, churn_path, tmp_path
 ):
     served = shutil.copy(model_path, tmp_path / "model.json")
-    with running(served) as server:
+    with running(served, LIFEBELT_RELOAD="any") as server:
         process = psutil.Process(server.process.pid)
         usual = process.rlimit(psutil.RLIMIT_NOFILE)
         process.rlimit(psutil.RLIMIT_NOFILE, (3, usual[1]))

@@ -1,16 +1,19 @@
 """The service's prediction log as a table: each record as it was sent, and then its answer."""
 
 import gzip
+import hashlib
 import json
 import re
+import shutil
 import zlib
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from functools import cache
-from io import BufferedIOBase
-from itertools import chain
+from itertools import chain, groupby
+from operator import itemgetter
 from pathlib import Path
-from typing import IO, Any
+from tempfile import SpooledTemporaryFile
+from typing import IO, Any, cast
 
 import numpy as np
 
@@ -29,6 +32,7 @@ LOG_COLUMNS = tuple(f"logged_{key}" for key in _KEPT)
 _LINE_START = re.compile(rb'\{"time":"[^"]*","request_id":"')
 _TIME = re.compile(rb'"time"\s*:\s*"([^"]*)"')
 _BLOCK = 2**20  # bytes
+_MOST_IN_MEMORY = 2**24  # bytes of a part that is read alone
 
 Line = dict[str, Any]
 
@@ -39,7 +43,7 @@ def starts_like_a_log(head: bytes) -> bool:
 
 def read_log(stream: IO[bytes], name: str, expected: Collection[str]) -> Iterator[Table]:
     """One part of a log."""
-    return _chunks(_lines(stream, name), name, expected)
+    return _chunks(_part_lines(stream, name), name, expected)
 
 
 def log_files(folder: Path) -> list[Path]:
@@ -86,26 +90,81 @@ def without_what_ifs(table: Table) -> Table:
     return table.where(np.array([str(mark).lower() != "true" for mark in marks], bool))
 
 
+def _part_lines(stream: IO[bytes], name: str) -> Iterator[Line]:
+    with SpooledTemporaryFile(_MOST_IN_MEMORY) as copy:  # since a pipe cannot be read twice
+        shutil.copyfileobj(stream, copy)
+        retried = set(_retried_ids(copy))
+        copy.seek(0)
+        yield from _one_try_each(_lines(copy, name), retried)
+
+
 def _folder_lines(folder: Path, window: Window) -> Iterator[Line]:
     """`gzip -k` leaves a part twice. The plain one is read, since it may have grown since."""
     first_lines: dict[str, bytes] = {}  # by plain part
+    parts = []
+    retried: set[str] = set()
     for file in log_files(folder):
-        try:
-            with gzip.open(file) if file.suffix == ".gz" else file.open("rb") as stream:
-                first = stream.readline()
-                if file.suffix != ".gz":
-                    first_lines[file.name] = first
-                elif first_lines.get(file.stem) == first:
-                    continue
-                if _overlaps(stream, window):
-                    stream.seek(0)
-                    yield from _lines(stream, str(file))
-        except (OSError, EOFError, zlib.error) as error:
-            reason = getattr(error, "strerror", None) or "it is damaged"
-            raise LifebeltError(f"Cannot read {file}: {reason}.") from error
+        with _opened(file) as stream:
+            first = stream.readline()
+            if file.suffix != ".gz":
+                first_lines[file.name] = first
+            elif first_lines.get(file.stem) == first:
+                continue
+            if _overlaps(stream, window):
+                parts.append(file)
+                retried.update(_retried_ids(stream))
+    return _one_try_each(chain.from_iterable(map(_file_lines, parts)), retried)
 
 
-def _overlaps(stream: BufferedIOBase, window: Window) -> bool:
+def _file_lines(file: Path) -> Iterator[Line]:
+    with _opened(file) as stream:
+        yield from _lines(stream, str(file))
+
+
+@contextmanager
+def _opened(file: Path) -> Iterator[IO[bytes]]:
+    try:
+        with gzip.open(file) if file.suffix == ".gz" else file.open("rb") as stream:
+            yield cast(IO[bytes], stream)
+    except (OSError, EOFError, zlib.error) as error:
+        reason = getattr(error, "strerror", None) or "it is damaged"
+        raise LifebeltError(f"Cannot read {file}: {reason}.") from error
+
+
+def _retried_ids(stream: IO[bytes]) -> Iterator[str]:
+    """Found in a pass of their own, since another worker's part may hold the earlier try."""
+    stream.seek(0)
+    for text in stream:
+        if b'"retry"' in text:
+            with suppress(LifebeltError):  # `_lines` reports a bad line, with its number
+                if (line := _parse(text, "", 0)).get("retry"):
+                    yield str(line["request_id"])
+
+
+def _one_try_each(lines: Iterator[Line], retried: set[str]) -> Iterator[Line]:
+    """Leaves out a retried request's other tries. Only such requests are remembered.
+
+    A caller may give one id to many requests. So a try must repeat the records too, and each
+    request that is not marked as a retry counts.
+    """
+    if not retried:
+        yield from lines
+        return
+    only_retries: dict[bytes, bool] = {}  # by digest: whether no first try has been seen yet
+    for (request_id, _), of_request in groupby(lines, itemgetter("request_id", "time")):
+        if str(request_id) not in retried:
+            yield from of_request
+            continue
+        its_lines = list(of_request)
+        sent = [request_id, *((line["record"], line["what_if"]) for line in its_lines)]
+        digest = hashlib.sha256(json.dumps(sent).encode()).digest()
+        is_retry = bool(its_lines[0].get("retry"))
+        if digest not in only_retries or not (is_retry or only_retries[digest]):
+            yield from its_lines
+        only_retries[digest] = is_retry and only_retries.get(digest, True)
+
+
+def _overlaps(stream: IO[bytes], window: Window) -> bool:
     """Whether a part may hold a record in the window. Searches its bytes, without parsing JSON.
 
     Parts get renamed, copied and joined, so the name, mtime and first line cannot be trusted.

@@ -24,7 +24,7 @@ from lifebelt.service.models.data_plane import DataPlane, Sent
 from lifebelt.service.routes.scoring import ScoringRequest
 from lifebelt.service.routes.v2.shapes import InferRequest, output_tensors
 from lifebelt.service.routes.v2.tensors import count_records, malformed, read_tensors, to_binary
-from lifebelt.service.telemetry.observer import REQUEST_ID
+from lifebelt.service.telemetry.observer import IS_RETRY, REQUEST_ID
 
 _HEADER_LENGTH = b"inference-header-content-length"
 _LONGEST_LENGTH = 18  # digits
@@ -149,4 +149,4 @@ def _as_sent(request: ScoringRequest, tensors: list[tuple[str, Column]]) -> Sent
     records = [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
     role_of = request.plane.predictor.encoder.role_of
     ids = next((values for name, values in columns.items() if role_of(name) is ID), None)
-    return Sent(repeat(request.scope[REQUEST_ID]), records, ids)
+    return Sent(repeat(request.scope[REQUEST_ID]), repeat(IS_RETRY in request.scope), records, ids)

@@ -3,7 +3,7 @@
 from importlib.metadata import version
 from typing import Any
 
-from fastapi import APIRouter, Request
+from fastapi import APIRouter, Request, Response
 
 from lifebelt.service.http.replies import documented
 from lifebelt.service.models.catalog import Catalog
@@ -27,9 +27,13 @@ def metadata_routes(catalog: Catalog) -> APIRouter:
     async def server_live() -> shapes.Live:
         return {"live": True}
 
-    @router.get("/health/ready", operation_id="server_ready")
-    async def server_ready() -> shapes.Ready:
-        return {"ready": True}  # a worker only listens once it has read its model files
+    @router.get(
+        "/health/ready", operation_id="server_ready", responses={503: {"model": shapes.Ready}}
+    )
+    async def server_ready(response: Response) -> shapes.Ready:
+        is_ready = catalog.is_ready
+        response.status_code = 200 if is_ready else 503
+        return {"ready": is_ready}
 
     @router.get("/models/{name}/versions/{version}", include_in_schema=False)
     @router.get("/models/{name}", operation_id="model_metadata", **by_name)

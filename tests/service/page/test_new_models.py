@@ -30,7 +30,7 @@ COLUMN, CATEGORY = "<img src=x onerror=alert(1)> $x$", "</script><b id='bold'>it
 def served(tmp_path_factory):
     """A server, and a function that replaces its model."""
     path = import_census(tmp_path_factory.mktemp("served") / "model.json")
-    with running(path) as server:
+    with running(path, LIFEBELT_RELOAD="any") as server:
 
         def replace(new):
             shutil.copy(new, path.with_suffix(".new")).replace(path)
