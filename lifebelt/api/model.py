@@ -178,6 +178,7 @@ class Model:
         group: Name = None,
         by: Names = (),
         report: Output = None,
+        strict: bool = False,
         decimal: str | None = None,
         dates: str | None = None,
         encoding: str | None = None,
@@ -192,6 +193,7 @@ class Model:
         group:   a column whose groups the intervals resample whole. By default, the model's own.
         by:      columns of `data`, features or not, for whose segments to give results too.
         report:  where to write the results as a page of HTML.
+        strict:  raises `LifebeltError` unless the `status` is "ok".
         """
         from lifebelt.monitoring.evaluation import EvaluationOptions, evaluate
         from lifebelt.training.loading.selection import Selection
@@ -204,7 +206,10 @@ class Model:
         page = Path(report) if report else None
         options = EvaluationOptions(selection, threshold, other, weight, group, by, page)
         with reporting() as reporter:
-            return evaluate(self._predictor, source, options, reporter).as_dict()
+            result = evaluate(self._predictor, source, options, reporter)
+        if strict:
+            result.verdict.require_ok()
+        return result.as_dict()
 
     @checked
     def drift(
@@ -227,8 +232,7 @@ class Model:
         since, until: only the rows in this window. Each is a date, a time, or an age such as "7d".
         every:  "day", "week" or "month", to give `periods` too.
         report: where to write a page of plots, as HTML.
-        strict: raises `LifebeltError` if a feature or a pair of them has drifted. With `every`,
-                it judges the last period that has enough rows.
+        strict: raises `LifebeltError` unless the `status` is "ok".
         """
         from lifebelt.monitoring.drift import measure_drift
 
@@ -237,8 +241,8 @@ class Model:
         timing = Timing.of(time, since, until, every)
         with reporting() as reporter:
             drift = measure_drift(self._predictor, source, timing, page, reporter)
-        if strict and (alarm := drift.alarm()):
-            raise LifebeltError(alarm)
+        if strict:
+            drift.verdict.require_ok()
         return drift.as_dict()
 
 

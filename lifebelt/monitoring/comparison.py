@@ -16,7 +16,10 @@ def compare(ours: Measurement, theirs: Measurement, a: Scores, b: Scores) -> Com
             None if one is None or other is None else one - other,
             interval_of(a.resamples[name] - b.resamples[name]),
         )
-    winner, verdict = _winner(ours, theirs, differences["log_loss"])
+    if ours.cost and theirs.cost:
+        interval = interval_of(a.resamples["cost"] - b.resamples["cost"])
+        differences["cost"] = Difference(ours.cost.total - theirs.cost.total, interval)
+    winner, verdict = _winner(ours, theirs, differences)
     return Comparison(
         against=theirs,
         differences=differences,
@@ -26,19 +29,22 @@ def compare(ours: Measurement, theirs: Measurement, a: Scores, b: Scores) -> Com
     )
 
 
-def _winner(ours: Measurement, theirs: Measurement, log_loss: Difference) -> tuple[Winner, str]:
-    """Goes by log-loss, which judges the probabilities themselves and needs no threshold."""
-    low, high = log_loss.interval or (0.0, 0.0)
+def _winner(
+    ours: Measurement, theirs: Measurement, differences: dict[str, Difference]
+) -> tuple[Winner, str]:
+    """Goes by money, or else by log-loss, which judges the probabilities with no threshold."""
+    key, measure = ("cost", "cost") if "cost" in differences else ("log_loss", "log-loss")
+    low, high = differences[key].interval or (0.0, 0.0)
     undecided = "Cannot tell which model is better"
     if low <= 0 <= high:
-        return None, f"{undecided}: the difference in log-loss is within chance."
+        return None, f"{undecided}: the difference in {measure} is within chance."
     better, worse = (ours, theirs) if high < 0 else (theirs, ours)
     if better.is_flattered:
         return None, (
-            f"{undecided}: model {better.model} has the lower log-loss, "
+            f"{undecided}: model {better.model} has the lower {measure}, "
             "but was trained on some of these rows. Compare them on rows that neither has seen."
         )
     return "model" if better is ours else "against", (
         f"Model {better.model} is better than model {worse.model}: "
-        "its log-loss is lower, beyond chance."
+        f"its {measure} is lower, beyond chance."
     )

@@ -10,8 +10,10 @@ from lifebelt.model.options import Options
 from lifebelt.model.predictions import predict
 from lifebelt.model.predictor import Predictor
 from lifebelt.model.reporter import Reporter
+from lifebelt.monitoring.drift_alarm import standing_alarm
 from lifebelt.monitoring.drift_result import DriftOverTime
 from lifebelt.monitoring.drift_rows import read_chunks
+from lifebelt.monitoring.refusals import Refusals
 from lifebelt.monitoring.served import LoggedModels
 from lifebelt.tables.periods import Timing, check_period_count, rows_by_period
 from lifebelt.tables.reading import DataSource
@@ -29,7 +31,8 @@ def measure_drift(
     )
     whole, models, every = Tally(predictor), LoggedModels(), timing.every
     tallies: dict[float, Tally] = defaultdict(lambda: Tally(predictor))
-    for chunk, batch, times, weights in read_chunks(predictor, source, timing, reporter):
+    refusals = Refusals(every)
+    for chunk, batch, times, weights in read_chunks(predictor, source, timing, refusals, reporter):
         models.add(chunk)
         probability = predict(predictor, batch, Options(explain="none")).probability
         whole.add(Observed.of(predictor, batch, probability), weights)
@@ -41,7 +44,8 @@ def measure_drift(
 
     drift = judge(whole)
     drift = drift.model_copy(update={"notes": [*models.notes(predictor.schema), *drift.notes]})
-    result = DriftOverTime(drift, every, {at: judge(tallies[at]) for at in sorted(tallies)})
+    periods = {start: judge(tallies[start]) for start in sorted(tallies)}
+    result = DriftOverTime(drift, refusals, every, periods, standing_alarm(tallies, periods))
     if every and not result.latest():
         reporter.warn(
             f"No {every} has the {FEWEST_ROWS} rows that it takes to tell drift from chance, so "

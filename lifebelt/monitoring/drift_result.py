@@ -1,12 +1,14 @@
 """What a check for drift returns, and its verdict."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
 from lifebelt.model.drift.result import FEWEST_ROWS, Drift
 from lifebelt.model.wording import figure, listing, percent
+from lifebelt.monitoring.drift_alarm import Alarm
+from lifebelt.monitoring.refusals import Refusals
 from lifebelt.tables.periods import Every, period_in_words, period_name
 from lifebelt.training.measuring.verdict import Problem, Verdict
 
@@ -16,15 +18,22 @@ _FEATURES_DESCRIBED = 3
 @dataclass(frozen=True)
 class DriftOverTime:
     whole: Drift
-    every: Every | None
-    periods: dict[float, Drift]  # by start, oldest first
+    refusals: Refusals
+    every: Every | None = None
+    periods: dict[float, Drift] = field(default_factory=dict)  # by start, oldest first
+    alarm: Alarm | None = None  # that the periods leave standing
 
     def as_dict(self) -> dict[str, Any]:
         periods = [
-            {"start": period_name(start), **each.model_dump(mode="json")}
-            for start, each in self.periods.items()
+            {"start": period_name(at), **DriftOverTime(each, self.refusals.within(at)).as_dict()}
+            for at, each in self.periods.items()
         ]
-        return self.whole.model_dump(mode="json") | ({"periods": periods} if self.every else {})
+        return {
+            **self.verdict.as_dict(),
+            **self.whole.model_dump(mode="json"),
+            **self.refusals.as_dict(),
+            **({"periods": periods} if self.every else {}),
+        }
 
     def table(self) -> Iterator[tuple[str, ...]]:
         """For each period: its start, rows, flag rate, estimated AUC, and what moved."""
@@ -50,28 +59,41 @@ class DriftOverTime:
 
     @cached_property
     def verdict(self) -> Verdict:
-        """With periods, the last one that has enough rows decides."""
-        summary, drift = self.latest() or (self.whole.summary, self.whole)
-        if drift.rows < FEWEST_ROWS:
-            return Verdict("unknown", "Too few rows to judge", [Problem("rows", summary)])
-        if self.every and not self.latest():
-            problem = Problem("rows", f"No {self.every} has the {FEWEST_ROWS} rows that it takes.")
-            return Verdict("unknown", "Too few rows to judge", [problem], [summary])
-        if drift.is_alarming:
+        summary, _ = self.latest() or (self.whole.summary, None)
+        problems, remarks = list(filter(None, [self.refusals.problem()])), []
+        if found := self._drifted():
+            text, drift = found
+            problems.append(Problem("drift", text))
             worst = drift.drifted[:_FEATURES_DESCRIBED]
             remarks = [drift.features[name].text or "" for name in worst]
             remarks.append(
                 "Check where this data comes from. If the change is real, evaluate the model on "
                 "recent outcomes, and train it again if it does worse."
             )
-            problem = Problem("drift", summary)
-            return Verdict("attention", "The data has changed since training", [problem], remarks)
+        if problems:
+            return Verdict("attention", "The data has changed since training", problems, remarks)
+        if self.whole.rows < FEWEST_ROWS:
+            return Verdict("unknown", "Too few rows to judge", [Problem("rows", summary)])
+        if self.every and not self.latest():
+            problem = Problem("rows", f"No {self.every} has the {FEWEST_ROWS} rows that it takes.")
+            return Verdict("unknown", "Too few rows to judge", [problem], [summary])
         remarks = [summary]
-        if any(each.is_alarming for each in (self.whole, *self.periods.values())):
-            remarks += ["There is drift in other periods, or in all the rows together: see below."]
+        if any(each.alarms for each in (self.whole, *self.periods.values())):
+            remarks += ["There is drift in other periods, but later rows show that it is over."]
         remarks += ["This checks only the data. Real outcomes show whether the model is right."]
         return Verdict("ok", "No action needed now", remarks=remarks)
 
-    def alarm(self) -> str | None:
-        """Why `strict` fails, if it does."""
-        return self.verdict.problems[0].text if self.verdict.status == "attention" else None
+    def _drifted(self) -> tuple[str, Drift] | None:
+        """The rows that raise an alarm, with some sentences on them."""
+        if not self.every:
+            return (self.whole.summary, self.whole) if self.whole.alarms else None
+        if not (alarm := self.alarm):
+            return None
+        began, last = (period_in_words(at, self.every) for at in (alarm.began, alarm.start))
+        rows = (
+            f"These are the rows from {last} on" if alarm.is_pooled else f"It last shows in {last}"
+        )
+        text = f"The change first shows in {began}, and no later rows show that it is over."
+        if alarm.began != alarm.start or alarm.is_pooled:
+            text += f" {rows}."
+        return f"{text} {alarm.drift.summary}", alarm.drift

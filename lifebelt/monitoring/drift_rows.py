@@ -11,6 +11,7 @@ from lifebelt.model.records.batch import Batch
 from lifebelt.model.reporter import Reporter
 from lifebelt.model.values import Floats
 from lifebelt.monitoring.own_weights import own_weight_column
+from lifebelt.monitoring.refusals import Refusals, first_error, refused_cells
 from lifebelt.tables.dialect import Dialect
 from lifebelt.tables.periods import Timing
 from lifebelt.tables.reading import DataSource
@@ -44,22 +45,21 @@ def _chunks_in_window(
 
 
 def read_chunks(
-    predictor: Predictor, source: DataSource, timing: Timing, reporter: Reporter
+    predictor: Predictor, source: DataSource, timing: Timing, refusals: Refusals, reporter: Reporter
 ) -> Iterator[tuple[Table, Batch, Floats, Floats]]:
-    """Each chunk, with the codes, times and weights of those of its rows that count."""
+    """Each chunk, with the codes, times and weights of those of its rows that count.
+
+    The refused rows go to `refusals`.
+    """
     chunks = _chunks_in_window(predictor, source, timing, reporter)
     encoder = TableEncoder(predictor.encoder, Dialect.of(source.reading), reporter)
-    valid = refused = 0
-    first_error = None
     for chunk, times in encoder.settled(chunks, lambda timed: timed[0]):
         batch = encoder.encode(chunk.widened(predictor.exact_float32))
-        is_valid = np.ones(len(chunk), bool)
-        for problem in batch.findings.problems():
-            is_valid[problem.row] = False
-            first_error = first_error or chunk.error(
-                problem.row, encoder.column_of(problem), problem.message
-            )
-        valid, refused = valid + int(is_valid.sum()), refused + int((~is_valid).sum())
+        faults = list(batch.findings.problems())
+        refused = refused_cells(chunk, encoder, faults)
+        refusals.add(len(chunk), refused, times)
+        refusals.first = refusals.first or first_error(chunk, encoder, faults)
+        is_valid = ~np.isin(np.arange(len(chunk)), list(refused))
         weights = np.ones(len(chunk))
         if is_valid.any() and (name := own_weight_column(chunk, predictor.schema)):
             scored = chunk.where(is_valid)
@@ -67,10 +67,6 @@ def read_chunks(
             weights[is_valid] = read_weights(column, encoder.dialect)
         rows = np.flatnonzero(is_valid & (weights > 0))
         yield chunk, batch.take(rows), times[rows], weights[rows]
-    if refused:
-        message = (
-            f"{refused:,} rows would be refused, and are not counted. The first is {first_error}"
-        )
-        if not valid:
-            raise LifebeltError(message)
-        reporter.warn(message)
+    if refusals.whole.rows == refusals.whole.seen > 0:
+        raise LifebeltError(refusals.message())
+    refusals.report(reporter)

@@ -13,12 +13,13 @@ from lifebelt.model.wording import percent
 from lifebelt.monitoring.comparison import compare
 from lifebelt.monitoring.evaluation_result import Evaluation, Measurement, Results
 from lifebelt.monitoring.evaluation_rows import read_rows
-from lifebelt.monitoring.evaluation_verdict import judge_evaluation
-from lifebelt.monitoring.segment_columns import segments_by
+from lifebelt.monitoring.evaluation_verdict import Periods, judge_evaluation
+from lifebelt.monitoring.segment_columns import measure_splits, splits_by
 from lifebelt.monitoring.served import measure_served, other_model_warning, served_scores
 from lifebelt.tables.dialect import Dialect
 from lifebelt.tables.periods import rows_by_period
 from lifebelt.tables.reading import DataSource
+from lifebelt.tables.reading.prediction_log import LOGGED_MODEL
 from lifebelt.tables.table import Table
 from lifebelt.training.dataset import Dataset
 from lifebelt.training.loading.selection import Selection
@@ -66,8 +67,10 @@ def evaluate(
         # Its reporter is silent, since the warnings were given for the whole table.
         periods[start] = measure(parts, _RESAMPLES_OF_ALL_PERIODS // len(by_period), Reporter())
 
-    verdict = judge_evaluation(whole, every, periods, predictor.file.metrics)
-    result = Evaluation(whole, every, periods, rows.counts, verdict)
+    over_time = Periods(every, by_period, periods) if every else None
+    verdict = judge_evaluation(whole, rows.refusals, rows.without_outcome, over_time)
+    alone = {at: judge_evaluation(each, rows.refusals.within(at)) for at, each in periods.items()}
+    result = Evaluation(whole, every, periods, rows.counts, rows.refusals, verdict, alone)
     if options.report:
         # Imported here, since matplotlib is slow to load.
         from lifebelt.monitoring.report.evaluation_page import render_evaluation
@@ -88,19 +91,36 @@ def _results(
     reporter: Reporter,
 ) -> Results:
     """`datasets` hold the same rows of `table`: for the model, and for any other."""
-    ours, scores = _measure(predictor, datasets[0], options.threshold, resamples, reporter)
+    # Both models' mistakes are priced alike: by the first of them that has a cost rule.
+    priced = next((each for each in datasets if each.schema.cost), datasets[0])
+    splits = splits_by(options.by, table, datasets[0], dialect, reporter)
     logged = served_scores(table, datasets[0])
-    segments = segments_by(options.by, table, scores, logged, dialect, reporter)
-    comparison = None
-    if other := options.against:
-        theirs, their_scores = _measure(other, datasets[1], options.threshold, resamples, reporter)
-        comparison = compare(ours, theirs, scores, their_scores)
+
+    def results_of(model: Predictor, rows: Dataset) -> Results:
+        measurement, scores = _measure(model, rows, priced, options.threshold, resamples, reporter)
+        # Each of a log's models is judged by the answers that it gave, as a canary needs.
+        judged = {
+            name: (split, logged if logged and name == LOGGED_MODEL else scores)
+            for name, split in splits.items()
+        }
+        return Results(measurement, scores, None, {}, None, model.file.metrics, judged)
+
+    ours = results_of(predictor, datasets[0])
+    if options.against:
+        other = results_of(options.against, datasets[1])
+        comparison = compare(ours.measurement, other.measurement, ours.scores, other.scores)
+        ours = replace(ours, comparison=comparison, other=other)
     served = measure_served(table, logged) if logged else None
-    return Results(ours, scores, comparison, segments, served)
+    return replace(ours, segments=measure_splits(ours.splits, reporter), served=served)
 
 
 def _measure(
-    predictor: Predictor, rows: Dataset, threshold: float | None, resamples: int, reporter: Reporter
+    predictor: Predictor,
+    rows: Dataset,
+    priced: Dataset,
+    threshold: float | None,
+    resamples: int,
+    reporter: Reporter,
 ) -> tuple[Measurement, Scores]:
     file, schema = predictor.file, predictor.schema
     overlap = training_overlap(file, rows)
@@ -115,7 +135,8 @@ def _measure(
         )
     rule = predictor.rule.overruled_by(threshold)
     log_odds = file.base_log_odds + predictor.scorer.totals(rows.matrix)
-    scores = Scores(rows, log_odds, rule.flags(log_odds, rows.amounts), most_resamples=resamples)
+    flagged, rows = rule.flags(log_odds, rows.amounts), replace(rows, amounts=priced.amounts)
+    scores = Scores(rows, log_odds, flagged, most_resamples=resamples, cost=priced.schema.cost)
     measurement = Measurement.of(scores, predictor.id, rule, overlap)
     advice = f"The gains show what a lower {reporter.option('threshold')} catches."
     if problem := catches_almost_nothing(measurement, schema.positive, advice):

@@ -1,5 +1,6 @@
 """What an evaluation returns."""
 
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from typing import Any, Literal
 
@@ -9,11 +10,12 @@ from lifebelt.model.decision import DecisionRule
 from lifebelt.model.metrics import Metrics
 from lifebelt.model.values import Frozen
 from lifebelt.model.wording import figure, percent
+from lifebelt.monitoring.refusals import Refusals
 from lifebelt.monitoring.served import Served
 from lifebelt.tables.periods import Every, period_name
 from lifebelt.training.loading.late_labels import JoinCounts
 from lifebelt.training.measuring.metrics import ClassMetrics, Interval, Scores, per_class
-from lifebelt.training.measuring.segments import Segments
+from lifebelt.training.measuring.segments import Segments, Split
 from lifebelt.training.measuring.verdict import Verdict
 
 _UNFAIR_OVERLAP = 0.02  # of the rows
@@ -62,13 +64,19 @@ class Difference:
     value: float | None  # our metric minus the other model's
     interval: Interval | None
 
+    def in_words(self, form: str = ".3f") -> str:
+        if self.value is None or not self.interval:
+            return "n/a"
+        low, high = self.interval
+        return f"{self.value:+{form}} ({low:+{form}} to {high:+{form}})"
+
 
 class Comparison(Frozen):
     against: Measurement
     differences: dict[str, Difference]  # by metric
     decisions_changed: float  # as a share of the rows
     verdict: str
-    winner: Winner = Field(exclude=True)
+    winner: Winner
 
 
 @dataclass(frozen=True)
@@ -80,6 +88,9 @@ class Results:
     comparison: Comparison | None
     segments: Segments
     served: Served | None  # for a log
+    training: Metrics | None  # the model's held-out metrics
+    splits: Mapping[str, tuple[Split, Scores]]  # by column: its segments, and what judges them
+    other: "Results | None" = None  # the other model's, on the same rows
 
     @property
     def was_served_by_others(self) -> bool:
@@ -101,7 +112,9 @@ class Evaluation:
     every: Every | None
     periods: dict[float, Results]  # by start, oldest first
     labels: JoinCounts | None  # if the outcomes came from a table of their own
+    refusals: Refusals
     verdict: Verdict
+    period_verdicts: dict[float, Verdict]  # each of its own rows alone
 
     def period_table(self) -> tuple[list[str], list[list[str]]]:
         """The header, and a row for each period. An AUC of other probabilities is added, if any."""
@@ -119,9 +132,19 @@ class Evaluation:
         return header, rows
 
     def as_dict(self) -> dict[str, Any]:
-        periods = [{"start": period_name(at), **p.as_dict()} for at, p in self.periods.items()]
+        periods = [
+            {
+                "start": period_name(start),
+                **self.period_verdicts[start].as_dict(),
+                **each.as_dict(),
+                **self.refusals.within(start).as_dict(),
+            }
+            for start, each in self.periods.items()
+        ]
         return {
+            **self.verdict.as_dict(),
             **self.whole.as_dict(),
+            **self.refusals.as_dict(),
             **({"labels": asdict(self.labels)} if self.labels else {}),
             **({"periods": periods} if self.every else {}),
         }

@@ -12,11 +12,12 @@ from lifebelt.model.schema import Schema
 from lifebelt.model.values import Floats
 from lifebelt.model.wording import excerpt
 from lifebelt.monitoring.own_weights import own_weight_column
+from lifebelt.monitoring.refusals import BadCells, Refusals, first_error, refused_cells
 from lifebelt.monitoring.served import LoggedModels
 from lifebelt.tables.dialect import Dialect
 from lifebelt.tables.misfit import FitCheck
 from lifebelt.tables.reading import DataSource
-from lifebelt.tables.records import report_warnings
+from lifebelt.tables.records import TableEncoder, report_warnings
 from lifebelt.tables.table import Table
 from lifebelt.training.dataset import Dataset
 from lifebelt.training.loading.labelled import keep_labelled, labels_for
@@ -32,6 +33,8 @@ class LabelledRows:
     datasets: Sequence[Dataset]  # the same rows of `table`, as each model encodes them
     times: Floats | None  # of those rows
     counts: JoinCounts | None  # if the outcomes came from a table of their own
+    refusals: Refusals
+    without_outcome: int  # records, which are not in `table`
 
 
 def read_rows(
@@ -60,12 +63,35 @@ def read_rows(
         FitCheck(each.encoder, each.odd_shares(), reporter).check(table)
     roles = _roles(table, [each.schema for each in predictors], weight, group, reporter)
     dialect = Dialect.of(source.reading)
+    has_label = ~np.isnan(labels_for(selected.table, schema.target, schema))
+    times = None if selected.times is None else selected.times[has_label]
+    refusals = Refusals(selection.timing.every)
+    refused = _refused(predictors, table, dialect, refusals)
+    refusals.add(len(table), refused, times)
+    refusals.report(reporter)
+    is_valid = ~np.isin(np.arange(len(table)), list(refused))
+    table = table.where(is_valid)
     datasets, dialect = _prepare_for_each(predictors, table, roles, dialect, reporter)
-    times = None
-    if selected.times is not None:
-        has_label = ~np.isnan(labels_for(selected.table, schema.target, schema))
-        times = selected.times[has_label][datasets[0].rows]
-    return LabelledRows(table, dialect, datasets, times, selected.counts)
+    times = None if times is None else times[is_valid][datasets[0].rows]
+    counts = selected.counts
+    without_outcome = int((~has_label).sum()) + (counts.records_unmatched if counts else 0)
+    return LabelledRows(table, dialect, datasets, times, counts, refusals, without_outcome)
+
+
+def _refused(
+    predictors: Sequence[Predictor], table: Table, dialect: Dialect, refusals: Refusals
+) -> BadCells:
+    """By either model. If a cell is ambiguous, or every row is refused, `prepare` will stop."""
+    cells: BadCells = {}
+    for each in predictors:
+        encoder = TableEncoder(each.encoder, dialect, Reporter())
+        encoder.look_at(table)
+        faults = list(encoder.encode(table.widened(each.exact_float32)).findings.problems())
+        if any(fault.kind == "unreadable" for fault in faults):
+            return {}
+        cells = refused_cells(table, encoder, faults) | cells
+        refusals.first = refusals.first or first_error(table, encoder, faults)
+    return cells if len(cells) < len(table) else {}
 
 
 def _prepare_for_each(

@@ -2,52 +2,106 @@
 
 import math
 from collections.abc import Mapping
+from dataclasses import dataclass
 
-from lifebelt.model.metrics import Metrics
 from lifebelt.model.wording import percent, told_apart
-from lifebelt.monitoring.evaluation_result import Measurement, Results
+from lifebelt.monitoring.calibration import change_point, critical_z, misfit, worse_segments
+from lifebelt.monitoring.evaluation_result import Results
+from lifebelt.monitoring.refusals import Refusals
 from lifebelt.tables.periods import Every, period_in_words
+from lifebelt.training.dataset import Rows
 from lifebelt.training.measuring import checks
 from lifebelt.training.measuring.verdict import Problem, Verdict
 
 _STANDARD_ERRORS = 3
 _LEAST_AUC_DROP = 0.02
+_MOST_WITHOUT_OUTCOME = 0.1  # of the records
+_NEVER_EXCUSED = ("chance", "cost")  # such a model is no better than none
+
+
+@dataclass(frozen=True)
+class Periods:
+    every: Every
+    rows: Mapping[float, Rows]  # by start, oldest first
+    results: Mapping[float, Results]
 
 
 def judge_evaluation(
-    whole: Results, every: Every | None, periods: Mapping[float, Results], training: Metrics | None
+    whole: Results, refusals: Refusals, without_outcome: int = 0, periods: Periods | None = None
 ) -> Verdict:
-    """`training` has the model's held-out metrics, if there are any."""
-    if obstacle := _cannot_judge(whole):
-        return Verdict("unknown", "These rows cannot judge the model", [obstacle])
-    ours, positive = whole.measurement, whole.scores.data.schema.positive
-    found = (
-        checks.ranks_by_chance(ours, ours.intervals["auc"]) or _ranks_worse(ours, training),
-        _misjudges_the_rate(whole),
-        checks.catches_almost_nothing(ours, positive, "Choose a lower threshold from the gains."),
-        checks.loses_money(ours),
-        _is_beaten(whole),
-    )
-    if problems := [each for each in found if each]:
-        return Verdict("attention", "The model needs attention", problems)
-    if every and (lately := _is_worse_lately(every, periods, training)):
-        return Verdict("attention", "The model needs attention", [lately])
+    problems, excused = list(filter(None, [refusals.problem()])), []
+    found = (_lacks_outcomes(without_outcome, refusals.whole.seen), _cannot_judge(whole))
+    obstacles = list(filter(None, found))
+    if obstacles and not problems:
+        return Verdict("unknown", "These rows cannot judge the model", obstacles)
+    if not obstacles:
+        own = _problems(whole, periods)
+        excused = _excused(own, whole, periods)
+        problems += [each for each in own if each not in excused]
+        problems += filter(None, [_is_beaten(whole)])
+    remarks = [f"The other model is no better, but check this too. {each.text}" for each in excused]
+    if problems:
+        return Verdict("attention", "The model needs attention", problems + obstacles, remarks)
+    if excused:
+        return Verdict("ok", "The model is no worse than the other", remarks=remarks)
     passed = "It ranks records better than chance, with no clear bias in its mean probability."
     return Verdict("ok", "No problem found in the overall results", remarks=[passed])
 
 
+def _problems(results: Results, periods: Periods | None) -> list[Problem]:
+    ours, schema = results.measurement, results.scores.data.schema
+    # Another model's cost rule is no reason for this one to catch so few.
+    by_own_rule = ours if schema.cost else ours.model_copy(update={"cost": None})
+    advice = "Choose a lower threshold from the gains."
+    found = (
+        checks.ranks_by_chance(ours, ours.intervals["auc"])
+        or _ranks_worse(results, _STANDARD_ERRORS),
+        _misjudges_the_rate(results),
+        checks.catches_almost_nothing(by_own_rule, schema.positive, advice),
+        checks.loses_money(ours),
+        _worse_period(results, periods) if periods else None,
+    )
+    return [*filter(None, found), *worse_segments(results.splits)]
+
+
+def _excused(problems: list[Problem], whole: Results, periods: Periods | None) -> list[Problem]:
+    """Those that are no reason to keep the other model: it loses, or it ties and has them too."""
+    if not (whole.comparison and whole.other) or whole.comparison.winner == "against":
+        return []
+    excusable = [each for each in problems if each.check not in _NEVER_EXCUSED]
+    if whole.comparison.winner == "model" or not excusable:
+        return excusable
+    if periods:
+        theirs = {start: each.other for start, each in periods.results.items() if each.other}
+        periods = Periods(periods.every, periods.rows, theirs)
+    shared = {each.check for each in _problems(whole.other, periods)}
+    return [each for each in excusable if each.check in shared]
+
+
+def _lacks_outcomes(without: int, with_outcome: int) -> Problem | None:
+    if without <= _MOST_WITHOUT_OUTCOME * (without + with_outcome):
+        return None
+    return Problem(
+        "outcomes",
+        f"{without:,} of the {without + with_outcome:,} records have no outcome, and the others "
+        "may not be like them. Choose a window whose outcomes are known or, if only positives "
+        "are reported, say after how long a record is negative.",
+    )
+
+
 def _cannot_judge(results: Results) -> Problem | None:
-    ours = results.measurement
-    if ours.is_flattered:
-        return Problem(
-            "overlap",
-            f"It was trained on about {percent(ours.training_overlap or 0)} of them, so the "
-            "figures flatter it. Evaluate it on rows that it has not seen.",
-        )
-    return checks.too_few_rows(results.scores.data.labels, ours.intervals["auc"])
+    for who, each in (("It", results), ("The other model", results.other)):
+        if each and each.measurement.is_flattered:
+            return Problem(
+                "overlap",
+                f"{who} was trained on about {percent(each.measurement.training_overlap or 0)} of "
+                "them, so the figures flatter it. Evaluate it on rows that it has not seen.",
+            )
+    return checks.too_few_rows(results.scores.data.labels, results.measurement.intervals["auc"])
 
 
-def _ranks_worse(ours: Measurement, training: Metrics | None) -> Problem | None:
+def _ranks_worse(results: Results, least_z: float) -> Problem | None:
+    ours, training = results.measurement, results.training
     interval = ours.intervals["auc"]
     assert interval and ours.auc is not None, "the rows hold both outcomes"
     if training is None or training.auc is None:
@@ -55,7 +109,7 @@ def _ranks_worse(ours: Measurement, training: Metrics | None) -> Problem | None:
     low, high = interval
     # The standard error of the difference. Training's own is taken to scale with its rows.
     standard_error = (high - low) / (2 * 1.96) * math.sqrt(1 + ours.rows / training.rows)
-    if training.auc - ours.auc <= max(_LEAST_AUC_DROP, _STANDARD_ERRORS * standard_error):
+    if training.auc - ours.auc <= max(_LEAST_AUC_DROP, least_z * standard_error):
         return None
     return Problem(
         "ranking",
@@ -83,18 +137,30 @@ def _is_beaten(results: Results) -> Problem | None:
     comparison = results.comparison
     if not comparison or comparison.winner != "against":
         return None
-    text = f"Model {comparison.against.model} does better on the same rows. Prefer that one."
-    return Problem("comparison", text)
+    text = f"Model {comparison.against.model} does better on the same rows"
+    if (ours := results.measurement.cost) and (theirs := comparison.against.cost):
+        text += f": it loses {theirs.total:,.2f}, and this one {ours.total:,.2f}"
+    return Problem("comparison", f"{text}. Prefer that one.")
 
 
-def _is_worse_lately(
-    every: Every, periods: Mapping[float, Results], training: Metrics | None
-) -> Problem | None:
-    """Good early periods can hide a bad last one in the overall figures."""
-    judged = [start for start, each in periods.items() if not _cannot_judge(each)]
-    if len(periods) < 2 or not judged:
+def _worse_period(whole: Results, periods: Periods) -> Problem | None:
+    """Good periods can hide a bad one in the overall figures. No later period clears it."""
+    starts = list(periods.rows)
+    if len(starts) < 2:
         return None
-    last, name = periods[judged[-1]], period_in_words(judged[-1], every)
-    if found := _ranks_worse(last.measurement, training) or _misjudges_the_rate(last):
-        return Problem("last_period", f"In {name}, the last with enough rows: {found.text}")
-    return None
+    least_z = critical_z(3 * len(starts))
+    found = {}
+    for start, each in periods.results.items():
+        name = period_in_words(start, periods.every)
+        if not _cannot_judge(each) and (ranking := _ranks_worse(each, least_z)):
+            found[start] = f"In {name}: {ranking.text}"
+        elif bad := misfit(whole.scores, periods.rows[start], least_z):
+            found[start] = f"In {name}, {bad.text}."
+    if change := change_point(whole.scores, list(periods.rows.values()), least_z):
+        at, bad = change
+        name = period_in_words(starts[at], periods.every)
+        found.setdefault(starts[at], f"From {name} on, {bad.text}.")
+    if not found:
+        return None
+    later = f" Later periods that are also worse: {len(found) - 1:,}." if len(found) > 1 else ""
+    return Problem("period", found[min(found)] + later)

@@ -1,7 +1,7 @@
 """Splits a table's rows by any of its columns, read as a model would read it."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
 import numpy as np
@@ -22,6 +22,7 @@ from lifebelt.tables.reading.prediction_log import LOGGED_MODEL
 from lifebelt.tables.table import Table
 from lifebelt.training.columns import identifiers
 from lifebelt.training.columns.column import TrainingColumn
+from lifebelt.training.dataset import Dataset
 from lifebelt.training.kinds import judge
 from lifebelt.training.kinds.number import feature_of, holds_numbers
 from lifebelt.training.loading.prepare import Roles, prepare
@@ -37,26 +38,22 @@ from lifebelt.training.measuring.segments import (
 Rows = NDArray[np.bool_]
 
 
-def segments_by(
+def splits_by(
     names: Sequence[str],
     table: Table,
-    scores: Scores,
-    logged: Scores | None,
+    data: Dataset,
     dialect: Dialect,
     reporter: Reporter,
-) -> Segments:
-    """`table` is the one that was encoded for `scores`. If it is a log, `logged` has its answers.
-
-    Each of a log's models is judged by the answers that it gave, as a canary needs.
-    """
+) -> dict[str, Split]:
+    """`table` is the one that was encoded as `data`."""
     if not names:
         return {}
-    schema, labels = scores.data.schema, scores.data.labels
-    table = table.where(np.isin(np.arange(len(table)), scores.data.rows))
+    schema, labels = data.schema, data.labels
+    table = table.where(np.isin(np.arange(len(table)), data.rows))
     # A missing value is a segment of its own, even where the model fills it in.
     codes = schema.codes(prepare(table, schema, Roles(), dialect, Reporter()).unfilled)
     features, encoder = {each.name: each for each in schema.features}, encoder_for(schema)
-    segments = {}
+    splits = {}
     for name in map(table.find_column, names):
         # Its reporter is silent, since advice on training does not apply here.
         column = TrainingColumn(table, name, labels, Reporter(), dialect.given_order)
@@ -66,10 +63,14 @@ def segments_by(
             split = _split(column, feature, own, is_unseen)
         else:
             split = _split_other(column, dialect, reporter)
-        segments[name] = measure_segments(
-            logged if logged and name == LOGGED_MODEL else scores, split
-        )
-        if any(s.value == POOLED and 2 * s.rows > len(table) for s in segments[name]):
+        splits[name] = split
+    return splits
+
+
+def measure_splits(splits: Mapping[str, tuple[Split, Scores]], reporter: Reporter) -> Segments:
+    segments = {name: measure_segments(scores, split) for name, (split, scores) in splits.items()}
+    for name, (split, _) in splits.items():
+        if any(s.value == POOLED and 2 * s.rows > len(split.places) for s in segments[name]):
             reporter.warn(
                 f"Most rows of {excerpt(name)} are pooled as {POOLED}, since it holds "
                 f"{len(split.names):,} different values. Add a column that groups them."

@@ -1,5 +1,6 @@
 """Judges a tally: what has drifted, and what that means for the model's answers."""
 
+import math
 import time
 
 import numpy as np
@@ -7,7 +8,7 @@ import numpy as np
 from lifebelt.model.drift import statistics
 from lifebelt.model.drift.distributions import MISSING
 from lifebelt.model.drift.reference import MOST_PAIRED
-from lifebelt.model.drift.shifts import measure_shift
+from lifebelt.model.drift.shifts import Shift, measure_shift
 from lifebelt.model.drift.tally import Tally
 from lifebelt.model.drift.words import describe_shift
 from lifebelt.model.values import Frozen
@@ -18,6 +19,9 @@ LARGE_PSI, SMALL_PSI = 0.2, 0.02
 _LEAST_ASSOCIATION_LOSS = 0.4
 # Each list's family-wise error rate, which Bonferroni's correction shares among its tests.
 _DRIFT_ALPHA, _SHIFT_ALPHA, _PAIR_ALPHA = 0.01, 0.025, 0.01
+_STEADY_STANDARD_ERRORS = 3
+
+Watched = str | tuple[str, str]  # a feature, or a pair of them
 
 
 class FeatureDrift(Frozen):
@@ -82,8 +86,8 @@ class Drift(Frozen):
     """What was not compared, and why."""
 
     @property
-    def is_alarming(self) -> bool:
-        return bool(self.drifted or self.drifted_pairs)
+    def alarms(self) -> set[Watched]:
+        return {*self.drifted, *self.drifted_pairs}
 
     def effect_in_words(self) -> str:
         if self.flag_rate is None:
@@ -121,13 +125,43 @@ def judge(tally: Tally) -> Drift:
     )
 
 
-def _judge_features(tally: Tally) -> tuple[dict[str, FeatureDrift], list[str], list[str]]:
+def steady(tally: Tally) -> set[Watched]:
+    """What these rows show not to have drifted. Finding no drift in a few rows shows nothing."""
+    if tally.rows < FEWEST_ROWS:
+        return set()
+    # The root of a PSI has a standard error of about 1 over the root of the rows.
+    margin = _STEADY_STANDARD_ERRORS / math.sqrt(tally.weight * tally.to_effective_rows)
+    found: set[Watched] = {
+        name
+        for name, shift in _shifts(tally).items()
+        if math.sqrt(shift.psi) + margin < math.sqrt(LARGE_PSI)
+    }
+    return found | {
+        pair
+        for pair, (lost, error) in _association_losses(tally).items()
+        if lost + _STEADY_STANDARD_ERRORS * error < _LEAST_ASSOCIATION_LOSS
+    }
+
+
+def _association_losses(tally: Tally) -> dict[tuple[str, str], tuple[float, float]]:
+    scale = tally.to_effective_rows
+    return {
+        pair.features: statistics.association_loss(now * scale, np.array(pair.counts))
+        for pair, now in zip(tally.training.pairs, tally.pair_counts, strict=True)
+    }
+
+
+def _shifts(tally: Tally) -> dict[str, Shift]:
     shifts, scale = {}, tally.to_effective_rows
     for name in tally.watched:
         sums = tally.counts[name] * scale, tally.squares[name] * scale**2
         shifts[name] = measure_shift(tally.training.features[name], *sums)
         time.sleep(0)  # gives up the GIL, or a wide model would hold up the server's event loop
-    features = {}
+    return shifts
+
+
+def _judge_features(tally: Tally) -> tuple[dict[str, FeatureDrift], list[str], list[str]]:
+    shifts, features = _shifts(tally), {}
     drifted: list[str] = []
     shifted: list[str] = []
     for name, shift in sorted(shifts.items(), key=lambda pair: -pair[1].psi):
@@ -150,14 +184,12 @@ def _judge_features(tally: Tally) -> tuple[dict[str, FeatureDrift], list[str], l
 
 def _broken_pairs(tally: Tally, drifted: list[str]) -> list[tuple[str, str]]:
     """A feature that has drifted is left out, since that alone would explain a broken relation."""
-    pairs = tally.training.pairs
-    broken = []
-    for pair, now in zip(pairs, tally.pair_counts, strict=True):
-        effective = now * tally.to_effective_rows
-        lost, p_value = statistics.association_loss(effective, np.array(pair.counts))
-        is_broken = lost >= _LEAST_ASSOCIATION_LOSS and p_value < _PAIR_ALPHA / len(pairs)
-        if is_broken and set(pair.features).isdisjoint(drifted):
-            broken.append((p_value, pair.features))
+    losses, broken = _association_losses(tally), []
+    for pair, (lost, error) in losses.items():
+        if lost >= _LEAST_ASSOCIATION_LOSS and set(pair).isdisjoint(drifted):
+            p_value = statistics.normal_tail(lost / error)
+            if p_value < _PAIR_ALPHA / len(losses):
+                broken.append((p_value, pair))
     return [features for _, features in sorted(broken)]
 
 

@@ -49,7 +49,7 @@ def g_test_p_value(now: Counts, then: Counts) -> float:
     statistic = 2 * counts.sum() * _plug_in_information(counts)
     # Wilson and Hilferty's approximation of chi-squared.
     variance = 2 / (9 * freedom)
-    return _normal_tail(((statistic / freedom) ** (1 / 3) - 1 + variance) / math.sqrt(variance))
+    return normal_tail(((statistic / freedom) ** (1 / 3) - 1 + variance) / math.sqrt(variance))
 
 
 def design_effects(now: Counts, then: Counts, now_squares: Counts, then_squares: Counts) -> Floats:
@@ -73,7 +73,7 @@ def rank_sum_p_value(now: Counts, then: Counts, effects: Floats) -> float:
     gap = np.average(ranks, weights=now) - np.average(ranks, weights=then)
     spread = np.average(effects * (ranks - both.sum() / 2) ** 2, weights=both)
     variance = spread * (1 / now.sum() + 1 / then.sum())
-    return 2 * _normal_tail(abs(gap) / math.sqrt(variance))
+    return 2 * normal_tail(abs(gap) / math.sqrt(variance))
 
 
 def mutual_information(counts: Counts) -> float:
@@ -82,7 +82,7 @@ def mutual_information(counts: Counts) -> float:
 
 
 def association_loss(now: Counts, then: Counts) -> tuple[float, float]:
-    """The share of two features' association that is lost, and its one-sided p-value.
+    """The share of two features' association that is lost, and its standard error.
 
     The association is the mean over rows of training's pointwise mutual information (PMI).
     Training's table is first raked to today's margins, so that a move of either feature alone
@@ -98,10 +98,10 @@ def association_loss(now: Counts, then: Counts) -> tuple[float, float]:
     # The PMI was estimated from training's rows, so its mean there is biased upwards.
     strength = float((pmi * expected).sum()) - _degrees_of_freedom(now) / max(then_rows, 1)
     if strength <= 0:
-        return 0.0, 1.0
+        return 0.0, 0.0
     lost = strength - float((pmi * now).sum())
     variance = max(_variance(pmi, now), _variance(pmi, expected)) * (1 / rows + 1 / then_rows)
-    return lost / strength, _normal_tail(lost / math.sqrt(variance))
+    return lost / strength, math.sqrt(variance) / strength
 
 
 def _plug_in_information(counts: Counts) -> float:
@@ -120,6 +120,6 @@ def _variance(values: Floats, weights: Counts) -> float:
     return float(np.average((values - np.average(values, weights=weights)) ** 2, weights=weights))
 
 
-def _normal_tail(z: float) -> float:
+def normal_tail(z: float) -> float:
     """The chance that a standard normal value exceeds `z`."""
     return math.erfc(z / math.sqrt(2)) / 2

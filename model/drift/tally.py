@@ -72,6 +72,18 @@ class Tally:
         """The factor that makes the weights sum to Kish's effective sample size."""
         return self.weight / self.squared_weight if self.weight else 1.0
 
+    def merge(self, other: "Tally") -> None:
+        """Adds its rows. Each number and array is a sum over rows."""
+        for name, theirs in vars(other).items():
+            if isinstance(theirs, int | float | np.ndarray):
+                setattr(self, name, getattr(self, name) + theirs)
+        for name in self.watched:
+            self.counts[name] += other.counts[name]
+            self.squares[name] += other.squares[name]
+            self.unseen[name] += other.unseen[name]
+        for ours, theirs in zip(self.pair_counts, other.pair_counts, strict=True):
+            ours += theirs
+
     def add(self, observed: Observed, weights: Floats | None = None) -> None:
         unfilled, probability, threshold, unseen = observed
         self.rows += len(probability)

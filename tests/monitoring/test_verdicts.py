@@ -53,7 +53,8 @@ def test_an_evaluation_names_the_checks_that_failed(predictor, rows, threshold, 
         (50, 2, None, ("unknown", ["rows"])),
         (300, 2, None, ("attention", ["drift"])),
         (300, 2, "month", ("attention", ["drift"])),
-        (300, 2, "day", ("unknown", ["rows"])),
+        (300, 2, "day", ("attention", ["drift"])),
+        (300, 0, "day", ("unknown", ["rows"])),
     ],
 )
 def test_drift_names_the_check_that_failed(predictor, rows, move, every, expected):

@@ -78,7 +78,7 @@ def test_each_kind_of_move_gets_its_own_list(people_model):
 
 def test_strict_fails_on_a_wrong_join_and_not_on_a_shift(path, tmp_path):
     rows = people(2000, 2)
-    for change, status in (({"married": np.roll(rows.married, 1)}, 1), ({"age": rows.age + 3}, 0)):
+    for change, status in (({"married": np.roll(rows.married, 1)}, 3), ({"age": rows.age + 3}, 0)):
         rows.assign(**change).to_csv(tmp_path / "now.csv", index=False)
         assert run("drift", tmp_path / "now.csv", "--model", path, "--strict").returncode == status
 

@@ -7,6 +7,7 @@ import pytest
 from scipy.special import expit
 from sklearn import metrics as sk
 
+from lifebelt.model.metrics import HEADLINE
 from lifebelt.model.schema import Schema
 from lifebelt.training.dataset import Dataset
 from lifebelt.training.measuring import metrics
@@ -24,7 +25,9 @@ def test_metrics_agree_with_scikit_learns(seed):
     log_odds = random.normal(size=200).round(1)  # with ties
     labels = (random.random(200) < expit(log_odds)) * 1.0
     counts = random.integers(3, size=200)
-    ours = Scores(rows_with(labels), log_odds, 0.4).metrics(counts)
+    ours = Scores(rows_with(labels.repeat(counts)), log_odds.repeat(counts), 0.4).metrics()
+    resampled = Scores(rows_with(labels), log_odds, 0.4).figures(counts)
+    assert resampled == pytest.approx({name: getattr(ours, name) for name in HEADLINE})
     labels, probability = labels.repeat(counts), expit(log_odds).repeat(counts)
     predicted = probability >= 0.4
     assert (

@@ -137,7 +137,7 @@ def test_a_wrong_use_of_time_is_named(command, flags, status, words, churn_path,
     assert (result.returncode, words in result.stderr) == (status, True)
 
 
-@pytest.mark.parametrize(("faulty", "status"), [((600, 900), 1), ((0, 600), 0), ((900, 950), 0)])
+@pytest.mark.parametrize(("faulty", "status"), [((600, 900), 3), ((0, 600), 0), ((900, 950), 0)])
 def test_strict_judges_the_last_period_with_enough_rows(
     faulty, status, churn, churn_path, tmp_path
 ):

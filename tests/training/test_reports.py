@@ -114,7 +114,7 @@ def test_a_bad_last_period_is_not_hidden_by_good_ones(read, lender):
     rows.loc[5700:, "bad"] = rows.bad[:300].to_numpy()
     assert read(lender.evaluate, rows)[1].startswith("No problem found")
     assert read(lender.evaluate, rows, **MONTHLY)[1].startswith(
-        "The model needs attention In the month of 2025-02-01, the last with enough rows: It ranks"
+        "The model needs attention In the month of 2025-02-01: It ranks"
     )
 
 
@@ -140,7 +140,8 @@ def test_drift_says_when_rows_are_too_few_or_were_refused(read, lender):
     rows = loans(150, 1).astype({"debt": object})
     rows.loc[:99, "debt"] = "much"
     _, text = read(lender.drift, rows)
-    assert text.startswith("Too few rows to judge")
+    assert text.startswith("The data has changed since training The model would refuse 100 rows")
+    assert read(lender.drift, rows[100:])[1].startswith("Too few rows to judge")
     assert "100 rows would be refused" in text
 
 

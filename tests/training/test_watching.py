@@ -87,11 +87,11 @@ def test_the_window_forgets_old_records(make_api, churn_path):
 
 
 @pytest.mark.slow
-def test_the_command_exits_1_and_draws_text_as_text(churn_path, tmp_path):
+def test_the_command_exits_3_and_draws_text_as_text(churn_path, tmp_path):
     FAULTS["plan"][0].to_csv(tmp_path / "t.csv", index=False)
     command = ("drift", "t.csv", "--model", churn_path, "--report", "d.html")
     strict = run(*command, "--strict", "--json", cwd=tmp_path)
-    assert (strict.returncode, json.loads(strict.stdout)["drifted"]) == (1, ["plan"])
+    assert (strict.returncode, json.loads(strict.stdout)["drifted"]) == (3, ["plan"])
     assert "&#39;plan&#39; is plus" in (tmp_path / "d.html").read_text("utf-8")
 
 
@@ -132,7 +132,7 @@ def test_a_verdict_needs_rows_that_the_winner_has_not_seen(model):
     )
     fair = retrained.evaluate(NEW[2000:], against=model)
     assert fair["verdict"].startswith(f"Model {retrained.id} is better")
-    assert fair["against"] == model.evaluate(NEW[2000:])
+    assert fair["against"] | {"status": "ok", "problems": []} == model.evaluate(NEW[2000:])
     assert fair["differences"]["auc"]["value"] == fair["auc"] - fair["against"]["auc"]
     ours, theirs = (each.predict_frame(NEW[2000:])["prediction"] for each in (retrained, model))
     assert fair["decisions_changed"] == (ours != theirs).mean()

@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 from scipy.special import stdtrit
 from sklearn.metrics import roc_auc_score
 
-from lifebelt.model.metrics import HEADLINE, Confusion, Cost, Gain, Metrics
+from lifebelt.model.costs import CostRule
+from lifebelt.model.metrics import Confusion, Cost, Gain, Metrics
 from lifebelt.model.odds import sigmoid
 from lifebelt.model.values import Floats
 from lifebelt.training.dataset import Dataset
@@ -41,8 +42,13 @@ class Scores:
         decision: float | Flags,
         seed: int = 0,
         most_resamples: int = RESAMPLES,
+        cost: CostRule | None = None,
     ) -> None:
-        """`decision` is a threshold, or else says which rows are flagged."""
+        """`decision` is a threshold, or else says which rows are flagged.
+
+        `cost` prices the mistakes, if not the schema's own rule.
+        """
+        self.cost = cost or data.schema.cost
         self.data, self.log_odds, self._seed = data, log_odds, seed
         self._most_resamples = min(most_resamples, RESAMPLES)
         self.probability = sigmoid(log_odds)
@@ -54,57 +60,59 @@ class Scores:
         self._cell = (2 * data.labels + self.flagged).astype(np.intp)
         self._loss = np.logaddexp(0, log_odds) - data.labels * log_odds
         self._squared_error = (self.probability - data.labels) ** 2
-        self._rank = np.unique(log_odds, return_inverse=True)[1]
+        distinct, self._rank = np.unique(log_odds, return_inverse=True)
+        # Each row's place in a table of outcome by distinct score, from the highest score down.
+        self._shape = (2, len(distinct))
+        self._place = (len(distinct) * (data.labels + 1) - 1 - self._rank).astype(np.intp)
 
     def take(self, rows: NDArray[Any]) -> "Scores":
-        return Scores(self.data.take(rows), self.log_odds[rows], self.flagged[rows], self._seed)
+        data, flagged = self.data.take(rows), self.flagged[rows]
+        return Scores(data, self.log_odds[rows], flagged, self._seed, cost=self.cost)
 
-    def metrics(self, draws: NDArray[Any] | None = None) -> Metrics:
-        """`draws` says how often a resample drew each row. It then leaves out gains and cost."""
-        labels, is_whole = self.data.labels, draws is None
-        weights = self.weights if draws is None else self.weights * draws
-        # The weight of each outcome at each distinct score, from the highest score down.
-        positives = np.bincount(self._rank, weights * labels)[::-1]
-        negatives = np.bincount(self._rank, weights * (1 - labels))[::-1]
-        total = float(weights.sum())
+    def metrics(self) -> Metrics:
+        labels, weights = self.data.labels, self.weights
         cells = np.bincount(self._cell, weights, 4)
         tn, fp, fn, tp = (cells.astype(int) if self.data.weights is None else cells).tolist()
-        confusion = Confusion(tn=tn, fp=fp, fn=fn, tp=tp)
-        negative, positive = per_class(confusion)
-
-        auc = None
-        if positives.any() and negatives.any():
-            auc = (
-                roc_auc_score(labels, self._rank, sample_weight=self.data.unit_weights())
-                if is_whole
-                else auc_of_counts(positives, negatives)
-            )
-
-        def mean(values: Floats) -> float:
-            # Not a dot product, whose last digit would depend on the number of BLAS threads.
-            return float((values * weights).sum() / total)
-
+        figures: dict[str, Any] = self.figures(np.ones(len(labels)))
+        if figures["auc"] is not None:
+            unit_weights = self.data.unit_weights()
+            figures["auc"] = roc_auc_score(labels, self._rank, sample_weight=unit_weights)
+        if self.cost:
+            figures["cost"] = Cost(total=figures["cost"], flagging_none=self._money[1].sum())
         return Metrics(
+            **figures,
             rows=len(labels),
-            confusion=confusion,
-            weighted_f1=(negative.f1 * negative.rows + positive.f1 * positive.rows) / total,
-            auc=auc,
-            log_loss=mean(self._loss),
-            brier=mean(self._squared_error),
-            mean_probability=mean(self.probability),
-            observed_rate=mean(labels),
-            accuracy=(tp + tn) / total,
-            precision=positive.precision,
-            recall=positive.recall,
-            average_precision=_average_precision(positives, negatives),
-            gains=self._gains() if is_whole else (),
-            flag_rate=(tp + fp) / total,
-            cost=self._cost() if is_whole else None,
+            confusion=Confusion(tn=tn, fp=fp, fn=fn, tp=tp),
+            mean_probability=float(np.average(self.probability, weights=weights)),
+            observed_rate=float(np.average(labels, weights=weights)),
+            gains=self._gains(),
+            flag_rate=(tp + fp) / float(weights.sum()),
         )
+
+    def figures(self, draws: NDArray[Any]) -> dict[str, float | None]:
+        """The headline metrics and any money lost, with each row counted `draws` times."""
+        weights = self.weights * draws
+        total = float(weights.sum())
+        counts = np.bincount(self._place, weights, math.prod(self._shape))
+        negatives, positives = counts.reshape(self._shape)
+        tn, fp, fn, tp = np.bincount(self._cell, weights, 4).tolist()
+        negative, positive = _class_metrics(tn, fn, fp), _class_metrics(tp, fp, fn)
+        # No dot products, whose last digit would depend on the number of BLAS threads.
+        return {
+            "log_loss": float((self._loss * weights).sum() / total),
+            "auc": auc_of_counts(positives, negatives) if tp + fn and tn + fp else None,
+            "average_precision": _average_precision(positives, negatives),
+            "precision": positive.precision,
+            "recall": positive.recall,
+            "accuracy": (tp + tn) / total,
+            "weighted_f1": (negative.f1 * negative.rows + positive.f1 * positive.rows) / total,
+            "brier": float((self._squared_error * weights).sum() / total),
+            **({"cost": float((self._money[0] * draws).sum())} if self.cost else {}),
+        }
 
     @cached_property
     def resamples(self) -> dict[str, Floats]:
-        """Each headline metric in each bootstrap resample, or NaN where it is undefined.
+        """Each of `figures` in each bootstrap resample, or NaN where it is undefined.
 
         Whole groups are drawn, if there are groups, since their rows are not independent.
         """
@@ -114,19 +122,16 @@ class Scores:
         count = len(distinct)
         wanted = min(self._most_resamples, _RESAMPLED_ROWS // rows)
         samples = [
-            self.metrics(np.bincount(random.integers(count, size=count), None, count)[group_of_row])
+            self.figures(np.bincount(random.integers(count, size=count), None, count)[group_of_row])
             for _ in range(max(_FEWEST_RESAMPLES, wanted))
         ]
-        values = {
-            name: np.array([getattr(each, name) for each in samples], np.float64)
-            for name in HEADLINE
-        }
+        values = {name: np.array([each[name] for each in samples], float) for name in samples[0]}
         return values if self.data.groups is None else _small_sample_corrected(values, count)
 
     def intervals(self) -> dict[str, Interval | None]:
         """Within each metric's own range, which widened resamples may overshoot."""
         return {
-            name: interval_of(values.clip(0, None if name == "log_loss" else 1))
+            name: interval_of(values.clip(0, None if name in ("log_loss", "cost") else 1))
             for name, values in self.resamples.items()
         }
 
@@ -145,15 +150,15 @@ class Scores:
             )
         return tuple(gains.values())
 
-    def _cost(self) -> Cost | None:
-        """Money is for the real records, so here the weights keep their own scale."""
-        data, rule = self.data, self.data.schema.cost
-        if rule is None:
-            return None
+    @cached_property
+    def _money(self) -> tuple[Floats, Floats]:
+        """What each row loses, and would lose unflagged. Here the weights keep their own scale."""
+        data, rule = self.data, self.cost
+        assert rule, "only a cost rule prices mistakes"
         records = 1 if data.weights is None else data.weights
         misses = records * data.labels * rule.miss_costs(data.amounts)
         alarms = records * (1 - data.labels) * rule.false_alarm
-        return Cost(total=np.where(self.flagged, alarms, misses).sum(), flagging_none=misses.sum())
+        return np.where(self.flagged, alarms, misses), misses
 
 
 def _small_sample_corrected(resamples: dict[str, Floats], groups: int) -> dict[str, Floats]:
@@ -198,12 +203,13 @@ def _average_precision(positives: NDArray[Any], negatives: NDArray[Any]) -> floa
 
 def per_class(c: Confusion) -> list[ClassMetrics]:
     """The negative class's figures, then the positive's. Zero divided by zero counts as 0."""
-    return [
-        ClassMetrics(
-            precision=hit / (hit + wrong or 1),
-            recall=hit / (hit + missed or 1),
-            f1=2 * hit / (2 * hit + wrong + missed or 1),
-            rows=hit + missed,
-        )
-        for hit, wrong, missed in ((c.tn, c.fn, c.fp), (c.tp, c.fp, c.fn))
-    ]
+    return [_class_metrics(c.tn, c.fn, c.fp), _class_metrics(c.tp, c.fp, c.fn)]
+
+
+def _class_metrics(hit: float, wrong: float, missed: float) -> ClassMetrics:
+    return ClassMetrics(
+        precision=hit / (hit + wrong or 1),
+        recall=hit / (hit + missed or 1),
+        f1=2 * hit / (2 * hit + wrong + missed or 1),
+        rows=hit + missed,
+    )

@@ -3,11 +3,11 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-import typer
 from typer import Option
 
 from lifebelt.cli import arguments as shared
 from lifebelt.cli.terminal import TerminalReporter, print_json, print_lines, print_table
+from lifebelt.cli.verdict import Strict, conclude
 from lifebelt.model.drift.result import Drift
 from lifebelt.model.predictor import Predictor
 from lifebelt.model.wording import figure, percent
@@ -25,9 +25,7 @@ def drift(
     model: shared.ModelPath = shared.MODEL,
     as_json: shared.AsJson = False,
     report: Annotated[Path | None, Option(help="Also draw training and now, as HTML.")] = None,
-    strict: Annotated[
-        bool, Option("--strict", help="Exit 1 if a feature or a pair drifted.")
-    ] = False,
+    strict: Strict = False,
     time: shared.Time = None,
     since: shared.Since = None,
     until: shared.Until = None,
@@ -46,8 +44,7 @@ def drift(
     else:
         _print_summary(result.whole)
         _print_periods(result)
-    if strict and result.verdict.status == "attention":
-        raise typer.Exit(1)
+    conclude(result.verdict, as_json, strict)
 
 
 def _print_summary(result: Drift) -> None:
@@ -71,6 +68,5 @@ def _print_periods(result: "DriftOverTime") -> None:
     if result.periods:
         print_lines("")
         print_table(("Start", "Rows", "Flagged", "Estimated AUC", "Moved"), result.table())
-    if latest := result.latest():
-        sentence, period = latest
-        print_lines(sentence, *(f"- {period.features[name].text}" for name in period.drifted))
+    if result.verdict.status != "ok" and (latest := result.latest()):  # an ok verdict says it
+        print_lines(latest[0])

@@ -14,6 +14,7 @@ from lifebelt.cli.terminal import (
     print_table,
     with_interval,
 )
+from lifebelt.cli.verdict import Strict, conclude
 from lifebelt.model.metrics import HEADLINE
 from lifebelt.model.predictor import Predictor
 from lifebelt.model.wording import figure, percent
@@ -48,6 +49,7 @@ def evaluate(
         list[str] | None, Option(metavar="COLUMN", help="Give results by its segments. Repeats.")
     ] = None,
     report: Annotated[Path | None, Option(help="Write the results as a page of HTML.")] = None,
+    strict: Strict = False,
     time: shared.Time = None,
     since: shared.Since = None,
     until: shared.Until = None,
@@ -71,6 +73,7 @@ def evaluate(
         print_json(result.as_dict())
     else:
         _print_summary(result)
+    conclude(result.verdict, as_json, strict)
 
 
 def _print_summary(result: "Evaluation") -> None:
@@ -102,6 +105,8 @@ def _print_summary(result: "Evaluation") -> None:
             for key, title in HEADLINE.items()
         ),
     )
+    if ours.cost:
+        print_lines(f"Money lost (95% interval): {_money(ours)}.", "")
     print_gains(ours)
     print_lines(
         f"Model {ours.model} on {ours.rows:,} rows. "
@@ -132,14 +137,20 @@ def _print_segments(by_column: "Segments") -> None:
         print_lines(widest_gap(column, segments))
 
 
+def _money(of: "Measurement") -> str:
+    assert of.cost, "only a cost rule prices mistakes"
+    interval = of.intervals["cost"]
+    return f"{of.cost.total:,.2f}" + (" ({:,.2f} to {:,.2f})".format(*interval) if interval else "")
+
+
 def _print_comparison(ours: "Measurement", comparison: "Comparison") -> None:
     theirs = comparison.against
     rows = []
     for key, title in HEADLINE.items():
-        difference, text = comparison.differences[key], "n/a"
-        if difference.value is not None and difference.interval:
-            text = "{:+.3f} ({:+.3f} to {:+.3f})".format(difference.value, *difference.interval)
+        text = comparison.differences[key].in_words()
         rows.append((title, *(figure(getattr(each, key)) for each in (ours, theirs)), text))
+    if cost := comparison.differences.get("cost"):
+        rows.append(("Money lost", _money(ours), _money(theirs), cost.in_words(",.2f")))
     print_lines("")
     print_table(("Figure", ours.model, theirs.model, "Difference (95% interval)"), rows)
     print_lines(f"They decide differently on {percent(comparison.decisions_changed)} of the rows.")
