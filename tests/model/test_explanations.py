@@ -94,7 +94,8 @@ def test_conditions_read_as_a_person_would_say_them(api, kaggle_rows):
 
 
 @pytest.mark.slow
-def test_paths_that_list_many_categories_are_written_in_small_parts(tmp_path):
+def test_paths_over_many_categories_are_short_and_written_in_parts(tmp_path, monkeypatch):
+    monkeypatch.setattr("lifebelt.tables.scoring._PATH_BYTES_AT_A_TIME", 150_000)
     random = np.random.default_rng(0)
     shops = np.concatenate([np.arange(3000), random.integers(20, size=2000)])
     frame = pd.DataFrame({"shop": pd.Categorical([f"shop {each:060}" for each in shops])})
@@ -109,7 +110,7 @@ def test_paths_that_list_many_categories_are_written_in_small_parts(tmp_path):
 
     written = ParquetFile(tmp_path / "out.parquet")
     parts = [written.read_row_group(at)["paths"] for at in range(written.num_row_groups)]
-    assert max(part.nbytes for part in parts) < 10e6 < sum(part.nbytes for part in parts)
+    assert max(part.nbytes for part in parts) < 150_000 < sum(part.nbytes for part in parts) < 1e6
     paths = [json.loads(text) for part in parts for text in part.to_pylist()]
     assert paths == [answer["paths"] for answer in model.predict(rows, explain="paths")]
 
