@@ -62,6 +62,7 @@ class ModelFile(Frozen):
     metrics: Metrics | None
     baseline_metrics: Metrics | None
     provenance: Provenance
+    options: dict[str, Any] | None = None  # of training. See settings.py for a file without them
     distributions: Distributions | None = None
     sketch: Sketch | None = None
     # Whether training read a float32 0.1 as 0.10000000149. Only a migration sets it.

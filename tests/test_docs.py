@@ -10,11 +10,13 @@ import sys
 from contextlib import contextmanager
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 import pytest
 
 from lifebelt.service.settings import Settings
-from tests.samples import churn_rows, fraud_frame, write_csv
-from tests.servers import LIFEBELT, answers, eventually, free_port, needs
+from tests.samples import brief_model, churn_rows, fraud_frame, model_document, write_csv
+from tests.servers import LIFEBELT, POLLER, answers, eventually, free_port, needs, running
 
 ROOT = Path(__file__).parent.parent
 BIN = Path(LIFEBELT).parent
@@ -148,17 +150,61 @@ def test_the_life_of_a_model(tmp_path):
                 outcomes.append({"customer": row["customer"], **known})
         write_csv(tmp_path / f"{name}.csv", rows)
     write_csv(tmp_path / "outcomes.csv", outcomes)
-    *_, live, drift, evaluation, _, comparison, health = follow(
-        "docs/lifecycle.md", tmp_path, free_port()
-    )
+    *_, live, drift, evaluation, _, rollout = follow("docs/lifecycle.md", tmp_path, free_port())
     assert "months" in json.loads(live)["drifted"]
     assert "2025-02-01. In 900 rows, these have drifted: months" in drift
     assert drift.endswith("Raise an alarm\n")
     assert "1,800 records have an outcome" in evaluation
     january, february = re.findall(r"^2025-0[12]-01 .* (\S+) +\S+ *$", evaluation, re.MULTILINE)
     assert float(january) < float(february)  # their log-loss
-    new = json.loads((tmp_path / "new.json").read_bytes())["checksum"][:12]
-    assert f"Model {new} is better" in comparison and new in health
+    new = json.loads((tmp_path / "model.json").read_bytes())["checksum"][:12]
+    assert f"Model {new} is better" in rollout and new in rollout.splitlines()[-1]
+
+
+@pytest.mark.filterwarnings("ignore::lifebelt.LifebeltWarning")
+def test_the_retraining_script_ships_a_better_model_and_not_a_worse_one(tmp_path):
+    [script] = re.findall(r"(?s)<<'END'\n(.*?)END", (ROOT / "docs/lifecycle.md").read_text("utf-8"))
+    random = np.random.default_rng(0)
+
+    def month(name, cause):
+        rows = pd.DataFrame(random.integers(0, 2, (1000, 2)), columns=["web", "abroad"])
+        return rows.assign(
+            id=[f"{name}/{row}" for row in rows.index],
+            as_of=f"{name}-01",
+            known_on=f"{name}-20",
+            amount=random.choice([50, 100], len(rows)),
+            fraud=(random.random(len(rows)) < 0.03 + 0.6 * rows[cause]).astype(int),
+        )
+
+    def retrain(outcomes):
+        outcomes[["id", "known_on", "fraud"]].to_csv(tmp_path / "outcomes.csv", index=False)
+        command = ["sh", "-c", script, "retrain.sh", "2025-02-01", "2025-03-01"]
+        path = f"{BIN}{os.pathsep}{os.environ['PATH']}"
+        return subprocess.run(command, cwd=tmp_path, env={**os.environ, "PATH": path}).returncode
+
+    history = pd.concat([month(name, "web") for name in ("2024-11", "2024-12")])
+    costs = {"cost": "amount", "false_alarm_cost": 20}
+    trees = {"num_iterations": 20, "learning_rate": 0.5}
+    old = brief_model(history.drop(columns="known_on"), "fraud", trees, **costs)
+    old.save(served := tmp_path / "model.json")
+    later = pd.concat([month(name, "abroad") for name in ("2025-02", "2025-03")])
+    with running(served, LIFEBELT_PREDICTION_LOG=str(tmp_path / "log")) as server:
+        records = later.drop(columns=["known_on", "fraud"]).to_dict("records")
+        POLLER.post(f"{server.url}/predict?explain=none", json=records).raise_for_status()
+        eventually(
+            lambda: sum(p.read_text().count("\n") for p in tmp_path.glob("log/*.jsonl")) == 2000
+        )
+
+        def live():
+            return POLLER.get(f"{server.url}/model").json()
+
+        assert retrain(later) == 0
+        better = eventually(lambda: (model := live())["id"] != old.id and model)
+        assert better["cost"]["false_alarm"] == 20
+
+        mislabelled = later.assign(fraud=later.fraud ^ (later.as_of < "2025-03"))
+        assert retrain(mislabelled) == 3
+        assert live()["id"] == better["id"] == model_document(served)["checksum"][:12]
 
 
 def test_every_setting_is_documented():

@@ -4,18 +4,20 @@ The flags of `lifebelt train` and `lifebelt compare` are made from these fields.
 spells them out as keywords, so that editors can show them, and a test keeps the two alike.
 """
 
-from collections.abc import Mapping
-from datetime import datetime
+from collections.abc import Mapping, Sequence
+from datetime import datetime, timedelta
 from typing import Annotated, Any, Self
 
-from pydantic import BeforeValidator, Field, ValidationInfo, model_validator
+from pydantic import BeforeValidator, Field, PlainSerializer, ValidationInfo, model_validator
 
 from lifebelt.arguments import Flag, Name, Names, OptionalData, OptionSet, Switch, must
 from lifebelt.model.errors import OptionError
 from lifebelt.model.kinds import KIND_NAMES
-from lifebelt.model.values import Value
+from lifebelt.model.schema import Schema
+from lifebelt.model.settings import options_in
+from lifebelt.model.values import Frozen, Value
 from lifebelt.model.wording import excerpt, listing
-from lifebelt.tables.periods import read_moment
+from lifebelt.tables.periods import read_age, read_moment, write_age
 from lifebelt.training.fitting.overrides import read_parameters
 
 _KINDS = listing(KIND_NAMES)
@@ -24,11 +26,14 @@ LEAST_BETA, MOST_BETA = 0.01, 100.0
 _DEFAULT_BETA = 1.5
 _MOST_SEED = 2**31 - 1  # LightGBM's limit
 
+_OF_ONE_RUN = {"since", "until", "scheduler"}  # so a model file does not keep them
+
 # Other commands have these options too.
 SINCE_HELP = "Only rows from then on: an ISO date or time, or an age such as 7d or 12h."
 UNTIL_HELP = "Only rows before then."
 LABELS_HELP = "Outcomes by id, if DATA has none."
 LABEL_TIME_HELP = "When each of --labels became known. It joins the last record before that."
+NEGATIVE_AFTER_HELP = "A record with no outcome is negative once this old, such as 60d."
 
 
 def _kinds(given: Any) -> dict[str, str]:
@@ -46,6 +51,11 @@ def _moment(given: object, info: ValidationInfo) -> datetime | None:
 
 _Kinds = Annotated[Mapping[str, str], BeforeValidator(_kinds), must("be a dict of kinds by column")]
 _Moment = Annotated[datetime | None, BeforeValidator(_moment)]
+_Age = Annotated[
+    timedelta | None,
+    BeforeValidator(read_age),
+    PlainSerializer(write_age, when_used="json-unless-none"),
+]
 _Parameters = Annotated[Mapping[str, Value], BeforeValidator(read_parameters)]
 _Number = Annotated[float | None, Field(strict=True, allow_inf_nan=False)]
 _Share = Annotated[_Number, Field(ge=0, le=1), must("be a number from 0 to 1")]
@@ -68,8 +78,20 @@ _Address = Annotated[
 ]
 
 
+class Inherited(Frozen):
+    """What an earlier model made of its columns. The new table need not have them all."""
+
+    kinds: Mapping[str, str] = {}
+    left_out: Sequence[str] = ()
+    roles: Sequence[str] = ()  # the options, such as "weight", whose column that model chose
+    identifier: str | None = None
+    negative: str | None = None
+
+
 class TrainingOptions(OptionSet):
-    """Its JSON holds all but `labels`, which is data."""
+    """Its JSON holds all but `labels`, which is data, and `inherited`, which is no option."""
+
+    inherited: Annotated[Inherited, Field(exclude=True)] = Inherited()
 
     target: Annotated[Name, Flag("COLUMN", "The outcome. Without it, DATA holds passengers.")] = (
         None
@@ -88,6 +110,7 @@ class TrainingOptions(OptionSet):
     until: Annotated[_Moment, Flag("T", UNTIL_HELP)] = None
     labels: Annotated[OptionalData, Field(exclude=True), Flag("FILE", LABELS_HELP)] = None
     label_time: Annotated[Name, Flag("COLUMN", LABEL_TIME_HELP)] = None
+    negative_after: Annotated[_Age, Flag("AGE", NEGATIVE_AFTER_HELP)] = None
     weight: Annotated[Name, Flag("COLUMN", "How many real records each row stands for.")] = None
     true_rate: Annotated[
         _Share, Flag("SHARE", "The positives' real share, which gives the weights.")
@@ -141,6 +164,15 @@ class TrainingOptions(OptionSet):
             if self.false_alarm_cost is None:
                 raise OptionError("false_alarm_cost", "is needed beside a cost for each record")
         return self
+
+    def to_keep(self, schema: Schema) -> dict[str, Any]:
+        """For the model file. Columns are as training settled them, however they were named."""
+        kept = self.model_dump(mode="json", exclude=_OF_ONE_RUN) | options_in(schema)
+        if self.target is not None:
+            # A column stays out even if this table lacked it, since the next one may have it.
+            absent = {*self.inherited.left_out} - {schema.target, *schema.names}
+            kept["drop"] = sorted({*kept["drop"], *absent})
+        return kept | {"beta": None if self.cost else self.loss_beta}
 
     @property
     def loss_beta(self) -> float:

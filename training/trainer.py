@@ -76,6 +76,7 @@ def measure(
         metrics=metrics,
         baseline_metrics=Scores(rows, baseline, rule.flags(baseline, rows.amounts)).metrics(),
         provenance=provenance,
+        options=options.to_keep(data.schema),
         distributions=reference_of(
             data.schema,
             encoded.unfilled,

@@ -13,8 +13,9 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d, validate_data
 
 from lifebelt.any_frame import as_pandas, is_frame
-from lifebelt.api.model import reporting
+from lifebelt.api.model import Model, reporting
 from lifebelt.api.training import train
+from lifebelt.arguments import AnyPath
 from lifebelt.model.errors import LifebeltError
 from lifebelt.model.options import Options
 from lifebelt.model.predictions import Predictions, predict
@@ -46,24 +47,25 @@ class LifebeltClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     model_:    the `lifebelt.Model`, to save, serve or explain.
     """
 
+    like: Model | AnyPath | None = None
     positive: Any = None
-    drop: Several = ()
+    drop: Several | None = None
     types: Mapping[str, str] | None = None
-    missing: Several = ()
+    missing: Several | None = None
     decimal: str | None = None
     dates: str | None = None
     group: str | None = None
     time: str | None = None
     true_rate: float | None = None
-    increasing: Several = ()
-    decreasing: Several = ()
+    increasing: Several | None = None
+    decreasing: Several | None = None
     beta: float | None = None
     threshold: float | None = None
     flag_rate: float | None = None
     cost: str | None = None
     false_alarm_cost: float | None = None
-    seed: int = 0
-    tune: bool = False
+    seed: int | None = None
+    tune: bool | None = None
     parameters: Mapping[str, bool | int | float | str] | None = None
     name: str | None = None
 

@@ -3,9 +3,10 @@
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import timedelta
 from itertools import islice
 from pathlib import Path
-from typing import Annotated, Any, TypeVar, Unpack, overload
+from typing import Annotated, Any, TypeVar, Union, Unpack, overload
 
 from lifebelt.any_frame import Frame, as_pandas, same_kind
 from lifebelt.api.summary import summary_html
@@ -35,7 +36,7 @@ from lifebelt.model.reporter import Reporter
 from lifebelt.model.wording import excerpt
 from lifebelt.python_records import Asked, Record, Records, is_one_record, plain_records
 from lifebelt.tables.options import ReadingOptions
-from lifebelt.tables.periods import Every, Moment, Timing
+from lifebelt.tables.periods import Every, Moment, Timing, read_age
 from lifebelt.tables.reading import DataSource
 
 AnyFrame = TypeVar("AnyFrame", bound=Frame)
@@ -57,8 +58,10 @@ def _check_other_model(given: object) -> None:
         check_path(given)
 
 
-_OtherModel = Annotated[
-    "Model | AnyPath | None", checked_by(_check_other_model), must("be a Model or a valid path")
+OtherModel = Annotated[
+    Union["Model", AnyPath, None],
+    checked_by(_check_other_model),
+    must("be a Model or a valid path"),
 ]
 
 
@@ -167,9 +170,10 @@ class Model:
         data: Data,
         *,
         threshold: float | None = None,
-        against: _OtherModel = None,
+        against: OtherModel = None,
         labels: OptionalData = None,
         label_time: Name = None,
+        negative_after: str | timedelta | None = None,
         time: str | None = None,
         since: Moment | None = None,
         until: Moment | None = None,
@@ -188,6 +192,7 @@ class Model:
         against: another model, to compare with on the same rows.
         labels:  outcomes by id, when `data` has none, as a prediction log does.
         label_time: their column of dates. Each outcome joins its id's last record before then.
+        negative_after: an age, such as "60d", from which a record with no outcome is negative.
         time, since, until, every: as in `drift`.
         weight:  a column that says how many real records each row stands for.
         group:   a column whose groups the intervals resample whole. By default, the model's own.
@@ -202,7 +207,8 @@ class Model:
             against = load(against)
         other = against._predictor if against else None
         source = DataSource(data, ReadingOptions.among(locals()))
-        selection = Selection(Timing.of(time, since, until, every), labels, label_time)
+        timing, age = Timing.of(time, since, until, every), read_age(negative_after)
+        selection = Selection(timing, labels, label_time, age)
         page = Path(report) if report else None
         options = EvaluationOptions(selection, threshold, other, weight, group, by, page)
         with reporting() as reporter:

@@ -2,9 +2,10 @@
 
 from collections.abc import Mapping
 from contextlib import ExitStack
+from datetime import timedelta
 from pathlib import Path
 
-from lifebelt.api.model import Model, reporting
+from lifebelt.api.model import Model, OtherModel, load, reporting
 from lifebelt.arguments import OptionalData, Output, checked
 from lifebelt.model import file
 from lifebelt.model.atomic import check_distinct, write_atomically
@@ -20,11 +21,12 @@ from lifebelt.training.options import TrainingOptions
 def train(
     data: OptionalData = None,
     *,
+    like: OtherModel = None,
     target: str | None = None,
     positive: str | int | bool | None = None,
-    drop: Several = (),
+    drop: Several | None = None,
     types: Mapping[str, str] | None = None,
-    missing: Several = (),
+    missing: Several | None = None,
     decimal: str | None = None,
     dates: str | None = None,
     encoding: str | None = None,
@@ -34,17 +36,18 @@ def train(
     until: Moment | None = None,
     labels: OptionalData = None,
     label_time: str | None = None,
+    negative_after: str | timedelta | None = None,
     weight: str | None = None,
     true_rate: float | None = None,
-    increasing: Several = (),
-    decreasing: Several = (),
+    increasing: Several | None = None,
+    decreasing: Several | None = None,
     beta: float | None = None,
     threshold: float | None = None,
     flag_rate: float | None = None,
     cost: str | None = None,
     false_alarm_cost: float | None = None,
-    seed: int = 0,
-    tune: bool = False,
+    seed: int | None = None,
+    tune: bool | None = None,
     parameters: Mapping[str, bool | int | float | str] | None = None,
     name: str | None = None,
     scheduler: str | None = None,
@@ -53,6 +56,8 @@ def train(
 ) -> Model:
     """Fits a model to a DataFrame or a file. With no `data`, to the bundled passengers.
 
+    like:       a model or its file, whose options to start from. A keyword overrules one, and ""
+                unsets it. For a prediction log, it is by default the latest model that served it.
     target:     the column with the yes/no outcome. Without it, `data` holds passengers.
     positive:   the outcome whose probability is predicted, if not the conventional or rarer one.
     drop:       columns to leave out, such as any that is not known before the outcome is.
@@ -67,6 +72,7 @@ def train(
     until:      only rows before then.
     labels:     outcomes by id, when `data` has none, as a prediction log does.
     label_time: their column of dates. Each outcome joins its id's last record before then.
+    negative_after: an age, such as "60d", from which a record with no outcome is negative.
     weight:     a column that says how many real records each row stands for.
     true_rate:  the positives' real share, from which the weights are derived.
     increasing: numbers with which the probability may only rise.
@@ -76,7 +82,7 @@ def train(
     flag_rate:  the share of records to predict positive, from which the threshold is picked.
     cost:       a column with what missing each record would cost. Each then has its own threshold.
     false_alarm_cost: with `cost`, what a false alarm costs, in the same unit.
-    seed:       fixes the folds and the sampling.
+    seed:       fixes the folds and the sampling. By default 0.
     tune:       searches for LightGBM's parameters, on all cores.
     parameters: LightGBM's, by name, in place of the recipes. With `tune`, they stay fixed.
     name:       the model's name in /model and /v2.
@@ -84,11 +90,15 @@ def train(
     out:        where to save the model file as well.
     report:     where to write the model's card, as HTML.
     """
-    options = TrainingOptions.among(locals())
+    arguments = dict(locals())
     from lifebelt.training.loading import training_source
+    from lifebelt.training.retraining import settle_options
 
-    source = training_source(data, ReadingOptions.among(locals()), options.target)
+    if like is not None and not isinstance(like, Model):
+        like = load(like)
     with reporting() as reporter:
+        options = settle_options(arguments, data, like._predictor if like else None, reporter)
+        source = training_source(data, ReadingOptions.among(arguments), options.target)
         return run_training(source, options, out, report, reporter)
 
 

@@ -13,7 +13,7 @@ from lifebelt.cli.terminal import STANDARD_OUTPUT, flag
 from lifebelt.model.atomic import check_distinct
 from lifebelt.model.errors import OptionError
 from lifebelt.model.wording import excerpt
-from lifebelt.training.options import SINCE_HELP, UNTIL_HELP, TrainingOptions
+from lifebelt.training.options import SINCE_HELP, UNTIL_HELP
 
 MODEL = Path("model.json")
 
@@ -54,29 +54,43 @@ def flags_of(*sets: type[OptionSet], without: Collection[str] = ()) -> Callable[
     def add_flags(command: Command) -> Command:
         *own, _ = inspect.signature(command).parameters.values()
         options = [option for each in sets for option in each.model_fields.items()]
-        flags = [_as_flag(name, field) for name, field in options if name not in without]
+        flags = [
+            _as_flag(name, field)
+            for name, field in options
+            if name not in without and _shown(field)
+        ]
         command.__signature__ = inspect.Signature([*own, *flags])  # type: ignore[attr-defined]
         return command
 
     return add_flags
 
 
+def _shown(field: FieldInfo) -> list[Flag]:
+    return [each for each in field.metadata if isinstance(each, Flag)]
+
+
 def _as_flag(name: str, field: FieldInfo) -> inspect.Parameter:
-    """The parameter from which Typer makes the flag. One that takes several values repeats."""
-    [shown] = (each for each in field.metadata if isinstance(each, Flag))
+    """The parameter from which Typer makes the flag. One that takes several values repeats.
+
+    A flag that is not given is None, so that one given at its default can be told from it.
+    """
+    [shown] = _shown(field)
     takes: Any = field.annotation
-    default, help_text = field.default, shown.help
+    spelling, help_text = flag(name), shown.help
     if get_origin(takes) in (Sequence, Mapping):
-        takes, default, help_text = list[str] | None, None, f"{help_text} Repeats."
-    elif takes not in (bool, int, float | None):
-        takes = str | None
-    annotation = Annotated[takes, Option(flag(name), metavar=shown.metavar, help=help_text)]
+        takes, help_text = list[str], f"{help_text} Repeats."
+    elif takes is bool:
+        spelling += f"/{flag(f'no_{name}')}"
+    elif takes not in (int, float | None):
+        takes = str
+    annotation = Annotated[takes | None, Option(spelling, metavar=shown.metavar, help=help_text)]
     return inspect.Parameter(
-        name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=annotation
+        name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation
     )
 
 
-def read_options(flags: Mapping[str, Any]) -> TrainingOptions:
+def read_options(flags: Mapping[str, Any]) -> dict[str, Any]:
+    """The options of training that were given."""
     types = {}
     for pair in flags["types"] or ():
         column, equals, kind = pair.rpartition("=")
@@ -84,9 +98,10 @@ def read_options(flags: Mapping[str, Any]) -> TrainingOptions:
             raise OptionError("types", f"takes COLUMN=KIND; got {excerpt(pair)}")
         types[column] = kind.strip().lower()
     parameters = {}
-    for pair in flags.get("parameters") or ():
+    for pair in filter(None, flags.get("parameters") or ()):
         name, equals, value = map(str.strip, pair.partition("="))
         if not equals or name in parameters:
             raise OptionError("parameters", f"takes NAME=VALUE, once a name; got {excerpt(pair)}")
         parameters[name] = value
-    return TrainingOptions.among({**flags, "types": types, "parameters": parameters})
+    read = {**flags, "types": types, "parameters": parameters}
+    return {name: read[name] for name, given in flags.items() if given is not None}

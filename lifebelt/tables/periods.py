@@ -88,11 +88,33 @@ def read_moment(option: str, given: object) -> datetime | None:
             return datetime.now(UTC) - given
         text = given.isoformat() if isinstance(given, date) else given
         if isinstance(text, str):
-            if age := _AGE.fullmatch(text.strip().lower()):
-                return datetime.now(UTC) - timedelta(**{_AGE_UNITS[age[2]]: float(age[1])})
+            if (age := _parse_age(text)) is not None:
+                return datetime.now(UTC) - age
             return read_iso(text.strip())
     rule = "must be an ISO date or time, such as 2024-01-31, or an age, such as 7d or 12h"
     raise OptionError(option, f"{rule}; got {excerpt(given)}")
+
+
+def read_age(given: object) -> timedelta | None:
+    if given is None:
+        return None
+    with suppress(OverflowError):
+        age = _parse_age(given) if isinstance(given, str) else given
+        if isinstance(age, timedelta) and age >= timedelta(0):
+            return age
+    rule = "must be an age, such as 60d, 8w or 12h"
+    raise OptionError("negative_after", f"{rule}; got {excerpt(given)}")
+
+
+def write_age(age: timedelta) -> str:
+    days, hours = age / timedelta(days=1), age / timedelta(hours=1)
+    count, unit = (days, "d") if days.is_integer() else (hours, "h")
+    return np.format_float_positional(count, trim="-") + unit
+
+
+def _parse_age(text: str) -> timedelta | None:
+    age = _AGE.fullmatch(text.strip().lower())
+    return timedelta(**{_AGE_UNITS[age[2]]: float(age[1])}) if age else None
 
 
 def read_iso(text: str) -> datetime:

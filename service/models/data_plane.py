@@ -11,6 +11,7 @@ from lifebelt.model.predictor import Predictor
 from lifebelt.model.records.batch import Batch
 from lifebelt.model.records.columns import Column
 from lifebelt.model.records.encoder import WrongName
+from lifebelt.model.settings import settings_of
 from lifebelt.model.values import Floats
 from lifebelt.service.http.replies import Refusal, refuse_problems
 from lifebelt.service.limits import Share
@@ -74,6 +75,7 @@ class DataPlane:
         self.share = Share()
         self._metrics = metrics
         self._log = log
+        self._training = settings_of(predictor.id, predictor.file)
         metrics.start_at_zero(label)
 
     def encode_records(self, records: Sequence[Any], options: Options) -> Batch:
@@ -99,7 +101,9 @@ class DataPlane:
         if predictor.file.distributions and not options.what_if:
             self.window.add(batch, probability)
         if self._log:
-            self._log.add(self.label, self._log_lines(batch, options, probability, sent()))
+            self._log.add(
+                self.label, self._log_lines(batch, options, probability, sent()), self._training
+            )
         return reply
 
     def check_size(self, records: int, options: Options) -> None:

@@ -15,7 +15,9 @@ from typing import Any
 from msgspec import Struct
 from msgspec.json import Encoder
 
+from lifebelt.model.atomic import write_atomically
 from lifebelt.model.errors import LifebeltError
+from lifebelt.model.settings import SUFFIX, TrainingSettings
 from lifebelt.service.periodic import every
 from lifebelt.service.telemetry.metrics import Metrics
 
@@ -62,6 +64,14 @@ class _Files:
             os.ftruncate(file, size)
             raise
 
+    def keep(self, settings: TrainingSettings) -> None:
+        path = self._folder / f"{settings.model}{SUFFIX}"
+        if not path.exists():
+            self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            with write_atomically(path) as stream:
+                os.fchmod(stream.fileno(), 0o600)
+                stream.write(settings.model_dump_json(indent=1).encode())
+
     def _current_file(self) -> int:
         if self._file is not None:
             status = os.fstat(self._file)
@@ -97,18 +107,20 @@ class PredictionLog:
         self._encoder = Encoder()
         self._lock = threading.Lock()
         self._waiting: dict[str, list[bytes]] = defaultdict(list)
+        self._settings: dict[str, dict[str, TrainingSettings]] = defaultdict(dict)  # and by id
         self._waiting_bytes = 0  # includes the lines that are being written
         self._files: dict[str, _Files] = {}
         self._served: frozenset[str] = frozenset()
         self._logged_at = -float("inf")
 
-    def add(self, label: str, lines: Iterable[LogLine]) -> None:
+    def add(self, label: str, lines: Iterable[LogLine], settings: TrainingSettings) -> None:
         """A model's `label` names its subfolder. A lone file's is empty, so it has none."""
         text = self._encoder.encode_lines(lines)
         with self._lock:
             has_room = self._waiting_bytes + len(text) <= _MOST_WAITING
             if has_room:
                 self._waiting[label].append(text)
+                self._settings[label][settings.model] = settings
                 self._waiting_bytes += len(text)
         if not has_room:
             self._drop(label, text, "the disk is too slow")
@@ -131,21 +143,24 @@ class PredictionLog:
     def _write_waiting(self) -> None:
         with self._lock:
             waiting, self._waiting = self._waiting, defaultdict(list)
+            settings, self._settings = self._settings, defaultdict(dict)
         for files in self._files.values():
             files.close_if_old()
         for label, texts in waiting.items():
             if text := b"".join(texts):
-                self._write(label, text)
+                self._write(label, text, settings[label].values())
         for label in self._files.keys() - self._served:
             self._files.pop(label).close()
 
-    def _write(self, label: str, text: bytes) -> None:
+    def _write(self, label: str, text: bytes, settings: Iterable[TrainingSettings]) -> None:
         if label not in self._files:
             self._files[label] = _Files(self._folder / label)
         try:
+            for each in settings:  # first, so that no line is without them
+                self._files[label].keep(each)
             self._files[label].append(text)
-        except OSError as error:
-            self._drop(label, text, error.strerror or str(error))
+        except (OSError, LifebeltError) as error:
+            self._drop(label, text, getattr(error, "strerror", None) or str(error).rstrip("."))
         with self._lock:
             self._waiting_bytes -= len(text)
 

@@ -26,12 +26,12 @@ def frame():
     return pd.read_csv(PASSENGERS).set_index("PassengerId")
 
 
-def test_train_has_a_documented_keyword_with_the_same_default_for_each_option():
+def test_train_has_a_documented_keyword_for_each_option():
     keywords = inspect.signature(lifebelt.train).parameters
     defaults = {name: each.default for name, each in keywords.items()}
-    own = ("data", "decimal", "dates", "encoding", "out", "report")
-    assert keywords.keys() == {*own, *vars(TrainingOptions())}
-    assert TrainingOptions.among(defaults) == TrainingOptions()
+    own = ("data", "like", "decimal", "dates", "encoding", "out", "report")
+    assert keywords.keys() == {*own, *vars(TrainingOptions())} - {"inherited"}
+    assert set(defaults.values()) == {None}  # so that any value overrules an earlier model's
     assert all(f"{name}: " in lifebelt.train.__doc__ for name in keywords.keys() - {"data"})
 
 

@@ -65,6 +65,7 @@ def test_its_parameters_are_trains():
         "scheduler",
         "labels",
         "label_time",
+        "negative_after",
         "since",
         "until",
     }

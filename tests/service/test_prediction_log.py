@@ -23,7 +23,11 @@ DROPPED = "lifebelt_prediction_log_dropped_total"
 
 
 def lines_in(folder):
-    return [json.loads(line) for file in folder.iterdir() for line in file.read_text().splitlines()]
+    return [
+        json.loads(line)
+        for file in folder.glob("*.jsonl")
+        for line in file.read_text().splitlines()
+    ]
 
 
 def test_two_workers_log_exactly_what_they_answer_and_it_replays(model, model_path, tmp_path):
@@ -84,8 +88,8 @@ def test_a_line_holds_the_record_as_sent_and_files_rotate(
         "request_id": "r1", "model": model.id, "id": None, "record": record, "threshold": 0,
         "probability": answer["probability"], "prediction": "survived", "what_if": True,
     }  # fmt: skip
-    assert len(list(tmp_path.iterdir())) == 2
-    with max(tmp_path.iterdir()).open("a") as being_written:
+    assert len(list(tmp_path.glob("*.jsonl"))) == 2
+    with max(tmp_path.glob("*.jsonl")).open("a") as being_written:
         being_written.write('{"time":"20')
     assert lifebelt.load(model_path).drift(tmp_path)["rows"] == 2
 

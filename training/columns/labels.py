@@ -18,7 +18,7 @@ from lifebelt.tables.cells import Cell, filled_counts, is_blank
 from lifebelt.tables.table import Table
 
 _NEGATIONS = ("not", "non", "no", "didnot")
-_CONVENTIONS: Mapping[str, bool] = {
+CONVENTIONS: Mapping[str, bool] = {
     **TRUTH,
     **dict.fromkeys(("+1", "positive", "pos"), True),
     **dict.fromkeys(("-1", "negative", "neg"), False),
@@ -57,8 +57,8 @@ def choose_outcomes(
                 f"{reporter.option('positive', positive)} is not a value of {excerpt(target)}, "
                 f"which holds {listing(names.values())}."
             )
-    elif {_CONVENTIONS.get(key) for key in names} == {True, False}:
-        chosen, reason = next(key for key in names if _CONVENTIONS[key]), "by convention"
+    elif {CONVENTIONS.get(key) for key in names} == {True, False}:
+        chosen, reason = next(key for key in names if CONVENTIONS[key]), "by convention"
     elif affirmed := _affirmed(names):
         chosen, reason = affirmed, "since the other is its negation"
     else:
@@ -101,9 +101,9 @@ def read_labels(
     """1 or 0 for each row, and NaN where it has no label."""
     known = {category_key(name): 1.0 for name in positives}
     known |= {category_key(name): 0.0 for name in negatives}
-    sides = {_CONVENTIONS[key]: label for key, label in known.items() if key in _CONVENTIONS}
+    sides = {CONVENTIONS[key]: label for key, label in known.items() if key in CONVENTIONS}
     if len(sides) == 2:  # a model of 1 and 0 understands yes and no
-        known = {word: sides[side] for word, side in _CONVENTIONS.items()} | known
+        known = {word: sides[side] for word, side in CONVENTIONS.items()} | known
     column = table.columns[target].factored()
     labels = []
     for cell in column.distinct:

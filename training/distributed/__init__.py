@@ -12,7 +12,7 @@ from lifebelt.training.options import TrainingOptions
 # Any other option is refused, so that a new one is not silently ignored.
 _WORKING = (
     "target positive drop types weight true_rate increasing decreasing beta threshold flag_rate "
-    "cost false_alarm_cost missing seed parameters name scheduler"
+    "cost false_alarm_cost missing seed parameters name scheduler inherited"
 )
 _INSTEAD = "Leave it out, or train on one machine"
 
@@ -45,7 +45,7 @@ def _check_options(options: TrainingOptions) -> None:
     for name in (each for each in TrainingOptions.model_fields if each not in _WORKING.split()):
         if getattr(options, name) is not getattr(defaults, name):
             raise OptionError(name, f"does not work on Dask. {_INSTEAD}")
-    if "text" in options.types.values():
+    if "text" in {**options.inherited.kinds, **options.types}.values():
         raise OptionError("types", f"cannot make a column text on Dask. {_INSTEAD}")
     if options.parameters.get("extra_trees"):  # it needs each number's rank in the whole table
         raise OptionError("parameters", f"cannot set extra_trees on Dask. {_INSTEAD}")

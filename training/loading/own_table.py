@@ -44,6 +44,7 @@ from lifebelt.training.options import TrainingOptions
 
 _ROWS_SAMPLED = 1000
 _ID = "id"  # in place of an option's name, for a column that is set aside as the records' id
+_AS_BEFORE = "as before"  # the same, for one that the earlier model left out
 
 
 def load_own_table(
@@ -179,7 +180,16 @@ def _read(
         ids |= {name for name in table.columns if fold(name) == "id"}
     kept = [name for name in table.columns if name not in LOG_COLUMNS or name in (*named, target)]
     as_ids = {name: _ID for name in kept if name in ids and name != target}
-    return table.only(*kept), target, as_ids | named
+    return table.only(*kept), target, _left_out_before(table, target, options) | as_ids | named
+
+
+def _left_out_before(table: Table, target: str, options: TrainingOptions) -> dict[str, str]:
+    """Unless the user now gives the column a kind."""
+    find, inherited = table.column_names.find, options.inherited
+    wanted = {target, *map(find, options.types)}
+    identifier = find(inherited.identifier or "")
+    found = filter(None, map(find, inherited.left_out))
+    return {name: _ID if name == identifier else _AS_BEFORE for name in found if name not in wanted}
 
 
 def _set_aside(
@@ -188,6 +198,12 @@ def _set_aside(
     """The columns that options keep out of the features, each with its option's name."""
     named = [("drop", name) for name in options.drop]
     roles = {"group": options.group, "time": options.time, "weight": options.weight}
+    for role in options.inherited.roles:
+        if (name := roles[role]) and not table.column_names.find(name):
+            raise LifebeltError(
+                f"{table.name} has no column {excerpt(name)}, the earlier model's {role}. "
+                f"Name another, or go without by {reporter.option(role, '')}."
+            )
     named += [(option, name) for option, name in roles.items() if name is not None]
     set_aside = {table.find_column(name): option for option, name in named}
     if target in set_aside:
@@ -207,10 +223,17 @@ def _judge_columns(
     kinds = {table.find_column(name): kind for name, kind in options.types.items()}
     for name in kinds.keys() & {target, *set_aside}:
         raise OptionError("types", f"names {excerpt(name)}, which is the target or is left out")
+    for name, kind in options.inherited.kinds.items():
+        if found := table.column_names.find(name):
+            kinds.setdefault(found, kind)
+        else:
+            reporter.warn(f"{table.name} lacks {excerpt(name)}, a feature of the earlier model.")
     verdicts = {}
     for name in table.columns:
         if (option := set_aside.get(name)) == _ID:
             verdicts[name] = Verdict("left out: identifier", names_rows=True)
+        elif option == _AS_BEFORE:
+            verdicts[name] = Verdict("left out: as before")
         elif option:
             names_rows = option == "group" or is_named_like_an_id(name)
             verdicts[name] = Verdict(f"left out: {reporter.option(option)}", names_rows=names_rows)
@@ -230,6 +253,7 @@ def _entity(
     """The column to fold by. One that the user gave a kind or a role is not it."""
     told = (*options.types, options.time, options.weight, options.cost)
     exempt = {table.find_column(name) for name in told if name}
+    exempt |= set(filter(None, map(table.column_names.find, options.inherited.kinds)))
     if name := find_entity(table, labels, verdicts, exempt, sampled):
         reporter.note(
             f"Rows with the same {excerpt(name)} mostly share an outcome, so it is left out, and "

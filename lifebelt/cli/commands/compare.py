@@ -44,7 +44,7 @@ def compare(
     from lifebelt.training.measuring.comparison import compare_models, split_rows
 
     shared.check_stdout({"DATA": data})
-    options, reporter = shared.read_options(flags), TerminalReporter()
+    options, reporter = TrainingOptions.among(shared.read_options(flags)), TerminalReporter()
     source = training_source(data, ReadingOptions.among(flags), options.target)
     rows = load_training(source, options, reporter).data
     train, test = split_rows(rows, REFERENCE_TEST_ROWS if data is None else None, options.seed)

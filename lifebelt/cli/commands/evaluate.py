@@ -19,9 +19,9 @@ from lifebelt.model.metrics import HEADLINE
 from lifebelt.model.predictor import Predictor
 from lifebelt.model.wording import figure, percent
 from lifebelt.tables.options import ReadingOptions
-from lifebelt.tables.periods import Timing
+from lifebelt.tables.periods import Timing, read_age
 from lifebelt.tables.reading import DataSource
-from lifebelt.training.options import LABEL_TIME_HELP, LABELS_HELP
+from lifebelt.training.options import LABEL_TIME_HELP, LABELS_HELP, NEGATIVE_AFTER_HELP
 
 if TYPE_CHECKING:
     from lifebelt.monitoring.evaluation_result import Comparison, Evaluation, Measurement
@@ -39,6 +39,7 @@ def evaluate(
     ] = None,
     labels: Annotated[str | None, Option(metavar="FILE", help=LABELS_HELP)] = None,
     label_time: Annotated[str | None, Option(metavar="COLUMN", help=LABEL_TIME_HELP)] = None,
+    negative_after: Annotated[str | None, Option(metavar="AGE", help=NEGATIVE_AFTER_HELP)] = None,
     weight: Annotated[
         str | None, Option(metavar="COLUMN", help="How many real records each row stands for.")
     ] = None,
@@ -62,7 +63,8 @@ def evaluate(
 
     inputs = {"DATA": data, "the model file": model, "--against": against, "--labels": labels}
     shared.check_stdout(inputs)
-    selection = Selection(Timing.of(time, since, until, every), labels, label_time)
+    timing = Timing.of(time, since, until, every)
+    selection = Selection(timing, labels, label_time, read_age(negative_after))
     ours, theirs = Predictor.load(model), Predictor.load(against) if against else None
     source = DataSource(data, ReadingOptions(**flags))
     options = evaluation.EvaluationOptions(

@@ -16,7 +16,7 @@ from lifebelt.cli.terminal import (
     print_lines,
     print_table,
 )
-from lifebelt.model.predictor import Description
+from lifebelt.model.predictor import Description, Predictor
 from lifebelt.tables.options import ReadingOptions
 from lifebelt.training.options import TrainingOptions
 
@@ -24,6 +24,9 @@ from lifebelt.training.options import TrainingOptions
 @shared.flags_of(ReadingOptions, TrainingOptions)
 def train(
     data: shared.OptionalData = None,
+    like: Annotated[
+        Path | None, Option(metavar="MODEL", help="Start from its options. A flag overrules one.")
+    ] = None,
     out: shared.Out = shared.MODEL,
     report: Annotated[Path | None, Option(help="Also write the model's card, as HTML.")] = None,
     as_json: shared.AsJson = False,
@@ -31,9 +34,11 @@ def train(
 ) -> None:
     """Fit a model and write its file."""
     from lifebelt.training.loading import training_source
+    from lifebelt.training.retraining import settle_options
 
-    shared.check_stdout({"DATA": data, "--labels": flags["labels"]})
-    options, reporter = shared.read_options(flags), TerminalReporter()
+    shared.check_stdout({"DATA": data, "--like": like, "--labels": flags["labels"]})
+    earlier, reporter = Predictor.load(like) if like else None, TerminalReporter()
+    options = settle_options(shared.read_options(flags), data, earlier, reporter)
     source = training_source(data, ReadingOptions.among(flags), options.target)
     model = run_training(source, options, out, report, reporter)._predictor.describe()
     if as_json:
