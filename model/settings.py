@@ -68,11 +68,8 @@ def _recovered(file: ModelFile) -> tuple[dict[str, Any], list[str]]:
         unknown += [role for role in ("group", "time") if not options[role]]
     if provenance.imported:
         unknown.append("weight")
-    elif not schema.weight and file.metrics:
-        confusion = file.metrics.confusion
-        records = sum(count for _, count in confusion)
-        if round(records) > file.metrics.rows:  # only a true rate weighs rows without a column
-            options["true_rate"] = (confusion.tp + confusion.fn) / records
+    elif not schema.weight and file.metrics and isinstance(file.metrics.confusion.tp, float):
+        options["true_rate"] = file.metrics.observed_rate  # nothing else weighs rows with no column
     if provenance.positives is None:  # imported without labels, so its target's name is made up
         del options["target"]
         unknown.append("target")
