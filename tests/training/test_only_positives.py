@@ -52,7 +52,7 @@ def test_a_window_and_its_periods_count_ages_from_the_end_of_all_the_data(whole,
     window = {"since": "2025-01-10", "until": "2025-03-20", "every": "month"}
     result = whole.evaluate(data, negative_after="60d", **options, **window)
     expected = whole.evaluate(OLD_ENOUGH, **window)
-    for key in ("rows", "confusion", "log_loss", "periods"):
+    for key in ("rows", "confusion", "log_loss", "periods", "status"):
         assert result[key] == expected[key]
 
 

@@ -110,7 +110,8 @@ def test_an_absent_weight_stops_until_it_is_unset(old):
 
 
 def test_a_file_without_options_gives_what_it_shows_and_names_the_rest(old):
-    sampled = lifebelt.train(payments(), like=old, true_rate=0.02, flag_rate=0.1)
+    with internals.large_from(10_000):  # so that every row is measured
+        sampled = lifebelt.train(payments(), like=old, true_rate=0.02, flag_rate=0.1)
     document = {**json.loads(sampled._data), "format": 3}
     del document["options"]
     earlier = lifebelt.Model(json.dumps(sealed(document)).encode())
@@ -118,7 +119,7 @@ def test_a_file_without_options_gives_what_it_shows_and_names_the_rest(old):
         model, said = with_warnings(lifebelt.train, payments(), like=earlier)
     then, now = options_of(sampled), options_of(model)
     assert all(now[name] == then[name] for name in ("drop", "types", "increasing", "seed"))
-    assert now["true_rate"] == pytest.approx(0.02, rel=0.05)
+    assert now["true_rate"] == pytest.approx(0.02)
     assert now["threshold"] == document["threshold"]
     assert any("trained with parameters=" in each and "flag_rate=" in each for each in said)
 
