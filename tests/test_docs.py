@@ -170,7 +170,7 @@ def test_the_retraining_script_ships_a_better_model_and_not_a_worse_one(tmp_path
         rows = pd.DataFrame(random.integers(0, 2, (1000, 2)), columns=["web", "abroad"])
         return rows.assign(
             id=[f"{name}/{row}" for row in rows.index],
-            as_of=f"{name}-01",
+            as_of=[f"{name}-{1 + row % 19:02}" for row in rows.index],
             known_on=f"{name}-20",
             amount=random.choice([50, 100], len(rows)),
             fraud=(random.random(len(rows)) < 0.03 + 0.6 * rows[cause]).astype(int),
