@@ -202,7 +202,7 @@ def test_the_retraining_script_ships_a_better_model_and_not_a_worse_one(tmp_path
         better = eventually(lambda: (model := live())["id"] != old.id and model)
         assert better["cost"]["false_alarm"] == 20
 
-        mislabelled = later.assign(fraud=later.fraud ^ (later.as_of < "2025-03"))
+        mislabelled = later.assign(fraud=later.fraud.mask(later.as_of < "2025-03", 1 - later.fraud))
         assert retrain(mislabelled) == 3
         assert live()["id"] == better["id"] == model_document(served)["checksum"][:12]
 
