@@ -85,9 +85,9 @@ def _refused(
     cells: BadCells = {}
     for each in predictors:
         encoder = TableEncoder(each.encoder, dialect, Reporter())
-        encoder.look_at(table)
+        is_settled = encoder.look_at(table)
         faults = list(encoder.encode(table.widened(each.exact_float32)).findings.problems())
-        if any(fault.kind == "unreadable" for fault in faults):
+        if not is_settled and any(fault.kind == "unreadable" for fault in faults):
             return {}
         cells = refused_cells(table, encoder, faults) | cells
         refusals.first = refusals.first or first_error(table, encoder, faults)

@@ -10,7 +10,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import lifebelt
-from lifebelt import LifebeltError
+from lifebelt import LifebeltError, LifebeltWarning
 from tests.commands import run, score_file
 from tests.internals import few_trees
 from tests.samples import fraud_frame
@@ -114,8 +114,9 @@ def test_a_rows_error_names_its_part(trained, tmp_path):
     folder = write(tmp_path / "in", {"k=1/a": good, "k=2/b": good | {"amount": ["x", "2"]}})
     place = "row 1 of k=2/b, column 'amount'"
     assert place in score_file(trained, folder, tmp_path / "out.csv").stderr
-    with pytest.raises(LifebeltError, match=place):
-        trained.evaluate(folder)
+    with pytest.warns(LifebeltWarning) as caught:
+        assert trained.evaluate(folder)["status"] == "attention"
+    assert place in str(caught[0].message)
 
 
 ONE = {"amount": [1.5]}

@@ -177,7 +177,8 @@ def test_evaluation_knows_its_training_rows_shuffled_and_relabelled(churn, tmp_p
     rows = [row | {"churned": row["churned"] == "yes"} for row in reversed(churn_rows())]
     rows.append(dict.fromkeys(rows[0]) | {"churned": 1})
     result, warnings = with_warnings(churn.evaluate, write_csv(tmp_path / "t.csv", rows))
-    assert (result["rows"], warnings[0]) == (600, "Left out 1 rows that hold no feature.")
+    assert (result["rows"], result["refused"]["rows"]) == (600, 1)
+    assert warnings[0].startswith("1 rows would be refused")
     assert "own training file" in warnings[1]
 
 
