@@ -69,7 +69,13 @@ def evaluate(
 
     over_time = Periods(every, by_period, periods) if every else None
     verdict = judge_evaluation(whole, rows.refusals, rows.without_outcome, over_time)
-    alone = {at: judge_evaluation(each, rows.refusals.within(at)) for at, each in periods.items()}
+    blank = dict(rows_by_period(rows.unlabelled_times, every)) if every else {}
+    alone = {
+        start: judge_evaluation(each, rows.refusals.within(start), len(blank.get(start, ())))
+        for start, each in periods.items()
+    }
+    if rows.counts and any(each.check == "outcomes" for each in verdict.problems):
+        alone = dict.fromkeys(periods, verdict)  # a join does not say which periods lack them
     result = Evaluation(whole, every, periods, rows.counts, rows.refusals, verdict, alone)
     if options.report:
         # Imported here, since matplotlib is slow to load.

@@ -35,6 +35,7 @@ class LabelledRows:
     counts: JoinCounts | None  # if the outcomes came from a table of their own
     refusals: Refusals
     without_outcome: int  # records, which are not in `table`
+    unlabelled_times: Floats  # of those among them whose outcome is blank
 
 
 def read_rows(
@@ -75,7 +76,8 @@ def read_rows(
     times = None if times is None else times[is_valid][datasets[0].rows]
     counts = selected.counts
     without_outcome = int((~has_label).sum()) + (counts.records_unmatched if counts else 0)
-    return LabelledRows(table, dialect, datasets, times, counts, refusals, without_outcome)
+    blank = np.empty(0) if selected.times is None else selected.times[~has_label]
+    return LabelledRows(table, dialect, datasets, times, counts, refusals, without_outcome, blank)
 
 
 def _refused(

@@ -178,6 +178,8 @@ def test_matched_records_alone_cannot_pass_when_many_have_no_outcome(model):
     records, outcomes = rows.drop(columns="y"), rows[["id", "y"]]
     assert model.evaluate(records, labels=outcomes[:1450])["status"] == "ok"
     assert checks_of(model.evaluate(records, labels=outcomes[:1000])) == ("unknown", ["outcomes"])
+    periods = model.evaluate(records, labels=outcomes[:1000], **MONTHLY)["periods"]
+    assert {each["status"] for each in periods} == {"unknown"}
     blank = rows.assign(y=rows.y.mask(rows.index >= 1000))
     assert checks_of(model.evaluate(blank)) == ("unknown", ["outcomes"])
 
