@@ -126,6 +126,8 @@ def check_source(given: Any) -> None:
 
 
 def _text(given: object) -> str | None:
+    if callable(given) or type(given) is object:
+        raise TypeError("not a value")
     return None if given is None else as_text(given)
 
 

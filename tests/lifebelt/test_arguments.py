@@ -103,8 +103,7 @@ def test_nonsense_is_refused_for_every_keyword(name, calls, tmp_path):
         with chdir(tmp_path), suppress(LifebeltError):
             call(**{**working, keyword: nonsense})
             accepted.add(keyword)
-    # With no labels to hold it against, any value's text can name the positive outcome.
-    assert accepted <= ({"positive"} if name == "from_lightgbm" else set())
+    assert not accepted
 
 
 @pytest.mark.parametrize(
