@@ -141,10 +141,6 @@ def _judge_numbers(column: TrainingColumn, numbers: Floats, unit: str | None = N
             column.warn(
                 f"has a different whole number in nearly every row. If it is an id, give {drop}"
             )
-        # With two values, a number and a category give the same split, so no warning is needed.
-        elif len(distinct) > 2 and identifiers.is_named_like_a_code(column.name):
-            fix = column.type_option("category")
-            column.warn(f"is read as a number. If its values are codes, give {fix}")
     return _feature(column, numbers, unit)
 
 
