@@ -65,3 +65,17 @@ def test_each_command_names_the_option_and_takes_it(tmp_path, command):
     assert "--dates dmy or --dates mdy" in run(*arguments, cwd=tmp_path).stderr
     assert run(*arguments, "--dates", "dmy", cwd=tmp_path).returncode == 0
     assert run(*arguments, "--dates", "ymd", cwd=tmp_path).returncode == 2
+
+
+@pytest.mark.parametrize("form", ["%y-%m-%d", "%y/%m/%d %H:%M"])
+@pytest.mark.parametrize("step", ["D", "17D", "150D", "MS"])
+def test_a_two_digit_year_that_comes_first_is_not_read_as_a_day(form, step):
+    days = pd.date_range("2001-01-01", periods=60, freq=step)
+    with pytest.raises(LifebeltError, match="may have its year first"):
+        brief_model(ISO.assign(joined=days.strftime(form)), target="y")
+
+
+def test_a_two_digit_year_that_comes_last_needs_no_option():
+    days = pd.date_range("2020-01-01", periods=60, freq="17D")
+    model = brief_model(ISO.assign(joined=days.strftime("%d-%m-%y")), target="y")
+    assert model.describe()["features"][0]["dates"]["latest"] == "2022-09-30"
