@@ -3,6 +3,7 @@
 import csv
 import re
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -10,12 +11,21 @@ _BACKSLASHED = re.compile(r'\\(["\\])')
 
 
 def has_regular_quotes(data: bytes, separator: str) -> bool:
-    """Whether each cell that starts with a quote ends with one, in the same line."""
-    if b'"' not in data:
+    """Whether each cell that starts with a quote ends with one."""
+    if b'"' not in data or _are_pairs_at_edges(data, separator):
         return True
     ends = rf"{separator}\r\n"
     cell = rf'(?:"(?:[^"\r\n]|"")*" *| *[^" {ends}][^{ends}]*| *)'
     return bool(pc.match_substring_regex(pa.scalar(data), f"^{cell}(?:[{ends}]{cell})*$").as_py())
+
+
+def _are_pairs_at_edges(data: bytes, separator: str) -> bool:
+    """A shortcut for files whose quotes all open or close a cell, or are doubled inside one."""
+    padded = np.frombuffer(b"\n" + data + b"\n", np.uint8)
+    before, own, after = padded[:-2], padded[1:-1], padded[2:]
+    quotes = np.flatnonzero(own == ord('"'))
+    outside = before.take(quotes[::2]).tobytes() + after.take(quotes[1::2]).tobytes()
+    return len(quotes) % 2 == 0 and not outside.translate(None, f'"\r\n{separator}'.encode())
 
 
 def split_line(line: str, separator: str, width: int) -> list[str] | None:

@@ -5,10 +5,13 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from lifebelt.model.reporter import Reporter
 from lifebelt.model.wording import excerpt
-from lifebelt.tables.cells import is_blank
+from lifebelt.tables.cells import Cells, is_blank
 from lifebelt.tables.reading.header import OPEN_QUOTE, SHORT, Layout, doubled_name, texts_of
 from lifebelt.tables.reading.left_out import LeftOut
 from lifebelt.tables.reading.summaries import (
@@ -154,15 +157,26 @@ class _Sieve:
         for column, name in enumerate(self._layout.names[:_LABEL_COLUMNS]):
             cells = chunk.columns[name].take(rows) if column else chunk.columns[name]
             headings = {_pattern(row[column]) for row in self._layout.header_rows}
-            hits = cells.rows_matching("|".join([f"(?i:{TOTAL_WORDS})", r"^\s*$", *headings]))
-            if not cells.is_text or cells.to_arrow().null_count:  # a sheet's empty cell is None
-                hits = np.union1d(hits, np.flatnonzero([c is None for c in cells.values()]))
+            hits = _blank_or_matching(cells, "|".join([f"(?i:{TOTAL_WORDS})", *headings]))
+            if not len(hits):
+                break
             is_filled = np.array([not is_blank(cell) for cell in cells.take(hits).values()], bool)
             found += rows[hits[is_filled]].tolist()
             rows = rows[hits[~is_filled]]
             if not len(rows):
                 break
         return dict(zip(found, rows_of(chunk.take(np.array(found))), strict=True)) if found else {}
+
+
+def _blank_or_matching(cells: Cells, pattern: str) -> NDArray[np.intp]:
+    pattern += r"|^\s*$"
+    if not cells.is_text or cells.nulls:  # a sheet's empty cell is None
+        empty = np.flatnonzero([cell is None for cell in cells.values()])
+        return np.union1d(cells.rows_matching(pattern), empty)
+    # One search of the joined cells is quicker than one for each, and usually finds nothing.
+    joined = pc.binary_join(pa.ListArray.from_arrays([0, len(cells)], cells.to_arrow()), "\n")
+    has_any = pc.match_substring_regex(joined, f"(?m){pattern}")[0].as_py()
+    return cells.rows_matching(pattern) if has_any else np.empty(0, np.intp)
 
 
 def _pattern(name: str) -> str:
