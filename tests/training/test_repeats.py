@@ -104,6 +104,7 @@ def test_copies_of_the_rarer_outcome_share_a_fold():
 
 def test_digits_under_a_codes_name_are_categories():
     codes = ["zip", "Postal Code", "store_id", "SHOP_ID", "itemid", "CUSTOMERID", "RegionId"]
+    codes += ["idno", "uid"]
     quantities = ["paid", "ACID", "zip_population", "sales_by_zip", "visit_number"]
     random = np.random.default_rng(0)
     frame = pd.DataFrame({name: random.integers(12, size=99) for name in codes + quantities})

@@ -18,7 +18,7 @@ _PERSON = (
 _PERSON_NAME = re.compile(rf"({_PERSON})[\W_]?(id|key|no|nr|num|number|name)?", re.IGNORECASE)
 # Only known words may run into a lower-case "id", since `paid` and `acid` end in it too.
 _KEY_NAME = re.compile(
-    r"(?i:(^|[\W_])(id|uuid|guid|key)$|^id[\W_]"
+    r"(?i:(^|[\W_])(id|id.?(no|nr|num|number)|uid|uuid|guid|key)$|^id[\W_]"
     rf"|({_PERSON}|store|shop|branch|merchant|seller|product|item|order|device|session)id$"
     rf"|({_PERSON})[\W_]?(no|nr|num|number)$)|[a-z]I[Dd]$"
 )
