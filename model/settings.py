@@ -1,8 +1,10 @@
 """How a model was trained, as far as its file shows. Retraining starts from this."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from lifebelt.model.file import ModelFile
+from lifebelt.model.kinds.feature import Spelling
 from lifebelt.model.schema import Schema
 from lifebelt.model.values import Frozen
 
@@ -15,6 +17,7 @@ class TrainingSettings(Frozen):
     unknown: tuple[str, ...] = ()  # the options that the file cannot show
     identifier: str | None = None
     negative: str | None = None
+    spellings: Mapping[str, Spelling] = {}  # by field
 
 
 def settings_of(model: str, file: ModelFile) -> TrainingSettings:
@@ -26,6 +29,7 @@ def settings_of(model: str, file: ModelFile) -> TrainingSettings:
         unknown=tuple(unknown),
         identifier=schema.identifier,
         negative=schema.negative,
+        spellings={each.name: each.spelling for each in schema.record_fields},
     )
 
 

@@ -13,6 +13,8 @@ from pydantic import BeforeValidator, Field, PlainSerializer, ValidationInfo, mo
 from lifebelt.arguments import Flag, Name, Names, OptionalData, OptionSet, Switch, must
 from lifebelt.model.errors import OptionError
 from lifebelt.model.kinds import KIND_NAMES
+from lifebelt.model.kinds.feature import Feature, Spelling
+from lifebelt.model.records import names
 from lifebelt.model.schema import Schema
 from lifebelt.model.settings import options_in
 from lifebelt.model.values import Frozen, Value
@@ -86,6 +88,30 @@ class Inherited(Frozen):
     roles: Sequence[str] = ()  # the options, such as "weight", whose column that model chose
     identifier: str | None = None
     negative: str | None = None
+    spellings: Mapping[str, Spelling] = {}
+
+    def keep_accepted(self, schema: Schema) -> Schema:
+        """Has `schema` accept what that model's callers may send, though this table lacked it."""
+        if schema.kind == "passengers":
+            return schema
+        fields = [each.name for each in schema.record_fields]
+        known = names.Names.of([*fields, *schema.ignored, schema.target])
+        absent = sorted({name for name in self.left_out if not known.find(name)})
+        features = tuple(map(self._respelt, schema.features))
+        return schema.model_copy(
+            update={"ignored": (*schema.ignored, *absent), "features": features}
+        )
+
+    def _respelt(self, feature: Feature) -> Feature:
+        was, now = self.spellings.get(feature.name), feature.spelling
+        if was is None or self.kinds.get(feature.name) != feature.kind:
+            return feature
+        kept = {
+            "unit": now.unit or was.unit,
+            "day_order": now.day_order or was.day_order,
+            "missing": tuple(dict.fromkeys((*now.missing, *was.missing))),
+        }
+        return feature.model_copy(update={"spelling": now.model_copy(update=kept)})
 
 
 class TrainingOptions(OptionSet):

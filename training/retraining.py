@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from lifebelt.model.errors import LifebeltError, OptionError
+from lifebelt.model.kinds.feature import Spelling
 from lifebelt.model.options import as_list
 from lifebelt.model.predictor import Predictor
 from lifebelt.model.records.names import Names
@@ -62,6 +63,7 @@ def settle_options(
         roles=[role for role in _ROLES if role in stored],
         identifier=settings.identifier,
         negative=settings.negative,
+        spellings=served.spellings if served else _without_units(settings.spellings),
     )
     options = TrainingOptions(**stored, **given, inherited=inherited)
     which = "" if like else ", the latest to serve this log"
@@ -72,6 +74,11 @@ def settle_options(
             f"{listing(map(reporter.option, unknown))}. Give again any that it had."
         )
     return options
+
+
+def _without_units(spellings: Mapping[str, Spelling]) -> dict[str, Spelling]:
+    """A log's bare numbers are in the served model's unit. Another table's may not be."""
+    return {name: each.model_copy(update={"unit": None}) for name, each in spellings.items()}
 
 
 def _is_one_empty_text(value: object) -> bool:

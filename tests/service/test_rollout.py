@@ -59,6 +59,30 @@ def test_by_default_a_retraining_goes_live_unless_it_loses_the_cost_rule(make_ap
         assert api.get("/health").json()["model"] == retrained
 
 
+@pytest.mark.slow
+@pytest.mark.usefixtures("folder")
+def test_a_retraining_on_tidier_records_than_the_first_table_goes_live(make_api, tmp_path):
+    rows, served, log = pd.DataFrame(churn_rows(120)), tmp_path / "model.json", tmp_path / "log"
+    untidy = rows.assign(
+        months=["NaN", *(f"${each}" for each in rows.months[1:])],
+        joined=pd.to_datetime(rows.joined).dt.strftime("%d/%m/%Y"),
+    )
+    brief_model(untidy, target="churned", out=served)
+    tidy = rows.rename(columns={"customer": "id"})
+    with make_api(served, prediction_log=log) as api:
+        assert api.post(
+            "/predict", content=tidy.drop(columns="churned").to_json(orient="records")
+        ).is_success
+        eventually(
+            lambda: [part for part in log.glob("*.jsonl") if part.read_text().count("\n") == 120]
+        )
+        new = brief_model(log, target="churned", labels=tidy[["id", "churned"]], out=served)
+        eventually(lambda: refused(api) or api.get("/health").json()["model"] == new.id)
+        answer = api.post("/predict", content=untidy.iloc[1].to_json()).json()
+    assert answer["model"] == new.id
+    assert answer["probability"] == new.predict(tidy.iloc[1])["probability"]
+
+
 @pytest.mark.parametrize("mended", [True, False])
 def test_a_new_server_is_not_ready_until_its_first_files_load(make_api, folder, model_path, mended):
     first = folder / "first.json"
