@@ -41,7 +41,7 @@ def test_a_retried_request_counts_once(make_api, client_of, model, tmp_path, lay
         client.predict([MAN, MAN, WOMAN])
     assert len(lines_in(tmp_path)) == 12
     assert len({line["request_id"] for line in lines_in(tmp_path)}) == 2
-    [part] = tmp_path.iterdir()
+    [part] = tmp_path.glob("*.jsonl")
     lines = part.read_text().splitlines(keepends=True)
     if layout in ("later tries first", "first lost"):
         part.write_text("".join(lines[3:]))
