@@ -125,14 +125,18 @@ def check_source(given: Any) -> None:
         raise ValueError("not a table")
 
 
-def _text(given: object) -> str | None:
+def _as_name(given: object) -> str:
     if callable(given) or type(given) is object:
         raise TypeError("not a value")
-    return None if given is None else as_text(given)
+    return as_text(given)
+
+
+def _text(given: object) -> str | None:
+    return None if given is None else _as_name(given)
 
 
 def _names(given: object) -> list[str]:
-    return [as_text(name) for name in as_list(given) if name is not None]
+    return [_as_name(name) for name in as_list(given) if name is not None]
 
 
 AnyPath = str | os.PathLike[str]
