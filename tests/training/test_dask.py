@@ -127,7 +127,10 @@ def test_values_that_the_sample_lacks_are_not_misread(client, small_sample):
     frame.loc[19_992, "note"] = "late"
     frame.loc[19_993, "a"] = np.nan
     frame.loc[19_994, "y"] = np.nan
-    model, warnings = with_warnings(lifebelt.train, spread(frame), target="y", parameters=FEW_TREES)
+    with pytest.raises(lifebelt.LifebeltError, match="'maybe' is neither yes nor no"):
+        lifebelt.train(spread(frame), target="y")
+    options = {"target": "y", "types": {"flag": "category"}, "parameters": FEW_TREES}
+    model, warnings = with_warnings(lifebelt.train, spread(frame), **options)
     features = {each["name"]: each for each in model.describe()["features"]}
     assert "lonely" in features["town"]["categories"]
     assert features["plan"]["categories"] == ["basic", "gold"]

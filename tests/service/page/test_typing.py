@@ -57,9 +57,9 @@ def test_an_amount_keeps_its_dot_and_is_written_as_in_training(browser, payments
 def test_an_impossible_date_is_an_error_at_its_field(browser, wide):
     with visiting(browser, f"{wide.url}/") as page:
         for name in ("joined", "seen"):
-            for typed in ("2021-02-31", "31 February"):
+            for typed, rule in (("2021-02-31", "be a date"), ("31 February", "have its year")):
                 field(page, name).fill(typed)
-                error = re.compile(f"must be a date.*{typed}")
+                error = re.compile(f"must {rule}.*{typed}")
                 expect(field(page, name)).to_have_accessible_description(error)
                 expect(page.locator("#probability")).not_to_contain_text("%")
             field(page, name).fill("28 Feb 2021")
