@@ -72,7 +72,7 @@ def measure(
         threshold=threshold,
         base_log_odds=boosting.base_log_odds,
         booster=boosting.text(),
-        schema=options.inherited.keep_accepted(data.schema),
+        schema=options.inherited.keep_accepted(boosting.schema),
         metrics=metrics,
         baseline_metrics=Scores(rows, baseline, rule.flags(baseline, rows.amounts)).metrics(),
         provenance=provenance,

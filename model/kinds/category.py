@@ -2,8 +2,9 @@
 
 import math
 from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import replace
 from decimal import Decimal
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 import numpy as np
 
@@ -65,6 +66,17 @@ class CategoryFeature(ListedFeature):
 
     type: Literal["category"] = "category"
     """Its kind."""
+    rates: tuple[float, ...] = ()
+    """For the encoding `rate`: the smoothed outcome rate of an unknown value, of each category,
+    and of a missing value. Only the model file has them."""
+    counts: tuple[int, ...] = ()
+    """How often training saw each of those."""
+
+    def inputs(self, time: str | None = None) -> list[Input]:
+        return [replace(each, rates=self.rates, counts=self.counts) for each in super().inputs()]
+
+    def described(self) -> Self:
+        return self.model_copy(update={"rates": (), "counts": ()})
 
     def field(self) -> "CategoryField":
         return CategoryField(self, {}, closed=False)

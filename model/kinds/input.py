@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
+from numpy.typing import NDArray
 
 from lifebelt.model.records.dates import DatePart
 from lifebelt.model.records.findings import Codes, Elements
@@ -12,7 +13,7 @@ from lifebelt.model.trees.parse import BELOW_ZERO, ZERO
 from lifebelt.model.values import UNKNOWN, Category, Floats
 from lifebelt.model.wording import as_text
 
-Encoding = Literal["value", "one_hot", "native"]
+Encoding = Literal["value", "one_hot", "native", "rate"]
 Direction = Literal["increasing", "decreasing"]
 
 _ZEROS = (BELOW_ZERO, ZERO)  # LightGBM's limits on either side of zero, which read better as 0
@@ -32,6 +33,8 @@ class Input:
     codes: tuple[int, ...] = ()  # LightGBM's number for each category, if not its position
     monotone: Direction | None = None
     always_moves: bool = False  # as a date does, so that drift can only compare whether it is given
+    rates: tuple[float, ...] = ()  # by slot, for the encoding "rate"
+    counts: tuple[int, ...] = ()
 
     @property
     def title(self) -> str:
@@ -40,7 +43,16 @@ class Input:
     @property
     def width(self) -> int:
         """How many of LightGBM's columns it takes."""
-        return len(self.categories) if self.encoding == "one_hot" else 1
+        return {"one_hot": len(self.categories), "rate": 2}.get(self.encoding, 1)
+
+    @property
+    def slot_count(self) -> int:
+        return len(self.categories) + 2
+
+    def slots(self, codes: Floats) -> NDArray[np.intp]:
+        """0 for an unknown value, then one for each category, and the last for a missing value."""
+        slots: NDArray[np.intp] = np.fmin(codes + 1, self.slot_count - 1).astype(np.intp)
+        return slots
 
     def code(self, codes: Codes) -> Elements:
         """Its code, given every feature's own."""
@@ -50,6 +62,12 @@ class Input:
         """LightGBM's columns: (records,) -> (records, width)"""
         if self.encoding == "one_hot":
             return np.equal.outer(codes, np.arange(self.width)).astype(np.float64)
+        if self.encoding == "rate":
+            slots = self.slots(codes)
+            if len(slots) < self.slot_count:  # so that one record does not pay for a long list
+                pairs = [(self.rates[slot], self.counts[slot]) for slot in slots.tolist()]
+                return np.reshape(pairs, (-1, self.width))
+            return np.column_stack([self.rates, self.counts])[slots]
         if self.categories:
             codes = np.where(codes == UNKNOWN, np.nan, codes)
         if self.codes:

@@ -25,6 +25,7 @@ from lifebelt.training.distributed import cluster as clusters
 from lifebelt.training.distributed import judging
 from tests.commands import run
 from tests.samples import FEW_TREES, PASSENGERS, with_warnings
+from tests.training.test_rates import visits
 
 pytestmark = pytest.mark.slow
 
@@ -280,3 +281,16 @@ def test_the_workers_find_a_stray_and_take_the_reading_options(client, small_sam
     assert features["a"]["type"] == "number"
     assert features["joined"]["dates"]["latest"] == "2024-12-01"
     assert model.predict({"a": "TBD", "b": 1}) == model.predict({"b": 1})
+
+
+def test_a_category_of_many_values_is_learnt_from_all_workers_rows(client, small_sample, tmp_path):
+    frame, unseen = visits(8000, shops=150)[0], visits(8000, shops=150, seed=1)[0]
+    files = [tmp_path / "workers.json", tmp_path / "here.json"]
+    on_workers, here = (
+        with_warnings(lifebelt.train, data, target="y", parameters=FEW_TREES, out=out)[0]
+        for data, out in zip([spread(frame), frame], files, strict=True)
+    )
+    first, second = (json.loads(each.read_text())["schema"]["features"][0] for each in files)
+    assert first["counts"] == second["counts"]
+    assert first["rates"] == pytest.approx(second["rates"], abs=1e-5)
+    assert loss_of(on_workers, unseen) == pytest.approx(loss_of(here, unseen), rel=0.02)

@@ -19,6 +19,13 @@ from lifebelt.training.distributed.cluster import Cluster, Remote
 from lifebelt.training.distributed.rows import Plan, stack, worker_shard
 from lifebelt.training.fitting.boosting import Parameters, all_parameters, categorical_columns
 from lifebelt.training.fitting.loss import WeightedLoss
+from lifebelt.training.fitting.rates import (
+    Tallies,
+    add_tallies,
+    cross_fitted_columns,
+    tallies_of,
+    with_rates,
+)
 from lifebelt.training.fitting.trees import Trees, text_of
 from lifebelt.training.fitting.validation import patience_of
 
@@ -70,28 +77,40 @@ class Grower:
             time_out=_MINUTES_A_WORKER_WAITS,
             **settings,
         )
+        shards = self._shards(with_held_out=held_out is None)
+        tallies = add_tallies(self.cluster.gather(self.cluster.map(_tallies, shards)))
+        schema = with_rates(self.schema, tallies)
         options: dict[str, Any] = {"categorical_feature": categorical_columns(self.schema)}
         if held_out is not None:
             options["eval_metric"] = partial(_mean_loss, self.beta)
             options["callbacks"] = [
-                self.cluster.submit(_AddValidationSet, held_out, self.start),
+                self.cluster.submit(_AddValidationSet, held_out, schema, self.start),
                 lightgbm.early_stopping(patience_of(self.parameters), verbose=False),
             ]
-        columns, labels, weights, start = self._sharded_inputs(with_held_out=held_out is None)
+        columns, labels, weights, start = self._sharded_inputs(shards, tallies)
+        del shards  # so that the workers free them
         self.cluster.wait_for(lambda: model.fit(columns, labels, weights, start, **options))
         curve = [] if held_out is None else list(map(float, model.evals_result_[_HELD_OUT][_LOSS]))
-        return Trees(self.schema, text_of(model.booster_), self.start - math.log(self.beta)), curve
+        return Trees(schema, text_of(model.booster_), self.start - math.log(self.beta)), curve
 
-    def _sharded_inputs(self, with_held_out: bool) -> list[Any]:
-        """LightGBM's four inputs, as Dask arrays with one chunk on each worker."""
+    def _shards(self, with_held_out: bool) -> list[Remote]:
+        """The rows that each worker learns from."""
         cluster, count = self.cluster, len(self.cluster.workers)
-        chunks: list[list[Any]] = [[], [], [], []]
+        stacked = []
         for number, worker in enumerate(cluster.workers):
             shards = [
                 cluster.submit(worker_shard, part, place, self.plan, number, count, with_held_out)
                 for place, part in enumerate(self.parts)
             ]
-            inputs = cluster.submit(_inputs, shards, self.start, on=worker)
+            stacked.append(cluster.submit(stack, shards, on=worker))
+        return stacked
+
+    def _sharded_inputs(self, shards: list[Remote], tallies: Tallies) -> list[Any]:
+        """LightGBM's four inputs, as Dask arrays with one chunk on each worker."""
+        cluster = self.cluster
+        chunks: list[list[Any]] = [[], [], [], []]
+        for shard, worker in zip(shards, cluster.workers, strict=True):
+            inputs = cluster.submit(_inputs, shard, tallies, self.start, on=worker)
             for place, its_chunks in enumerate(chunks):
                 shape = (math.nan,) if place else (math.nan, len(self.schema.owners()))
                 chunk = cluster.submit(itemgetter(place), inputs, on=worker)
@@ -99,9 +118,12 @@ class Grower:
         return [dask.array.concatenate(each, allow_unknown_chunksizes=True) for each in chunks]
 
 
-def _inputs(shards: list[Dataset], start: float) -> tuple[Floats, Floats, Floats | None, Floats]:
-    data = stack(shards)
-    return data.schema.columns(data.matrix), data.labels, data.weights, np.full(len(data), start)
+def _tallies(data: Dataset) -> Tallies:
+    return tallies_of(data, data.weights)
+
+
+def _inputs(data: Dataset, tallies: Tallies, start: float) -> tuple[Floats | None, ...]:
+    return cross_fitted_columns(data, tallies), data.labels, data.weights, np.full(len(data), start)
 
 
 def _loss(beta: float, labels: Any, weights: Any) -> WeightedLoss:
@@ -125,6 +147,7 @@ class _AddValidationSet:
     """
 
     held_out: Dataset
+    schema: Schema
     start: float
     before_iteration: bool = True  # tells LightGBM when to call
 
@@ -133,7 +156,7 @@ class _AddValidationSet:
             assert isinstance(env.model, lightgbm.Booster)
             data = self.held_out
             rows = env.model.train_set.create_valid(
-                data.schema.columns(data.matrix),
+                self.schema.columns(data.matrix),
                 data.labels,
                 data.unit_weights(),
                 init_score=np.full(len(data), self.start),

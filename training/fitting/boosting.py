@@ -15,6 +15,7 @@ from lifebelt.training.fitting.folds import ONE_FOLD_FROM
 from lifebelt.training.fitting.linear import linear_terms
 from lifebelt.training.fitting.loss import WeightedLoss, weight_scale
 from lifebelt.training.fitting.ranks import Ranks
+from lifebelt.training.fitting.rates import cross_fitted_columns, tallies_of, with_rates
 from lifebelt.training.fitting.trees import Trees, text_of
 
 Parameters = Mapping[str, Value]  # LightGBM's parameters, and our own "linear"
@@ -67,11 +68,14 @@ class Boosting:
         beta: float,
         seed: int,
     ) -> None:
-        self._schema, self._chosen, self._beta, self._seed = train.schema, parameters, beta, seed
+        self._chosen, self._beta, self._seed = parameters, beta, seed
+        tallies = tallies_of(train, train.unit_weights())
+        self._schema = with_rates(train.schema, tallies)
+        self._depends_on_labels = bool(tallies or train.learners)
         self._is_large = len(train) >= ONE_FOLD_FROM
         self._parameters = all_parameters(train.schema, parameters, seed)
         is_linear = self._parameters.pop("linear", False)
-        columns = self._schema.columns(train.matrix)
+        columns = cross_fitted_columns(train, tallies)
         self._parameters |= _sample_with_gaps(columns, parameters)
         self._ranks: Ranks | None = None
         if parameters.get("extra_trees"):
@@ -81,14 +85,14 @@ class Boosting:
         if held_out is not None:
             valid_set = self._bin(self._schema.columns(held_out.matrix), self._binned)
         self._start(train, valid_set)
-        self._terms = linear_terms(train, self._loss) if is_linear else None
+        self._terms = linear_terms(train, columns, self._loss) if is_linear else None
 
     def on_fold(self, data: Dataset, train: Rows, test: Rows) -> "Boosting":
         """A new booster for one fold of `data`, the rows that this one was made with.
 
         A large table is not copied and binned again, unless its inputs depend on the fold.
         """
-        if not self._is_large or data.learners or self._ranks or self._terms:
+        if not self._is_large or self._depends_on_labels or self._ranks or self._terms:
             return Boosting(*data.split(train, test), self._chosen, self._beta, self._seed)
         part = copy.copy(self)
         part._binned = self._binned.subset(train.tolist())

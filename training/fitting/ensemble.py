@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import lightgbm
 import numpy as np
 
+from lifebelt.model.schema import Schema
 from lifebelt.model.values import Floats
 from lifebelt.training.fitting.trees import Trees
 
@@ -21,6 +22,13 @@ class Ensemble:
     boosters: Sequence[Trees]
     weights: Sequence[float]
     shift: float
+
+    @property
+    def schema(self) -> Schema:
+        """With the outcome rates that the boosters were fitted with."""
+        first, *others = (each.schema for each in self.boosters)
+        assert all(each == first for each in others), "the boosters were fitted on different rows"
+        return first
 
     @property
     def base_log_odds(self) -> float:

@@ -9,7 +9,6 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from lifebelt.model.kinds.input import Input
 from lifebelt.model.values import Floats
 from lifebelt.training.dataset import Dataset
 from lifebelt.training.fitting.loss import WeightedLoss
@@ -19,10 +18,15 @@ _L2 = 3.0
 _OUTLIERS = 0.002  # the share of rows that is winsorised at each end
 
 
-def linear_terms(data: Dataset, loss: WeightedLoss) -> Iterator[Floats]:
+def linear_terms(data: Dataset, columns: Floats, loss: WeightedLoss) -> Iterator[Floats]:
     """Each input's term for every row, largest first. They sum to the raw score less its start."""
-    designs = list(map(_design, data.matrix.T, data.schema.inputs()))
-    coefficients = [np.zeros(2 + len(each.categories)) for each in data.schema.inputs()]
+    inputs, designs = data.schema.inputs(), []
+    for column, (index, place) in enumerate(data.schema.owners()):
+        if inputs[index].encoding == "rate":  # a tree can copy only what it is given
+            designs.append(_design(columns[:, column], is_listed=False))
+        elif place == 0:
+            designs.append(_design(data.matrix[:, index], bool(inputs[index].categories)))
+    coefficients = [np.zeros(slot.max() + 1) for slot, _ in designs]
     raw = np.full(len(data), loss.start())
     for _ in range(_EPOCHS):
         for (slot, x), fitted in zip(designs, coefficients, strict=True):
@@ -47,14 +51,14 @@ def linear_terms(data: Dataset, loss: WeightedLoss) -> Iterator[Floats]:
         yield term(index) + shares[index] * intercept
 
 
-def _design(codes: Floats, described: Input) -> tuple[NDArray[np.intp], Floats]:
+def _design(codes: Floats, is_listed: bool) -> tuple[NDArray[np.intp], Floats]:
     """For each row: which of the input's coefficients applies, and what it is multiplied by.
 
     Coefficient 0 is for a missing value. A number has one more, and a category one for each value.
     """
     is_known = ~np.isnan(codes)
     x = np.ones(len(codes))
-    if described.categories:
+    if is_listed:
         return np.where(is_known, codes + 1, 0).astype(np.intp), x
     if is_known.any():
         known = codes[is_known]

@@ -28,7 +28,7 @@ class Ranks:
             [np.nan if each.encoding == "native" else 0 for each in inputs], float
         )
         for place, each in enumerate(inputs):
-            if each.encoding != "value" or np.isnan(columns[:, place]).all():
+            if each.encoding in ("one_hot", "native") or np.isnan(columns[:, place]).all():
                 continue
             values = np.unique(columns[:, place])
             is_binary = len(values) <= 2 and not self._has_missing[place]  # needs no dummy bin

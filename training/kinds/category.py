@@ -4,6 +4,7 @@ from collections import defaultdict
 
 from lifebelt.model.kinds.category import CategoryFeature
 from lifebelt.model.kinds.feature import Spelling
+from lifebelt.model.kinds.input import Encoding
 from lifebelt.model.records.fields import category_key
 from lifebelt.model.records.names import fold
 from lifebelt.model.records.numbers import is_bare_number
@@ -12,7 +13,9 @@ from lifebelt.training.columns import identifiers
 from lifebelt.training.columns.column import Kind, TrainingColumn, Verdict
 
 MOST_ONE_HOT = 8  # more categories than this get LightGBM's categorical splits
+MOST_NATIVE = 100  # with more, those overfit, so the trees get each value's outcome rate
 
+_ENCODINGS = {"one_hot": "one-hot", "native": "categorical splits", "rate": "outcome rates"}
 _NULLED_BY_PANDAS = ("NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "None")
 _STANDARD_ERRORS = 4  # between two spellings' outcome rates, for them to stay apart
 
@@ -39,7 +42,7 @@ def build(column: TrainingColumn) -> Verdict:
 
 def _verdict(feature: CategoryFeature) -> Verdict:
     count = len(feature.categories)
-    how = "one-hot" if feature.encoding == "one_hot" else "categorical splits"
+    how = _ENCODINGS[feature.encoding]
     return Verdict(f"category ({count:,} {'value' if count == 1 else 'values'}, {how})", feature)
 
 
@@ -51,10 +54,16 @@ def _feature(column: TrainingColumn) -> CategoryFeature:
     return CategoryFeature(
         name=column.name,
         categories=categories,
-        encoding="one_hot" if len(categories) <= MOST_ONE_HOT else "native",
+        encoding=_encoding(len(categories)),
         fill=next(iter(nulled_by_pandas), None),
         spelling=Spelling(missing=words, numeric_codes=any(map(is_bare_number, categories))),
     )
+
+
+def _encoding(count: int) -> Encoding:
+    if count <= MOST_ONE_HOT:
+        return "one_hot"
+    return "native" if count <= MOST_NATIVE else "rate"
 
 
 def _find_categories(column: TrainingColumn) -> tuple[str, ...]:

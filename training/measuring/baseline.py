@@ -22,7 +22,14 @@ _LARGEST = 1e150  # so that a square does not overflow
 
 def baseline_log_odds(train: Dataset, matrix: Floats) -> Floats:
     """Median-filled and standardised columns, with scikit-learn's default penalty."""
-    schema = train.schema
+    # A penalised coefficient for each value does for a linear model what rates do for trees.
+    features = tuple(
+        each.model_copy(update={"encoding": "native"})
+        if each.inputs()[0].encoding == "rate"
+        else each
+        for each in train.schema.features
+    )
+    schema = train.schema.model_copy(update={"features": features})
     if len(train.labels) > _MOST_ROWS:
         by_label = np.argsort(train.labels, kind="stable")[::-1]
         step = math.ceil(len(train) / _MOST_ROWS)
