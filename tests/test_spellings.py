@@ -127,7 +127,11 @@ def generated_table(seed):
 def test_each_row_of_a_generated_table_gets_one_answer_at_every_door(model_path, tmp_path):
     table, served, out = (tmp_path / name for name in ("t.csv", "model.json", "out.csv"))
     served.write_bytes(model_path.read_bytes())
-    with running(served) as server, Client(server.url) as client, internals.few_trees(60):
+    with (
+        running(served, LIFEBELT_RELOAD="any") as server,
+        Client(server.url) as client,
+        internals.few_trees(60),
+    ):
         for seed in range(6):
             rows, separator = generated_table(seed)
             write_csv(table, rows, delimiter=separator)
