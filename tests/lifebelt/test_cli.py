@@ -18,10 +18,11 @@ def test_training_and_serving_work_beside_a_users_own_model_py(tmp_path, model_p
     for name in ("model.py", "service/__init__.py", "training.py"):
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).write_text("raise SystemExit('not ours')")
-    trained = run_process("train", cwd=tmp_path, PYTHONPATH=".", OMP_NUM_THREADS="2")
+    path = os.pathsep.join([".", *filter(None, [os.environ.get("PYTHONPATH")])])
+    trained = run_process("train", cwd=tmp_path, PYTHONPATH=path, OMP_NUM_THREADS="2")
     assert all(word in trained.stdout for word in ("Log-loss", "AUC", "Weighted F1"))
     assert (tmp_path / "model.json").read_bytes() == model_path.read_bytes()
-    with running("model.json", "--workers", "2", cwd=tmp_path, PYTHONPATH=".") as server:
+    with running("model.json", "--workers", "2", cwd=tmp_path, PYTHONPATH=path) as server:
         assert httpx.post(f"{server.url}/predict", json=MAN).json()["prediction"] == "died"
 
 

@@ -44,7 +44,7 @@ def test_every_door_shows_the_records_own_threshold(path, make_api, tmp_path):
         amounts = {"name": "amount", "datatype": "FP64", "shape": [4], "data": [0, 10, 990, -5]}
         outputs = api.post("/v2/models/fraud/infer", json={"inputs": [amounts]}).json()["outputs"]
         assert {each["name"]: each["data"] for each in outputs}["threshold"] == THRESHOLDS
-    [log] = (tmp_path / "log").iterdir()
+    [log] = (tmp_path / "log").glob("*.jsonl")
     assert [
         json.loads(line)["threshold"] for line in log.read_text().splitlines()
     ] == THRESHOLDS * 2
