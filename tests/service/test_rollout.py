@@ -125,6 +125,20 @@ def test_too_many_records_are_refused_before_any_queue(api, monkeypatch):
     assert refusal(response) == (413, "too_many_records") and "150 records" in response.text
 
 
+@pytest.mark.parametrize("is_binary", [False, True])
+def test_too_many_v2_records_are_refused_before_any_queue(api, monkeypatch, is_binary):
+    monkeypatch.delattr(Capacity, "run")
+    ages = {"name": "age", "datatype": "FP64", "shape": [30_000]}
+    ages |= {"parameters": {"binary_data_size": 240_000}} if is_binary else {"data": [2.5] * 30_000}
+    text = json.dumps({"inputs": [ages, {**ages, "name": "fare"}]}).encode()
+    response = api.post(
+        f"/v2/models/{api.get('/models').json()['models'][0]['name']}/infer",
+        content=text + bytes(480_000 * is_binary),
+        headers={"inference-header-content-length": str(len(text))},
+    )
+    assert response.status_code == 413 and "30,000 records" in response.text
+
+
 def test_too_large_an_answer_is_refused_after_little_work(make_api, api, monkeypatch):
     one = api.post("/predict?explain=paths", json=MAN).content
     assert [json.loads(one)] == api.post("/predict?explain=paths", json=[MAN]).json()

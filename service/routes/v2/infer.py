@@ -23,7 +23,13 @@ from lifebelt.service.limits import QUICK_BODY, Lane, choose_lane
 from lifebelt.service.models.data_plane import DataPlane, Sent
 from lifebelt.service.routes.scoring import ScoringRequest
 from lifebelt.service.routes.v2.shapes import InferRequest, output_tensors
-from lifebelt.service.routes.v2.tensors import count_records, malformed, read_tensors, to_binary
+from lifebelt.service.routes.v2.tensors import (
+    count_records,
+    malformed,
+    read_tensors,
+    stated_records,
+    to_binary,
+)
 from lifebelt.service.telemetry.observer import IS_RETRY, REQUEST_ID
 
 _HEADER_LENGTH = b"inference-header-content-length"
@@ -37,6 +43,8 @@ _PLAIN = Options(explain="none")
 async def infer(request: ScoringRequest) -> Reply:
     _is_what_if(request.scope["query_string"])  # refuses a wrong query before the body is parsed
     if len(request.body) > QUICK_BODY:
+        # Before the request takes a place in the queue.
+        request.plane.check_size(stated_records(request.body[: _json_length(request)]), _PLAIN)
         return await request.reservation.run(Lane.BATCH, lambda: _answer(request, *_parse(request)))
     # Even a small body can hold many records, so parse it and count them to choose a lane.
     message, binary = _parse(request)
@@ -45,13 +53,17 @@ async def infer(request: ScoringRequest) -> Reply:
     return await request.reservation.run(lane, partial(_answer, request, message, binary))
 
 
-def _parse(request: ScoringRequest) -> tuple[InferRequest, bytes]:
-    """The body's JSON part, and the binary tensors that follow it."""
+def _json_length(request: ScoringRequest) -> int:
     body = request.body
     stated = dict(request.scope["headers"]).get(_HEADER_LENGTH, b"%d" % len(body))
     if not stated.isdigit() or len(stated) > _LONGEST_LENGTH or int(stated) > len(body):
         raise malformed("Inference-Header-Content-Length must be the length of the JSON part")
-    length = int(stated)
+    return int(stated)
+
+
+def _parse(request: ScoringRequest) -> tuple[InferRequest, bytes]:
+    """The body's JSON part, and the binary tensors that follow it."""
+    body, length = request.body, _json_length(request)
     _, values = request.plane.parsing_limits
     document = parse_json(body[:length], min(values, _MOST_ARRAYS), values, nan_allowed=True)
     try:

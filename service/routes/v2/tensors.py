@@ -4,6 +4,7 @@ import struct
 from collections.abc import Sequence
 from typing import Any
 
+import msgspec
 import numpy as np
 
 from lifebelt.model.records.columns import Column, Factored
@@ -21,6 +22,30 @@ def malformed(message: str) -> Refusal:
 
 def _wrong(tensor: InputTensor, message: str) -> Refusal:
     return malformed(f"input {excerpt(tensor['name'])} {message}")
+
+
+class _Shape(msgspec.Struct, array_like=True):
+    records: int
+
+
+class _Tensor(msgspec.Struct):
+    shape: _Shape
+
+
+class _Inputs(msgspec.Struct, array_like=True):
+    first: _Tensor
+
+
+class _Outline(msgspec.Struct):
+    inputs: _Inputs
+
+
+def stated_records(text: bytes) -> int:
+    """From the first tensor's shape, without building any data. 0 if `text` shows none."""
+    try:
+        return msgspec.json.decode(text, type=_Outline).inputs.first.shape.records
+    except (ValueError, RecursionError):
+        return 0
 
 
 def count_records(inputs: Sequence[InputTensor]) -> int:
