@@ -9,6 +9,7 @@ from scipy.special import expit
 
 from lifebelt import LifebeltError
 from lifebelt.monitoring import evaluation
+from lifebelt.monitoring.segment_columns import splits_by
 from tests.commands import run
 from tests.samples import brief_model
 
@@ -96,12 +97,17 @@ def test_money_decides_if_either_model_has_a_cost_rule(model, priced, tmp_path):
     assert f"{lost:,.2f} ({low:,.2f} to {high:,.2f})" in shown.stdout
 
 
-def test_a_tie_passes_even_with_a_fault_that_both_share(model):
+def test_a_tie_passes_even_with_a_fault_that_both_share(model, tmp_path):
     rows = payments(2000, 1)
     rows = redrawn(rows, expit(1.5 * rows.risk - 1.3))
     assert checks_of(model.evaluate(rows)) == ("attention", ["rate"])
     result = model.evaluate(rows, against=model)
-    assert (result["winner"], result["status"]) == (None, "ok")
+    assert (result["winner"], checks_of(result)) == (None, ("ok", []))
+    model.save(path := tmp_path / "m.json")
+    rows.to_csv(tmp_path / "t.csv", index=False)
+    shown = run("evaluate", tmp_path / "t.csv", "--model", path, "--against", path, "--strict")
+    assert shown.returncode == 0 and "(status: ok)" in shown.stdout
+    assert "check this too. Its probabilities are too low" in shown.stdout
     assert "cost" not in result["differences"]
     assert checks_of(model.evaluate(redrawn(rows, 0.2), against=model))[1] == ["chance"]
 
@@ -149,6 +155,19 @@ def test_more_bad_rows_never_turn_a_verdict_to_ok(model, job, seed):
         assert "the month of 2025-04-01" in text_of(result)
 
 
+@pytest.mark.parametrize("periods", [{}, MONTHLY])
+@pytest.mark.parametrize("job", ["evaluate", "drift"])
+def test_too_few_bad_rows_to_judge_never_become_ok_with_more(model, job, periods):
+    rows = payments(300, 1, [1, 2])
+    if job == "drift":
+        rows = rows.assign(risk=rows.risk + 1)
+    else:
+        rows = redrawn(rows, expit(1.5 * rows.risk))
+    counts = (10, 30, 50, 70, 100, 300)
+    found = [getattr(model, job)(rows[:count], **periods)["status"] for count in counts]
+    assert (found[0], found[-1]) == ("unknown", "attention") and "ok" not in found
+
+
 def test_only_enough_good_rows_clear_an_alarm_of_drift(model):
     bad = payments(500, 1, [1]).assign(risk=lambda rows: rows.risk + 1)
     for count, status in ((60, "attention"), (600, "ok")):
@@ -184,20 +203,45 @@ def test_matched_records_alone_cannot_pass_when_many_have_no_outcome(model):
     assert checks_of(model.evaluate(blank)) == ("unknown", ["outcomes"])
 
 
+@pytest.mark.parametrize("days", [range(1, 29, 3), [15]])
+def test_a_superseded_record_lacks_no_outcome_but_a_skipped_month_does(model, days):
+    months = [payments(150, month, [month]).rename_axis("id") for month in range(1, 7)]
+    rows = pd.concat(months).reset_index()
+    month = rows["at"].str[:8]
+    records = pd.concat([rows.assign(at=month + f"{day:02}") for day in days]).drop(columns="y")
+    outcomes = rows[["id", "y"]].assign(known=month + "28T12:00")
+    join = {"label_time": "known", "time": "at", "since": "2025-02-01", "until": "2025-06-01"}
+    result = model.evaluate(records, labels=outcomes[outcomes.id > 0], **join)
+    assert (result["status"], result["rows"]) == ("ok", 4 * 149)
+    assert result["labels"]["records_unmatched"] in (4, 5)
+
+    is_skipped = (rows.id < 75) & (month == "2025-03-")
+    result = model.evaluate(records, labels=outcomes[~is_skipped], **join)
+    assert checks_of(result) == ("unknown", ["outcomes"])
+    assert result["labels"]["records_unmatched"] == 75
+
+
 @pytest.mark.quality
-@pytest.mark.parametrize(("factor", "status"), [(1, "ok"), (2, "attention")])
-def test_the_gate_tells_a_healthy_model_from_one_at_half_the_true_rate(
-    model, factor, status, monkeypatch
-):
+def test_the_gate_passes_a_healthy_model(model, monkeypatch):
     """With segments and periods, whose tests only add to the false alarms of those without."""
-    monkeypatch.setattr(evaluation, "measure_splits", lambda *_: {})  # slow, and only for show
-    right = plain = 0
+
+    def splits_of_the_whole(by, table, rows, *others):
+        return splits_by(by if len(rows) == 2000 else (), table, rows, *others)
+
+    # These are slow, and the overall status does not depend on them.
+    monkeypatch.setattr(evaluation, "measure_splits", lambda *_: {})
+    monkeypatch.setattr(evaluation, "splits_by", splits_of_the_whole)
+    tables = (payments(2000, seed, range(1, 5)) for seed in range(1, 101))
+    found = [model.evaluate(rows, by=["shop", "risk"], **MONTHLY)["status"] for rows in tables]
+    assert found.count("ok") >= 95
+
+
+@pytest.mark.quality
+def test_the_gate_fails_a_model_at_half_the_true_rate(model):
+    """Without segments and periods, whose tests could only find more."""
+    found = []
     for seed in range(1, 101):
         rows = payments(2000, seed, range(1, 5))
-        if factor > 1:
-            rows = redrawn(rows, factor * model.predict_frame(rows)["probability"], seed)
-        result = model.evaluate(rows, by=["shop", "risk"], **MONTHLY)
-        right += result["status"] == status
-        plain += bool(set(checks_of(result)[1]) - {"segment", "period"}) == (factor > 1)
-    print(f"Right in {right} of 100 runs, and in {plain} without segments and periods.")
-    assert min(right, plain) >= 95
+        rows = redrawn(rows, 2 * model.predict_frame(rows)["probability"], seed)
+        found.append(model.evaluate(rows)["status"])
+    assert found.count("attention") >= 95

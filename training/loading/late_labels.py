@@ -20,6 +20,7 @@ from lifebelt.tables.reading.prediction_log import LOG_COLUMNS
 from lifebelt.tables.table import Table
 from lifebelt.training.loading.clock import Clock
 from lifebelt.training.loading.join_ids import Ids, JoinIds, guess_id_names, ids_to_join
+from lifebelt.training.loading.missed_outcomes import count_missed
 
 Rows = NDArray[np.intp]
 
@@ -112,12 +113,18 @@ def join_labels(
         joinable = [row for row in np.flatnonzero(is_wanted).tolist() if ids.records[row] in known]
         _refuse_repeats(records, ids.records, np.array(joinable), reporter)
     used = len(np.unique(rows))
-    with_outcome = used if is_timed else with_known_id
+    unmatched = len(wanted_ids) - with_known_id
+    if outcomes.times is not None and times is not None:
+        unjoined = np.setdiff1d(np.flatnonzero(is_wanted), rows).tolist()
+        unmatched = count_missed(
+            ((ids.records[row], times[row]) for row in unjoined),
+            ((ids.outcomes[row], outcomes.times[row]) for row in distinct),
+        )
     without_id = ids.outcomes.count(None)
     counts = JoinCounts(
         matched=len(rows),
-        records_unmatched=len(wanted_ids) - with_outcome,
-        records_repeated=with_outcome - used,
+        records_unmatched=unmatched,
+        records_repeated=len(wanted_ids) - used - unmatched,
         labels_unmatched=len(distinct) - len(rows) + without_id,
         labels_repeated=len(outcomes.table) - without_id - len(distinct),
     )
