@@ -178,7 +178,7 @@ def test_the_retraining_script_ships_a_better_model_and_not_a_worse_one(tmp_path
 
     def retrain(outcomes):
         outcomes[["id", "known_on", "fraud"]].to_csv(tmp_path / "outcomes.csv", index=False)
-        command = ["sh", "-c", script, "retrain.sh", "2025-02-01", "2025-03-01"]
+        command = ["sh", "-c", script, "retrain.sh", "2025-02-01", "2025-03-01", "2025-04-01"]
         path = f"{BIN}{os.pathsep}{os.environ['PATH']}"
         return subprocess.run(command, cwd=tmp_path, env={**os.environ, "PATH": path}).returncode
 

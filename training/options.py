@@ -88,6 +88,7 @@ class Inherited(Frozen):
     roles: Sequence[str] = ()  # the options, such as "weight", whose column that model chose
     identifier: str | None = None
     negative: str | None = None
+    positive: str | None = None  # unless the user names one
     spellings: Mapping[str, Spelling] = {}
 
     def keep_accepted(self, schema: Schema) -> Schema:
@@ -97,20 +98,26 @@ class Inherited(Frozen):
         fields = [each.name for each in schema.record_fields]
         known = names.Names.of([*fields, *schema.ignored, schema.target])
         absent = sorted({name for name in self.left_out if not known.find(name)})
-        features = tuple(map(self._respelt, schema.features))
-        return schema.model_copy(
-            update={"ignored": (*schema.ignored, *absent), "features": features}
-        )
+        cost = schema.cost
+        kept = {
+            "ignored": (*schema.ignored, *absent),
+            "features": tuple(map(self._respelt, schema.features)),
+            "time": schema.time and self._respelt(schema.time),
+            "cost": cost and cost.model_copy(update={"amount": self._respelt(cost.amount)}),
+        }
+        return schema.model_copy(update=kept)
 
     def _respelt(self, feature: Feature) -> Feature:
         was, now = self.spellings.get(feature.name), feature.spelling
-        if was is None or self.kinds.get(feature.name) != feature.kind:
+        if was is None or self.kinds.get(feature.name, feature.kind) != feature.kind:
             return feature
-        kept = {
+        kept: dict[str, Any] = {
             "unit": now.unit or was.unit,
             "day_order": now.day_order or was.day_order,
             "missing": tuple(dict.fromkeys((*now.missing, *was.missing))),
         }
+        if now.decimal in (None, was.decimal):
+            kept |= {"decimal": was.decimal, "grouped": now.grouped or was.grouped}
         return feature.model_copy(update={"spelling": now.model_copy(update=kept)})
 
 

@@ -63,7 +63,8 @@ def settle_options(
         roles=[role for role in _ROLES if role in stored],
         identifier=settings.identifier,
         negative=settings.negative,
-        spellings=served.spellings if served else _without_units(settings.spellings),
+        positive=stored.get("positive"),
+        spellings=served.spellings if served else _for_another_table(settings.spellings),
     )
     options = TrainingOptions(**stored, **given, inherited=inherited)
     which = "" if like else ", the latest to serve this log"
@@ -76,9 +77,10 @@ def settle_options(
     return options
 
 
-def _without_units(spellings: Mapping[str, Spelling]) -> dict[str, Spelling]:
-    """A log's bare numbers are in the served model's unit. Another table's may not be."""
-    return {name: each.model_copy(update={"unit": None}) for name, each in spellings.items()}
+def _for_another_table(spellings: Mapping[str, Spelling]) -> dict[str, Spelling]:
+    """Unlike a log's, its bare numbers may be in another unit, and its 1.234 may not be 1234."""
+    unknown = {"unit": None, "grouped": False}
+    return {name: each.model_copy(update=unknown) for name, each in spellings.items()}
 
 
 def _is_one_empty_text(value: object) -> bool:

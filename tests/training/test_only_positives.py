@@ -21,7 +21,7 @@ TRUTH.loc[::11, "fraud"] = 1
 OLD_ENOUGH = TRUTH[:600]  # the last of them is exactly 60 days before the latest
 RECORDS = TRUTH.drop(columns="fraud")
 CHARGEBACKS = TRUTH.loc[TRUTH.fraud == 1, ["id", "fraud"]]
-DATED = CHARGEBACKS.assign(known=TRUTH.paid + pd.Timedelta(days=20))
+DATED = CHARGEBACKS.assign(known=(TRUTH.paid + pd.Timedelta(days=20)).clip(upper=DAYS[-1]))
 BLANKS = TRUTH.assign(fraud=TRUTH.fraud.astype("Int64").replace(0, pd.NA))
 WAYS = {
     "labels": (RECORDS, {"labels": CHARGEBACKS}),
@@ -82,6 +82,21 @@ def test_a_record_that_no_outcome_could_join_is_not_taken_for_negative(whole):
     no_id = RECORDS.assign(id=RECORDS.id.mask(RECORDS.index == 1))
     result = whole.evaluate(no_id, labels=same_day, label_time="known", negative_after="60d")
     assert (result["rows"], result["labels"]["records_unmatched"]) == (598, 2)
+    later = whole.evaluate(no_id, labels=CHARGEBACKS, negative_after="60d", since="2025-01-02")
+    assert later["labels"]["records_unmatched"] == 0
+
+
+def test_ages_count_from_the_latest_outcome_if_that_follows_every_record(whole):
+    result = whole.evaluate(RECORDS[:700], labels=DATED, label_time="known", negative_after="60d")
+    assert result["confusion"] == whole.evaluate(OLD_ENOUGH)["confusion"]
+
+
+def test_like_takes_the_positives_in_another_word(whole):
+    with internals.one_fold():
+        labels = CHARGEBACKS.assign(fraud=True)
+        model = lifebelt.train(RECORDS, like=whole, labels=labels, negative_after="60d")
+    for key in ("metrics", "positive", "negative"):
+        assert model.describe()[key] == whole.describe()[key]
 
 
 @pytest.mark.parametrize(

@@ -9,6 +9,7 @@ import pytest
 
 import lifebelt
 from lifebelt import LifebeltClassifier, LifebeltError
+from lifebelt.model.compatibility import breaking_changes
 from lifebelt.training.options import TrainingOptions
 from tests import commands, internals
 from tests.samples import FEW_TREES, fraud_frame, sealed, with_warnings
@@ -100,6 +101,32 @@ def test_a_flag_rate_is_kept_as_a_rate_until_a_keyword_overrules_it(old):
 def test_a_dropped_column_may_be_absent_and_stays_out_when_it_returns(old):
     second = lifebelt.train(payments(1).drop(columns="refunded"), like=old)
     assert "refunded" in lifebelt.train(payments(2), like=second).describe()["ignored"]
+
+
+@pytest.mark.parametrize("words", [(False, True), ("no", "yes")])
+def test_outcomes_in_other_words_give_the_same_model(old, folder, words):
+    frame = payments().assign(fraud=lambda rows: rows.fraud.map(dict(enumerate(words))))
+    frame.to_csv(folder / "data.csv", index=False)
+    assert lifebelt.train(frame, like=old).id == retrained(folder).id == old.id
+
+
+def test_outcomes_that_are_no_synonyms_are_not_guessed(old):
+    frame = payments().assign(fraud=lambda rows: rows.fraud.map({0: "kept", 1: "lost"}))
+    with pytest.raises(LifebeltError, match="earlier model predicts '1', but 'fraud' holds"):
+        lifebelt.train(frame, like=old)
+
+
+@pytest.mark.parametrize("drop", [[], ["amount"]])
+def test_a_decimal_comma_outlasts_a_log_of_plain_numbers(old, folder, make_api, drop):
+    payments().to_csv(folder / "data.csv", index=False, sep=";", decimal=",")
+    first = lifebelt.train(folder / "data.csv", like=old, drop=drop, out=folder / "first.json")
+    frame = payments(1)
+    with make_api(folder / "first.json", prediction_log=folder / "log") as api:
+        api.post("/predict?explain=none", json=frame.to_dict("records")).raise_for_status()
+    for data, labels in ((folder / "log", frame[["id", "fraud"]]), (frame, None)):
+        new = lifebelt.train(data, like=first, labels=labels)
+        assert breaking_changes(first._predictor, new._predictor) == []
+        assert new.predict({"amount": "7,25"}) == new.predict({"amount": 7.25})
 
 
 def test_an_absent_weight_stops_until_it_is_unset(old):

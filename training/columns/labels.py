@@ -2,11 +2,13 @@
 
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 from itertools import permutations
 
 import numpy as np
 
 from lifebelt.model.errors import LifebeltError
+from lifebelt.model.outcomes import with_types
 from lifebelt.model.records.columns import Factored
 from lifebelt.model.records.fields import TRUTH, category_key
 from lifebelt.model.records.missing import is_missing
@@ -14,7 +16,7 @@ from lifebelt.model.records.names import squash
 from lifebelt.model.reporter import Reporter
 from lifebelt.model.values import Floats
 from lifebelt.model.wording import as_text, excerpt, listing
-from lifebelt.tables.cells import Cell, filled_counts, is_blank
+from lifebelt.tables.cells import Cell, Cells, filled_counts, is_blank
 from lifebelt.tables.table import Table
 
 _NEGATIONS = ("not", "non", "no", "didnot")
@@ -29,9 +31,9 @@ CONVENTIONS: Mapping[str, bool] = {
 
 
 def choose_outcomes(
-    table: Table, target: str, positive: str | None, reporter: Reporter
+    table: Table, target: str, positive: str | None, reporter: Reporter, is_inherited: bool = False
 ) -> tuple[str, str]:
-    """The positive outcome and the negative one."""
+    """The positive outcome and the negative one. `positive` may be an earlier model's."""
     column = table.columns[target].factored()
     counts, cells = _count_outcomes(column)
     names = {key: _spelling(cells[key], key) for key, _ in counts.most_common()}
@@ -50,7 +52,14 @@ def choose_outcomes(
         )
         raise table.error(column.first_row(third), target, message)
 
-    if positive is not None:
+    if positive is not None and is_inherited:
+        chosen, reason = category_key(positive), "as in the earlier model"
+        if chosen not in names:
+            raise LifebeltError(
+                f"The earlier model predicts {excerpt(positive)}, but {excerpt(target)} holds "
+                f"{listing(names.values())}. Name one with {reporter.option('positive')}."
+            )
+    elif positive is not None:
         chosen, reason = category_key(positive), f"as {reporter.option('positive')} says"
         if chosen not in names:
             raise LifebeltError(
@@ -66,6 +75,29 @@ def choose_outcomes(
     reporter.note(f"The positive outcome is {excerpt(names[chosen])}, {reason}.")
     [other] = names.keys() - {chosen}
     return names[chosen], names[other]
+
+
+def are_synonyms(one: Cell, other: Cell) -> bool:
+    """As 1, true and yes are."""
+    side = CONVENTIONS.get(category_key(one))
+    return side is not None and side == CONVENTIONS.get(category_key(other))
+
+
+def in_earlier_words(table: Table, target: str, outcomes: Sequence[str]) -> Table:
+    """Writes True as 1, say, if an earlier model did, since its callers expect that answer."""
+    column, keys = table.columns[target].factored(), set(map(category_key, outcomes))
+    words = with_types(outcomes) if table.origin.is_typed else outcomes
+    synonyms = {
+        place: word
+        for place, cell in enumerate(column.distinct)
+        for word in words
+        if not is_blank(cell) and category_key(cell) not in keys and are_synonyms(cell, word)
+    }
+    if not synonyms:
+        return table
+    cells = Cells.of_values([synonyms.get(at, cell) for at, cell in enumerate(column.distinct)])
+    columns = {**table.columns, target: cells.take(column.places.astype(np.intp))}
+    return replace(table, columns=columns)
 
 
 def _count_outcomes(column: Factored) -> tuple[Counter[str], dict[str, Cell]]:

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from lifebelt.model.errors import LifebeltError
 from lifebelt.model.records.fields import category_key
@@ -12,7 +13,7 @@ from lifebelt.model.values import Floats
 from lifebelt.model.wording import as_text, excerpt, listing
 from lifebelt.tables.cells import Cell, Cells
 from lifebelt.tables.table import Table
-from lifebelt.training.columns.labels import CONVENTIONS
+from lifebelt.training.columns.labels import CONVENTIONS, are_synonyms
 from lifebelt.training.loading.late_labels import JoinCounts, Outcomes, Rows, join_labels
 
 _OPPOSITES = {"1": "0", "true": "false", "yes": "no", "y": "n", "t": "f", "positive": "negative"}
@@ -29,12 +30,17 @@ def refuse_one_value(table: Table, target: str, reporter: Reporter) -> None:
 
 
 def join_every_record(
-    records: Table, times: Floats, outcomes: Outcomes, reporter: Reporter
+    records: Table,
+    times: Floats,
+    is_wanted: NDArray[np.bool_],
+    outcomes: Outcomes,
+    reporter: Reporter,
 ) -> tuple[Table, Rows, JoinCounts]:
     """As `join_labels`, and with a blank outcome for each record that the outcomes do not list.
 
     A record with no id could not be listed, so it is left out. So is one whose id has only
-    outcomes from before it, which may be its own, dated too early.
+    outcomes from before it, which may be its own, dated too early. All are joined, and only
+    the wanted ones are counted.
     """
     everything = np.ones(len(records), bool)
     joined, rows, counts = join_labels(records, times, everything, outcomes, reporter)
@@ -51,8 +57,8 @@ def join_every_record(
     table = records.take(rows[order])
     columns = {name: each for name, each in table.columns.items() if name in joined.columns}
     columns[outcomes.target] = Cells.of_values(cells).take(order)
-    unmatched = sum(key in unclear for key in ids)
-    repeated = len(records) - len(np.unique(rows)) - unmatched
+    unmatched = sum(ids[row] in unclear for row in np.flatnonzero(is_wanted))
+    repeated = int(is_wanted.sum() - is_wanted[np.unique(rows)].sum()) - unmatched
     counts = replace(counts, records_unmatched=unmatched, records_repeated=repeated)
     return replace(table, columns=columns), rows[order], counts
 
@@ -73,6 +79,8 @@ def name_negative(
     values = _values(table, target)
     if positive is not None:
         key: str | None = category_key(positive)
+        if earlier is not None and key not in values:
+            key = next((each for each in values if are_synonyms(each, positive)), None)
     else:
         only = [key for key in values if len(values) == 1 and key not in CONVENTIONS]
         key = next((key for key in values if CONVENTIONS.get(key) or key in only), None)

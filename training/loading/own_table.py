@@ -21,7 +21,7 @@ from lifebelt.tables.reading.prediction_log import LOG_COLUMNS, LOGGED_ID
 from lifebelt.tables.table import COLUMNS_LISTED, Table
 from lifebelt.training.columns.column import TrainingColumn, Verdict
 from lifebelt.training.columns.identifiers import is_named_like_an_id
-from lifebelt.training.columns.labels import choose_outcomes
+from lifebelt.training.columns.labels import choose_outcomes, in_earlier_words
 from lifebelt.training.columns.leaks import warn_of_leaks
 from lifebelt.training.columns.repeats import find_entity, group_copies, note_known_shops
 from lifebelt.training.kinds import date, fit_schema, judge, learner_for
@@ -53,7 +53,12 @@ def load_own_table(
     table, target, set_aside = _read(source, target, options, reporter)
     _check_header(table, target)
 
-    positive, negative = choose_outcomes(table, target, options.positive, reporter)
+    earlier = options.inherited
+    if earlier.negative and earlier.positive:
+        table = in_earlier_words(table, target, (earlier.negative, earlier.positive))
+    positive, negative = choose_outcomes(
+        table, target, options.positive, reporter, is_inherited=bool(earlier.positive)
+    )
     draft = Schema(
         kind="table",
         target=target,

@@ -126,11 +126,14 @@ def _old_enough(
 ) -> Selected:
     """Young positives go too, or they would be the only young records, and raise the rate."""
     age = selection.negative_after or timedelta(0)
-    latest = float(np.nanmax(times))
-    when = f"{write_age(age)} old on {period_name(latest)}, the latest time in {table.name}"
+    latest, source = float(np.nanmax(times)), table.name
+    if outcomes and outcomes.times is not None and outcomes.times.max(initial=latest) > latest:
+        latest, source = float(outcomes.times.max()), outcomes.table.name
+    when = f"{write_age(age)} old on {period_name(latest)}, the latest time in {source}"
+    is_chosen = is_wanted & (times <= latest - age.total_seconds())
     rows, counts = np.arange(len(table)), None
     if outcomes:
-        table, rows, counts = join_every_record(table, times, outcomes, reporter)
+        table, rows, counts = join_every_record(table, times, is_chosen, outcomes, reporter)
     target = table.find_column(target)
     words = schema.missing if schema else selection.missing
     table = replace(table, columns={**table.columns, **blanked(table.only(target), words).columns})
@@ -139,7 +142,7 @@ def _old_enough(
         if schema
         else name_negative(table, target, selection.positive, selection.negative, reporter)
     )
-    kept = is_wanted[rows] & (times[rows] <= latest - age.total_seconds())
+    kept = is_chosen[rows]
     if not kept.any():
         raise LifebeltError(
             f"No chosen record was {when}. Give a shorter {reporter.option('negative_after')}, "
