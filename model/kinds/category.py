@@ -70,7 +70,7 @@ class CategoryFeature(ListedFeature):
     """For the encoding `rate`: the smoothed outcome rate of an unknown value, of each category,
     and of a missing value. Only the model file has them."""
     counts: tuple[int, ...] = ()
-    """How often training saw each of those."""
+    """How often training saw each of those, rounded down to a power of two."""
 
     def inputs(self, time: str | None = None) -> list[Input]:
         return [replace(each, rates=self.rates, counts=self.counts) for each in super().inputs()]

@@ -8,9 +8,10 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.special import expit
+from sklearn.linear_model import Ridge
 from sklearn.metrics import log_loss
 
-from lifebelt.training.fitting.rates import cross_fitted_columns, tallies_of
+from lifebelt.training.fitting.rates import learn_rates
 from tests.internals import dataset
 from tests.samples import brief_model, model_document
 
@@ -43,7 +44,8 @@ def test_the_shops_leanings_are_learnt(trained):
 def test_the_file_holds_each_count_and_the_prior(trained):
     model, document, frame = trained
     shop = document["schema"]["features"][0]
-    assert shop["counts"] == [0, *frame.shop.value_counts()[shop["categories"]], 100]
+    counts = 2 ** np.floor(np.log2(frame.shop.value_counts()[shop["categories"]]))
+    assert shop["counts"] == [0, *counts, 64]
     assert shop["rates"][0] == pytest.approx(frame.y.mean(), abs=1e-6)
     assert model.describe()["features"][0]["rates"] == []
 
@@ -71,6 +73,18 @@ def test_paths_name_the_records_own_shop(trained):
     assert on_shop and all("s7" in each["values"] for each in on_shop)
 
 
+def test_two_categories_rates_are_a_weighted_ridge_regression():
+    frame, random = visits(6000)[0], np.random.default_rng(3)
+    frame["item"] = [f"i{each}" for each in random.integers(200, size=len(frame))]
+    weights = random.uniform(1, 9, len(frame))
+    data = dataset(frame.assign(w=weights), target="y", weight="w")
+    shop, _, item = learn_rates(data).schema.features
+    prior = np.average(frame.y, weights=weights)
+    ridge = Ridge(alpha=2.5 / (prior * (1 - prior)), fit_intercept=False)
+    ridge.fit(pd.get_dummies(frame[["shop", "item"]]), frame.y - prior, weights / weights.mean())
+    assert shop.rates[1:-1] + item.rates[1:-1] == pytest.approx(prior + ridge.coef_, abs=1e-3)
+
+
 def test_renaming_the_values_changes_nothing():
     frame = visits(3000)[0]
     renamed = frame.assign(shop="z" + frame.shop.str[::-1])
@@ -85,12 +99,12 @@ def test_a_groups_labels_and_copies_do_not_reach_its_own_columns():
     group = np.flatnonzero(data.labels[::2] != data.labels[1::2])[0]
     own = data.groups == group
     swapped = replace(data, labels=np.where(own, 1 - data.labels, data.labels))
-    before, after = (cross_fitted_columns(each, tallies_of(each, None)) for each in (data, swapped))
+    before, after = (learn_rates(each).cross_fitted_columns(each) for each in (data, swapped))
     np.testing.assert_array_equal(before[own], after[own])
     assert (before[~own] != after[~own]).any()
 
     copied = data.take(np.r_[np.arange(len(data)), np.flatnonzero(data.labels)])
-    counts = cross_fitted_columns(copied, tallies_of(copied, None))[: len(data), 1]
+    counts = learn_rates(copied).cross_fitted_columns(copied)[: len(data), 1]
     np.testing.assert_array_equal(counts, before[:, 1])
 
 

@@ -19,13 +19,7 @@ from lifebelt.training.distributed.cluster import Cluster, Remote
 from lifebelt.training.distributed.rows import Plan, stack, worker_shard
 from lifebelt.training.fitting.boosting import Parameters, all_parameters, categorical_columns
 from lifebelt.training.fitting.loss import WeightedLoss
-from lifebelt.training.fitting.rates import (
-    Tallies,
-    add_tallies,
-    cross_fitted_columns,
-    tallies_of,
-    with_rates,
-)
+from lifebelt.training.fitting.rates import Rates, learn_rates_on
 from lifebelt.training.fitting.trees import Trees, text_of
 from lifebelt.training.fitting.validation import patience_of
 
@@ -78,20 +72,19 @@ class Grower:
             **settings,
         )
         shards = self._shards(with_held_out=held_out is None)
-        tallies = add_tallies(self.cluster.gather(self.cluster.map(_tallies, shards)))
-        schema = with_rates(self.schema, tallies)
+        rates = learn_rates_on(self.cluster, shards, self.schema)
         options: dict[str, Any] = {"categorical_feature": categorical_columns(self.schema)}
         if held_out is not None:
             options["eval_metric"] = partial(_mean_loss, self.beta)
             options["callbacks"] = [
-                self.cluster.submit(_AddValidationSet, held_out, schema, self.start),
+                self.cluster.submit(_AddValidationSet, held_out, rates.schema, self.start),
                 lightgbm.early_stopping(patience_of(self.parameters), verbose=False),
             ]
-        columns, labels, weights, start = self._sharded_inputs(shards, tallies)
+        columns, labels, weights, start = self._sharded_inputs(shards, rates)
         del shards  # so that the workers free them
         self.cluster.wait_for(lambda: model.fit(columns, labels, weights, start, **options))
         curve = [] if held_out is None else list(map(float, model.evals_result_[_HELD_OUT][_LOSS]))
-        return Trees(schema, text_of(model.booster_), self.start - math.log(self.beta)), curve
+        return Trees(rates.schema, text_of(model.booster_), self.start - math.log(self.beta)), curve
 
     def _shards(self, with_held_out: bool) -> list[Remote]:
         """The rows that each worker learns from."""
@@ -105,12 +98,12 @@ class Grower:
             stacked.append(cluster.submit(stack, shards, on=worker))
         return stacked
 
-    def _sharded_inputs(self, shards: list[Remote], tallies: Tallies) -> list[Any]:
+    def _sharded_inputs(self, shards: list[Remote], rates: Rates) -> list[Any]:
         """LightGBM's four inputs, as Dask arrays with one chunk on each worker."""
         cluster = self.cluster
         chunks: list[list[Any]] = [[], [], [], []]
         for shard, worker in zip(shards, cluster.workers, strict=True):
-            inputs = cluster.submit(_inputs, shard, tallies, self.start, on=worker)
+            inputs = cluster.submit(_inputs, shard, rates, self.start, on=worker)
             for place, its_chunks in enumerate(chunks):
                 shape = (math.nan,) if place else (math.nan, len(self.schema.owners()))
                 chunk = cluster.submit(itemgetter(place), inputs, on=worker)
@@ -118,12 +111,8 @@ class Grower:
         return [dask.array.concatenate(each, allow_unknown_chunksizes=True) for each in chunks]
 
 
-def _tallies(data: Dataset) -> Tallies:
-    return tallies_of(data, data.weights)
-
-
-def _inputs(data: Dataset, tallies: Tallies, start: float) -> tuple[Floats | None, ...]:
-    return cross_fitted_columns(data, tallies), data.labels, data.weights, np.full(len(data), start)
+def _inputs(data: Dataset, rates: Rates, start: float) -> tuple[Floats | None, ...]:
+    return rates.cross_fitted_columns(data), data.labels, data.weights, np.full(len(data), start)
 
 
 def _loss(beta: float, labels: Any, weights: Any) -> WeightedLoss:

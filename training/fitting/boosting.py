@@ -15,7 +15,7 @@ from lifebelt.training.fitting.folds import ONE_FOLD_FROM
 from lifebelt.training.fitting.linear import linear_terms
 from lifebelt.training.fitting.loss import WeightedLoss, weight_scale
 from lifebelt.training.fitting.ranks import Ranks
-from lifebelt.training.fitting.rates import cross_fitted_columns, tallies_of, with_rates
+from lifebelt.training.fitting.rates import learn_rates
 from lifebelt.training.fitting.trees import Trees, text_of
 
 Parameters = Mapping[str, Value]  # LightGBM's parameters, and our own "linear"
@@ -69,13 +69,13 @@ class Boosting:
         seed: int,
     ) -> None:
         self._chosen, self._beta, self._seed = parameters, beta, seed
-        tallies = tallies_of(train, train.unit_weights())
-        self._schema = with_rates(train.schema, tallies)
-        self._depends_on_labels = bool(tallies or train.learners)
+        rates = learn_rates(train)
+        self._schema = rates.schema
+        self._depends_on_labels = bool(rates.by_fold or train.learners)
         self._is_large = len(train) >= ONE_FOLD_FROM
         self._parameters = all_parameters(train.schema, parameters, seed)
         is_linear = self._parameters.pop("linear", False)
-        columns = cross_fitted_columns(train, tallies)
+        columns = rates.cross_fitted_columns(train)
         self._parameters |= _sample_with_gaps(columns, parameters)
         self._ranks: Ranks | None = None
         if parameters.get("extra_trees"):
