@@ -294,3 +294,13 @@ def test_a_category_of_many_values_is_learnt_from_all_workers_rows(client, small
     assert first["counts"] == second["counts"]
     assert first["rates"] == pytest.approx(second["rates"], abs=1e-5)
     assert loss_of(on_workers, unseen) == pytest.approx(loss_of(here, unseen), rel=0.02)
+
+
+def test_like_keeps_the_rule_the_kinds_and_the_dropped_columns(client, small_sample):
+    frame = table(6000).assign(code=np.arange(6000) % 5, amount=50, leak=lambda rows: rows.y)
+    options = {"drop": "leak", "types": {"code": "category"}, "increasing": "a"}
+    options |= {"cost": "amount", "false_alarm_cost": 5, "parameters": FEW_TREES}
+    old = lifebelt.train(spread(frame), target="y", **options)
+    new = lifebelt.train(spread(frame.assign(y=frame.y == 1)), like=old)
+    assert json.loads(new._data)["options"] == json.loads(old._data)["options"]
+    assert new.describe()["positive"] == "1" and loss_of(new, frame) < 0.52
