@@ -120,3 +120,10 @@ def test_a_random_outcome_has_an_auc_of_a_half(role):
     assert described["features"][0]["encoding"] == "rate"
     standard_error = 1 / math.sqrt(3 * 4000)  # of the AUC on a held-out fifth
     assert described["metrics"]["auc"] == pytest.approx(0.5, abs=3 * standard_error)
+
+
+def test_a_flag_rate_among_ties_does_not_flatter_the_precision():
+    frame, unseen = (visits(10_000, 2500, seed)[0].drop(columns="x") for seed in (0, 1))
+    model = brief_model(frame, parameters={"num_iterations": 1, "num_leaves": 8}, flag_rate=0.3)
+    precision = unseen.y[model.predict_frame(unseen)["outcome"]].mean()
+    assert model.describe()["metrics"]["precision"] == pytest.approx(precision, abs=0.05)

@@ -32,7 +32,9 @@ def threshold_for_rate(
     final = sigmoid(boosting.log_odds(data.matrix[validation.rows]))
     least_flagged = threshold_flagging(final, rate, weights)
     threshold = float(least_flagged + final[final < least_flagged].max(initial=0)) / 2
-    flagged = np.where(_is_tied(final), final, held_out) >= threshold
+    # Unless it reads outcome rates, which hold these rows' own labels.
+    has_rates = any(each.encoding == "rate" for each in data.schema.inputs())
+    flagged = np.where(_is_tied(final) & (not has_rates), final, held_out) >= threshold
     share = float(np.average(final >= threshold, weights=weights))
     if abs(share - rate) <= _TOLERANCE:
         return threshold, flagged, []
