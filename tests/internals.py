@@ -24,7 +24,7 @@ def dataset(data=None, encoding=None, **options):
 def few_trees(count=3):
     """Training tries one recipe, for at most `count` trees. For tests of how a table is read."""
 
-    def recipes(data):
+    def recipes(data, rows):
         return [{**parameters.default_parameters(data), "num_iterations": count}]
 
     return patch.object(choosing, "recipes", recipes)
@@ -47,7 +47,7 @@ def resampling(count):
 
 def tuning_among(candidates):
     """`tune` and `compare` search only `candidates(data)`."""
-    return patch.object(choosing, "grid", candidates)
+    return patch.multiple(choosing, grid=candidates, recipes=lambda *_: [])
 
 
 def small_grid(data):
@@ -65,6 +65,5 @@ def large_from(rows):
         patch.object(boosting, "ONE_FOLD_FROM", rows),
         patch.object(choosing, "ONE_FOLD_FROM", rows),
         patch.object(folds, "ONE_FOLD_FROM", rows),
-        patch.object(parameters, "ONE_FOLD_FROM", rows),
     ):
         yield

@@ -29,7 +29,7 @@ def table(high, **columns):
 def learnt(frame, recipe=STUMPS, rounds=80, **options):
     """Each row's probability, from the saved text of a recipe with random splits."""
     data = dataset(frame, target="y", **options)
-    parameters = recipes(data)[recipe]
+    parameters = recipes(data, len(data))[recipe]
     assert parameters["extra_trees"]
     boosting = Boosting(data, data, parameters, 1.5, 0)
     trees = boosting.trees(rounds)
@@ -89,7 +89,7 @@ def test_two_dates_are_told_apart(days):
 def test_every_category_can_be_drawn():
     code = np.arange(ROWS) % 24
     data = dataset(table(code % 2 == 0, town=[f"town {each}" for each in code]), target="y")
-    text = fit(data, recipes(data)[STUMPS], 300, 1.5, 0).text
+    text = fit(data, recipes(data, len(data))[STUMPS], 300, 1.5, 0).text
     assert len(set(re.findall("cat_threshold=(.*)", text))) == 24
 
 
@@ -97,7 +97,7 @@ def test_held_out_rows_are_scored_as_the_saved_trees_score_them():
     x = np.arange(ROWS) % 7 - 3.0
     data = dataset(table(x > 0, x=np.append(x[:-4], [np.nan, -9, 0.4, 9])), target="y")
     train, held_out = data.take(np.arange(ROWS - 4)), data.take(np.arange(ROWS - 9, ROWS))
-    boosting = Boosting(train, held_out, recipes(data)[SMALL], 1, 0)
+    boosting = Boosting(train, held_out, recipes(data, len(data))[SMALL], 1, 0)
     trees = boosting.trees(20)
     saved = lightgbm.Booster(model_str=trees.text).predict(held_out.matrix)
     assert boosting.held_out_raw() == pytest.approx(trees.base_log_odds + saved)

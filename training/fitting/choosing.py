@@ -1,9 +1,6 @@
 """Chooses a booster's parameters by cross-validation, on several cores, and fits it."""
 
-import threading
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -13,7 +10,7 @@ from lifebelt.model.errors import OptionError
 from lifebelt.model.reporter import Advance, Reporter
 from lifebelt.model.values import Floats
 from lifebelt.training.dataset import Dataset
-from lifebelt.training.fitting.boosting import Boosting, Parameters, fit
+from lifebelt.training.fitting.boosting import Parameters, fit
 from lifebelt.training.fitting.cores import (
     in_own_process,
     in_processes,
@@ -22,21 +19,20 @@ from lifebelt.training.fitting.cores import (
 )
 from lifebelt.training.fitting.ensemble import Ensemble
 from lifebelt.training.fitting.folds import ONE_FOLD_FROM, folds
+from lifebelt.training.fitting.halving import surviving_recipes
 from lifebelt.training.fitting.mixing import Mixture, best_alone, mix
 from lifebelt.training.fitting.parameters import (
     default_parameters,
     fitting_beta,
     grid,
     recipes,
-    without_recipes,
 )
-from lifebelt.training.fitting.trees import Trees
 from lifebelt.training.fitting.validation import (
     Validation,
     cross_validate,
+    cross_validate_each,
     most_trees,
     out_of_fold,
-    validate,
 )
 from lifebelt.training.options import TrainingOptions
 
@@ -65,15 +61,14 @@ def fit_trees(
     """
     beta = options.loss_beta if published else fitting_beta(options.loss_beta)
     method, given = _Method(beta, options.seed, published), options.parameters
-    candidates = grid(data) if options.tune else recipes(data)
-    if published:
-        candidates = without_recipes(data, candidates)
     try:
         if options.tune:
+            candidates = [*grid(data), *([] if published else recipes(data, len(data)))]
             return _fit_tuned(data, _overridden(candidates, given), method, reporter)
-        if given:
-            candidates = [{**default_parameters(data), **given}]
-        return _fit_best(data, candidates, method, reporter)
+        if given or published:
+            return _fit_best(data, [{**default_parameters(data), **given}], method, 0, reporter)
+        candidates = surviving_recipes(data, len(data), recipes, beta, options.seed, reporter)
+        return _fit_best(data, candidates, method, _MORE_TREES, reporter)
     except LightGBMError as error:
         if not given:
             raise
@@ -87,56 +82,38 @@ def _overridden(candidates: Sequence[Parameters], given: Parameters) -> list[Par
 
 
 def _fit_best(
-    data: Dataset, candidates: Sequence[Parameters], method: _Method, reporter: Reporter
+    data: Dataset,
+    candidates: Sequence[Parameters],
+    method: _Method,
+    more_trees: float,
+    reporter: Reporter,
 ) -> Fitted:
-    with reporter.progress("Cross-validating", sum(map(most_trees, candidates))) as advance:
-        if len(candidates) == 1:
-            return _fit_one(data, candidates[0], method, advance)
-        work = [
-            partial(cross_validate, data, each, method.beta, method.seed) for each in candidates
-        ]
-        with _validating(work, advance) as jobs:
-            mixture = method.mix(data, [job.result() for job in jobs])
-    with reporter.progress("Fitting", None):
-        return _fit_mixture(data, mixture, method, _MORE_TREES)
-
-
-def _fit_one(data: Dataset, parameters: Parameters, method: _Method, advance: Advance) -> Fitted:
-    """Fits and validates at the same time. With more than two cores, each gets half of them."""
-    cores = usable_cores()
-    grow = partial(_grow_both, data, parameters, method, cores)
+    """Several candidates get a thread each. On a large table, a lone one gets every core."""
+    cores, first = usable_cores(), candidates[0]
     # GOSS's sample depends on the number of threads.
-    is_deterministic = parameters.get("data_sample_strategy") != "goss"
-    if cores > 2 and len(data) >= ONE_FOLD_FROM and is_deterministic and may_start_a_process():
-        trees, validation = in_own_process(partial(grow, (cores + 1) // 2), advance)
-    else:
-        trees, validation = grow(1, advance)
-    mixture = method.mix(data, [validation])
-    return Ensemble([trees], mixture.weights, mixture.shift), mixture
+    is_divisible = len(candidates) == 1 and first.get("data_sample_strategy") != "goss"
+    if is_divisible and cores > 1 and len(data) >= ONE_FOLD_FROM and may_start_a_process():
+        with reporter.progress("Cross-validating and fitting", most_trees(first)) as advance:
+            work = partial(_fit_on_threads, data, first, method, more_trees, cores)
+            return in_own_process(work, advance)
+    with reporter.progress("Cross-validating", sum(map(most_trees, candidates))) as advance:
+        found = cross_validate_each(data, candidates, method.beta, method.seed, advance)
+    with reporter.progress("Fitting", None):
+        return _fit_mixture(data, method.mix(data, found), method, more_trees)
 
 
-def _grow_both(
+def _fit_on_threads(
     data: Dataset,
     parameters: Parameters,
     method: _Method,
-    cores: int,
-    threads_each: int,
+    more_trees: float,
+    threads: int,
     advance: Advance,
-) -> tuple[Trees, Validation]:
-    """Grows the final trees while another thread finds their number by early stopping."""
-    beta, seed = method.beta, method.seed
-    final = Boosting(data, None, {**parameters, "num_threads": threads_each}, beta, seed)
-
-    def measure(advance: Advance) -> Validation:
-        # Created in this thread, because LightGBM's log level is thread-local.
-        boosters = [final.on_fold(data, *fold) for fold in folds(data, seed)]
-        return validate(data, boosters, parameters, beta, seed, advance)
-
-    with _validating([measure], advance) as [job]:
-        while cores > 1 and not job.done() and final.rounds < most_trees(parameters):
-            final.grow()
-        validation = job.result()
-    return final.trees(validation.rounds), validation
+) -> Fitted:
+    threaded = {**parameters, "num_threads": threads}
+    found = cross_validate(data, threaded, method.beta, method.seed, advance)
+    trees, mixture = _fit_mixture(data, method.mix(data, [found]), method, more_trees)
+    return trees, replace(mixture, parts=[replace(found, parameters=parameters)])
 
 
 def _fit_tuned(
@@ -173,23 +150,3 @@ def _search(
         validations.append(validation)
         advance(1)
     return _fit_mixture(data, method.mix(data, validations), method)
-
-
-@contextmanager
-def _validating(
-    work: Sequence[Callable[[Advance], Validation]], advance: Advance
-) -> Iterator[list[Future[Validation]]]:
-    """Cross-validates in threads. Leaving the block stops each when it next reports progress."""
-    stopping = threading.Event()
-
-    def step(amount: float) -> None:
-        if stopping.is_set():
-            raise CancelledError
-        advance(amount)
-
-    with ThreadPoolExecutor(usable_cores()) as pool:
-        try:
-            yield [pool.submit(each, step) for each in work]
-        finally:
-            stopping.set()  # or, after Ctrl-C, the pool would wait for every job to end
-            pool.shutdown(cancel_futures=True)

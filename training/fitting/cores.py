@@ -60,7 +60,7 @@ def in_own_process(work: Callable[[Advance], Result], advance: Advance) -> Resul
         except BrokenProcessPool:
             raise LifebeltError(
                 "The process that grew the trees was ended, perhaps for lack of memory. "
-                "With OMP_NUM_THREADS=2, training needs no second process."
+                "With OMP_NUM_THREADS=1, training needs no second process."
             ) from None
         finally:
             executor.shutdown(kill_workers=True)

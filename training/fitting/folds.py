@@ -1,5 +1,6 @@
 """Cross-validation splits: stratified, by group, or forward in time."""
 
+import math
 from collections.abc import Iterator
 from typing import Any
 
@@ -21,6 +22,7 @@ Fold = tuple[Rows, Rows]  # the training rows and the test rows
 
 FOLDS = 5
 ONE_FOLD_FROM = 100_000  # rows; from here on, one held-out fifth is enough to measure on
+_ENOUGH_OF_AN_OUTCOME = 5_000  # held-out rows; more folds would add time, and little precision
 _MOST_GROUPS_STRATIFIED = 500  # StratifiedGroupKFold takes a second for every 10,000 groups
 _MOST_GROUPS_BALANCED = 10_000  # GroupKFold is slow with more, and so many even out by themselves
 _MOST_IMBALANCE = (
@@ -39,11 +41,12 @@ def folds(data: Dataset, seed: int) -> list[Fold]:
         return [(np.flatnonzero(~marks), np.flatnonzero(marks))]
     is_large = len(data) >= ONE_FOLD_FROM
     if data.groups is None and data.times is None:
-        count = min(FOLDS, int(data.labels.sum()), int((1 - data.labels).sum()))
-        if count < 2:
+        rarer = int(min(data.labels.sum(), (1 - data.labels).sum()))
+        if rarer < 2:
             raise _too_few()
-        stratified = StratifiedKFold(count, shuffle=True, random_state=seed)
-        splits = list(stratified.split(data.labels, data.labels))
+        stratified = StratifiedKFold(min(FOLDS, rarer), shuffle=True, random_state=seed)
+        needed = math.ceil(FOLDS * _ENOUGH_OF_AN_OUTCOME / rarer)
+        splits = list(stratified.split(data.labels, data.labels))[:needed]
     else:
         splits = _group_and_time_folds(data, _LAST_FIFTH if is_large else _PERIOD_STARTS, seed)
     return splits[:1] if is_large else splits
@@ -68,6 +71,8 @@ def describe_folds(data: Dataset, seed: int) -> str:
         method += " in time, after fitting on earlier rows"
     elif len(splits) == 1:
         method = f"one held-out {part}"
+    elif data.groups is None and sum(len(test) for _, test in splits) < len(data):
+        method = f"{len(splits)} held-out fifths"
     else:
         method = f"{len(splits)}-fold cross-validation"
     return method if data.groups is None else f"{method}, with no group on both sides"

@@ -7,7 +7,6 @@ from sklearn.model_selection import ParameterGrid
 
 from lifebelt.training.dataset import Dataset
 from lifebelt.training.fitting.boosting import Parameters
-from lifebelt.training.fitting.folds import ONE_FOLD_FROM
 
 
 class _Size(NamedTuple):
@@ -25,7 +24,9 @@ _SIZES = (
     _Size(100_000, 31, 0.05, 0.8, 20),
     _Size(math.inf, 31, 0.1, 0.8, 20),
 )
-_MEDIUM_FROM = 10_000  # rows
+# A recipe grows in step with the rows from here on, until it is so many times its first size.
+_GROWS_FROM, _MOST_GROWTH = 12_000, 8
+_LEAST_GAIN = 0.1  # in the whole table's log-likelihood, for more trees to be worth their time
 _MOST_FITTING_BETA = 3.0
 _FEW_FEATURES = 5  # with so few, each tree needs all of them to learn how they interact
 
@@ -52,47 +53,40 @@ def default_parameters(data: Dataset, rows: int | None = None) -> Parameters:
     }
 
 
-def recipes(data: Dataset) -> list[Parameters]:
-    """A few very different ways to boost, one of which suits most tables. See docs/method.md."""
-    default = default_parameters(data)
-    if len(data) >= ONE_FOLD_FROM:
-        return [default]
+def recipes(data: Dataset, rows: int) -> list[Parameters]:
+    """A few very different ways to boost, sized for `rows` rows. See docs/method.md."""
+    growth = min(max(rows / _GROWS_FROM, 1), _MOST_GROWTH)
     common: Parameters = {
         "num_iterations": 1500,
+        "early_stopping_min_delta": _LEAST_GAIN / rows,
         # One category against the rest. LightGBM's splits into two sets overfit, and pass over
         # any category of fewer than ten rows.
         "max_cat_to_onehot": 256,
-        "min_data_per_group": default["min_data_per_group"],
+        "min_data_per_group": default_parameters(data, rows)["min_data_per_group"],
     }
-    bagged = {
+    # More rows let shallow trees take longer steps, and deep trees have more leaves.
+    shallow = {
         **common,
-        "min_data_in_leaf": max(2, min(5, len(data) // 50)),
+        "extra_trees": True,
+        "min_data_in_leaf": max(2, min(5, rows // 50)),
         "lambda_l2": 3.0,
         "bagging_fraction": 0.8,
         "bagging_freq": 1,
     }
     deep = {
         **common,
-        "num_leaves": 32,
+        "num_leaves": round(32 * growth),
         "learning_rate": 0.05,
-        "min_data_in_leaf": 2,
-        "lambda_l2": 1.0,
+        "min_data_in_leaf": round(2 * growth),
     }
-    stumps = {**bagged, "extra_trees": True, "num_leaves": 2, "learning_rate": 0.2}
-    small = {**bagged, "extra_trees": True, "num_leaves": 4, "learning_rate": 0.1}
-    medium = {
-        **bagged,
-        "num_leaves": 12,
-        "learning_rate": 0.05,
-        "feature_fraction": 0.5,
-        "max_bin": 63,
-    }
-    deep_random = {**deep, "extra_trees": True}
+    stumps = {**shallow, "num_leaves": 2, "learning_rate": round(0.2 * growth**0.5, 2)}
+    small = {**shallow, "num_leaves": 4, "learning_rate": round(0.1 * growth**0.5, 2)}
+    deep_random = {**deep, "extra_trees": True, "lambda_l2": 1.0}
     deep_greedy = {
         **deep,
-        "max_depth": 6,
+        "max_depth": round(6 * growth),
         "feature_fraction_bynode": 0.3,
-        "max_bin": 63,
+        "max_bin": min(round(63 * growth), 255),
         "lambda_l2": 3.0,
     }
     linear: Parameters = {
@@ -108,9 +102,7 @@ def recipes(data: Dataset) -> list[Parameters]:
         "cat_l2": 0.0,
     }
     # The slowest go first, so that the cores finish together.
-    if len(data) < _MEDIUM_FROM:
-        return [deep_random, deep_greedy, small, stumps, linear]
-    return [deep_random, deep_greedy, medium, small, linear]
+    return [deep_random, deep_greedy, small, stumps, linear]
 
 
 def grid(data: Dataset) -> list[Parameters]:
@@ -123,11 +115,4 @@ def grid(data: Dataset) -> list[Parameters]:
         "feature_fraction": [0.5, 1.0],
         "lambda_l2": [3.0, 15.0],
     }
-    candidates: list[Parameters] = [{**default, **choice} for choice in ParameterGrid(choices)]
-    return candidates + [recipe for recipe in recipes(data) if recipe != default]
-
-
-def without_recipes(data: Dataset, candidates: list[Parameters]) -> list[Parameters]:
-    """The candidates that are not recipes, or else the defaults."""
-    excluded = recipes(data) if len(data) < ONE_FOLD_FROM else []
-    return [each for each in candidates if each not in excluded] or [default_parameters(data)]
+    return [{**default, **choice} for choice in ParameterGrid(choices)]
