@@ -62,7 +62,7 @@ def only_the_defaults(data):
 def large_from(rows):
     """A table of so many rows is trained as a large one is."""
     with (
-        patch.object(boosting, "ONE_FOLD_FROM", rows),
+        patch.object(boosting, "_ROUNDED_FROM", 0),
         patch.object(choosing, "ONE_FOLD_FROM", rows),
         patch.object(folds, "ONE_FOLD_FROM", rows),
     ):

@@ -51,10 +51,6 @@ class Dataset:
         }
         return replace(self, **taken)
 
-    def without_inputs(self) -> "Dataset":
-        """For taking rows' labels and weights, with no copy of the matrix."""
-        return replace(self, matrix=self.matrix[:, :0])
-
     def split(self, train: Rows, test: Rows) -> tuple["Dataset", "Dataset"]:
         """Rows to fit on and rows to measure on. No code in either depends on the test labels."""
         fitted, tested = self.take(train), self.take(test)

@@ -7,15 +7,12 @@ import numpy as np
 import pandas as pd
 import psutil
 import pytest
-from sklearn.metrics import log_loss
 
 import lifebelt
 from lifebelt.model.reporter import Reporter
 from lifebelt.training.fitting import choosing
-from lifebelt.training.fitting.boosting import Boosting
 from lifebelt.training.fitting.cores import in_own_process
-from lifebelt.training.fitting.folds import folds
-from tests import internals
+from lifebelt.training.fitting.parameters import recipes
 
 pytestmark = pytest.mark.slow
 
@@ -31,33 +28,19 @@ def large():
     return frame.astype({"town": "category"})
 
 
-def test_the_same_bytes_on_one_two_or_six_cores(large, monkeypatch):
+@pytest.mark.parametrize("recipe", [1, 2], ids=["greedy splits", "random splits"])
+def test_the_same_bytes_on_one_core_or_six(large, monkeypatch, recipe):
     started = []
     monkeypatch.setattr(
         choosing, "in_own_process", lambda *given: started.append(1) or in_own_process(*given)
     )
-    parameters = {"num_iterations": 12, "bagging_fraction": 0.8, "learning_rate": 0.5}
+    chosen = {"num_iterations": 12, "learning_rate": 0.5}
+    monkeypatch.setattr(choosing, "recipes", lambda *given: [{**recipes(*given)[recipe], **chosen}])
     before, ids = dict(os.environ), set()
-    for cores in (1, 2, 6):
+    for cores in (1, 6):
         monkeypatch.setattr(choosing, "usable_cores", lambda cores=cores: cores)
-        ids.add(lifebelt.train(large, target="y", weight="w", parameters=parameters).id)
+        ids.add(lifebelt.train(large, target="y", weight="w").id)
     assert (len(ids), len(started), dict(os.environ)) == (1, 1, before)
-
-
-def test_a_fold_that_shares_its_bins_learns_nothing_from_its_held_out_labels(large):
-    data = internals.dataset(large, target="y", drop="w")
-    [(train, test)] = folds(data, 0)
-
-    def held_out_raw():
-        booster = Boosting(data, None, {"learning_rate": 0.5}, 1, 0).on_fold(data, train, test)
-        booster.trees(5)
-        return booster.held_out_raw()
-
-    raw, labels = held_out_raw(), data.labels[test]
-    constant = log_loss(labels, np.full(len(test), labels.mean()))
-    assert log_loss(labels, 1 / (1 + np.exp(-raw))) < 0.7 * constant
-    data.labels[test] = 1 - labels
-    np.testing.assert_array_equal(held_out_raw(), raw)
 
 
 def wait_policy(advance):

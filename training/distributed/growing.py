@@ -21,7 +21,7 @@ from lifebelt.training.fitting.boosting import Parameters, all_parameters, categ
 from lifebelt.training.fitting.loss import WeightedLoss
 from lifebelt.training.fitting.rates import Rates, learn_rates_on
 from lifebelt.training.fitting.trees import Trees, text_of
-from lifebelt.training.fitting.validation import patience_of
+from lifebelt.training.fitting.validation import least_gain, patience_of
 
 _MINUTES_A_WORKER_WAITS = 30  # for the others, in LightGBM's own network
 _HELD_OUT, _LOSS = "held out", "loss"
@@ -62,7 +62,8 @@ class Grower:
         settings: dict[str, Any] = {
             _ALIASES.get(name, name): value
             for name, value in all_parameters(self.schema, self.parameters, self.plan.seed).items()
-            if name not in ("objective", "num_threads", "num_iterations")
+            if name
+            not in ("objective", "num_threads", "num_iterations", "early_stopping_min_delta")
         }
         model = _Estimator(
             client=self.cluster.client,
@@ -78,7 +79,11 @@ class Grower:
             options["eval_metric"] = partial(_mean_loss, self.beta)
             options["callbacks"] = [
                 self.cluster.submit(_AddValidationSet, held_out, rates.schema, self.start),
-                lightgbm.early_stopping(patience_of(self.parameters), verbose=False),
+                lightgbm.early_stopping(
+                    patience_of(self.parameters),
+                    verbose=False,
+                    min_delta=least_gain(self.parameters),
+                ),
             ]
         columns, labels, weights, start = self._sharded_inputs(shards, rates)
         del shards  # so that the workers free them

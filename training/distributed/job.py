@@ -8,6 +8,7 @@ import numpy as np
 from lifebelt.model.reporter import Reporter
 from lifebelt.model.wording import excerpt
 from lifebelt.tables.reading import DataSource
+from lifebelt.training.dataset import Dataset
 from lifebelt.training.distributed import judging
 from lifebelt.training.distributed.cluster import Cluster, Remote, connect
 from lifebelt.training.distributed.encoding import (
@@ -20,11 +21,13 @@ from lifebelt.training.distributed.encoding import (
 from lifebelt.training.distributed.growing import Grower, held_out_rows
 from lifebelt.training.distributed.partitions import read_on_workers, reading_tasks
 from lifebelt.training.distributed.rows import Plan, sample_of, stack
+from lifebelt.training.fitting.boosting import Parameters
 from lifebelt.training.fitting.choosing import Fitted, fit_trees
 from lifebelt.training.fitting.ensemble import Ensemble
 from lifebelt.training.fitting.folds import folds
+from lifebelt.training.fitting.halving import surviving_recipes
 from lifebelt.training.fitting.mixing import mix
-from lifebelt.training.fitting.parameters import default_parameters, fitting_beta
+from lifebelt.training.fitting.parameters import default_parameters, fitting_beta, recipes
 from lifebelt.training.fitting.validation import Validation, most_trees
 from lifebelt.training.loading import load_training
 from lifebelt.training.loading.prepare import Encoded, Whole
@@ -74,6 +77,11 @@ def _report_changes(totals: Totals, rows: int, reporter: Reporter) -> None:
         )
 
 
+def _recipes(data: Dataset, rows: int) -> list[Parameters]:
+    """Ranks and linear terms need all the rows in one process, so workers take the best splits."""
+    return [{**each, "extra_trees": False} for each in recipes(data, rows) if "linear" not in each]
+
+
 def _fit(
     cluster: Cluster,
     parts: list[Remote],
@@ -95,8 +103,10 @@ def _fit(
         f"held out from a first fit on {len(cluster.workers)} workers."
     )
 
-    parameters = {**default_parameters(data, whole.rows), **options.parameters}
     beta = fitting_beta(options.loss_beta)
+    parameters: Parameters = {**default_parameters(data, whole.rows), **options.parameters}
+    if not options.parameters:
+        parameters, *_ = surviving_recipes(data, whole.rows, _recipes, beta, options.seed, reporter)
     negatives, positives = totals.weights * plan.factors
     start = math.log(beta * positives / negatives)
     grower = Grower(cluster, parts, plan, data.schema, parameters, beta, start)

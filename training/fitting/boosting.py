@@ -1,17 +1,16 @@
 """LightGBM, driven by our loss one tree at a time."""
 
-import copy
 import math
 from collections.abc import Mapping
 from typing import Any
 
 import lightgbm
 import numpy as np
+from numpy.typing import NDArray
 
 from lifebelt.model.schema import Schema
 from lifebelt.model.values import Floats, Value
-from lifebelt.training.dataset import Dataset, Rows
-from lifebelt.training.fitting.folds import ONE_FOLD_FROM
+from lifebelt.training.dataset import Dataset
 from lifebelt.training.fitting.linear import linear_terms
 from lifebelt.training.fitting.loss import WeightedLoss, weight_scale
 from lifebelt.training.fitting.ranks import Ranks
@@ -32,6 +31,7 @@ _FIXED: Parameters = {
 ROWS_BINNED = 200_000  # at most, by LightGBM's default
 FEWEST_MISSING = 12  # expected among those rows, for it to be sure that they hold one
 _DIRECTIONS = {"increasing": 1, "decreasing": -1, None: 0}
+_ROUNDED_FROM = 10_000  # rows; a smaller booster never has several threads
 _ROUNDER = 1.5 * 2**26  # adding and then subtracting this rounds to a multiple of 2**-26
 
 
@@ -68,11 +68,9 @@ class Boosting:
         beta: float,
         seed: int,
     ) -> None:
-        self._chosen, self._beta, self._seed = parameters, beta, seed
+        self._beta = beta
         rates = learn_rates(train)
         self._schema = rates.schema
-        self._depends_on_labels = bool(rates.by_fold or train.learners)
-        self._is_large = len(train) >= ONE_FOLD_FROM
         self._parameters = all_parameters(train.schema, parameters, seed)
         is_linear = self._parameters.pop("linear", False)
         columns = rates.cross_fitted_columns(train)
@@ -84,22 +82,6 @@ class Boosting:
         valid_set = None
         if held_out is not None:
             valid_set = self._bin(self._schema.columns(held_out.matrix), self._binned)
-        self._start(train, valid_set)
-        self._terms = linear_terms(train, columns, self._loss) if is_linear else None
-
-    def on_fold(self, data: Dataset, train: Rows, test: Rows) -> "Boosting":
-        """A new booster for one fold of `data`, the rows that this one was made with.
-
-        A large table is not copied and binned again, unless its inputs depend on the fold.
-        """
-        if not self._is_large or self._depends_on_labels or self._ranks or self._terms:
-            return Boosting(*data.split(train, test), self._chosen, self._beta, self._seed)
-        part = copy.copy(self)
-        part._binned = self._binned.subset(train.tolist())
-        part._start(data.without_inputs().take(train), self._binned.subset(test.tolist()))
-        return part
-
-    def _start(self, train: Dataset, valid_set: lightgbm.Dataset | None) -> None:
         if (weights := train.unit_weights()) is not None:
             weights *= weight_scale(train.labels.mean(), np.average(train.labels, weights=weights))
         self._loss = WeightedLoss(train.labels, self._beta, weights)
@@ -109,6 +91,7 @@ class Boosting:
         self._booster = lightgbm.Booster(self._parameters, self._binned)
         if valid_set is not None:
             self._booster.add_valid(valid_set, "held out")
+        self._terms = linear_terms(train, columns, self._loss) if is_linear else None
 
     def grow(self) -> None:
         """Add a tree. LightGBM drops one that has no split, unless it is the first."""
@@ -146,19 +129,17 @@ class Boosting:
             # Squared error's gradient and Hessian, so that the tree fits the next linear term.
             return -next(self._terms, np.zeros(len(raw))), np.ones(len(raw))
         derivatives = self._loss.derivatives(raw)
-        if self._is_large:
+        if len(raw) >= _ROUNDED_FROM:
             # Rounded so that their sums are exact, however the rows are shared among threads.
             for values in derivatives:
                 values += _ROUNDER
                 values -= _ROUNDER
         return derivatives
 
-    def _bin(self, columns: Floats, reference: lightgbm.Dataset | None) -> lightgbm.Dataset:
-        if self._ranks:
-            columns = self._ranks.transform(columns)
+    def _bin(self, columns: NDArray[Any], reference: lightgbm.Dataset | None) -> lightgbm.Dataset:
         count = len(columns)
-        if self._ranks and reference is None:
-            columns = self._ranks.with_dummy_rows(columns)
+        if self._ranks:
+            columns = self._ranks.transform(columns, with_dummy_rows=reference is None)
         # The columns keep LightGBM's neutral names: users' own can corrupt its text model.
         rows = lightgbm.Dataset(
             columns,

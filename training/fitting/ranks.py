@@ -11,9 +11,12 @@ from collections.abc import Sequence
 
 import lightgbm
 import numpy as np
+from numpy.typing import NDArray
 
 from lifebelt.model.kinds.input import Input
 from lifebelt.model.values import Floats
+
+_MOST_RANKS = 20_000  # far more than LightGBM has bins
 
 
 class Ranks:
@@ -35,25 +38,25 @@ class Ranks:
             values = values[~np.isnan(values)]
             midpoints = values[:-1] / 2 + values[1:] / 2
             # Between two neighbouring floats, the midpoint may round up to the higher one.
-            self._thresholds[place] = np.append(
-                np.where(midpoints < values[1:], midpoints, values[:-1]), np.inf
-            )
+            limits = np.where(midpoints < values[1:], midpoints, values[:-1])
+            self._thresholds[place] = np.append(limits[:: 1 + len(limits) // _MOST_RANKS], np.inf)
             self._ranges[place] = f"[{values[0]:.17g}:{values[-1]:.17g}]"
-            self._dummy_row[place] = 0 if is_binary else len(values)
+            self._dummy_row[place] = 0 if is_binary else len(self._thresholds[place])
 
-    def transform(self, columns: Floats) -> Floats:
-        """Replaces the numbers in `columns` with their ranks."""
-        for place, limits in self._thresholds.items():
-            is_missing = np.isnan(columns[:, place])
-            columns[:, place] = limits.searchsorted(columns[:, place])
+    def transform(self, columns: Floats, with_dummy_rows: bool) -> NDArray[np.float32]:
+        """extra_trees never picks the last threshold, so dummy rows fill one more bin."""
+        count = len(columns)
+        dummies = 3 + count // 100 if with_dummy_rows else 0
+        ranks = np.empty((count + dummies, columns.shape[1]), np.float32)
+        ranks[count:] = self._dummy_row
+        for place, values in enumerate(columns.T):
+            if (limits := self._thresholds.get(place)) is None:
+                ranks[:count, place] = values
+                continue
             # If a column had no missing value in training, LightGBM treats one as zero.
             missing = np.nan if self._has_missing[place] else limits.searchsorted(0)
-            columns[is_missing, place] = missing
-        return columns
-
-    def with_dummy_rows(self, ranks: Floats) -> Floats:
-        """extra_trees never picks the last threshold, so add rows that fill a dummy top bin."""
-        return np.vstack([ranks, np.tile(self._dummy_row, (3 + len(ranks) // 100, 1))])
+            ranks[:count, place] = np.where(np.isnan(values), missing, limits.searchsorted(values))
+        return ranks
 
     def restore(self, text: str) -> str:
         """Rewrites a text model's thresholds from ranks to the original values."""
