@@ -2,9 +2,9 @@
 
 import hashlib
 import json
+import os
 import subprocess
 import tempfile
-import time
 import warnings
 from pathlib import Path
 
@@ -104,12 +104,17 @@ def catboost_defaults(columns, labels, fitted, tested):
     return json.loads(path.read_text())
 
 
+def cpu_seconds():
+    """With the children that have ended, since a large table's trees may grow in one."""
+    return sum(os.times()[:4])
+
+
 def measure(frame, target, seed):
     """Lifebelt's, CatBoost's and LightGBM's log-loss, the first two's seconds, and our trees."""
     fitted, tested = split(frame, target, seed)
-    started = time.process_time()
+    started = cpu_seconds()
     model = lifebelt.train(fitted, target=target)
-    seconds = time.process_time() - started
+    seconds = cpu_seconds() - started
     described = model.describe()
     ours = model.predict_frame(tested)["probability"].fillna(described["metrics"]["observed_rate"])
     labels = frame[target].map(as_text) == described["positive"]

@@ -10,6 +10,7 @@ from lifebelt.model.reporter import Reporter
 from lifebelt.training.fitting import halving
 from lifebelt.training.fitting.folds import describe_folds, folds
 from lifebelt.training.fitting.parameters import recipes
+from lifebelt.training.fitting.racing import race
 from lifebelt.training.fitting.validation import cross_validate
 from tests.internals import dataset
 
@@ -66,3 +67,21 @@ def test_boosting_stops_on_a_cleanly_separable_table(data):
     tiny = tiny.take(np.arange(100))
     found = cross_validate(tiny, recipes(tiny, 100)[2], 1, 0)
     assert len(found.curve) < 300 and found.loss < 0.02
+
+
+def test_a_recipe_that_cannot_catch_up_stops_and_the_leader_is_unchanged(data, capfd):
+    few = data.take(np.arange(400))
+    fast = {"learning_rate": 0.5, "num_leaves": 64, "num_iterations": 60}
+    slow = {"learning_rate": 0.1, "num_leaves": 3, "num_iterations": 60, "max_delta_step": 0.01}
+    steps = []
+    loser, leader = race(few, [slow, fast], 1, 0, steps.append)
+    assert leader.curve == cross_validate(few, fast, 1, 0).curve
+    assert len(loser.curve) == 30 < cross_validate(few, slow, 1, 0).rounds
+    assert (sum(steps), *capfd.readouterr()) == (120, "", "")
+
+
+def test_a_slow_starter_is_not_stopped(data):
+    quick = {"learning_rate": 1.0, "num_leaves": 8, "num_iterations": 1}
+    slow = {"learning_rate": 0.02, "num_leaves": 8, "num_iterations": 150}
+    early, late = race(data.take(np.arange(400)), [quick, slow], 1, 0, lambda _: None)
+    assert late.curve[20] > early.loss > late.loss and late.rounds == 150

@@ -43,6 +43,11 @@ def all_parameters(schema: Schema, chosen: Parameters, seed: int) -> dict[str, V
     return parameters
 
 
+def silence_this_thread() -> None:
+    """LightGBM keeps a log level for each thread, and sets it only when it reads parameters."""
+    lightgbm.Dataset(np.zeros((1, 1)), params=dict(_FIXED)).construct()
+
+
 def categorical_columns(schema: Schema) -> list[int]:
     return [place for place, each in enumerate(schema.column_inputs()) if each.encoding == "native"]
 

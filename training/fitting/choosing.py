@@ -27,10 +27,10 @@ from lifebelt.training.fitting.parameters import (
     grid,
     recipes,
 )
+from lifebelt.training.fitting.racing import race
 from lifebelt.training.fitting.validation import (
     Validation,
     cross_validate,
-    cross_validate_each,
     most_trees,
     out_of_fold,
 )
@@ -97,7 +97,7 @@ def _fit_best(
             work = partial(_fit_on_threads, data, first, method, more_trees, cores)
             return in_own_process(work, advance)
     with reporter.progress("Cross-validating", sum(map(most_trees, candidates))) as advance:
-        found = cross_validate_each(data, candidates, method.beta, method.seed, advance)
+        found = race(data, candidates, method.beta, method.seed, advance)
     with reporter.progress("Fitting", None):
         return _fit_mixture(data, method.mix(data, found), method, more_trees)
 

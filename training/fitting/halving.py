@@ -11,7 +11,7 @@ from lifebelt.model.reporter import Reporter
 from lifebelt.training.dataset import Dataset
 from lifebelt.training.fitting.boosting import Parameters
 from lifebelt.training.fitting.folds import folds
-from lifebelt.training.fitting.validation import cross_validate_each
+from lifebelt.training.fitting.racing import race
 
 Recipes = Callable[[Dataset, int], Sequence[Parameters]]  # the same ones, for so many rows
 
@@ -33,7 +33,7 @@ def surviving_recipes(
             break
         with reporter.progress(f"Comparing recipes on {size:,} rows", None) as advance:
             candidates = [recipes(data, size)[place] for place in places]
-            found = cross_validate_each(sample(data, size, seed), candidates, beta, seed, advance)
+            found = race(sample(data, size, seed), candidates, beta, seed, advance)
         losses = {place: each.loss for place, each in zip(places, found, strict=True)}
         kept = min(math.ceil(len(places) / 2), max(1, _BUDGET // next_size))
         places = sorted(places, key=losses.__getitem__)[:kept]

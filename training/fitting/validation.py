@@ -1,9 +1,7 @@
 """Cross-validation, which chooses the number of trees and measures the result."""
 
 import math
-import threading
-from collections.abc import Callable, Sequence
-from concurrent.futures import CancelledError, ThreadPoolExecutor
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,7 +10,6 @@ from lifebelt.model.reporter import Advance
 from lifebelt.model.values import Floats
 from lifebelt.training.dataset import Dataset, Rows
 from lifebelt.training.fitting.boosting import Boosting, Parameters
-from lifebelt.training.fitting.cores import usable_cores
 from lifebelt.training.fitting.folds import folds
 from lifebelt.training.fitting.loss import WeightedLoss
 
@@ -57,41 +54,51 @@ def least_gain(parameters: Parameters) -> float:
 def cross_validate(
     data: Dataset, parameters: Parameters, beta: float, seed: int, advance: Advance | None = None
 ) -> Validation:
-    """Grows every fold's booster in step, and stops when their pooled loss no longer falls."""
-    splits = folds(data, seed)
-    boosters = [Boosting(*data.split(*fold), parameters, beta, seed) for fold in splits]
-    rows = np.concatenate([test for _, test in splits])
-    weights = data.unit_weights()
-    loss = WeightedLoss(data.labels[rows], beta, None if weights is None else weights[rows])
-    curve: list[float] = []
-    best, best_raw = 0, np.empty(0)
-    while len(curve) < min(most_trees(parameters), best + patience_of(parameters)):
-        for booster in boosters:
-            booster.grow()
-        raw = np.concatenate([booster.held_out_raw() for booster in boosters])
-        curve.append(float(loss.values(raw).mean()))
-        if not best or curve[-1] < curve[best - 1] - least_gain(parameters):
-            best, best_raw = len(curve), raw
+    run = Run(data, parameters, beta, seed)
+    while not run.is_over:
+        run.grow(1)
         if advance:
             advance(1)
     if advance:
-        advance(most_trees(parameters) - len(curve))
-    return Validation(parameters, best, curve, rows, best_raw - math.log(beta))
+        advance(run.trees_left)
+    return run.validation()
 
 
-def cross_validate_each(
-    data: Dataset, candidates: Sequence[Parameters], beta: float, seed: int, advance: Advance
-) -> list[Validation]:
-    """In threads. After an error, each stops when it next reports progress."""
-    stopping = threading.Event()
+class Run:
+    """Grows every fold's booster in step, until their pooled loss no longer falls."""
 
-    def step(amount: float) -> None:
-        if stopping.is_set():
-            raise CancelledError
-        advance(amount)
+    def __init__(self, data: Dataset, parameters: Parameters, beta: float, seed: int) -> None:
+        splits = folds(data, seed)
+        self.parameters, self._beta = parameters, beta
+        self._boosters = [Boosting(*data.split(*fold), parameters, beta, seed) for fold in splits]
+        self._rows = rows = np.concatenate([test for _, test in splits])
+        weights = data.unit_weights()
+        self._loss = WeightedLoss(
+            data.labels[rows], beta, None if weights is None else weights[rows]
+        )
+        self.curve: list[float] = []
+        self._best, self._best_raw = 0, np.empty(0)
 
-    with ThreadPoolExecutor(usable_cores()) as pool:
-        try:
-            return list(pool.map(lambda c: cross_validate(data, c, beta, seed, step), candidates))
-        finally:
-            stopping.set()  # or, after Ctrl-C, the pool would wait for every job to end
+    @property
+    def trees_left(self) -> int:
+        return most_trees(self.parameters) - len(self.curve)
+
+    @property
+    def is_over(self) -> bool:
+        return not self.trees_left or len(self.curve) - self._best >= patience_of(self.parameters)
+
+    def grow(self, trees: int) -> None:
+        for _ in range(trees):
+            if self.is_over:
+                return
+            for booster in self._boosters:
+                booster.grow()
+            raw = np.concatenate([booster.held_out_raw() for booster in self._boosters])
+            loss = float(self._loss.values(raw).mean())
+            self.curve.append(loss)
+            if not self._best or loss < self.curve[self._best - 1] - least_gain(self.parameters):
+                self._best, self._best_raw = len(self.curve), raw
+
+    def validation(self) -> Validation:
+        log_odds = self._best_raw - math.log(self._beta)
+        return Validation(self.parameters, self._best, self.curve, self._rows, log_odds)
