@@ -8,6 +8,7 @@ import pytest
 
 from lifebelt.model.reporter import Reporter
 from lifebelt.training.fitting import halving
+from lifebelt.training.fitting.boosting import fit
 from lifebelt.training.fitting.folds import describe_folds, folds
 from lifebelt.training.fitting.parameters import recipes
 from lifebelt.training.fitting.racing import race
@@ -85,3 +86,11 @@ def test_a_slow_starter_is_not_stopped(data):
     slow = {"learning_rate": 0.02, "num_leaves": 8, "num_iterations": 150}
     early, late = race(data.take(np.arange(400)), [quick, slow], 1, 0, lambda _: None)
     assert late.curve[20] > early.loss > late.loss and late.rounds == 150
+
+
+def test_long_steps_do_not_overshoot_where_a_rare_outcome_is_common(data):
+    table = enlarged(data, 40_000, 0.001)
+    is_risky = table.rows < 400
+    table.labels[:200], table.matrix[:, 0] = 1, is_risky
+    trees = fit(table, recipes(table, 1_000_000)[2], 15, 1, 0)
+    assert trees.log_odds(table.matrix[is_risky]).mean() == pytest.approx(0, abs=0.3)

@@ -17,6 +17,7 @@ Recipes = Callable[[Dataset, int], Sequence[Parameters]]  # the same ones, for s
 
 _LEAST_SAMPLE, _GROWTH = 10_000, 4
 _BUDGET = 250_000  # the recipes that go on, times the rows that each will get
+_MOST_BEHIND = 0.02  # of the least loss
 _ENOUGH_OF_AN_OUTCOME = 1_000  # rows; a rare outcome gives a larger share, to reach this
 
 
@@ -36,7 +37,9 @@ def surviving_recipes(
             found = race(sample(data, size, seed), candidates, beta, seed, advance)
         losses = {place: each.loss for place, each in zip(places, found, strict=True)}
         kept = min(math.ceil(len(places) / 2), max(1, _BUDGET // next_size))
-        places = sorted(places, key=losses.__getitem__)[:kept]
+        most_loss = min(losses.values()) * (1 + _MOST_BEHIND)
+        close = [place for place in places if losses[place] <= most_loss]
+        places = sorted(close, key=losses.__getitem__)[:kept]
     return [recipes(data, rows)[place] for place in places]
 
 

@@ -3,6 +3,7 @@
 import math
 from typing import NamedTuple
 
+import numpy as np
 from sklearn.model_selection import ParameterGrid
 
 from lifebelt.training.dataset import Dataset
@@ -26,7 +27,10 @@ _SIZES = (
 )
 # A recipe grows in step with the rows from here on, until it is so many times its first size.
 _GROWS_FROM, _MOST_GROWTH = 12_000, 8
-_LEAST_GAIN = 0.1  # in the whole table's log-likelihood, for more trees to be worth their time
+_MOST_LEARNING_RATE = 0.5
+# More trees are worth their time if they gain this much in the whole table's log-likelihood, and
+# this share of the labels' variance for each step of growth, since larger trees cost more.
+_LEAST_GAIN, _LEAST_SHARE = 0.1, 4e-5
 _MOST_FITTING_BETA = 3.0
 _FEW_FEATURES = 5  # with so few, each tree needs all of them to learn how they interact
 
@@ -56,9 +60,11 @@ def default_parameters(data: Dataset, rows: int | None = None) -> Parameters:
 def recipes(data: Dataset, rows: int) -> list[Parameters]:
     """A few very different ways to boost, sized for `rows` rows. See docs/method.md."""
     growth = min(max(rows / _GROWS_FROM, 1), _MOST_GROWTH)
+    rate = float(np.average(data.labels, weights=data.unit_weights()))
+    least_gain = max(_LEAST_GAIN / rows, _LEAST_SHARE * growth * rate * (1 - rate))
     common: Parameters = {
         "num_iterations": 1500,
-        "early_stopping_min_delta": _LEAST_GAIN / rows,
+        "early_stopping_min_delta": round(least_gain, 9),
         # One category against the rest. LightGBM's splits into two sets overfit, and pass over
         # any category of fewer than ten rows.
         "max_cat_to_onehot": 256,
@@ -79,8 +85,8 @@ def recipes(data: Dataset, rows: int) -> list[Parameters]:
         "learning_rate": 0.05,
         "min_data_in_leaf": round(2 * growth),
     }
-    stumps = {**shallow, "num_leaves": 2, "learning_rate": round(0.2 * growth**0.5, 2)}
-    small = {**shallow, "num_leaves": 4, "learning_rate": round(0.1 * growth**0.5, 2)}
+    stumps = {**shallow, "num_leaves": 2, **_steps(0.2, rows)}
+    small = {**shallow, "num_leaves": 4, **_steps(0.1, rows)}
     deep_random = {**deep, "extra_trees": True, "lambda_l2": 1.0}
     deep_greedy = {
         **deep,
@@ -103,6 +109,12 @@ def recipes(data: Dataset, rows: int) -> list[Parameters]:
     }
     # The slowest go first, so that the cores finish together.
     return [deep_random, deep_greedy, small, stumps, linear]
+
+
+def _steps(first_rate: float, rows: int) -> Parameters:
+    """Newton's step overshoots where a rare outcome is common, so no tree may add more than 1."""
+    rate = round(min(first_rate * max(rows / _GROWS_FROM, 1) ** 0.5, _MOST_LEARNING_RATE), 2)
+    return {"learning_rate": rate, "max_delta_step": round(1 / rate, 2)}
 
 
 def grid(data: Dataset) -> list[Parameters]:
