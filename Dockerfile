@@ -8,6 +8,8 @@ RUN apt-get update \
 ENV PIP_NO_CACHE_DIR=1 PIP_DISABLE_PIP_VERSION_CHECK=1
 
 FROM base AS build
+RUN apt-get update && apt-get install --yes --no-install-recommends g++
+ENV LIFEBELT_REQUIRE_CORE=1
 WORKDIR /source
 COPY requirements/serve.txt requirements/dev.txt requirements/
 RUN python -m venv /opt/train \

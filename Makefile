@@ -1,6 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint requirements/dev.txt
+PROJECT := pyproject.toml setup.py requirements/dev.txt $(wildcard core/*)
 LOCK := uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate
 
 .PHONY: serve test test-fast test-quality lint bench lock
@@ -26,6 +27,7 @@ lint: .venv/.dev
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	clang-format --dry-run --Werror core/*
 
 bench: .venv/.dev
 	$(BIN)/python -m benchmarks
@@ -41,10 +43,10 @@ model.json: | .venv/.app
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
-.venv/.app: pyproject.toml requirements/dev.txt | $(BIN)/python
+.venv/.app: $(PROJECT) | $(BIN)/python
 	$(INSTALL) --editable .
 	touch $@
 
-.venv/.dev: pyproject.toml requirements/dev.txt | $(BIN)/python
+.venv/.dev: $(PROJECT) | $(BIN)/python
 	$(INSTALL) --editable '.[dev]'
 	touch $@ .venv/.app

@@ -14,9 +14,10 @@ import pandas as pd
 import lifebelt
 from benchmarks import commands
 from benchmarks.harness import ONE_THREAD, PEERS, adult, environment, passengers, print_table
-from lifebelt.model.explanations.shap_tables import build_tables
+from lifebelt.model.explanations.shap import Shap
 from lifebelt.model.reporter import Reporter
 from lifebelt.model.trees.booster import Booster
+from lifebelt.model.trees.core import compile_forest
 from lifebelt.model.trees.parse import read_trees
 from lifebelt.tables.reading import DataSource
 from lifebelt.training.fitting.boosting import fit
@@ -39,8 +40,10 @@ def measure(data, rounds, folder):
     matrix = data.matrix[np.random.default_rng(0).integers(len(data), size=ROWS)]
     (folder / "model.bst").write_text(text)
     np.save(folder / "columns.npy", schema.columns(matrix))
+    trees = read_trees(text, len(schema.owners()))
+    tables = Shap(trees, schema, Booster(text, schema), compile_forest(trees, schema))
     started = time.process_time()
-    tables = build_tables(read_trees(text, len(schema.owners())), schema)
+    tables.values(matrix[:1])
     building = time.process_time() - started
     np.testing.assert_allclose(
         tables.values(matrix), Booster(text, schema).shap(matrix)[0], atol=1e-9
@@ -84,7 +87,7 @@ def seconds_for_changes(columns, leaves):
 
 
 def measure_changes():
-    for leaves in (8, 31, 70):  # LightGBM itself scores trees of over 64 leaves
+    for leaves in (8, 31, 70):
         narrow, wide = (seconds_for_changes(columns, leaves) for columns in (50, 500))
         yield leaves, f"{narrow * 1e3:.0f}", f"{wide * 1e3:.0f}", f"{wide / narrow:.1f}x"
 

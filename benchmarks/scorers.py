@@ -32,9 +32,7 @@ def measure(folder, trees):
             print(file=peers.stdin, flush=True)
             line = next(line for line in peers.stdout if line.startswith("times "))
             ours = [
-                seconds_per_call(
-                    lambda codes: np.add.reduce(model.scorer.record(codes)), matrix[:200].tolist()
-                ),
+                seconds_per_call(model.scorer.totals, list(matrix[:200, None])),
                 seconds_per_call(model.scorer.totals, [matrix]),
             ]
             rounds.append({"Lifebelt": ours, **json.loads(line.removeprefix("times "))})

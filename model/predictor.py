@@ -21,6 +21,7 @@ from lifebelt.model.records.batch import Batch
 from lifebelt.model.records.preset import Conflict, Label
 from lifebelt.model.schema import Schema
 from lifebelt.model.trees.booster import Booster
+from lifebelt.model.trees.core import compile_forest
 from lifebelt.model.trees.parse import read_trees
 from lifebelt.model.trees.scorer import build_scorer
 from lifebelt.model.values import Floats
@@ -59,11 +60,8 @@ class Description(Schema):
 class Predictor:
     """Its answers never change once it is made, so threads may share it."""
 
-    def __init__(self, data: bytes, path: Path, may_wait: bool = True) -> None:
-        """`data` is a model file's bytes. `path` says where they came from, and is not read.
-
-        A server sets `may_wait` to False, so that large SHAP tables are built in the background.
-        """
+    def __init__(self, data: bytes, path: Path) -> None:
+        """`data` is a model file's bytes. `path` says where they came from, and is not read."""
         self.path = path
         self.id, stored = file.parse(data, path)
         self.file = migrate(stored)
@@ -78,12 +76,13 @@ class Predictor:
         try:
             trees = read_trees(self.file.booster, len(self.schema.owners()))
             self.encoder = encoder_for(self.schema)
-            self.scorer = build_scorer(trees, self.schema, self.booster)
+            forest = compile_forest(trees, self.schema)
+            self.scorer = build_scorer(trees, self.booster, forest)
         except (ValueError, LookupError) as error:
             raise file.damaged(path, "its trees are incomplete or do not fit its schema") from error
         self.listed = {name for name, each in self.schema.own_inputs().items() if each.categories}
         self.paths = Paths(trees, self.schema)
-        self.shap = Shap(trees, self.schema, self.booster, may_wait)
+        self.shap = Shap(trees, self.schema, self.booster, forest)
         self.split_points = split_points(trees, self.encoder)
 
     @cached_property

@@ -18,6 +18,7 @@ from starlette.types import ASGIApp
 from lifebelt.model.errors import LifebeltError
 from lifebelt.model.file import read_bytes
 from lifebelt.model.predictor import Predictor
+from lifebelt.model.trees.core import version_in_words
 from lifebelt.service.http.uvicorn_extensions import Connection, Supervisor
 from lifebelt.service.models.store import save_snapshot
 from lifebelt.service.settings import Settings, read_settings
@@ -102,6 +103,7 @@ def _run(app: ASGIApp | str, settings: Settings) -> None:
         http=partial(Connection, io_timeout=settings.body_timeout),  # type: ignore[arg-type]
         ws="none",
     )
+    logger.info("Starting %s", version_in_words())
     with suppress(KeyboardInterrupt):
         if settings.workers == 1:
             uvicorn.Server(config).run()

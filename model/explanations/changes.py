@@ -12,13 +12,13 @@ from msgspec import UNSET, Struct, UnsetType, field
 
 from lifebelt.model.answer_field import about
 from lifebelt.model.costs import CostRule
-from lifebelt.model.explanations.variants import VariantEncoder
+from lifebelt.model.explanations.variants import VariantEncoder, Variants
 from lifebelt.model.odds import sigmoid
 from lifebelt.model.options import Options
 from lifebelt.model.records.batch import Batch
 from lifebelt.model.records.encoder import Encoder
-from lifebelt.model.trees.parse import BELOW_ZERO, ZERO, Tree
-from lifebelt.model.trees.scorer import Scorer, Variants
+from lifebelt.model.trees.parse import BELOW_ZERO, ZERO, Tree, distinct_splits
+from lifebelt.model.trees.scorer import Scorer
 from lifebelt.model.values import Floats, Value
 from lifebelt.model.wording import percent
 
@@ -58,12 +58,11 @@ def split_points(trees: Sequence[Tree], encoder: Encoder) -> dict[str, list[floa
         for name in encoder.schema.names
         if not own[name].categories
     }
-    for tree in trees:
-        for split in tree.splits:
-            tested = inputs[owners[split.column].input]
-            if not tested.categories and not tested.part:
-                zero = (BELOW_ZERO, ZERO) if split.reads_zero_as_missing else ()
-                points[tested.name].update((split.limit, *zero))
+    for split in distinct_splits(trees):
+        tested = inputs[owners[split.column].input]
+        if not tested.categories and not tested.part:
+            zero = (BELOW_ZERO, ZERO) if split.reads_zero_as_missing else ()
+            points[tested.name].update((split.limit, *zero))
     return {name: sorted(filter(math.isfinite, limits)) for name, limits in points.items()}
 
 
@@ -147,12 +146,13 @@ class Changes:
         return self._searches[name](now)
 
     def _score(self, batch: Batch, row: int, tries: Mapping[str, Floats]) -> list[_Tried]:
-        varied = [self._variants.vary(batch, row, name, codes) for name, codes in tries.items()]
-        totals = self._scorer.varied_totals(batch.matrix[row], [each for _, each in varied])
-        return [
-            _Tried(codes, variants, sigmoid(self._base_log_odds + its_totals))
-            for (codes, variants), its_totals in zip(varied, totals, strict=True)
-        ]
+        tried = []
+        for name, all_codes in tries.items():
+            codes, variants = self._variants.vary(batch, row, name, all_codes)
+            first = variants.inputs.start
+            totals = self._scorer.varied_totals(batch.matrix[row], first, variants.codes)
+            tried.append(_Tried(codes, variants, sigmoid(self._base_log_odds + totals)))
+        return tried
 
     def _moves(self, record: Floats, tried: _Tried, index: int) -> dict[str, float]:
         """The new code of each feature in which one variant differs from the record."""

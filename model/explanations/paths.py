@@ -100,9 +100,8 @@ class Paths:
         return conditions
 
     def _merge(self, tree: int, leaf: int) -> list[_Merged]:
-        route = next(route for index, route in self._trees[tree].routes() if index == leaf)
         by_input: dict[int, Route] = {}
-        for split, left in route:
+        for split, left in self._trees[tree].route(leaf):
             index = self._owners[split.column].input
             by_input[index] = (*by_input.get(index, ()), (split, left))
         merged = []

@@ -1,17 +1,21 @@
-"""Each feature's TreeSHAP value: from tables where they fit in memory, or else from LightGBM."""
+"""Each feature's TreeSHAP value: from the core's tables where they fit, or else from LightGBM."""
 
 import threading
 from collections.abc import Sequence
+from contextlib import suppress
 
 import numpy as np
 
-from lifebelt.model.explanations.shap_tables import ShapTables, build_tables
 from lifebelt.model.schema import Schema
+from lifebelt.model.trees import core
 from lifebelt.model.trees.booster import Booster
 from lifebelt.model.trees.parse import Tree
 from lifebelt.model.values import Floats
 
-_FEW_LEAVES = 2000  # building tables for this many takes less time than loading LightGBM
+if core.IS_BUILT:
+    from lifebelt.model.trees import _core
+
+MOST_BYTES = 64 * 2**20
 _QUICK_SIZE = 20_000  # values summed for a record, which take some tens of microseconds
 
 
@@ -19,15 +23,12 @@ class Shap:
     """The tables are built on first use, since most servers never need their memory."""
 
     def __init__(
-        self, trees: Sequence[Tree], schema: Schema, booster: Booster, may_wait: bool
+        self, trees: Sequence[Tree], schema: Schema, booster: Booster, forest: "_core.Forest | None"
     ) -> None:
-        """If not `may_wait`, a thread builds large tables while LightGBM gives the values."""
-        self._trees = trees
         self._schema = schema
         self._booster = booster
-        self._waits = may_wait or sum(len(tree.values) for tree in trees) <= _FEW_LEAVES
-        self._tables: ShapTables | None = None
-        self._has_begun = False
+        self._unbuilt = forest
+        self._tables: _core.ShapTables | None = None
         self._lock = threading.Lock()
         self.expected = sum(map(_mean_value, trees))  # of the trees' sum, over the training rows
 
@@ -37,25 +38,20 @@ class Shap:
 
     def values(self, matrix: Floats) -> Floats:
         """(records, features)"""
-        if self._tables is None:
-            self._begin()
+        with self._lock:
+            if self._unbuilt:
+                self._build(self._unbuilt)
+                self._unbuilt = None
         return self._tables.values(matrix) if self._tables else self._booster.shap(matrix)[0]
 
-    def _begin(self) -> None:
-        with self._lock:
-            if self._has_begun:
-                return
-            self._has_begun = True
-            if self._waits:
-                self._build()
-            else:
-                threading.Thread(target=self._build, name="shap", daemon=True).start()
-
-    def _build(self) -> None:
-        self._tables = build_tables(self._trees, self._schema)
+    def _build(self, forest: "_core.Forest") -> None:
+        places = {name: place for place, name in enumerate(self._schema.names)}
+        feature_of = [places[each.name] for each in self._schema.inputs()]
+        with suppress(_core.TooLarge):
+            self._tables = _core.ShapTables(forest, feature_of, MOST_BYTES)
 
 
 def _mean_value(tree: Tree) -> float:
     if not tree.splits:
         return tree.values[0]
-    return float(np.multiply(tree.values, tree.leaf_rows).sum()) / max(tree.splits[0].rows, 1)
+    return float(np.multiply(tree.values, tree.leaf_rows).sum()) / max(tree.split_rows[0], 1)

@@ -1,13 +1,21 @@
 """One record with other values of a feature, and with whatever follows from that feature."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from lifebelt.model.records.batch import Batch
 from lifebelt.model.records.encoder import Encoder
 from lifebelt.model.records.filling import Filler
 from lifebelt.model.records.findings import RecordFindings
-from lifebelt.model.trees.scorer import Variants
 from lifebelt.model.values import Floats
+
+
+class Variants(NamedTuple):
+    """Records that differ from a given one only in a run of its inputs."""
+
+    inputs: slice
+    codes: Floats  # (records, those inputs)
 
 
 class VariantEncoder:

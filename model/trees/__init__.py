@@ -1,1 +1,1 @@
-"""LightGBM's trees: parsed, compiled to bitmasks, and scored."""
+"""LightGBM's trees: parsed, handed to the compiled core, and scored."""

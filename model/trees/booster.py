@@ -1,9 +1,10 @@
-"""LightGBM itself, for models that are too large for bitmasks or for SHAP tables."""
+"""LightGBM itself, for an install without the compiled core, and for what is too large for it."""
 
 import threading
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from lifebelt.model.schema import Schema
 from lifebelt.model.values import Floats
@@ -29,9 +30,9 @@ class Booster:
                 self._loaded = lightgbm.Booster(model_str=self._text)
             return self._loaded
 
-    def leaves(self, matrix: Floats) -> Any:
+    def leaves(self, matrix: Floats) -> NDArray[np.int32]:
         """(records, trees) of leaf indices."""
-        return self._predict(matrix, pred_leaf=True)
+        return np.asarray(self._predict(matrix, pred_leaf=True), np.int32)
 
     def shap(self, matrix: Floats) -> tuple[Floats, Floats]:
         """TreeSHAP: (records, features) of contributions, and (records,) of their bias."""

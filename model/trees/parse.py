@@ -1,12 +1,16 @@
 """LightGBM's text model as plain trees, read without loading LightGBM."""
 
 import math
-from collections.abc import Iterator
+from array import array
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cache
+from itertools import chain, pairwise
 
 import numpy as np
 from numpy.typing import NDArray
 
+from lifebelt.model.trees.fields import checked_fields, require
 from lifebelt.model.values import Floats
 
 ZERO = 1.0000000180025095e-35  # LightGBM reads any magnitude up to this as 0
@@ -14,17 +18,17 @@ BELOW_ZERO = math.nextafter(-ZERO, -1)
 
 # The bits of a node's decision_type.
 _CATEGORICAL, _DEFAULT_LEFT, _ZERO_IS_MISSING, _NAN_IS_MISSING = 1, 2, 4, 8
+_DECISION_TYPES = 12  # the last two exclude each other
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class Split:
+    """A test of one column. Nodes that make the same test share one `Split`."""
+
     column: int
     threshold: float
     decision: int
     members: tuple[int, ...]  # of a categorical split: the codes that go left
-    left: int  # a split's index, or ~leaf
-    right: int
-    rows: int  # how many training rows reached this split
 
     @property
     def limit(self) -> float:
@@ -59,28 +63,27 @@ Route = tuple[tuple[Split, bool], ...]  # from the root: each split, and whether
 @dataclass(frozen=True)
 class Tree:
     splits: tuple[Split, ...]
-    values: tuple[float, ...]  # each leaf's contribution, by LightGBM's leaf index
-    leaf_rows: tuple[int, ...]
+    left: Sequence[int]  # by split: a later split's index, or ~leaf
+    right: Sequence[int]
+    split_rows: Sequence[int]  # how many training rows reached each split
+    leaf_rows: Sequence[int]
+    values: Sequence[float]  # each leaf's contribution
 
-    def rows_at(self, node: int) -> int:
-        """The training rows that reached a split's child."""
-        return self.leaf_rows[~node] if node < 0 else self.splits[node].rows
+    def route(self, leaf: int) -> Route:
+        steps, node = [], ~leaf
+        while self.splits and node != 0:
+            is_left = node in self.left
+            node = (self.left if is_left else self.right).index(node)
+            steps.append((self.splits[node], is_left))
+        return tuple(reversed(steps))
 
-    def routes(self) -> Iterator[tuple[int, Route]]:
-        """Yields each leaf's index and its route from the root, from left to right."""
-        pending: list[tuple[int, Route]] = [(0 if self.splits else ~0, ())]
-        while pending:
-            node, route = pending.pop()
-            if node < 0:
-                yield ~node, route
-            else:
-                split = self.splits[node]
-                pending.append((split.right, (*route, (split, False))))
-                pending.append((split.left, (*route, (split, True))))
+
+def distinct_splits(trees: Sequence[Tree]) -> list[Split]:
+    return list(dict.fromkeys(chain.from_iterable(tree.splits for tree in trees)))
 
 
 def read_trees(booster: str, columns: int) -> tuple[Tree, ...]:
-    """Raises ValueError, KeyError or IndexError on text that could crash LightGBM."""
+    """Raises ValueError or LookupError on text that could crash LightGBM."""
     body, end, _ = booster.partition("end of trees\n")
     header, *blocks = body.split("Tree=")
     settings = settings_in(header)
@@ -89,35 +92,58 @@ def read_trees(booster: str, columns: int) -> tuple[Tree, ...]:
         raise ValueError("its trees are incomplete")
     if int(settings["max_feature_idx"]) + 1 != columns:
         raise ValueError("its trees do not fit its schema")
-    return tuple(_tree(settings_in(block)) for block in blocks)
+    require(settings["num_class"] == settings["num_tree_per_iteration"] == "1")
+    shared = cache(Split)
+    trees = tuple(_tree(checked_fields(block), shared) for block in blocks)
+    for split in distinct_splits(trees):
+        require(0 <= split.column < columns and 0 <= split.decision < _DECISION_TYPES)
+        require(not math.isnan(split.threshold))
+    return trees
 
 
 def settings_in(block: str) -> dict[str, str]:
     return dict(line.split("=", 1) for line in block.split("\n") if "=" in line)
 
 
-def _tree(settings: dict[str, str]) -> Tree:
-    def integers(key: str) -> list[int]:
-        return [int(word) for word in settings.get(key, "").split()]
+def _tree(fields: dict[str, str], make_split: Callable[..., Split]) -> Tree:
+    def integers(key: str) -> Sequence[int]:
+        return array("q", map(int, fields.get(key, "").split()))
 
-    bounds, words = integers("cat_boundaries"), integers("cat_threshold")
+    sets = _category_sets(integers("cat_boundaries"), integers("cat_threshold"))
+    require(len(sets) == int(fields["num_cat"]))
+    thresholds = map(float, fields["threshold"].split())
+    tests = zip(integers("split_feature"), thresholds, integers("decision_type"), strict=True)
+    splits = tuple(
+        # A categorical split's threshold is the number of its set.
+        make_split(column, 0.0, kind, sets[limit])
+        if kind & _CATEGORICAL
+        else make_split(column, limit, kind, ())
+        for column, limit, kind in tests
+    )
+    values = array("d", map(float, fields["leaf_value"].split()))
+    require(all(map(math.isfinite, values)))
+    left, right = integers("left_child"), integers("right_child")
+    _check_children(left, right)
+    leaf_rows = integers("leaf_count") or [0]  # a lone leaf may have no count
+    return Tree(splits, left, right, integers("internal_count"), leaf_rows, values)
 
-    def members(index: int) -> tuple[int, ...]:
-        # A categorical split's threshold points at its run of 32-bit words, one bit per code.
-        bitset = np.array(words[bounds[index] : bounds[index + 1]], "<u4").view(np.uint8)
-        return tuple(np.flatnonzero(np.unpackbits(bitset, bitorder="little")).tolist())
 
-    splits = []
-    for column, limit, kind, left, right, rows in zip(
-        integers("split_feature"),
-        map(float, settings["threshold"].split()),
-        integers("decision_type"),
-        integers("left_child"),
-        integers("right_child"),
-        integers("internal_count"),
-        strict=True,
-    ):
-        codes = members(int(limit)) if kind & _CATEGORICAL else ()
-        splits.append(Split(column, limit, kind, codes, left, right, rows))
-    values = tuple(map(float, settings["leaf_value"].split()))
-    return Tree(tuple(splits), values, tuple(integers("leaf_count")))
+def _category_sets(bounds: Sequence[int], words: Sequence[int]) -> dict[float, tuple[int, ...]]:
+    """By number: the codes in each run of 32-bit words, which have one bit per code."""
+    if not bounds:
+        return {}
+    require(bounds[0] == 0 and list(bounds) == sorted(bounds) and bounds[-1] == len(words))
+    require(all(0 <= word < 2**32 for word in words))
+    bits = np.unpackbits(np.array(words, "<u4").view(np.uint8), bitorder="little")
+    return {
+        number: tuple(np.flatnonzero(bits[32 * start : 32 * end]).tolist())
+        for number, (start, end) in enumerate(pairwise(bounds))
+    }
+
+
+def _check_children(left: Sequence[int], right: Sequence[int]) -> None:
+    """Each node except the root has exactly one parent, and a split comes after its parent."""
+    if splits := len(left):
+        require(sorted(chain(left, right)) == [*range(~splits, 0), *range(1, splits)])
+        for children in (left, right):
+            require(not any(0 <= child <= parent for parent, child in enumerate(children)))

@@ -40,14 +40,14 @@ class ModelStore:
         self._reported: _Stamp | None = None  # of the last file whose failure was logged
         if snapshot:
             with suppress(LifebeltError):  # there is none until a worker has loaded the model
-                self.plane = DataPlane(self._predictor(read_bytes(snapshot)), label, worker)
+                self.plane = DataPlane(Predictor(read_bytes(snapshot), self._path), label, worker)
 
     def load(self) -> None:
         """Serves the file as it is now, or raises an error that says why not."""
         # Take the stamp before reading, so that a write in between is noticed on the next poll.
         stamp = self._stamp()
         data = read_bytes(self._path)
-        new = self._predictor(data)
+        new = Predictor(data, self._path)
         if self.plane is None:
             self._serve(new, data)
         elif new.id != self.plane.predictor.id:
@@ -89,9 +89,6 @@ class ModelStore:
         except OSError:
             return ()
         return status.st_dev, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
-
-    def _predictor(self, data: bytes) -> Predictor:
-        return Predictor(data, self._path, may_wait=False)
 
     def _switch(self, old: Predictor, new: Predictor, data: bytes) -> None:
         changes = breaking_changes(old, new)

@@ -144,4 +144,4 @@ def test_threads_share_a_model_and_a_pickle_is_the_same_model(model, frame):
 
 
 def test_the_version():
-    assert run("--version").stdout == f"lifebelt {version('lifebelt')}\n"
+    assert run("--version").stdout.startswith(f"lifebelt {version('lifebelt')} (compiled core, ")

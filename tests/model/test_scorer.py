@@ -10,13 +10,14 @@ from lifebelt.model.kinds.boolean import BooleanFeature
 from lifebelt.model.kinds.category import CategoryFeature
 from lifebelt.model.kinds.number import NumberFeature
 from lifebelt.model.schema import Schema
-from lifebelt.model.trees import bitmasks
+from lifebelt.model.trees import _core, core
 from lifebelt.model.trees.booster import Booster
 from lifebelt.model.trees.parse import ZERO, read_trees
-from lifebelt.model.trees.scorer import BitmaskScorer, LightGBMScorer, build_scorer
+from lifebelt.model.trees.scorer import LightGBMScorer, build_scorer
 from lifebelt.model.values import UNKNOWN
 from tests.samples import examples
 
+BOTH = (False, True)
 SCHEMA = Schema(
     kind="table",
     target="y",
@@ -33,7 +34,7 @@ SCHEMA = Schema(
 )
 
 
-def generate(seed, leaves, zero_as_missing=False, least_rows=2):
+def generate(seed, leaves, zero_as_missing=False, least_rows=2, rounds=6, columns=8):
     """A model trained by LightGBM alone, and rows that sit on and beside its thresholds."""
     random, rows = np.random.default_rng(seed), 600
     matrix = np.column_stack(
@@ -53,12 +54,13 @@ def generate(seed, leaves, zero_as_missing=False, least_rows=2):
         "min_data_per_group": 2,
         "cat_smooth": 1,
         "zero_as_missing": zero_as_missing,
+        "feature_contri": [1] * columns + [0] * (8 - columns),  # the rest go unused
         "feature_pre_filter": False,
         "verbosity": -1,
         "num_threads": 1,
     }
     data = lightgbm.Dataset(SCHEMA.columns(matrix), target, categorical_feature=[7])
-    booster = lightgbm.train(parameters, data, 6)
+    booster = lightgbm.train(parameters, data, rounds)
     text = booster.model_to_string()
     trees = read_trees(text, 8)
 
@@ -70,49 +72,69 @@ def generate(seed, leaves, zero_as_missing=False, least_rows=2):
         matrix[:400, column] = random.choice(np.concatenate(near), 400)
     for column in (4, 5):
         matrix[random.integers(rows, size=60), column] = random.choice([UNKNOWN, np.nan], 60)
-    return booster, trees, build_scorer(trees, SCHEMA, Booster(text, SCHEMA)), matrix
+    return booster, trees, core.compile_forest(trees, SCHEMA), matrix
 
 
-def assert_agrees(booster, scorer, matrix):
+def scorers(booster, trees, forest):
+    """Both kernels in both builds, and the scorer of an install without the core."""
+    compiled = [_core.Scorer(forest, walk, portable) for walk in BOTH for portable in BOTH]
+    return [*compiled, LightGBMScorer(trees, Booster(booster.model_to_string(), SCHEMA))]
+
+
+def assert_agrees(booster, trees, forest, matrix):
     columns = SCHEMA.columns(matrix)
-    expected = booster.predict(columns, pred_leaf=True).reshape(len(matrix), -1)
-    np.testing.assert_array_equal(scorer.leaves(matrix), expected)
-    raw = booster.predict(columns, raw_score=True)
-    np.testing.assert_allclose(scorer.totals(matrix), raw, rtol=0, atol=1e-12)
-    contributions = scorer.contributions(matrix)
-    for row in range(0, len(matrix), 7):
-        by_leaf = [booster.get_leaf_output(tree, leaf) for tree, leaf in enumerate(expected[row])]
-        assert contributions[row].tolist() == by_leaf
-        assert scorer.record(matrix[row].tolist()).tolist() == by_leaf
+    leaves = booster.predict(columns, pred_leaf=True).reshape(len(matrix), -1)
+    values = np.column_stack(
+        [
+            np.take([booster.get_leaf_output(tree, leaf) for leaf in range(max(its) + 1)], its)
+            for tree, its in enumerate(leaves.T)
+        ]
+    )
+    totals = values.sum(axis=1)
+    np.testing.assert_allclose(totals, booster.predict(columns, raw_score=True), rtol=0, atol=1e-12)
+    varied = np.tile(matrix[0], (len(matrix), 1))
+    varied[:, 1:3] = matrix[:, 1:3]
+    for scorer in scorers(booster, trees, forest):
+        for rows in (slice(None), slice(0), slice(5, 6), slice(30, 3, -2)):
+            np.testing.assert_array_equal(scorer.leaves(matrix[rows]), leaves[rows])
+            np.testing.assert_array_equal(scorer.contributions(matrix[rows]), values[rows])
+            np.testing.assert_array_equal(scorer.totals(matrix[rows]), totals[rows])
+        found = scorer.varied_totals(np.asfortranarray(matrix)[0], 1, matrix[:, 1:3])
+        np.testing.assert_array_equal(found, scorer.totals(varied))
 
 
 @examples(60)
-@given(st.integers(0, 2**16), st.integers(2, 64), st.booleans())
-def test_the_tables_choose_lightgbms_leaves(seed, leaves, zero_as_missing):
-    booster, _, scorer, matrix = generate(seed, leaves, zero_as_missing)
-    assert isinstance(scorer, BitmaskScorer)
-    assert_agrees(booster, scorer, matrix)
+@given(st.integers(0, 2**16), st.integers(2, 100), st.booleans(), st.sampled_from([7, 8]))
+def test_every_scorer_chooses_lightgbms_leaves(seed, leaves, zero_as_missing, columns):
+    assert_agrees(*generate(seed, leaves, zero_as_missing, columns=columns))
 
 
 @pytest.mark.parametrize("leaves", [2, 8, 9, 16, 17, 32, 33, 64, 65, 150])
-def test_each_mask_width_and_the_fallback_beyond_them(leaves):
-    booster, trees, scorer, matrix = generate(0, leaves)
+def test_each_mask_width_and_the_walk_beyond_them(leaves):
+    booster, trees, forest, matrix = generate(0, leaves)
     assert max(len(tree.values) for tree in trees) == leaves
-    assert isinstance(scorer, BitmaskScorer if leaves <= 64 else LightGBMScorer)
-    assert_agrees(booster, scorer, matrix)
+    assert _core.Scorer(forest).walked_trees == (0 if leaves <= 64 else len(trees))
+    assert_agrees(booster, trees, forest, matrix)
 
 
-def test_tables_past_the_memory_cap_fall_back(monkeypatch):
-    monkeypatch.setattr(bitmasks, "MAX_BYTES", 100)
-    booster, _, scorer, matrix = generate(0, 8)
+@pytest.mark.parametrize("rounds", [7, 8, 65, 128, 129, 301])
+def test_a_total_is_exactly_numpys_sum_for_any_number_of_trees(rounds):
+    booster, trees, forest, matrix = generate(0, 4, rounds=rounds)
+    assert len(trees) == rounds
+    assert_agrees(booster, trees, forest, matrix[:40])
+
+
+def test_splits_past_the_memory_cap_go_to_lightgbm(monkeypatch):
+    monkeypatch.setattr(core, "_MOST_BITS", 100)
+    booster, trees, forest, _ = generate(0, 8)
+    scorer = build_scorer(trees, Booster(booster.model_to_string(), SCHEMA), forest)
     assert isinstance(scorer, LightGBMScorer)
-    assert_agrees(booster, scorer, matrix)
 
 
 def test_a_single_leaf_tree_is_scored():
-    booster, trees, scorer, matrix = generate(0, 8, least_rows=500)
+    booster, trees, forest, matrix = generate(0, 8, least_rows=500)
     assert [len(tree.values) for tree in trees] == [1]
-    assert_agrees(booster, scorer, matrix)
+    assert_agrees(booster, trees, forest, matrix)
 
 
 def holds(condition, value):
@@ -132,13 +154,13 @@ def holds(condition, value):
 @examples(15)
 @given(st.integers(0, 2**16), st.integers(2, 80))
 def test_a_record_meets_its_own_paths_conditions_and_no_other_leafs(seed, leaves):
-    _, trees, scorer, matrix = generate(seed, leaves)
+    _, trees, forest, matrix = generate(seed, leaves)
     paths, matrix = Paths(trees, SCHEMA), matrix[::5]
     records = [
         {f.name: f.value_or_null(c) for f, c in zip(SCHEMA.features, codes, strict=True)}
         for codes in matrix.tolist()
     ]
-    leaves = scorer.leaves(matrix)
+    leaves = _core.Scorer(forest).leaves(matrix)
     for row, record in enumerate(records):
         for tree, leaf in enumerate(leaves[row].tolist()):
             conditions = to_plain(paths.conditions(tree, leaf, matrix[row].tolist()))

@@ -1,18 +1,16 @@
 """SHAP values from tables, against LightGBM's own."""
 
-import threading
-
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lifebelt.model.explanations import shap, shap_tables
+from lifebelt.model.explanations import shap
 from lifebelt.model.explanations.shap import Shap
+from lifebelt.model.trees import _core
 from lifebelt.model.trees.booster import Booster
 from tests.model.test_scorer import SCHEMA, generate
 from tests.samples import examples
-from tests.servers import eventually
 
 
 def lightgbms(booster, matrix):
@@ -25,33 +23,27 @@ def lightgbms(booster, matrix):
 @examples(30)
 @given(st.integers(0, 2**16), st.integers(2, 150), st.booleans())
 def test_the_tables_give_lightgbms_values(seed, leaves, zero_as_missing):
-    booster, trees, _, matrix = generate(seed, leaves, zero_as_missing)
-    tables = shap_tables.build_tables(trees, SCHEMA)
+    booster, trees, forest, matrix = generate(seed, leaves, zero_as_missing)
+    tables = Shap(trees, SCHEMA, None, forest)
     expected, mean = lightgbms(booster, matrix)
     values = tables.values(matrix)
     np.testing.assert_allclose(values, expected, rtol=0, atol=1e-9)
+    assert tables.expected == pytest.approx(mean, abs=1e-9)
     assert tables.values(matrix[7:8]).tolist() == values[7:8].tolist()
-    assert Shap(trees, SCHEMA, None, may_wait=True).expected == pytest.approx(mean, abs=1e-9)
+    portable = _core.ShapTables(forest, range(6), shap.MOST_BYTES, portable=True)
+    assert portable.values(matrix).tolist() == values.tolist()
 
 
-def test_past_the_memory_cap_lightgbm_answers(monkeypatch):
-    monkeypatch.setattr(shap_tables, "MAX_BYTES", 1000)
-    booster, trees, _, matrix = generate(0, 20)
-    values = Shap(trees, SCHEMA, Booster(booster.model_to_string(), SCHEMA), may_wait=True)
+def test_a_single_leaf_tree_gives_no_feature_anything():
+    _, trees, forest, matrix = generate(0, 8, least_rows=500)
+    assert Shap(trees, SCHEMA, None, forest).values(matrix[:2]).tolist() == [[0] * 6] * 2
+
+
+@pytest.mark.parametrize("has_core", [True, False])
+def test_past_the_memory_cap_or_without_the_core_lightgbm_answers(monkeypatch, has_core):
+    monkeypatch.setattr(shap, "MOST_BYTES", 1000)
+    booster, trees, forest, matrix = generate(0, 20)
+    own = Booster(booster.model_to_string(), SCHEMA)
+    values = Shap(trees, SCHEMA, own, forest if has_core else None)
     np.testing.assert_allclose(values.values(matrix), lightgbms(booster, matrix)[0], atol=1e-9)
     assert not values.is_quick
-
-
-def test_no_request_waits_for_large_tables(monkeypatch):
-    release = threading.Event()
-    monkeypatch.setattr(shap, "_FEW_LEAVES", 0)
-    monkeypatch.setattr(
-        shap, "build_tables", lambda *given: release.wait(60) and shap_tables.build_tables(*given)
-    )
-    booster, trees, _, matrix = generate(0, 20)
-    values = Shap(trees, SCHEMA, Booster(booster.model_to_string(), SCHEMA), may_wait=False)
-    meanwhile = values.values(matrix)
-    assert not values.is_quick
-    release.set()
-    eventually(lambda: values.is_quick)
-    np.testing.assert_allclose(values.values(matrix), meanwhile, rtol=0, atol=1e-9)

@@ -2,7 +2,7 @@ import mimetypes
 
 import pytest
 
-from lifebelt.model.trees.scorer import BitmaskScorer
+from lifebelt.model import predictions
 from lifebelt.service.settings import read_settings
 from lifebelt.service.telemetry.logs import Formatter
 from tests.commands import run
@@ -82,7 +82,7 @@ def test_the_prefix_alone_is_the_page_unless_it_is_also_a_route(make_api):
 
 
 def test_a_fault_of_ours_keeps_the_error_shape_and_logs_no_value(api, monkeypatch, caplog):
-    monkeypatch.setattr(BitmaskScorer, "record", lambda _, codes: float(f"age {codes[1]}"))
+    monkeypatch.setattr(predictions, "sigmoid", lambda _, age=54.321: float(f"age {age}"))
     response = api.post("/predict", json={**MAN, "age": 54.321})
     assert (response.status_code, response.json()["detail"][0]["type"]) == (500, "internal")
     line = Formatter(as_json=False).format(caplog.records[-1])

@@ -56,7 +56,7 @@ def test_the_worked_example_of_six_passengers():
     boosting = fit(data, settings, 1, beta=1, seed=0)
     [tree] = read_trees(boosting.text, 1)
     assert boosting.base_log_odds == pytest.approx(math.log(2))
-    assert tree.values == pytest.approx((-0.3, 0.15))
+    assert tuple(tree.values) == pytest.approx((-0.3, 0.15))
     assert boosting.log_odds(data.matrix[[0, 5]]) == pytest.approx([0.843, 0.393], abs=5e-4)
 
 

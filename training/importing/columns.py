@@ -12,6 +12,7 @@ from lifebelt.model.kinds.feature import Spelling
 from lifebelt.model.kinds.number import NumberFeature
 from lifebelt.model.records.fields import category_key
 from lifebelt.model.records.numbers import is_bare_number
+from lifebelt.model.trees.parse import distinct_splits
 from lifebelt.model.values import Category
 from lifebelt.model.wording import as_text, excerpt, listing
 from lifebelt.tables.table import Table
@@ -64,12 +65,11 @@ def booster_columns(
             column.codes = {int(code) for code in info.split(":") if int(code) >= 0}
         elif (span := _RANGE.fullmatch(info)) and all(map(is_bare_number, span.groups())):
             column.span = (float(span[1]), float(span[2]))
-    for tree in booster.trees:
-        for split in tree.splits:
-            column = columns[split.column]
-            column.is_used = True
-            column.codes.update(split.members)
-            column.reads_missing_as_zero |= split.reads_missing_as_zero
+    for split in distinct_splits(booster.trees):
+        column = columns[split.column]
+        column.is_used = True
+        column.codes.update(split.members)
+        column.reads_missing_as_zero |= split.reads_missing_as_zero
     return columns
 
 

@@ -11,23 +11,13 @@ import lightgbm
 import numpy as np
 
 from lifebelt.model.errors import LifebeltError
+from lifebelt.model.trees.fields import require
 from lifebelt.model.trees.parse import Tree, read_trees, settings_in
 
 HOW_TO_SAVE = 'Save its text with `model.booster_.save_model("booster.txt")`, and import that.'
 
 _OBJECTIVES = ("binary", "cross_entropy", "custom")
 _PARAMETER = re.compile(r"^\[(\w+): (.*)\]$", re.MULTILINE)
-_NUMBERS = re.compile(r"(?:-?(?:\d+(?:\.\d+)?(?:e[+-]\d+)?|inf|nan)(?: |$))*+")
-_WHOLE_NUMBERS = re.compile(r"(?:-?\d{1,10}(?: |$))*+")
-_PER_SPLIT = (
-    "split_feature", "split_gain", "threshold", "decision_type", "left_child", "right_child",
-    "internal_value", "internal_weight", "internal_count",
-)  # fmt: skip
-_PER_LEAF = ("leaf_value", "leaf_weight", "leaf_count")
-_SINGLE = ("num_leaves", "num_cat", "is_linear", "shrinkage")
-_OF_CATEGORIES = ("cat_boundaries", "cat_threshold")
-_WHOLE = re.compile("num_|is_|cat_|.*_(feature|type|child|count)$")
-_DECISION_TYPES = 12  # two bits of flags, and three ways to treat a missing value
 
 
 @dataclass(frozen=True)
@@ -89,14 +79,12 @@ def read_booster(text: str, source: str) -> UsersBooster:
 
 def _read(text: str, source: str) -> UsersBooster:
     body, tail = text.split("end of trees\n")
-    head, *blocks = body.split("\nTree=")
+    head = body.partition("\nTree=")[0]
     header = settings_in(head)
     _refuse_other_kinds(header, head, body, source)
     names, infos = header["feature_names"].split(" "), header["feature_infos"].split(" ")
     if not len(names) == len(infos) == int(header["max_feature_idx"]) + 1:
         raise ValueError("the columns do not add up")
-    for number, block in enumerate(blocks):
-        _check_tree(block, number, len(names))
 
     neutral_header = (
         "tree",
@@ -121,9 +109,9 @@ def _read(text: str, source: str) -> UsersBooster:
             f"{source} has categories that are not text, numbers or booleans, such as tuples. "
             "Convert them with `astype(str)`, and fit the model again."
         )
-    _require(all(len(set(listed)) == len(listed) for listed in lists))
+    require(all(len(set(listed)) == len(listed) for listed in lists))
     parameters = dict(_PARAMETER.findall(tail))
-    _require(0 < float(parameters.get("scale_pos_weight", 1)) < np.inf)
+    require(0 < float(parameters.get("scale_pos_weight", 1)) < np.inf)
     return UsersBooster(
         text=checked,
         trees=read_trees(checked, len(names)),
@@ -154,50 +142,3 @@ def _refuse_other_kinds(header: dict[str, str], head: str, body: str, source: st
         f"{source} {kind}. Lifebelt serves yes/no models of ordinary boosted trees, with the "
         "binary, cross_entropy or a custom objective."
     )
-
-
-def _check_tree(block: str, number: int, columns: int) -> None:
-    """Raises unless LightGBM can read the tree, and walk it from the root to a leaf."""
-    index, *lines = block.rstrip("\n").split("\n")
-    fields = dict(line.split("=") for line in lines)
-    known = {*_PER_SPLIT, *_PER_LEAF, *_SINGLE, *_OF_CATEGORIES}
-    _require(int(index) == number and len(fields) == len(lines) and fields.keys() <= known)
-    _require(block.endswith("\n"))
-    for key, words in fields.items():
-        _require((_WHOLE_NUMBERS if _WHOLE.match(key) else _NUMBERS).fullmatch(words))
-    values = {key: np.array(words.split(), np.float64) for key, words in fields.items()}
-    _require(all(len(values[key]) == 1 for key in _SINGLE if key in values))
-
-    leaves = int(fields["num_leaves"])
-    _require(len(values["leaf_value"]) == leaves > 0 and np.isfinite(values["leaf_value"]).all())
-    sets = int(fields["num_cat"])
-    if leaves == 1:
-        _require(sets == 0 and len(values["leaf_count"]) <= 1 and not fields["threshold"])
-        return
-    _require(all(len(values[key]) == leaves for key in _PER_LEAF))
-    _require(all(len(values[key]) == leaves - 1 for key in _PER_SPLIT))
-    _require(_are_below(values["split_feature"], columns))
-    _require(_are_below(values["decision_type"], _DECISION_TYPES))
-    _require(not np.isnan(values["threshold"]).any())
-
-    # Each node except the root has exactly one parent, and a split comes after its parent.
-    children = np.stack([values["left_child"], values["right_child"]])
-    every_child = [*range(-leaves, 0), *range(1, leaves - 1)]
-    _require(np.array_equal(np.sort(children, axis=None), every_child))
-    _require(((children < 0) | (children > np.arange(leaves - 1))).all())
-
-    is_categorical = values["decision_type"] % 2 == 1
-    _require(sets >= 0 and _are_below(values["threshold"][is_categorical], sets))
-    if sets:
-        bounds = values["cat_boundaries"]
-        _require(len(bounds) == sets + 1 and bounds[0] == 0 and (np.diff(bounds) >= 0).all())
-        _require(bounds[-1] == len(values["cat_threshold"]))
-
-
-def _are_below(values: Any, limit: int) -> bool:
-    return bool(((values >= 0) & (values < limit)).all())
-
-
-def _require(condition: object) -> None:
-    if not condition:
-        raise ValueError("a tree is damaged")

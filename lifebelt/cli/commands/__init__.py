@@ -1,6 +1,5 @@
 """The commands, one in each module. Each imports its own libraries, so that `serve` stays small."""
 
-from importlib.metadata import version
 from typing import Annotated
 
 import typer
@@ -27,7 +26,9 @@ app.command()(serve.serve)
 
 def _print_version(wanted: bool) -> None:
     if wanted:
-        print(f"lifebelt {version('lifebelt')}")
+        from lifebelt.model.trees.core import version_in_words
+
+        print(version_in_words())
         raise typer.Exit
 
 
