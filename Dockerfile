@@ -9,7 +9,7 @@ ENV PIP_NO_CACHE_DIR=1 PIP_DISABLE_PIP_VERSION_CHECK=1
 
 FROM base AS build
 RUN apt-get update && apt-get install --yes --no-install-recommends g++
-ENV LIFEBELT_REQUIRE_CORE=1
+ENV REQUIRE_CORE=1
 WORKDIR /source
 COPY requirements/serve.txt requirements/dev.txt requirements/
 RUN python -m venv /opt/train \

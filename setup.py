@@ -22,6 +22,6 @@ core = Extension(
     sources=["core/module.cpp", "core/nanobind.cpp"],
     depends=sorted(path.as_posix() for path in Path("core").glob("*.hpp")),
     extra_compile_args=flags,
-    optional=not os.environ.get("LIFEBELT_REQUIRE_CORE"),
+    optional=not os.environ.get("REQUIRE_CORE"),
 )
 setup(ext_modules=[core])

@@ -18,7 +18,7 @@ from tests.servers import needs
 ROOT = Path(__file__).parent.parent
 FOLDERS = ("core", "lifebelt", "model", "service", "training")
 SOURCES = (*FOLDERS, "pyproject.toml", "setup.py", "README.md", "LICENSE")
-NO_COMPILER = {"CC": "no-compiler", "CXX": "no-compiler", "LIFEBELT_REQUIRE_CORE": ""}
+NO_COMPILER = {"CC": "no-compiler", "CXX": "no-compiler", "REQUIRE_CORE": ""}
 pytestmark = pytest.mark.xdist_group("install")
 USER = """
 import sys

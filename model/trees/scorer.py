@@ -48,7 +48,8 @@ class LightGBMScorer:
         return self._booster.leaves(matrix) if len(matrix) else np.empty((0, self.trees), np.int32)
 
     def contributions(self, matrix: Floats) -> Floats:
-        return self._values.take(self.leaves(matrix) + self._first_leaves)
+        values: Floats = self._values.take(self.leaves(matrix) + self._first_leaves)
+        return values
 
     def totals(self, matrix: Floats) -> Floats:
         totals = np.empty(len(matrix))
