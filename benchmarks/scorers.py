@@ -4,19 +4,46 @@ import json
 import os
 import subprocess
 import tempfile
+from functools import partial
 from pathlib import Path
 
+import lightgbm
 import numpy as np
+import pandas as pd
 
+import lifebelt
 from benchmarks.harness import ONE_THREAD, PEERS, environment, print_table, sample, write_model
 from benchmarks.peers.timing import seconds_per_call
+from lifebelt.model.predictor import Predictor
 
-ROUNDS = 31  # many and short, so that a drift in the machine's speed meets every scorer alike
+ROUNDS = 15  # many and short, so that a drift in the machine's speed meets every scorer alike
 
 
-def measure(folder, trees):
+def passengers(trees, folder):
+    return write_model(folder, trees), sample(10_000)
+
+
+def generated(leaves, folder):
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame(random.normal(size=(10_000, 32))).add_prefix("x")
+    labels = frame.sum(axis=1) + frame["x0"] * frame["x1"] > random.logistic(0, 2, len(frame))
+    parameters = {"objective": "binary", "num_leaves": leaves, "learning_rate": 0.03}
+    booster = lightgbm.train(parameters | {"verbosity": -1}, lightgbm.Dataset(frame, labels), 300)
+    lifebelt.from_lightgbm(booster, frame).save(folder / "model.json")
+    model = Predictor.load(folder / "model.json")
+    (folder / "model.bst").write_text(model.file.booster)
+    return model, random.normal(size=frame.shape)
+
+
+MODELS = {
+    "the default model": partial(passengers, None),
+    "500 trees of 31 leaves": partial(passengers, 500),
+    "300 trees of 64 leaves on 32 numbers": partial(generated, 64),
+}
+
+
+def measure(folder, model, matrix):
     """By scorer: the median seconds for one record, and for 10,000."""
-    model, matrix = write_model(folder, trees), sample(10_000)
     np.save(folder / "columns.npy", model.schema.columns(matrix))
     np.save(folder / "expected.npy", model.scorer.totals(matrix))
     rounds = []
@@ -40,9 +67,9 @@ def measure(folder, trees):
 
 
 def main():
-    for title, trees in (("the default model", None), ("500 trees of 31 leaves", 500)):
+    for title, make in MODELS.items():
         with tempfile.TemporaryDirectory() as folder:
-            times = measure(Path(folder), trees)
+            times = measure(Path(folder), *make(Path(folder)))
         print_table(
             f"In process, {title}",
             ("Scorer", "One record, µs", "Against LightGBM", "10,000 rows, ms", "Against LightGBM"),
