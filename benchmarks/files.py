@@ -1,14 +1,12 @@
 """`lifebelt predict`, CSV to CSV, beside a script that scores the same trees with pandas.
 
-A shared machine's speed drifts, so both start together on one core, and their CPU time is compared.
+They take turns on the same two cores, and their wall time is compared, so use a quiet machine.
 """
 
 import json
 import os
-import statistics
 import tempfile
-from concurrent.futures import ThreadPoolExecutor
-from functools import partial
+import time
 from pathlib import Path
 from subprocess import DEVNULL
 
@@ -17,10 +15,11 @@ import pandas as pd
 import psutil
 
 import lifebelt
-from benchmarks.harness import LIFEBELT, ONE_THREAD, PEERS, environment, print_table
+from benchmarks.harness import LIFEBELT, PEERS, environment, print_table
 from lifebelt.model.predictor import Predictor
 
 TRAINING_ROWS, ROWS, ROUNDS = 5000, 200_000, 3
+CORES = 2
 
 
 def payments(rows, groups):
@@ -59,12 +58,15 @@ def prepare(folder, groups):
     return model
 
 
-def cpu_seconds(folder, command):
-    process = psutil.Popen(command, cwd=folder, env=os.environ | ONE_THREAD, stderr=DEVNULL)
-    process.cpu_affinity([0])
+def seconds(folder, command):
+    """Its wall time and its CPU time."""
+    threads = {"OMP_NUM_THREADS": str(CORES)}
+    started = time.perf_counter()
+    process = psutil.Popen(command, cwd=folder, env=os.environ | threads, stderr=DEVNULL)
+    process.cpu_affinity(psutil.Process().cpu_affinity()[:CORES])
     _, status, usage = os.wait4(process.pid, 0)
     assert status == 0
-    return usage.ru_utime + usage.ru_stime
+    return time.perf_counter() - started, usage.ru_utime + usage.ru_stime
 
 
 def compare(folder, groups):
@@ -73,21 +75,21 @@ def compare(folder, groups):
         [LIFEBELT, "predict", "in.csv", "--out", "ours.csv"],
         [environment("pandas_script") / "python", PEERS / "pandas_script.py"],
     )
-    with ThreadPoolExecutor(2) as threads:
-        rounds = [list(threads.map(partial(cpu_seconds, folder), commands)) for _ in range(ROUNDS)]
+    rounds = [[seconds(folder, command) for command in commands] for _ in range(ROUNDS)]
     written = (pd.read_csv(folder / name)["probability"] for name in ("ours.csv", "theirs.csv"))
     np.testing.assert_allclose(*written, rtol=1e-9)
-    ours, theirs = map(statistics.median, zip(*rounds, strict=True))
-    ratios = [script / command for command, script in rounds]
+    medians = [f"{wall:.2f} ({cpu:.1f})" for wall, cpu in np.median(rounds, axis=0)]
+    ratios = [script / command for (command, _), (script, _) in rounds]
     lead = f"{min(ratios):.1f}x to {max(ratios):.1f}x"
-    return len(model.schema.features), model.scorer.trees, f"{ours:.1f}", f"{theirs:.1f}", lead
+    return len(model.schema.features), model.scorer.trees, *medians, lead
 
 
 def main():
     header = ("Columns", "Trees", "Lifebelt, s", "The script, s", "Speed")
     with tempfile.TemporaryDirectory() as temporary:
         rows = (compare(Path(temporary), groups) for groups in (1, 3))
-        print_table(f"Scoring a file of {ROWS:,} rows, in CPU seconds", header, rows)
+        title = f"Scoring a file of {ROWS:,} rows on {CORES} cores: wall time (and CPU time)"
+        print_table(title, header, rows)
 
 
 if __name__ == "__main__":

@@ -50,7 +50,8 @@ def remote_backend(url: str) -> Iterator[Backend]:
 
     with client:
         shares = model.get("odd_shares", {})  # which a server before 0.4.0 does not give
-        yield Backend(model["id"], encoder, model["trees"], model["exact_float32"], shares, answer)
+        trees, exact = model["trees"], model["exact_float32"]
+        yield Backend(model["id"], encoder, trees, exact, shares, answer, is_remote=True)
 
 
 def _ids(chunk: Table, rows: RowNumbers, encoder: Encoder) -> dict[str, list[str | None]]:

@@ -6,10 +6,7 @@ import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
-from rich import box
 from rich.console import Console
-from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
-from rich.table import Table
 
 from lifebelt.model.errors import LifebeltError
 from lifebelt.model.metrics import HEADLINE, Metrics
@@ -68,8 +65,15 @@ class TerminalReporter(Reporter):
         if not self._shows_progress or not self._console.is_terminal:
             yield self._logged(label, total if self._shows_progress else None)
             return
-        columns = (TextColumn(label), BarColumn(), TaskProgressColumn(), TimeElapsedColumn())
-        with Progress(
+        from rich import progress  # slow to load
+
+        columns = (
+            progress.TextColumn(label),
+            progress.BarColumn(),
+            progress.TaskProgressColumn(),
+            progress.TimeElapsedColumn(),
+        )
+        with progress.Progress(
             *columns, console=self._console, transient=True, redirect_stdout=False
         ) as bar:
             task = bar.add_task(label, total=total)
@@ -91,6 +95,9 @@ class TerminalReporter(Reporter):
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[str]], texts: int = 1) -> None:
     """The first `texts` columns are aligned left, and the others, which hold figures, right."""
+    from rich import box
+    from rich.table import Table  # slow to load
+
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
     for index, name in enumerate(header):
         table.add_column(

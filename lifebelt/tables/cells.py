@@ -19,6 +19,7 @@ from lifebelt.model.records.numbers import COMMA, POINT
 from lifebelt.model.values import Floats
 from lifebelt.model.wording import as_text
 from lifebelt.python_values import plain_value
+from lifebelt.tables.text_bytes import first_bytes
 
 Cell = str | int | float | bool | None  # always text in CSV; other formats have types
 
@@ -202,7 +203,10 @@ class Cells:
             return _floats(self._held.cast(pa.string()))  # a direct cast is off in the last digit
         if not self.is_text:
             return None
-        texts = pc.if_else(pc.is_in(self._held, pa.array(_USUAL_BLANKS)), None, self._held)
+        texts = self._held
+        firsts = first_bytes(texts).tobytes()
+        if b"\0" in firsts or b"N" in firsts:
+            texts = pc.if_else(pc.is_in(texts, pa.array(_USUAL_BLANKS)), None, texts)
         if mark == COMMA:
             if pc.any(pc.match_substring(texts, POINT)).as_py():
                 return None

@@ -2,6 +2,8 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from copy import copy
+from typing import Self
 
 from lifebelt.model.errors import LifebeltError
 from lifebelt.model.kinds.date import DateField
@@ -39,7 +41,6 @@ class TableEncoder:
         self.warnings: WarningCounts = Counter()
         self._encoder = encoder
         self._reporter = reporter
-        self._is_first_chunk = True
         self._seen: set[str] = set()
         self._column_of: dict[str, str] = {}  # by field
 
@@ -50,8 +51,9 @@ class TableEncoder:
 
         An ambiguous decimal mark raises only at the first, before anything is output.
         """
-        for chunk in held_until(lambda chunk: self.look_at(table_of(chunk)), chunks):
-            if self._is_first_chunk:
+        ready = held_until(lambda chunk: self.look_at(table_of(chunk)), chunks)
+        for index, chunk in enumerate(ready):
+            if index == 0:
                 self.dialect.check_mark(table_of(chunk), self._reporter)
             yield chunk
 
@@ -69,10 +71,15 @@ class TableEncoder:
             for name, trained in dates.items()
         )
 
+    def snapshot(self) -> Self:
+        """A copy that can encode in another thread while this looks on. It counts for itself."""
+        other = copy(self)
+        other.warnings, other._column_of = Counter(), dict(self._column_of)
+        return other
+
     def encode(self, chunk: Table) -> Batch:
         """For a chunk that has been looked at. A cell that is still ambiguous fails its row."""
         chunk = blanked(chunk, self._encoder.schema.missing)
-        self._is_first_chunk = False
 
         findings = BatchFindings()
         for row, fault in chunk.faults.items():

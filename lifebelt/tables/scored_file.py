@@ -1,6 +1,6 @@
 """Scores a file chunk by chunk into another file, in constant memory."""
 
-from collections.abc import Generator
+from collections.abc import Generator, Iterable
 from contextlib import closing
 from pathlib import Path
 
@@ -23,14 +23,18 @@ def score_file(
     """Writes every row, and then raises if any row could not be scored."""
     encoder = scorer.backend.encoder
 
-    def parts() -> Generator[Scored, None, None]:
-        for rows, results in scorer.score_chunks(source.chunks(encoder.roles.meanings, reporter)):
+    def read() -> Generator[Table, None, None]:
+        yield from source.chunks(encoder.roles.meanings, reporter)
+
+    def parts(chunks: Iterable[Table]) -> Generator[Scored, None, None]:
+        for rows, results in scorer.score_chunks(chunks):
             yield (_submission(rows, results, encoder), None) if submission else (rows, results)
 
     def holds_numbers(column: str) -> bool:
         return isinstance(encoder.fields.get(encoder.role_of(column) or ""), NumberField)
 
-    with closing(parts()) as scored:  # so that the progress bar is gone before any error is shown
+    # Closed here, so that the progress bar is gone before any error is shown.
+    with closing(read()) as chunks, closing(parts(chunks)) as scored:
         write_file(scored, out, holds_numbers)
     scorer.report_warnings()
     model = f"model {scorer.backend.id}"

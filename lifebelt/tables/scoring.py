@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from lifebelt.cores import in_threads
 from lifebelt.model.explanations.paths import path_bytes
 from lifebelt.model.options import Options
 from lifebelt.model.outcomes import outcome_values
@@ -20,7 +21,7 @@ from lifebelt.model.reporter import Reporter
 from lifebelt.model.wording import excerpt
 from lifebelt.tables.dialect import Dialect
 from lifebelt.tables.misfit import FitCheck
-from lifebelt.tables.records import TableEncoder, report_warnings
+from lifebelt.tables.records import TableEncoder, WarningCounts, report_warnings
 from lifebelt.tables.results import Answers, Results, result_fields, with_free_names
 from lifebelt.tables.table import Table
 
@@ -30,8 +31,11 @@ if TYPE_CHECKING:
 # Explanations for each tree take much memory, so rows are scored in parts of at most this output.
 _CONTRIBUTIONS_AT_A_TIME = 250_000
 _PATH_BYTES_AT_A_TIME = 10_000_000
+# These are scored in the main thread: they hold the GIL for long, or come in many parts.
+_SLOW_OR_LARGE = {"changes", "paths", "trees"}
 
 RowNumbers = NDArray[np.intp]
+_Part = tuple[Table, Results]
 
 
 @dataclass(frozen=True)
@@ -44,6 +48,7 @@ class Backend:
     exact_float32: bool
     odd_shares: Mapping[str, float]
     answer: Callable[[Table, Batch, RowNumbers, Options], Answers]
+    is_remote: bool = False
 
 
 def local_backend(predictor: Predictor) -> Backend:
@@ -74,20 +79,37 @@ class TableScorer:
         self.failed = 0
         self.first_error = ""
 
-    def score_chunks(self, chunks: Iterable[Table]) -> Iterator[tuple[Table, Results]]:
-        for chunk in self._encoder.settled(self._fit.checked(chunks), lambda chunk: chunk):
-            yield from self._score(chunk)
+    def score_chunks(self, chunks: Iterable[Table]) -> Iterator[_Part]:
+        """This thread reads and counts, in order, while other threads encode and score."""
+        settled = self._encoder.settled(self._fit.checked(chunks), lambda chunk: chunk)
+        if self.backend.is_remote or self._options.explain & _SLOW_OR_LARGE:
+            for chunk in settled:
+                yield from self._counted(self._score(chunk, self._encoder))
+            return
 
-    def _score(self, chunk: Table) -> Iterator[tuple[Table, Results]]:
+        def score(job: tuple[Table, TableEncoder]) -> tuple[list[_Part], WarningCounts]:
+            chunk, encoder = job
+            return list(self._score(chunk, encoder)), encoder.warnings
+
+        jobs = ((chunk, self._encoder.snapshot()) for chunk in settled)
+        for parts, warnings in in_threads(score, jobs):
+            self._encoder.warnings += warnings
+            yield from self._counted(parts)
+
+    def _counted(self, parts: Iterable[_Part]) -> Iterator[_Part]:
+        for rows, results in parts:
+            self.rows += len(rows)
+            self.failed += len(results.errors)
+            self.first_error = self.first_error or next(iter(results.errors), "")
+            yield rows, results
+
+    def _score(self, chunk: Table, encoder: TableEncoder) -> Iterator[_Part]:
         """Yields the chunk in parts, each with its results."""
         chunk = chunk.widened(self.backend.exact_float32)
-        encoded = self._encoder.encode(chunk)
-        errors = self._errors(chunk, encoded)
+        encoded = encoder.encode(chunk)
+        errors = _errors(chunk, encoded, encoder)
         valid = np.ones(len(chunk), bool)
         valid[list(errors)] = False
-        self.rows += len(chunk)
-        self.failed += len(errors)
-        self.first_error = self.first_error or next(iter(errors.values()), "")
 
         for part in self._parts(len(chunk)):
             rows = part.start + np.flatnonzero(valid[part])
@@ -112,7 +134,8 @@ class TableScorer:
         table = read_frame(frame)
         self._fit.check(table)
         self._encoder.look_at(table)
-        added = pa.concat_tables([pa.table(results.flat()) for _, results in self._score(table)])
+        parts = self._counted(self._score(table, self._encoder))
+        added = pa.concat_tables([pa.table(results.flat()) for _, results in parts])
         self.report_warnings()
         schema = self.backend.encoder.schema
         sides = pc.equal(added["prediction"], schema.positive).cast(pa.int8()).fill_null(-1)
@@ -126,16 +149,6 @@ class TableScorer:
     def report_warnings(self) -> None:
         report_warnings(self._encoder.warnings, self._reporter)
 
-    def _errors(self, chunk: Table, encoded: Batch) -> dict[int, str]:
-        errors: dict[int, str] = {}
-        for problem in encoded.findings.problems():
-            column = self._encoder.column_of(problem)
-            if problem.row in errors:
-                errors[problem.row] += f". Also {excerpt(column)}: {problem.message}"
-            else:
-                errors[problem.row] = f"{chunk.place(problem.row, column)}: {problem.message}"
-        return errors
-
     def _parts(self, rows: int) -> list[slice]:
         """Slices to score in turn. There is always one, so an empty table gets its columns."""
         size, trees = rows, self.backend.trees
@@ -145,3 +158,14 @@ class TableScorer:
             size = _CONTRIBUTIONS_AT_A_TIME // trees
         size = max(1, size)
         return [slice(start, start + size) for start in range(0, max(1, rows), size)]
+
+
+def _errors(chunk: Table, encoded: Batch, encoder: TableEncoder) -> dict[int, str]:
+    errors: dict[int, str] = {}
+    for problem in encoded.findings.problems():
+        column = encoder.column_of(problem)
+        if problem.row in errors:
+            errors[problem.row] += f". Also {excerpt(column)}: {problem.message}"
+        else:
+            errors[problem.row] = f"{chunk.place(problem.row, column)}: {problem.message}"
+    return errors

@@ -68,6 +68,11 @@ def test_the_formula_guard_follows_its_rule(separator, rows_in_a_part):
     assert written(texts, separator, rows_in_a_part) == [guarded(text or "") for text in texts]
 
 
+def test_a_column_of_only_digits_and_signs_is_guarded_too():
+    texts = ["".join(each) for size in range(5) for each in product("-.1", repeat=size)]
+    assert written(texts, rows_in_a_part=1) == list(map(guarded, texts))
+
+
 def test_formulas_get_an_apostrophe_and_amounts_do_not():
     formulas = ["=1+1", "-1+1", "+A1", "@SUM(A1)", " =1", "-5 kg", "-$5%", "-1\n=2", "-", "\tx"]
     others = ["-5", "+0.25", "-$1,234.50", "-1.234,50 €", "-12%", "-1.5e-05", "a=1", "Ж-1"]

@@ -35,6 +35,21 @@ def test_the_ending_decides_the_format(ending, model, api, tmp_path, monkeypatch
     assert (written["error"].count(), set(written["note"])) == (1, {'a,\t"b"'})
 
 
+def test_any_number_of_cores_gives_the_same_rows_and_messages(model, tmp_path, monkeypatch):
+    monkeypatch.setattr("lifebelt.tables.table.CHUNK_CELLS", 1)
+    ages = [*range(70), "", 99, -1]
+    rows = [{**MAN, "age": ages[row % 73], "fare": row} for row in range(950)]
+    table = write_csv(tmp_path / "in.csv", rows)
+    runs = []
+    for cores in (1, 4):
+        monkeypatch.setattr("lifebelt.cores.usable_cores", lambda cores=cores: cores)
+        result = score_file(model, table, tmp_path / "out.csv", "--explain", "features")
+        runs.append((result.stderr, read_csv(tmp_path / "out.csv")))
+    assert runs[0] == runs[1]
+    assert "13 of 950 rows were not scored" in result.stderr
+    assert "'fare' was unlike anything in training in 431 rows." in result.warnings
+
+
 def test_a_workbook_keeps_text_as_text(model, tmp_path):
     notes = ["=1+1", "007", "12345678901234567890", "7.50", "a\x01b", "#N/A"]
     table = write_csv(tmp_path / "in.csv", [{**MAN, "note": note} for note in notes])

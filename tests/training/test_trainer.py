@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 import lifebelt
-from lifebelt.training.fitting.cores import usable_cores
+from lifebelt.cores import usable_cores
 from tests import internals
 from tests.samples import with_warnings
 

@@ -1,4 +1,4 @@
-"""How many cores training may use, and a process in which LightGBM's own threads are safe.
+"""Training's other processes, such as one in which LightGBM's own threads are safe.
 
 OpenMP's threads spin while they wait for each other, so on a busy machine several can be many times
 slower than one. OMP_WAIT_POLICY makes them sleep, but it is read only when LightGBM loads, and a
@@ -6,14 +6,14 @@ library must not set it for its caller. So in the caller's process, each booster
 """
 
 import multiprocessing
-import os
 import signal
 from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
 
-from joblib import Parallel, cpu_count, delayed, parallel_config
+from joblib import Parallel, delayed, parallel_config
 from joblib.externals.loky import BrokenProcessPool, ProcessPoolExecutor
 
+from lifebelt.cores import usable_cores as usable_cores
 from lifebelt.model.errors import LifebeltError
 from lifebelt.model.reporter import Advance
 
@@ -23,13 +23,6 @@ Result = TypeVar("Result")
 _IGNORE_CTRL_C = {"initializer": signal.signal, "initargs": (signal.SIGINT, signal.SIG_IGN)}
 _IDLE_SECONDS = 10  # after which a worker exits, should its parent have been killed
 _POLL_SECONDS = 0.02
-
-
-def usable_cores() -> int:
-    """How many cores the container's CPU limit and OMP_NUM_THREADS allow."""
-    cores: int = cpu_count()
-    wanted = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()
-    return min(cores, int(wanted)) if wanted.isdecimal() and int(wanted) else cores
 
 
 def may_start_a_process() -> bool:

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 
+from lifebelt.cores import usable_cores
 from lifebelt.model.reporter import Advance
 from lifebelt.training.dataset import Dataset
 from lifebelt.training.fitting.boosting import Parameters, silence_this_thread
-from lifebelt.training.fitting.cores import usable_cores
 from lifebelt.training.fitting.validation import Run, Validation, patience_of
 
 _LAP = 10  # trees; all wait for each other after so many, so the cores do not affect the result

@@ -39,6 +39,7 @@ from lifebelt.tables.table import (
     Table,
     chunk_rows,
 )
+from lifebelt.tables.text_bytes import first_bytes
 
 _SEPARATORS = ",;\t|"
 _MOST_LINES_IN_A_ROW = 1000
@@ -115,14 +116,15 @@ def _regular_columns(lines: list[str], separator: str, width: int) -> list[Any] 
         return None
     if len(columns[0]) != len(lines) or not has_regular_quotes(data, separator):
         return None
-    if any(pc.any(pc.starts_with(column, " ")).as_py() for column in columns):
+    columns = [column.combine_chunks() for column in columns]
+    if any(b" " in first_bytes(column).tobytes() for column in columns):
         columns = [pc.ascii_ltrim(column, " ") for column in columns]
     has_surplus = any(pc.max(pc.binary_length(column)).as_py() for column in columns[width:])
     # A column with no blank proves that no row is wholly blank.
     shortest = (pc.min(pc.binary_length(pc.utf8_trim_whitespace(each))) for each in columns)
     if has_surplus or not any(length.as_py() for length in shortest):
         return None
-    return [column.combine_chunks() for column in columns[:width]]
+    return columns[:width]
 
 
 class _Reader:

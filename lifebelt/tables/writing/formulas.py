@@ -3,15 +3,20 @@
 import re
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from lifebelt.model.records.numbers import COMMA, POINT, plain_digits
 from lifebelt.model.records.units import LONGEST_AMOUNT, split_unit
+from lifebelt.tables.text_bytes import all_bytes, first_bytes
 
 _FORMULA = re.compile(r"[\t\r]|\s*[=+\-@]")
 
-# Prefilters that run in Arrow, so that few cells reach `_escaped` in Python.
+# Prefilters that run on whole columns, so that few cells reach `_escaped` in Python.
+_MAY_START_ONE = np.array(
+    [byte >= 128 or bool(_FORMULA.match(f"{byte:c}=")) for byte in range(256)]
+)
 _SIGN_OR_SPACE_FIRST = r"^[=+\-@\pZ\p{Cc}]"
 _DIGITS = f"(?:{plain_digits(POINT)}|{plain_digits(COMMA)})"
 _SIGNED_AMOUNT = f"^[+-](?:[$£€]?{_DIGITS}|{_DIGITS} ?[%€])$"
@@ -19,6 +24,9 @@ _SIGNED_AMOUNT = f"^[+-](?:[$£€]?{_DIGITS}|{_DIGITS} ?[%€])$"
 
 def without_formulas(texts: Any) -> Any:
     """An Arrow array of text, with an apostrophe before each formula."""
+    rows = _MAY_START_ONE.take(first_bytes(texts))
+    if not rows.any() or _are_bare_numbers(texts.filter(rows)):
+        return texts
     rows = pc.match_substring_regex(texts, _SIGN_OR_SPACE_FIRST)
     if not rows.true_count:
         return texts
@@ -29,6 +37,16 @@ def without_formulas(texts: Any) -> Any:
         return texts
     escaped = pa.array(map(_escaped, suspects.filter(doubtful).to_pylist()), pa.string())
     return pc.replace_with_mask(texts, pc.replace_with_mask(rows, rows, doubtful), escaped)
+
+
+def _are_bare_numbers(texts: Any) -> bool:
+    if all_bytes(texts).translate(None, b"-.0123456789"):
+        return False
+    try:
+        texts.cast(pa.float64())
+    except pa.ArrowInvalid:
+        return False
+    return True
 
 
 def _escaped(text: str) -> str:

@@ -6,8 +6,10 @@ from typing import Any, BinaryIO
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from lifebelt.cores import in_threads
 from lifebelt.model.json_text import to_json
 from lifebelt.tables.results import Flat, Scored, with_free_names
+from lifebelt.tables.text_bytes import all_bytes
 from lifebelt.tables.writing.formulas import without_formulas
 
 
@@ -24,12 +26,16 @@ def write_json(parts: Iterable[Scored], stream: BinaryIO, as_array: bool) -> Non
 
 
 def write_delimited(parts: Iterable[Flat], stream: BinaryIO, separator: str) -> None:
-    for index, (rows, added) in enumerate(parts):
-        if index == 0:
-            names = _fields(pa.array([*rows.columns, *added]), separator)
-            stream.write(f"{separator.join(names.to_pylist())}\n".encode())
+    def formatted(part: Flat) -> tuple[list[str], Any]:
+        rows, added = part
         arrays = [*(cells.to_arrow_text() for cells in rows.columns.values()), *added.values()]
-        stream.write(_lines(arrays, separator))
+        return [*rows.columns, *added], _lines(arrays, separator)
+
+    for index, (names, lines) in enumerate(in_threads(formatted, parts)):
+        if index == 0:
+            header = _fields(pa.array(names), separator)
+            stream.write(f"{separator.join(header.to_pylist())}\n".encode())
+        stream.write(lines)
 
 
 def _lines(arrays: Iterable[Any], separator: str) -> Any:
@@ -43,16 +49,19 @@ def _lines(arrays: Iterable[Any], separator: str) -> Any:
 def _fields(array: Any, separator: str) -> Any:
     """A column of text or floats, as it is written between separators."""
     if array.type == pa.float64():
+        texts = array.cast(pa.string())
         # A whole number keeps its ".0", so that a reader sees a column of floats.
-        return pc.replace_substring_regex(array.cast(pa.string()), r"^-?\d+$", r"\0.0")
+        has_whole = pc.equal(array, pc.floor(array)).true_count
+        return pc.replace_substring_regex(texts, r"^-?\d+$", r"\0.0") if has_whole else texts
     return _quoted(without_formulas(array), separator)
 
 
 def _quoted(texts: Any, separator: str) -> Any:
     special = f'"\r\n{separator}'
     # Most columns have none of these anywhere, which one search of their bytes shows.
-    held = texts.buffers()[-1].to_pybytes()
+    held = all_bytes(texts)
     if not any(byte in held for byte in special.encode()):
         return texts
-    quoted = pc.binary_join_element_wise('"', pc.replace_substring(texts, '"', '""'), '"', "")
+    doubled = pc.replace_substring(texts, '"', '""') if b'"' in held else texts
+    quoted = pc.binary_join_element_wise('"', doubled, '"', "")
     return pc.if_else(pc.match_substring_regex(texts, f"[{special}]"), quoted, texts)
