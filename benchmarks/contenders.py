@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from benchmarks.harness import LIFEBELT, PEERS, environment, free_port
+from benchmarks.harness import LIFEBELT, PEERS, free_port, programs
 from benchmarks.load import HEADER_LENGTH, binary_request, json_request, named_tensors
 
 
@@ -16,6 +16,7 @@ class Contender:
     command: list
     requests: dict  # by (rows, form); the first is for one row
     variables: dict = field(default_factory=dict)
+    environment: str | None = None  # installed before it starts
     is_peer: bool = True
     scores: bool = True
 
@@ -67,21 +68,22 @@ def contenders(model, records, columns, folder):
                 "sh",
                 "-c",
                 'MLSERVER_HTTP_PORT={port} exec "$0" start .',
-                environment("mlserver") / "mlserver",
+                programs("mlserver") / "mlserver",
             ],
             both("JSON V2", v2),
             {
                 "MLSERVER_HOST": "127.0.0.1",
                 "MLSERVER_GRPC_PORT": str(free_port()),
-                "MLSERVER_METRICS_PORT": str(free_port()),
+                "MLSERVER_METRICS_ENDPOINT": "",
                 "MLSERVER_PARALLEL_WORKERS": "0",
                 "MLSERVER_DEBUG": "false",
                 "MLSERVER_GZIP_ENABLED": "false",
             },
+            environment="mlserver",
         ),
         Contender(
             "KServe",
-            [environment("kserve") / "python", PEERS / "kserve_server.py", "{port}"],
+            [programs("kserve") / "python", PEERS / "kserve_server.py", "{port}"],
             {
                 **both(
                     "JSON V1",
@@ -91,11 +93,12 @@ def contenders(model, records, columns, folder):
                     [("rows", "FP64", [count, width], columns.tobytes())]
                 ),
             },
+            environment="kserve",
         ),
         Contender(
             "BentoML",
             [
-                environment("bentoml") / "bentoml",
+                programs("bentoml") / "bentoml",
                 "serve",
                 "bentoml_service:Titanic",
                 "--host=127.0.0.1",
@@ -107,6 +110,7 @@ def contenders(model, records, columns, folder):
                 "BENTOML_HOME": str(folder / "bentoml"),
                 "PYTHONPATH": str(PEERS),
             },
+            environment="bentoml",
         ),
         Contender(
             "The usual tutorial",

@@ -35,16 +35,20 @@ ADULT = (
 )
 
 
+def programs(name):
+    return PEERS.parent.parent / ".peers" / name / "bin"
+
+
 def environment(name):
     """The bin folder of a venv that holds peers/NAME.txt, made on first use."""
-    home, wanted = PEERS.parent.parent / ".peers" / name, PEERS / f"{name}.txt"
+    home, wanted = programs(name).parent, PEERS / f"{name}.txt"
     installed = home / "installed.txt"
     if not installed.exists() or installed.read_text() != wanted.read_text():
         print(f"Installing {name}...", file=sys.stderr)
         venv.create(home, with_pip=True, clear=True)
         subprocess.run([home / "bin/pip", "install", "--quiet", "-r", wanted], check=True)
         installed.write_text(wanted.read_text())
-    return home / "bin"
+    return programs(name)
 
 
 def adult(peer):

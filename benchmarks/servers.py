@@ -1,4 +1,7 @@
-"""The same trees behind each server in turn: `python -m benchmarks.servers [ROUNDS]`."""
+"""The same trees behind each server in turn: `python -m benchmarks.servers [ROUNDS [PEER ...]]`.
+
+With peers named, such as MLServer, only those are installed and run beside Lifebelt.
+"""
 
 import sys
 import tempfile
@@ -11,7 +14,15 @@ import numpy as np
 
 from benchmarks.contenders import contenders, sums_of_trees
 from benchmarks.customers import new_customers, write_customers_model
-from benchmarks.harness import ONE_THREAD, named_records, print_table, sample, serving, write_model
+from benchmarks.harness import (
+    ONE_THREAD,
+    environment,
+    named_records,
+    print_table,
+    sample,
+    serving,
+    write_model,
+)
 from benchmarks.load import speeds
 
 RUNS, ROUNDS, SECONDS, ROWS = 3, 7, 1, 1000
@@ -20,6 +31,8 @@ LOADS = ((1, 32), (1, 1), (ROWS, 4))  # records a request, and connections
 
 def start(contender, folder, stack, check):
     """The server, with its answers checked, and the seconds until its first one."""
+    if contender.environment:
+        environment(contender.environment)
     server = serving(contender.command, folder, **ONE_THREAD, **contender.variables)
     server, waits = stack.enter_context(server), []
     for (rows, _), request in contender.requests.items():
@@ -80,7 +93,14 @@ def print_speeds(title, runs, peers):
         )
 
 
-def compare(title, model, records, folder, rounds, with_yardsticks):
+def chosen(everyone, peers):
+    known = [each.name for each in everyone if each.is_peer and len(each.requests) > 1]
+    if not set(peers) <= set(known):
+        sys.exit(f"Name peers from: {', '.join(known)}")
+    return [each for each in everyone if each.name in ("Lifebelt", *peers)]
+
+
+def compare(title, model, records, folder, rounds, peers, with_yardsticks):
     columns = model.schema.columns(model.encoder.encode_records(records).matrix)
     expected = lightgbm.Booster(model_str=model.file.booster).predict(columns)
 
@@ -89,6 +109,8 @@ def compare(title, model, records, folder, rounds, with_yardsticks):
         np.testing.assert_allclose(answered, expected[:rows], rtol=0, atol=1e-9)
 
     everyone = contenders(model, records, columns, folder)
+    if peers:
+        everyone = chosen(everyone, peers)
     if not with_yardsticks:  # those that only take single records
         everyone = [each for each in everyone if len(each.requests) > 1]
     runs, footprints = zip(
@@ -108,15 +130,16 @@ def compare(title, model, records, folder, rounds, with_yardsticks):
     )
 
 
-def main(rounds=ROUNDS):
+def main(rounds=ROUNDS, *peers):
     with tempfile.TemporaryDirectory() as temporary:
         folder = Path(temporary)
         model = write_model(folder)
         records = named_records(model.schema, sample(ROWS))
-        compare("Passengers", model, records, folder, rounds, with_yardsticks=True)
+        compare("Passengers", model, records, folder, int(rounds), peers, with_yardsticks=True)
         model = write_customers_model(folder)
-        compare("Customers", model, new_customers(ROWS), folder, rounds, with_yardsticks=False)
+        records = new_customers(ROWS)
+        compare("Customers", model, records, folder, int(rounds), peers, with_yardsticks=False)
 
 
 if __name__ == "__main__":
-    main(*map(int, sys.argv[1:]))
+    main(*sys.argv[1:])
