@@ -3,6 +3,7 @@
 #include <nanobind/ndarray.h>
 #include <nanobind/stl/vector.h>
 
+#include "json_columns.hpp"
 #include "scorer.hpp"
 #include "shap_tables.hpp"
 
@@ -50,6 +51,8 @@ Result<To> gather(const Scorer &scorer, const Codes &codes, const std::vector<Fr
   return computed<To>({codes.shape(0), trees}, trees,
                       [&](To *out) { scorer.gather({view(codes)}, by_leaf, out); });
 }
+
+nb::bytes as_bytes(const std::string &text) { return nb::bytes(text.data(), text.size()); }
 
 } // namespace
 
@@ -104,5 +107,28 @@ NB_MODULE(_core, module) {
       .def("values", [](const shap::Tables &self, Codes codes) {
         return computed<double>({codes.shape(0), self.features}, self.size,
                                 [&](double *out) { self.values({view(codes)}, out); });
+      });
+
+  nb::class_<json::Columns>(module, "JsonColumns")
+      .def(
+          "__init__",
+          [](json::Columns *self, nb::bytes text) {
+            new (self) json::Columns({text.c_str(), text.size()});
+          },
+          nb::keep_alive<1, 2>())
+      .def_prop_ro("rows", &json::Columns::rows)
+      .def("keys", [](const json::Columns &self) { return as_bytes(self.keys()); })
+      .def("numbers",
+           [](const json::Columns &self, Size column) {
+             bool is_plain = false;
+             auto numbers = computed<double>(
+                 {self.rows()}, 1, [&](double *out) { is_plain = self.numbers(column, out); });
+             return is_plain ? nb::object(numbers.cast()) : nb::none();
+           })
+      .def("factor", [](const json::Columns &self, Size column) {
+        std::string distinct;
+        auto places = computed<std::int64_t>(
+            {self.rows()}, 1, [&](std::int64_t *out) { distinct = self.factor(column, out); });
+        return nb::make_tuple(as_bytes(distinct), places.cast());
       });
 }

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lifebelt.model.records.batch import Batch
-from lifebelt.model.records.columns import Column
+from lifebelt.model.records.columns import Column, as_values
 from lifebelt.model.records.fields import Id, Invalid, read_id
 from lifebelt.model.records.filling import Filler
 from lifebelt.model.records.findings import (
@@ -198,9 +198,9 @@ class Encoder:
 
     def _read_ids(self, values: Column, findings: BatchFindings) -> list[Id]:
         ids: list[Id] = [None] * len(values)
-        for row in range(len(values)):
+        for row, value in enumerate(as_values(values)):
             try:
-                ids[row] = read_id(values[row])
+                ids[row] = read_id(value)
             except Invalid as invalid:
                 if not self._takes_any_id:
                     findings.refuse_row(row, "id", invalid.kind, invalid.with_traceback(None))

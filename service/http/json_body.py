@@ -4,18 +4,22 @@ import codecs
 import json
 import math
 from collections.abc import Iterator
-from functools import lru_cache, reduce
-from operator import iadd
 from typing import Any
 
 import jiter
 import msgspec
 import numpy as np
 
-from lifebelt.model.records.columns import Column
+from lifebelt.model.kinds.number import NumberField
+from lifebelt.model.records.columns import Column, Factored, as_values
 from lifebelt.model.records.encoder import Encoder, WrongName
+from lifebelt.model.records.fields import Field
+from lifebelt.model.trees import core
 from lifebelt.service.http.replies import ErrorDetail, Place, Refusal
 from lifebelt.service.limits import QUICK_BODY
+
+if core.IS_BUILT:
+    from lifebelt.model.trees import _core
 
 _DEEPEST = 8  # levels; more than any valid request has
 _NUMPY_FROM = 8000  # bytes, from which NumPy counts faster than `bytes.count`
@@ -43,36 +47,30 @@ def parse_json(body: bytes, containers: int, values: int, nan_allowed: bool = Fa
 
 
 def parse_columns(body: bytes, encoder: Encoder) -> list[tuple[str, Column]] | None:
-    """Each key with its values, if every object has the same known keys, once each.
+    """Each key with its values, if every object is flat and has the same known keys, in order.
 
-    This fast path for the usual batch makes no dict for each record.
-    Returns None for any other array. The general parser then reads it, and reports any errors.
+    This fast path for the usual batch makes no object for each value. It returns None for any
+    other body, or without the compiled core. `parse_json` then reads it, and reports any errors.
     """
-    first = body[1 : body.find(b"}") + 1]
+    if not core.IS_BUILT or not (table := _core.JsonColumns(body)).rows:
+        return None
     try:
-        keys = tuple(msgspec.json.decode(first, type=dict[str, msgspec.Raw]))
-        if _most_keys(first) != len(keys) or not encoder.names_by_role(keys):
+        keys = jiter.from_json(table.keys())
+        if len(set(keys)) < len(keys) or not encoder.names_by_role(keys):
             return None
-        rows = _decoder(keys).decode(body)
-    except (ValueError, RecursionError, WrongName):
+        fields = [encoder.fields.get(encoder.role_of(key) or "") for key in keys]
+        return [(key, _column(table, place, fields[place])) for place, key in enumerate(keys)]
+    except (ValueError, WrongName):
         return None
-    if _most_keys(body) != len(rows) * len(keys):  # a key may be repeated
-        return None
-    cells: list[Any] = reduce(iadd, map(msgspec.structs.astuple, rows), [])
-    return [(key, cells[place :: len(keys)]) for place, key in enumerate(keys)]
 
 
-def _most_keys(text: bytes) -> int:
-    """Counts the colons after a quote or a space, as every key's is. Those in 14:30:00 are not."""
-    codes = np.frombuffer(text, np.uint8)
-    return int(np.count_nonzero((codes[1:] == ord(":")) & (codes[:-1] <= ord('"'))))
-
-
-@lru_cache(16)
-def _decoder(keys: tuple[str, ...]) -> "msgspec.json.Decoder[list[Any]]":
-    names = {f"key_{place}": key for place, key in enumerate(keys)}
-    row = msgspec.defstruct("Row", names, rename=names, forbid_unknown_fields=True, gc=False)
-    return msgspec.json.Decoder(list[row])  # type: ignore[valid-type]
+def _column(table: "_core.JsonColumns", place: int, field: Field | None) -> Column:
+    is_number = isinstance(field, NumberField)
+    if is_number and (numbers := table.numbers(place)) is not None:
+        return numbers
+    distinct, places = table.factor(place)
+    column = Factored(jiter.from_json(distinct, allow_inf_nan=False, cache_mode="none"), places)
+    return as_values(column) if is_number else column  # numbers are read fastest from a list
 
 
 def count(text: bytes, byte: bytes) -> int:

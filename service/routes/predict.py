@@ -10,6 +10,7 @@ import numpy as np
 from lifebelt.model.json_text import extend_array, to_json
 from lifebelt.model.options import Options
 from lifebelt.model.predictions import Predictions
+from lifebelt.model.records.batch import Batch
 from lifebelt.model.values import Floats
 from lifebelt.service.http.json_body import (
     count,
@@ -22,7 +23,7 @@ from lifebelt.service.http.replies import Refusal, Reply
 from lifebelt.service.http.uvicorn_extensions import IN_FLIGHT
 from lifebelt.service.limits import Lane, choose_lane
 from lifebelt.service.models.batching import MIN_BATCH_SIZE
-from lifebelt.service.models.data_plane import Sent
+from lifebelt.service.models.data_plane import AsSent, DataPlane, Sent
 from lifebelt.service.routes.scoring import ScoringRequest, read_options
 from lifebelt.service.telemetry.observer import IS_RETRY, REQUEST_ID
 
@@ -62,21 +63,34 @@ def _refuse_too_many(request: ScoringRequest, most_records: int, options: Option
 def _answer(request: ScoringRequest, options: Options) -> Reply:
     plane, body = request.plane, request.body
     sent = partial(_as_sent, [request])
-    columns = None
-    if body.startswith(b"[") and not may_exceed_limits(body, *plane.parsing_limits):
-        columns = parse_columns(body, plane.predictor.encoder)
-    if columns:
-        batch = plane.encode_columns(columns, len(columns[0][1]), options)
-    elif isinstance(document := parse_json(body, *plane.parsing_limits), list):
+    batch = _usual_batch(request, options) if body.startswith(b"[") else None
+    if batch is None:
+        document = parse_json(body, *plane.parsing_limits)
+        if not isinstance(document, list):
+            return _answer_record(plane, document, options, sent)
         batch = plane.encode_records(document, options)
-    else:
-        batch = plane.encode_records([document], options)
-        if "paths" in options.explain:  # the one answer that can be huge for a single record
-            write = partial(_write_one, plane.settings.max_pending_bytes)
-            return plane.score(batch, options, write, sent, indexed=False)
-        return plane.score(batch, options, _write_each, sent, indexed=False)[0]
     write = partial(_write_array, plane.settings.max_pending_bytes, len(batch.matrix))
     return plane.score(batch, options, write, sent)
+
+
+def _usual_batch(request: ScoringRequest, options: Options) -> Batch | None:
+    """Valid records with the same keys, read by column. None for any other body."""
+    plane, body = request.plane, request.body
+    if may_exceed_limits(body, *plane.parsing_limits):
+        return None
+    if not (columns := parse_columns(body, plane.predictor.encoder)):
+        return None
+    batch = plane.encode_columns(columns, len(columns[0][1]), options)
+    # An error quotes a value as it was sent, and a column of floats cannot tell 5 from 5.0.
+    return None if any(batch.findings.problems()) else batch
+
+
+def _answer_record(plane: DataPlane, record: object, options: Options, sent: AsSent) -> Reply:
+    batch = plane.encode_records([record], options)
+    if "paths" in options.explain:  # the one answer that can be huge for a single record
+        write = partial(_write_one, plane.settings.max_pending_bytes)
+        return plane.score(batch, options, write, sent, indexed=False)
+    return plane.score(batch, options, _write_each, sent, indexed=False)[0]
 
 
 def _answer_as_batch(requests: Sequence[ScoringRequest]) -> list[Reply] | None:
