@@ -184,7 +184,9 @@ class Cells:
     def _rows_whose_text(self, passes: Callable[[Any], Any]) -> NDArray[np.intp]:
         texts = self._held
         if self._is_mixed:
-            texts = pa.array([c if isinstance(c, str) else None for c in texts], pa.string())
+            # Arrow refuses a lone surrogate.
+            encoded = [c.encode(errors="replace") if isinstance(c, str) else None for c in texts]
+            texts = pa.array(encoded, pa.string())
         elif not self.is_text:
             return np.empty(0, np.intp)
         return np.flatnonzero(passes(texts).fill_null(False))

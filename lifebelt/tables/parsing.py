@@ -4,15 +4,22 @@ import math
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from lifebelt.model.kinds.date import DateField
+from lifebelt.model.kinds.date import DateField, Moments, year_first_ends
 from lifebelt.model.kinds.number import NumberField
 from lifebelt.model.records.columns import Column, Factored
-from lifebelt.model.records.dates import needs_order, orders_that_fit, read_date, write_date
+from lifebelt.model.records.dates import (
+    needs_order,
+    orders_that_fit,
+    read_date,
+    read_iso_dates,
+    write_date,
+)
 from lifebelt.model.records.fields import Field, Invalid
 from lifebelt.model.records.missing import MissingWords, is_missing
 from lifebelt.model.records.numbers import POINT, other_mark, plain_digits
@@ -21,12 +28,14 @@ from lifebelt.model.reporter import Reporter
 from lifebelt.model.values import Floats
 from lifebelt.model.wording import excerpt
 from lifebelt.tables.cells import Cell, Cells, Percent
+from lifebelt.tables.dates import read_dates, read_times
 from lifebelt.tables.dialect import (
     DayOrders,
     Dialect,
     against_given,
     ambiguous_number,
     marks_shown,
+    may_have_year_first,
     order_advice,
 )
 from lifebelt.tables.table import Table
@@ -59,7 +68,7 @@ def parse_codes(
 ) -> tuple[Floats, Faults]:
     """For a column that is not one of a model's features, such as a weight or a segment."""
     if isinstance(field, DateField):
-        dialect = dialect.after_dates(table, {name: field.order})
+        dialect = dialect.after_dates(table, {name: field.spelling})
     values, faults = parse(table, name, field, dialect, reporter)
     codes, refused = field.read_column(values, len(table))
     return codes, {row: str(why) for row, why in refused.items()} | faults
@@ -130,17 +139,35 @@ def plain_amounts(cells: Cells, mark: str, unit: str | None) -> Floats:
 def _parse_dates(
     column: Factored, field: DateField, orders: DayOrders, reporter: Reporter
 ) -> tuple[Factored, Faults]:
-    """The field reads dates in training's order, so only another order needs work here."""
-    order = orders.proven or field.order
-    if order == field.order and (order or not orders.doubt):
-        return column, {}
-    is_settled = orders.given or (order and not field.order)
+    """Arrow reads the usual forms, and the field reads the rest."""
+    if field.dates.kind == "time":
+        return Moments(column.distinct, column.places, read_times(column.distinct)), {}
+    if (seconds := read_iso_dates(column.distinct)) is not None:
+        return Moments(column.distinct, column.places, seconds), {}
     cells, reasons = list(column.distinct), {}
-    for place, cell in enumerate(column.distinct):
-        if not isinstance(cell, str) or not orders_that_fit(cell):
+    if orders.year_first:
+        for place, cell in enumerate(cells):
+            if isinstance(cell, str) and year_first_ends(cell):
+                cells[place], reasons[place] = None, may_have_year_first(cell, reporter)
+    order = orders.proven or field.order
+    readings = read_dates(cells, field.first_year)
+    if order == field.order and (order or not orders.doubt):
+        return Moments(cells, column.places, readings[order]), column.by_row(reasons)
+
+    # The field and a service know only training's order, so these dates are rewritten in ISO 8601.
+    is_settled = orders.given or (order and not field.order)
+    seconds = readings[order] if is_settled else np.full(len(cells), np.nan)
+    seconds[seconds % 1 > 0] = np.nan  # a fraction is kept or dropped below, by the date's form
+    read = np.flatnonzero(~np.isnan(seconds))
+    unit: Any = "D" if field.dates.kind == "date" else "s"
+    texts = np.datetime_as_string(seconds[read].astype("datetime64[s]"), unit).tolist()
+    for place, text in zip(read.tolist(), texts, strict=True):
+        cells[place] = text
+    for place in np.flatnonzero(np.isnan(seconds)).tolist():
+        if not isinstance(cell := cells[place], str) or not orders_that_fit(cell):
             continue
-        if is_settled and (seconds := read_date(cell, order, field.first_year)) is not None:
-            cells[place] = write_date(seconds, field.dates.kind)
+        if is_settled and (moment := read_date(cell, order, field.first_year)) is not None:
+            cells[place] = write_date(moment, field.dates.kind)
         elif orders.given:
             cells[place], reasons[place] = None, against_given(cell, orders.given, reporter)
         elif needs_order(cell):
@@ -150,4 +177,4 @@ def _parse_dates(
                 cause = f"training's dates were {field.order}, but {proof} is {order}"
             why = f"{excerpt(cell)} is ambiguous: {cause}. {order_advice(reporter)}"
             cells[place], reasons[place] = None, why
-    return Factored(cells, column.places), column.by_row(reasons)
+    return Moments(cells, column.places, seconds), column.by_row(reasons)

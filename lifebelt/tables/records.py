@@ -62,14 +62,11 @@ class TableEncoder:
         self._match_new_columns(chunk)
         fields = {name: self._encoder.fields[field] for field, name in self._columns_in(chunk)}
         numbers = {name: f.spelling for name, f in fields.items() if isinstance(f, NumberField)}
-        dates = {name: f.order for name, f in fields.items() if isinstance(f, DateField)}
+        dates = {name: f.spelling for name, f in fields.items() if isinstance(f, DateField)}
         self.dialect = self.dialect.after_numbers(chunk, {**(more_numbers or {}), **numbers})
         self.dialect = self.dialect.after_dates(chunk, dates)
         orders = self.dialect.day_orders
-        return not self.dialect.awaits_mark and all(
-            orders[name].is_final(trained) or not orders[name].doubt
-            for name, trained in dates.items()
-        )
+        return not self.dialect.awaits_mark and all(orders[name].is_settled for name in dates)
 
     def snapshot(self) -> Self:
         """A copy that can encode in another thread while this looks on. It counts for itself."""

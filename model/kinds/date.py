@@ -1,6 +1,7 @@
 """Dates, with or without a time, and times of day."""
 
 import math
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -10,7 +11,7 @@ import numpy as np
 from lifebelt.model.kinds.feature import Feature, Fill, Search, Usual
 from lifebelt.model.kinds.input import Input
 from lifebelt.model.records import dates as calendar
-from lifebelt.model.records.columns import Column, factor
+from lifebelt.model.records.columns import Column, Factored, factor
 from lifebelt.model.records.dates import DAY, HOUR, DateKind, DatePart
 from lifebelt.model.records.fields import Field, Invalid
 from lifebelt.model.records.findings import Codes, Elements
@@ -24,6 +25,7 @@ _PART_NAMES = {"month": calendar.MONTHS, "weekday": calendar.WEEKDAYS}
 _ISO_EXAMPLES = {"date": "2024-01-31", "date and time": "2024-01-31T14:30:00", "time": "14:30"}
 _ORDER_EXAMPLES = {"day first": "31/01/2024", "month first": "01/31/2024"}
 _JSON_FORMATS = {"date": "date", "date and time": "date-time", "time": "time"}
+_YEAR_FIRST = re.compile(r"\s*(\d\d)([-/.])(?:0?[1-9]|1[0-2])\2(0[1-9]|[12]\d|3[01])(?!\d)")
 
 
 class Monthly(Frozen):
@@ -167,9 +169,23 @@ class _Age(Input):
         return f"{super().limit_in_words(limit)} days old"
 
 
+def year_first_ends(text: str) -> tuple[int, int] | None:
+    """24 and 31 for a date such as 24-01-31, whose year may be at either end."""
+    match = _YEAR_FIRST.match(text)
+    return (int(match[1]), int(match[3])) if match else None
+
+
+@dataclass(frozen=True)
+class Moments(Factored):
+    """A column of dates, of which a table's reader has read some already."""
+
+    seconds: Floats  # of each distinct value, or NaN if it is still to be read
+
+
 class DateField(Field):
     def __init__(self, feature: DateFeature) -> None:
         super().__init__(feature.name)
+        self.spelling = feature.spelling
         self.order = feature.spelling.day_order
         self.first_year = feature.spelling.first_year
         self.dates = feature.dates
@@ -183,21 +199,32 @@ class DateField(Field):
         text = as_text(value) if isinstance(value, str | int | float) else ""
         if self.dates.kind == "time":
             seconds = calendar.read_time(text)
-        elif self._lacks_year(text):
+        elif self._lacks_year(text) or self._may_have_year_first(text):
             raise Invalid("date", "must have its year in full", value)
         else:
             seconds = calendar.read_date(text, self.order, self.first_year)
         if seconds is None:
             raise Invalid("date", self._rule(text), value)
-        return seconds // DAY * DAY if self.dates.kind == "date" else seconds
+        return float(self._code(seconds))
 
     def read_column(self, values: Column, most_refused: int) -> tuple[Floats, dict[int, Invalid]]:
         column = factor(values)
+        if isinstance(column, Moments):
+            return self._read_the_rest(column, most_refused)
         seconds = None if self.dates.kind == "time" else calendar.read_iso_dates(column.distinct)
         if seconds is None:
             return super().read_column(column, most_refused)
-        codes = seconds // DAY * DAY if self.dates.kind == "date" else seconds
-        return codes.take(column.places), {}
+        return self._code(seconds).take(column.places), {}
+
+    def _read_the_rest(self, column: Moments, most: int) -> tuple[Floats, dict[int, Invalid]]:
+        is_blanked = [value is None for value in column.distinct]  # as by --missing
+        codes = np.where(is_blanked, np.nan, self._code(column.seconds)).take(column.places)
+        rows = np.flatnonzero(np.isnan(codes))
+        codes[rows], refused = super().read_column([column[row] for row in rows.tolist()], most)
+        return codes, {int(rows[place]): why for place, why in refused.items()}
+
+    def _code(self, seconds: Any) -> Any:
+        return seconds // DAY * DAY if self.dates.kind == "date" else seconds
 
     def json_schema(self) -> dict[str, Any]:
         return {"type": "string", "format": _JSON_FORMATS[self.dates.kind]}
@@ -206,6 +233,10 @@ class DateField(Field):
         """Jan-24 is a month only to a feature that holds months."""
         is_month = self._holds_months and (self.first_year or "-" in text)
         return not is_month and calendar.may_lack_year(text)
+
+    def _may_have_year_first(self, text: str) -> bool:
+        """Only training's own dates can show that 24-01-31 is not in 2024."""
+        return not (self.order or self.first_year) and year_first_ends(text) is not None
 
     def _rule(self, text: str) -> str:
         if zone := calendar.ambiguous_zone(text):

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 
@@ -58,7 +59,7 @@ class MissingWords:
 
     def blanked(self, column: Column) -> Column:
         if isinstance(column, Factored):
-            return Factored(self._blanked(column.distinct), column.places)
+            return replace(column, distinct=self._blanked(column.distinct))
         if not isinstance(column, np.ndarray):
             return self._blanked(column)
         is_named = np.isin(column, self.numbers)

@@ -7,17 +7,20 @@ import random
 from itertools import product
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pytest
 
 from lifebelt.model.kinds.date import DateFeature, Dates
 from lifebelt.model.kinds.feature import Spelling
 from lifebelt.model.kinds.number import NumberFeature
+from lifebelt.model.records.dates import read_date, read_time
 from lifebelt.model.records.fields import Invalid
 from lifebelt.model.records.missing import is_missing
 from lifebelt.model.records.units import split_unit
 from lifebelt.model.reporter import Reporter
 from lifebelt.tables.cells import Cells
+from lifebelt.tables.dates import read_dates, read_times
 from lifebelt.tables.dialect import Dialect
 from lifebelt.tables.parsing import parse_numbers, plain_amounts
 from lifebelt.tables.table import Origin, Table
@@ -117,3 +120,50 @@ def test_a_column_of_dates_is_read_as_each_cell_is(kind):
         assert {row: str(why) for row, why in refused.items()} == {
             row: why for row, (_, why) in enumerate(expected) if why
         }
+
+
+DAYS = [
+    *("%Y-%m-%d", "%Y/%m/%d", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%d-%m-%y", "%m/%d/%y"),
+    *("%d %b %Y", "%d-%b-%y", "%d%b%Y", "%B %d, %Y", "%a, %d %b %Y", "%A %B %d %Y"),
+]
+CLOCKS = [
+    *("%H:%M", "%H:%M:%S", "%I:%M %p", "%I:%M:%S%p EDT", "%H:%M:%SZ", "%H:%M:%S-05:30"),
+    *("%H:%M:%S.%f", "%H:%M:%S.%f999+02", "%H:%M:%S.%f UTC", "%H:%M:%S.%f -0800"),
+]
+
+
+def written_moments(forms, count):
+    draw = random.Random(0)
+    moments = pd.to_datetime([draw.uniform(-1e9, 3e9) for _ in range(count)], unit="s")
+    return [moment.strftime(draw.choice(forms)) for moment in moments]
+
+
+def with_slips(texts):
+    draw = random.Random(0)
+    for text in texts:
+        place = draw.randint(0, len(text))
+        slip = draw.choice([*"001233469 -/.:,+TZ\n\u0663", "", "", "", "pm", "th"])
+        yield text[:place] + slip + text[place + draw.randint(0, 1) :]
+
+
+@pytest.mark.parametrize("order", ["day first", "month first", None])
+def test_the_usual_dates_are_read_by_column_as_each_is_alone(order, monkeypatch):
+    monkeypatch.setattr("lifebelt.tables.dates._SAMPLE", 10_000)
+    timed = map("".join, product(DAYS, [" ", "T", ", "], CLOCKS))
+    usual = written_moments([*DAYS, "%Y%m%d"], 500) + written_moments(list(timed), 1000)
+    texts = [*usual, *with_slips(usual * 2)]
+    seconds = read_dates(texts, 1940)[order]
+    expected = np.array([read_date(text, order, 1940) for text in texts], np.float64)
+    is_read = ~np.isnan(seconds)
+    np.testing.assert_array_equal(seconds[is_read], expected[is_read])
+    if order:
+        np.testing.assert_array_equal(seconds[: len(usual)], expected[: len(usual)])
+
+
+def test_the_usual_times_are_read_by_column_as_each_is_alone():
+    usual = written_moments(CLOCKS, 1000)
+    texts = [*usual, *with_slips(usual * 2)]
+    seconds = read_times(texts)
+    is_read = ~np.isnan(seconds)
+    assert is_read[: len(usual)].all()
+    assert seconds[is_read].tolist() == [read_time(texts[row]) for row in np.flatnonzero(is_read)]

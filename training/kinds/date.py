@@ -26,7 +26,7 @@ from lifebelt.model.records.dates import (
 from lifebelt.model.schema import Schema
 from lifebelt.model.values import Floats
 from lifebelt.model.wording import as_text, excerpt
-from lifebelt.tables.dialect import DayOrders, order_advice, unsettled
+from lifebelt.tables.dialect import DayOrders, may_have_year_first, unsettled
 from lifebelt.training.columns.column import (
     NEARLY_ALL,
     SHORT_LIST,
@@ -43,8 +43,6 @@ _FEWEST_UNPADDED_TIMES = 12
 # 09:00-11:00 is either a range, or a time with an offset.
 _RANGE = re.compile(r"(?<![:\d])(\d\d?):(\d\d) ?- ?(\d\d):?(\d\d)\s*$")
 _MONTH_AND_YEAR = re.compile(r"\s*[a-zA-Z]{3,9}\.?[-, /]+\d\d\s*")
-_THREE_PAIRS = re.compile(r"\s*(\d\d)([-/.])(\d\d)\2(\d\d)(?!\d)")  # 24-01-31
-_HALF_A_MONTH = 14  # days
 _FEWEST_MONTHS = 4  # distinct dates; fewer may share their day of the month by chance
 # Fixed years, so that a table gives the same model whenever it is trained.
 _LATEST_BIRTH, _LATEST_MIDDLE = 2030, 2035
@@ -230,22 +228,10 @@ def _first_year(column: TrainingColumn) -> int | None:
     return latest_start - (latest_start - start) % 100 - gaps[start] // 2
 
 
-def _check_year_is_last(column: TrainingColumn) -> None:
-    """31-01-24 fits a year first too, so the first numbers must range as days do, not as years."""
-    found = {cell: match for cell in column.present if (match := _THREE_PAIRS.match(as_text(cell)))}
-    if not found or any(read_date("20" + each[0].strip(), None) is None for each in found.values()):
-        return
-    first, last = np.ptp([(int(each[1]), int(each[4])) for each in found.values()], axis=0)
-    if first < max(last, _HALF_A_MONTH):
-        cell = next(iter(found))
-        advice = f"If so, write the years in full. {order_advice(column.reporter)} if it is last"
-        raise column.error(cell, f"{excerpt(cell)} may have its year first. {advice}")
-
-
 def _day_order(column: TrainingColumn) -> DayOrder | None:
-    if column.day_order is None:
-        _check_year_is_last(column)
     orders = DayOrders(column.day_order).after(column.cells)
+    if date := orders.year_first:
+        raise column.error(date, may_have_year_first(date, column.reporter))
     if conflict := orders.conflict(column.reporter):
         raise column.error(*conflict)
     if orders.doubt and not orders.proven:

@@ -14,7 +14,8 @@ from lifebelt.model.reporter import Reporter
 from lifebelt.model.schema import Schema
 from lifebelt.model.values import Floats
 from lifebelt.model.wording import as_text, excerpt
-from lifebelt.tables.dialect import DayOrders, Dialect, unsettled
+from lifebelt.tables.dates import read_dates
+from lifebelt.tables.dialect import DayOrders, Dialect, may_have_year_first, unsettled
 from lifebelt.tables.lookahead import held_until
 from lifebelt.tables.periods import ALWAYS, Timing, Window
 from lifebelt.tables.reading import DataSource
@@ -46,7 +47,7 @@ class Clock:
         fields = {each.name: each.spelling for each in schema.record_fields} if schema else {}
         known = Names.of(fields).find(column)
         self._spelling = fields[known] if known else Spelling()
-        self._orders = DayOrders(dialect.given_order)
+        self._orders = DayOrders(dialect.given_order, self._spelling)
         self._reporter = reporter
         self._missing = MissingWords(schema.missing if schema else ())
         self._has_any = False
@@ -86,7 +87,7 @@ class Clock:
         self._orders = self._orders.after(chunk.columns[self.column])
         if conflict := self._orders.conflict(self._reporter):
             raise self._error(chunk, conflict[1])
-        return bool(self._orders.proven) or not self._orders.doubt
+        return bool(self._orders.proven or not self._orders.doubt) and not self._orders.short_dates
 
     def check(self, name: str, window: Window, rows_in_window: int) -> None:
         """Once all of the table `name` has been read."""
@@ -108,20 +109,24 @@ class Clock:
             )
 
     def _times(self, chunk: Table) -> Floats:
+        if date := self._orders.year_first:
+            raise self._error(chunk, may_have_year_first(date, self._reporter))
         order = self._orders.proven or self._spelling.day_order
         if self._orders.doubt and not order:
             raise self._error(chunk, unsettled(self._orders.doubt, self._reporter))
         column = chunk.columns[self.column].factored()
         first_year = self._spelling.first_year
-        readings = [read_date(as_text(cell), order, first_year) for cell in column.distinct]
-        for cell, seconds in zip(column.distinct, readings, strict=True):
+        readings = read_dates(column.distinct, first_year)[order]
+        for place in np.flatnonzero(np.isnan(readings)).tolist():
+            cell = column.distinct[place]
+            readings[place] = seconds = read_date(as_text(cell), order, first_year)
             if seconds is not None and not first_year and may_lack_year(as_text(cell)):
                 raise self._error(chunk, f"{excerpt(cell)} must have its year in full")
             if seconds is None and not (self._stray or is_missing(cell) or cell in self._missing):
                 fault = f"{excerpt(cell)} is no date, so it may be in the window or not"
                 advice = "Correct it, or blank it to leave the row out"
                 self._stray = chunk.error(column.first_row(cell), self.column, f"{fault}. {advice}")
-        times: Floats = np.array(readings, np.float64)[column.places]
+        times: Floats = readings[column.places]
         untimed = np.flatnonzero(np.isnan(times))
         if len(untimed) and not self._untimed:
             row = int(untimed[0])
