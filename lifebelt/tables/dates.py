@@ -133,5 +133,5 @@ def _numbers(parts: Any, name: str) -> Floats:
 def _by_word(parts: Any, name: str, read: Callable[[str], float | None]) -> Floats:
     """Reads each distinct word of a part once."""
     words = parts.field(name).dictionary_encode()
-    readings = np.array([read(word) for word in words.dictionary.to_pylist()], np.float64)
-    return readings.take(words.indices.to_numpy())
+    readings: Floats = np.array([read(word) for word in words.dictionary.to_pylist()], np.float64)
+    return readings[np.asarray(words.indices)]
