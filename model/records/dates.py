@@ -31,6 +31,8 @@ _LONGEST = 80  # characters
 _LONGEST_MONTH = 31  # days
 _FURTHEST_WEST, _FURTHEST_EAST = -12 * HOUR, 14 * HOUR  # the offsets that real zones have
 _NO_TIME = timedelta()
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_CALENDAR_CYCLE = 146_097  # days in 400 years, after which the calendar repeats
 _THURSDAY = 3  # the weekday of 1 January 1970
 
 _MONTH_NUMBERS = {"sept": 9} | {
@@ -68,6 +70,7 @@ _YEAR_LAST = re.compile(r"(.* \d\d?) (\d\d:\d\d:\d\d(?: \S+)?) (\d{4})")  # as U
 # Python would take 75 minutes in an offset, so the first part rules out minutes past 59.
 _ISO = re.compile(r"(?!.*:[6-9]\d$)\d{4}-\d\d-\d\d(?:[T ]\d\d:.*)?|(?:19|20)\d{6}(?:T.*)?")
 _PLAIN_ISO = re.compile(r"(?:\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d)?)?)?", re.ASCII)  # or blank
+_DIGITS_AS_ZERO = str.maketrans("123456789", "0" * 9)
 _EITHER_ORDER = re.compile(r"\s*\d\d?[-/.] ?\d\d?[-/.] ?\d\d")  # starts like 01/02/24
 
 # Chinese, Japanese and Korean dates are rewritten with the marks that the other forms have.
@@ -102,7 +105,11 @@ def read_iso_dates(values: Sequence[Any]) -> NDArray[np.float64] | None:
     None unless each is blank or a real date written as 2024-01-31 or 2024-01-31 14:30:00.
     """
     texts = ["" if value is None else value for value in values]
-    if set(map(type, texts)) != {str} or not all(map(_PLAIN_ISO.fullmatch, texts)):
+    if set(map(type, texts)) != {str}:
+        return None
+    # With every digit as 0, a column has only a few shapes to check.
+    shapes = "\n".join(texts).translate(_DIGITS_AS_ZERO).split("\n")
+    if len(shapes) != len(texts) or not all(map(_PLAIN_ISO.fullmatch, set(shapes))):
         return None
     try:
         moments = np.array(texts, "datetime64[s]")
@@ -229,6 +236,8 @@ def date_part(seconds: Any, part: DatePart) -> Any:
     days = seconds // DAY
     if part == "weekday":
         return (days + _THURSDAY) % 7
+    if type(days) is float and days == days:  # NumPy takes twenty times as long for one
+        return float((_EPOCH + timedelta(days % _CALENDAR_CYCLE)).month - 1)
     return np.where(np.isnan(days), np.nan, month_number(seconds) % 12)
 
 

@@ -1,8 +1,9 @@
 """The rules that every feature has: required, filled in, or outside what training saw."""
 
+import math
 from collections.abc import Mapping
 
-from lifebelt.model.kinds.feature import Feature
+from lifebelt.model.kinds.feature import Feature, Usual
 from lifebelt.model.kinds.input import Input
 from lifebelt.model.records.findings import Codes, Elements, Findings, missing
 from lifebelt.model.wording import as_text
@@ -14,7 +15,7 @@ class Filler:
     def __init__(self, feature: Feature, inputs: Mapping[str, Input]) -> None:
         self.name = feature.name
         self._required = feature.required
-        self._usual = feature.usual()
+        self._usual = feature.usual() or Usual(-math.inf, math.inf, "")
         self._fills = [(fill, f"not given; used {fill.reason}") for fill in feature.fills(inputs)]
         self._zero_warning = None
         if feature.missing_is_zero:
@@ -25,9 +26,10 @@ class Filler:
     def complete(self, codes: Codes, findings: Findings) -> Elements:
         name = self.name
         code = codes[name]
-        if self._usual:
-            low, high, warning = self._usual
-            findings.warn((code < low) | (code > high), name, warning)
+        low, high, warning = self._usual
+        if findings.all((code >= low) & (code <= high)):  # so none is missing, either
+            return code
+        findings.warn((code < low) | (code > high), name, warning)
         if not findings.any(missing(code)):
             return code
         if self._required:

@@ -57,8 +57,7 @@ class RecordFindings:
         self._filled: dict[str, Sequence[int]] = {}
         self._missing: list[str] = []
 
-    def any(self, condition: bool) -> bool:
-        return condition
+    any = all = staticmethod(bool)
 
     def where(self, condition: bool, then: float, otherwise: float) -> float:
         return then if condition else otherwise
@@ -127,6 +126,9 @@ class BatchFindings:
 
     def any(self, condition: Elements) -> bool:
         return bool(np.count_nonzero(condition))  # faster than `any`
+
+    def all(self, condition: Elements) -> bool:
+        return bool(np.count_nonzero(condition) == len(condition))
 
     def where(self, condition: Elements, then: Elements, otherwise: Elements) -> Elements:
         return np.where(condition, then, otherwise)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from lifebelt.model.kinds.feature import Feature
 from lifebelt.model.records.fields import Field
-from lifebelt.model.records.findings import Codes, Elements, Findings, given
+from lifebelt.model.records.findings import Codes, Elements, Findings, missing
 from lifebelt.model.schema import Schema
 from lifebelt.model.values import Category, Frozen
 
@@ -17,8 +17,12 @@ def _one_field_per_feature(schema: Schema) -> list[Field]:
 
 def _require_a_feature(codes: Codes, findings: Findings) -> None:
     """A record with no feature at all would get an answer made wholly of fill-in values."""
-    count = sum(given(code) for code in codes.values())
-    findings.refuse(count == 0, None, "missing", "the record holds no feature; give at least one")
+    is_empty = True
+    for code in codes.values():
+        is_empty = is_empty & missing(code)
+        if not findings.any(is_empty):
+            return
+    findings.refuse(is_empty, None, "missing", "the record holds no feature; give at least one")
 
 
 class Label(Frozen):
