@@ -1,13 +1,22 @@
 """From log-odds to a probability, and from costs to a threshold."""
 
+from typing import TypeVar
+
 import numpy as np
 
 from lifebelt.model.values import Floats
 
+_Values = TypeVar("_Values", float, Floats)
 
-def sigmoid(log_odds: Floats) -> Floats:
-    probability: Floats = np.reciprocal(1.0 + np.exp(-log_odds))
+
+def sigmoid(log_odds: _Values) -> _Values:
+    probability: _Values = 1.0 / (1.0 + np.exp(-log_odds))
     return probability
+
+
+def weighted_score(probability: _Values, beta: float) -> _Values:
+    weighted = beta * probability
+    return weighted / (weighted + (1 - probability))
 
 
 def cost_threshold(beta: float) -> float:

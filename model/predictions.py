@@ -12,7 +12,7 @@ from lifebelt.model.answer_field import AnswerField, about, answer_field
 from lifebelt.model.explanations.changes import Change
 from lifebelt.model.explanations.paths import Path
 from lifebelt.model.explanations.reasons import Reason, reasons_for
-from lifebelt.model.odds import sigmoid
+from lifebelt.model.odds import sigmoid, weighted_score
 from lifebelt.model.options import EXPLANATIONS, Options
 from lifebelt.model.predictor import Predictor
 from lifebelt.model.records.batch import Batch
@@ -72,17 +72,12 @@ class Predictions:
 
         Beta is what a missed positive cost in training, in false alarms.
         """
-        weighted = self._predictor.file.beta * self.probability
-        return weighted / (weighted + (1 - self.probability))
+        return weighted_score(self.probability, self._predictor.file.beta)
 
     @answer_field(float, in_files=_EXPLAINED)
     def log_odds(self) -> Floats:
         """ln(probability / (1 - probability)): the scale on which contributions add up."""
-        if "trees" in self._options.explain:
-            totals: Floats = np.add.reduce(self.tree_contributions, axis=1)
-        else:
-            totals = self._predictor.scorer.totals(self._matrix)
-        return self._predictor.file.base_log_odds + totals
+        return self._predictor.file.base_log_odds + self._totals()
 
     @answer_field(float, in_files=["trees"])
     def base_log_odds(self) -> list[float]:
@@ -161,6 +156,8 @@ class Predictions:
 
     def answers(self) -> list[Struct]:
         """One `Answer` per record."""
+        if len(self._rows) == 1:
+            return [self._only_answer()]
         columns: list[Iterable[Any]] = []
         explain, left_out = self._options.explain, repeat(UNSET)
         for field in FIELDS:
@@ -171,6 +168,33 @@ class Predictions:
             is_flat_array = type(column) is np.ndarray and column.ndim == 1
             columns.append(column.tolist() if is_flat_array else column)
         return list(map(Answer, *columns))
+
+    def _only_answer(self) -> Struct:
+        """The same for one record, on floats. Columns of one would add a fifth to its request."""
+        predictor, explain, row = self._predictor, self._options.explain, self._rows.start
+        base, ids = predictor.file.base_log_odds, self._batch.ids
+        log_odds = base + self._totals().item()
+        probability = float(sigmoid(log_odds))
+        vars(self)["probability"] = np.array([probability])  # for explanations and for drift
+        limit = self._threshold if isinstance(self._threshold, float) else self._threshold.item()
+        return Answer(
+            UNSET if ids is None or ids[row] is None else ids[row],
+            predictor.id,
+            probability,
+            predictor.outcomes[int(probability >= limit)],
+            limit,
+            weighted_score(probability, predictor.file.beta),
+            log_odds,
+            base,
+            self._batch.findings.warnings(self._rows)[0],
+            *[getattr(self, name)[0] if kind in explain else UNSET for name, kind in _ON_REQUEST],
+        )
+
+    def _totals(self) -> Floats:
+        if "trees" not in self._options.explain:
+            return self._predictor.scorer.totals(self._matrix)
+        totals: Floats = np.add.reduce(self.tree_contributions, axis=1)
+        return totals
 
     def _values_used(self, row: int) -> dict[str, Value | None]:
         batch, encoder = self._batch, self._predictor.encoder
@@ -198,6 +222,7 @@ def predict(predictor: Predictor, batch: Batch, options: Options) -> Predictions
 
 
 FIELDS = [each for each in vars(Predictions).values() if isinstance(each, AnswerField)]
+_ON_REQUEST = [(each.name, each.explain) for each in FIELDS if each.explain]
 
 # One record's answer. A field that is UNSET is left out of the JSON.
 Answer = defstruct(

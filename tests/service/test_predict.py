@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 from scipy.special import expit
 
+from lifebelt.model.options import EXPLANATIONS
 from lifebelt.training.loading.passengers import BUNDLED
 from tests.samples import MAN
 
@@ -87,6 +88,13 @@ def test_the_answer_holds_exactly_the_kinds_named(api, query, added):
     assert [a.keys() for a in api.post(f"/predict?{query}", json=[MAN] * 2).json()] == [
         ALWAYS | added
     ] * 2
+
+
+@pytest.mark.parametrize("explain", EXPLANATIONS)
+def test_one_record_gets_the_very_text_that_it_gets_in_a_batch(api, explain):
+    path, record = f"/predict?explain={explain}", MAN | {"id": 7, "age": None}
+    alone = api.post(path, json=record).text
+    assert api.post(path, json=[record] * 2).text == f"[{alone},{alone}]"
 
 
 def test_a_threshold_changes_only_the_decision(api):
