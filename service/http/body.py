@@ -8,12 +8,10 @@ from starlette.requests import ClientDisconnect
 from starlette.types import Receive, Scope
 
 from lifebelt.model.wording import excerpt
-from lifebelt.service.http.replies import SMALL_BODY, Refusal
+from lifebelt.service.http.replies import CLOSE, SMALL_BODY, Refusal
 from lifebelt.service.http.uvicorn_extensions import ARRIVED
 from lifebelt.service.limits import Reservation
 from lifebelt.service.settings import Settings
-
-CLOSE = (b"connection", b"close")
 
 _FINISHED = "lifebelt.body_finished"  # scope key: the body has ended, or has timed out
 _ENCODINGS = (b"gzip", b"x-gzip", b"deflate")

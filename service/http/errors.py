@@ -10,8 +10,8 @@ from starlette.responses import Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from lifebelt.model.errors import OptionError
-from lifebelt.service.http.body import CLOSE, is_still_arriving
-from lifebelt.service.http.replies import RETRY_SOON, Refusal
+from lifebelt.service.http.body import is_still_arriving
+from lifebelt.service.http.replies import CLOSE, RETRY_SOON, Refusal
 from lifebelt.service.http.routing import route_path
 from lifebelt.service.limits import Capacity
 from lifebelt.service.telemetry.observer import REQUEST_ID
@@ -42,7 +42,7 @@ class ErrorReplies:
             # Read the rest of the body first. If we closed while the client is still sending,
             # it would see a connection reset instead of the reply.
             reply.headers = [*reply.headers, CLOSE]
-            await reply.start(send)
+            await send(reply.start())
             await send({"type": "http.response.body", "body": reply.body, "more_body": True})
             await self._discard_body(receive)
             await send({"type": "http.response.body"})

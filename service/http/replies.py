@@ -6,7 +6,7 @@ from itertools import islice
 from typing import Annotated, Any, Self
 
 from msgspec import Struct
-from starlette.types import Send
+from starlette.types import Message, Send
 
 from lifebelt.model.answer_field import about
 from lifebelt.model.json_text import to_json
@@ -20,6 +20,8 @@ Headers = Sequence[tuple[bytes, bytes]]
 SMALL_BODY = 2**16  # bytes; uvicorn buffers this much of any request or reply anyway
 JSON: Headers = ((b"content-type", b"application/json"),)
 RETRY_SOON: Headers = ((b"retry-after", b"1"),)
+CLOSE = (b"connection", b"close")
+WHOLE_BODY = "lifebelt.whole_body"  # in a start message, for a server that needs no other
 _PART = 2**20  # bytes sent at a time
 
 
@@ -29,13 +31,13 @@ class Reply:
     headers: Headers = JSON
     status: int = 200
 
-    async def start(self, send: Send) -> None:
+    def start(self) -> Message:
         headers = [*self.headers, (b"content-length", b"%d" % len(self.body))]
-        await send({"type": "http.response.start", "status": self.status, "headers": headers})
+        return {"type": "http.response.start", "status": self.status, "headers": headers}
 
     async def send(self, send: Send) -> None:
         """Sends a large reply in parts, and returns only when the client has taken them."""
-        await self.start(send)
+        await send(self.start())
         if len(self.body) <= SMALL_BODY:
             return await send({"type": "http.response.body", "body": bytes(self.body)})
         for start in range(0, len(self.body), _PART):

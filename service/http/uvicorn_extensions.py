@@ -1,6 +1,7 @@
 """Every use of uvicorn's internals. Check this file before allowing a newer uvicorn.
 
-It adds limits on connections that an ASGI app cannot enforce, and notices a dead worker sooner.
+It adds limits on connections that an ASGI app cannot enforce, does less for each request, and
+notices a dead worker sooner.
 """
 
 import asyncio
@@ -8,6 +9,7 @@ import heapq
 import logging
 import secrets
 import sys
+from functools import partial
 from typing import Any
 
 import httptools
@@ -20,7 +22,7 @@ from uvicorn.protocols.http.httptools_impl import (
 )
 from uvicorn.supervisors import Multiprocess
 
-from lifebelt.service.http.replies import Refusal
+from lifebelt.service.http.replies import CLOSE, WHOLE_BODY, Headers, Refusal
 
 MOST_HEAD_BYTES = 2**16
 IN_FLIGHT = "lifebelt.in_flight"  # scope key: the tasks of all requests in progress
@@ -53,22 +55,27 @@ class _Flow(FlowControl):
             super().resume_reading()
 
 
-class _CoalescedWrites:
-    """One response's transport. It sends the headers with the body, which saves a system call."""
+def _as_bytes(status: int, headers: Headers, body: bytes | bytearray) -> bytes:
+    lines = b"\r\n".join(map(b": ".join, headers))
+    return b"".join([STATUS_LINE[status], lines, b"\r\n\r\n", body])
 
-    __slots__ = ("_head", "_transport", "close", "is_closing")
 
-    def __init__(self, transport: asyncio.Transport) -> None:
-        self._transport = transport
-        self._head: bytes | None = None
-        self.close, self.is_closing = transport.close, transport.is_closing
-
-    def write(self, data: bytes) -> None:
-        if self._head is None:
-            self._head = data
-        else:
-            self._transport.write(self._head + data)
-            self._head = b""
+async def _send(cycle: RequestResponseCycle, message: Any) -> None:
+    """ASGI's `send`, extended so that a whole reply takes one message and one system call."""
+    if WHOLE_BODY not in message:
+        return await cycle.send(message)
+    if cycle.flow.write_paused and not cycle.disconnected:
+        await cycle.flow.drain()
+    if cycle.disconnected:
+        return None
+    headers = cycle.default_headers + message["headers"]
+    if not cycle.keep_alive:
+        headers.append(CLOSE)
+    cycle.response_started = cycle.response_complete = True
+    cycle.transport.write(_as_bytes(message["status"], headers, message[WHOLE_BODY]))
+    if not cycle.keep_alive:
+        cycle.transport.close()
+    return cycle.on_response()
 
 
 class Connection(HttpToolsProtocol):
@@ -89,6 +96,8 @@ class Connection(HttpToolsProtocol):
         self._refusal: Refusal | None = None  # sent once the earlier requests are answered
         self._head_bytes = 0  # of the headers or trailers that are being parsed
         self._head_timer: asyncio.TimerHandle | None = None
+        self._idle_until: float | None = None  # None once the next request has begun
+        self._idle_timer: asyncio.TimerHandle | None = None
         self._write_timer: asyncio.TimerHandle | None = None
         self._offered_upgrade = False
 
@@ -102,6 +111,21 @@ class Connection(HttpToolsProtocol):
     def _await_head(self) -> None:
         if not self._head_timer:
             self._head_timer = self.loop.call_later(self._io_timeout, self.transport.close)
+
+    def _await_request(self) -> None:
+        """In place of uvicorn's keep-alive timer, which every request would start and cancel."""
+        self._idle_until = self.loop.time() + self.timeout_keep_alive
+        if not self._idle_timer:
+            self._idle_timer = self.loop.call_at(self._idle_until, self._close_if_idle)
+
+    def _close_if_idle(self) -> None:
+        self._idle_timer = None
+        if self._idle_until is None:
+            return
+        if self.loop.time() < self._idle_until:
+            self._idle_timer = self.loop.call_at(self._idle_until, self._close_if_idle)
+        else:
+            self.transport.close()
 
     def _evict_idle(self) -> None:
         """Closes the idle connections that have been silent for longest."""
@@ -127,8 +151,7 @@ class Connection(HttpToolsProtocol):
         return self._has_pending_reply
 
     def connection_lost(self, exc: Exception | None) -> None:
-        self._unset_keepalive_if_required()  # uvicorn leaves this timer running after a reset
-        for timer in (self._head_timer, self._write_timer):
+        for timer in (self._head_timer, self._idle_timer, self._write_timer):
             if timer:
                 timer.cancel()
         if self._answering:
@@ -142,9 +165,13 @@ class Connection(HttpToolsProtocol):
         self._parse()
 
     def on_response_complete(self) -> None:
-        super().on_response_complete()
         if self.transport.is_closing():
             return
+        self.flow.resume_reading()
+        if self.pipeline:
+            self._start_asgi_task(*self.pipeline.pop())
+        else:
+            self._await_request()
         if self.flow.is_held:
             self._parse()
             self.flow.resume_reading()
@@ -152,7 +179,7 @@ class Connection(HttpToolsProtocol):
             self._await_head()
 
     def _parse(self) -> None:
-        self._unset_keepalive_if_required()
+        self._idle_until = None
         data, start = self._unparsed, 0
         while start < len(data) and not self.pipeline and not self._refusal:
             part = data[start : start + _PARSED_AT_ONCE]
@@ -202,10 +229,8 @@ class Connection(HttpToolsProtocol):
 
     def _start_asgi_task(self, cycle: RequestResponseCycle, app: Any) -> None:
         self._answering = cycle
-        # No body need follow "100 Continue", or the headers that answer a HEAD.
-        if cycle.scope["method"] == "POST" and not cycle.waiting_for_100_continue:
-            cycle.transport = _CoalescedWrites(self.transport)  # type: ignore[assignment]
-        super()._start_asgi_task(cycle, app)
+        send = partial(_send, cycle)
+        super()._start_asgi_task(cycle, lambda scope, receive, _: app(scope, receive, send))
 
     def on_body(self, body: bytes) -> None:
         self._head_bytes = 0
@@ -243,10 +268,9 @@ class Connection(HttpToolsProtocol):
             *reply.headers,
             (b"content-length", b"%d" % len(reply.body)),
             (b"x-request-id", request_id.encode()),
-            (b"connection", b"close"),
+            CLOSE,
         ]
-        lines = b"".join(b"%s: %s\r\n" % header for header in headers)
-        self.transport.write(STATUS_LINE[reply.status] + lines + b"\r\n" + reply.body)
+        self.transport.write(_as_bytes(reply.status, headers, reply.body))
         self.transport.close()
 
 

@@ -16,8 +16,9 @@ from lifebelt.model.errors import OptionError
 from lifebelt.model.options import Options
 from lifebelt.model.records.names import nearest
 from lifebelt.service.http.body import read_body
-from lifebelt.service.http.replies import Reply
+from lifebelt.service.http.replies import SMALL_BODY, WHOLE_BODY, Reply
 from lifebelt.service.http.routing import route_path
+from lifebelt.service.http.uvicorn_extensions import ARRIVED
 from lifebelt.service.limits import Capacity, Reservation
 from lifebelt.service.models.catalog import Catalog
 from lifebelt.service.models.data_plane import DataPlane
@@ -49,7 +50,10 @@ class ScoringEndpoint:
         with Reservation(self.capacity, share) as reservation:
             body = await read_body(scope, receive, self.capacity.settings, reservation)
             reply = await self.handler(ScoringRequest(scope, body, plane, reservation))
-            await reply.send(send)
+            if ARRIVED in scope and len(reply.body) <= SMALL_BODY:  # only our server sets that
+                await send({**reply.start(), WHOLE_BODY: reply.body})
+            else:
+                await reply.send(send)
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 import http.client
 import json
 import socket
+import time
 from contextlib import ExitStack, suppress
 
 import httpx
@@ -149,6 +150,23 @@ def half_closed(server, sent):
         connection.sendall(sent)
         connection.shutdown(socket.SHUT_WR)
         return responses(connection)
+
+
+def test_keep_alive_counts_from_the_last_request(model_path):
+    with running(model_path, LIFEBELT_KEEP_ALIVE="2") as server, server.connect() as connection:
+        for _ in range(12):
+            time.sleep(0.2)
+            connection.sendall(post(BODY))
+            assert read_response(connection)[0] == 200
+        assert connection.recv(1) == b""
+
+
+def test_a_client_that_asks_to_close_is_told_so_and_closed(server):
+    with server.connect() as connection:
+        connection.sendall(post(BODY).replace(b"\r\n", b"\r\nConnection: close\r\n", 1))
+        [(status, headers, _)] = responses(connection)
+    assert (status, headers["connection"]) == (200, "close")
+    assert {"date", "content-type", "x-request-id"} <= set(headers)
 
 
 @pytest.mark.parametrize("records", [1, 100, 5000])
