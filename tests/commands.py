@@ -82,5 +82,6 @@ def _process_settings_restored():
         yield
     finally:
         gc.set_threshold(*thresholds)
+        gc.unfreeze()
         for stop, handler in handlers.items():
             signal.signal(stop, handler)

@@ -1,6 +1,5 @@
 """The `lifebelt` command's entry point, where a user's mistake becomes one plain message."""
 
-import atexit
 import gc
 import io
 import signal
@@ -21,11 +20,11 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # for text that the terminal lacks
     gc.set_threshold(100_000)  # collect rarely: rows are many small objects with no cycles
-    atexit.register(gc.freeze)  # and not at exit, which frees everything anyway
 
     from lifebelt.cli.commands import app  # here, since loading too makes many objects
     from lifebelt.cli.terminal import flag
 
+    gc.freeze()  # what is loaded stays, so no collection need look at it
     try:
         app()
     except OptionError as error:

@@ -133,5 +133,6 @@ def _numbers(parts: Any, name: str) -> Floats:
 def _by_word(parts: Any, name: str, read: Callable[[str], float | None]) -> Floats:
     """Reads each distinct word of a part once."""
     words = parts.field(name).dictionary_encode()
-    readings: Floats = np.array([read(word) for word in words.dictionary.to_pylist()], np.float64)
-    return readings[np.asarray(words.indices)]
+    readings = np.array([read(word) for word in words.dictionary.to_pylist()], np.float64)
+    by_row: Floats = readings.take(words.indices.to_numpy())
+    return by_row

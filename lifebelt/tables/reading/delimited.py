@@ -104,14 +104,16 @@ def _regular_columns(lines: list[str], separator: str, width: int) -> list[Any] 
     names = list(map(str, range(cells_in_a_row)))
     try:
         data = "".join(lines).encode()
-        columns = pyarrow.csv.read_csv(
+        # Not `read_csv`, which takes over Ctrl-C and SIGTERM, and sometimes loses them.
+        reader = pyarrow.csv.open_csv(
             pa.py_buffer(data),
             pyarrow.csv.ReadOptions(
                 column_names=names, use_threads=False, block_size=len(data) + 1
             ),
             pyarrow.csv.ParseOptions(delimiter=separator),
             pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
-        ).columns
+        )
+        columns = reader.read_all().columns
     except (pa.ArrowInvalid, UnicodeError):
         return None
     if len(columns[0]) != len(lines) or not has_regular_quotes(data, separator):
