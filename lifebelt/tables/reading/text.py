@@ -3,15 +3,15 @@
 import io
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from typing import IO
+
+import chardet
 
 from lifebelt.model.errors import LifebeltError
 from lifebelt.tables.table import LONGEST_LINE, TOO_LONG, UTF_8
 
 _BLOCK = 2**18  # characters to read at a time
 _NOT_ASCII = bytes(range(128, 256))
-_CONTROLS = bytes(range(32)).translate(None, b"\t\n\r")
 
 # A table has too few words for chardet to choose well among all the encodings that it knows.
 _CANDIDATES = (
@@ -31,13 +31,6 @@ def detect_encoding(sample: bytes) -> str | None:
     """The encoding of a file that starts with `sample`, or None if it is not text."""
     # chardet would be misled by half a character at the end, or by a cell's <meta charset>.
     sample = sample.rstrip(_NOT_ASCII).replace(b"<", b" ")
-    with suppress(UnicodeError):
-        sample.decode(UTF_8)
-        if not any(byte in sample for byte in _CONTROLS):  # as UTF-16 and binary files have
-            return UTF_8
-
-    import chardet  # slow to load
-
     guess = chardet.detect(
         sample, max_bytes=len(sample) or 1, include_encodings=_CANDIDATES, compat_names=False
     )["encoding"]
