@@ -247,28 +247,6 @@ def test_an_unreachable_scheduler_is_an_error_and_leaves_no_file(tmp_path, monke
     assert not list(tmp_path.iterdir())
 
 
-def is_growing_trees():
-    stacks = map(traceback.walk_stack, sys._current_frames().values())
-    codes = (frame.f_code for stack in stacks for frame, _ in stack)
-    return any(code.co_name == "update" and "lightgbm" in code.co_filename for code in codes)
-
-
-def test_a_lost_worker_is_an_error_and_leaves_no_file(client, small_sample, tmp_path):
-    """Last, since it leaves the other worker waiting."""
-    endless = {"num_iterations": 5000, "learning_rate": 0.0001}
-    pids = client.run(os.getpid)
-    with ThreadPoolExecutor() as pool:
-        options = {"target": "y", "parameters": endless, "out": tmp_path / "model.json"}
-        training = pool.submit(lifebelt.train, spread(table(6000)), **options)
-        while not training.done() and not any(client.run(is_growing_trees).values()):
-            time.sleep(0.05)
-        lost = min(pids)
-        os.kill(pids[lost], signal.SIGKILL)
-        with pytest.raises(LifebeltError, match=f"worker {lost} was lost"):
-            training.result(timeout=30)
-    assert not list(tmp_path.iterdir())
-
-
 def test_the_workers_find_a_stray_and_take_the_reading_options(client, small_sample):
     frame = table(4000)
     frame["a"] = frame["a"].astype(str).mask(frame.index == 3999, "TBD")
@@ -304,3 +282,25 @@ def test_like_keeps_the_rule_the_kinds_and_the_dropped_columns(client, small_sam
     new = lifebelt.train(spread(frame.assign(y=frame.y == 1)), like=old)
     assert json.loads(new._data)["options"] == json.loads(old._data)["options"]
     assert new.describe()["positive"] == "1" and loss_of(new, frame) < 0.52
+
+
+def is_growing_trees():
+    stacks = map(traceback.walk_stack, sys._current_frames().values())
+    codes = (frame.f_code for stack in stacks for frame, _ in stack)
+    return any(code.co_name == "update" and "lightgbm" in code.co_filename for code in codes)
+
+
+def test_a_lost_worker_is_an_error_and_leaves_no_file(client, small_sample, tmp_path):
+    """Last, since it leaves the other worker waiting."""
+    endless = {"num_iterations": 5000, "learning_rate": 0.0001}
+    pids = client.run(os.getpid)
+    with ThreadPoolExecutor() as pool:
+        options = {"target": "y", "parameters": endless, "out": tmp_path / "model.json"}
+        training = pool.submit(lifebelt.train, spread(table(6000)), **options)
+        while not training.done() and not any(client.run(is_growing_trees).values()):
+            time.sleep(0.05)
+        lost = min(pids)
+        os.kill(pids[lost], signal.SIGKILL)
+        with pytest.raises(LifebeltError, match=f"worker {lost} was lost"):
+            training.result(timeout=30)
+    assert not list(tmp_path.iterdir())
