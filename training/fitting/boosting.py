@@ -83,20 +83,22 @@ class Boosting:
         self._ranks: Ranks | None = None
         if parameters.get("extra_trees"):
             self._ranks = Ranks(columns, self._schema.column_inputs())
-        self._binned = self._bin(columns, None)
-        valid_set = None
-        if held_out is not None:
-            valid_set = self._bin(self._schema.columns(held_out.matrix), self._binned)
         if (weights := train.unit_weights()) is not None:
             weights *= weight_scale(train.labels.mean(), np.average(train.labels, weights=weights))
         self._loss = WeightedLoss(train.labels, self._beta, weights)
+        self._terms = linear_terms(train, columns, self._loss) if is_linear else None
+        self._binned = self._bin(columns, None)
+        del columns  # so that a large table's are freed before more are made
+        self._binned.construct()
+        valid_set = None
+        if held_out is not None:
+            valid_set = self._bin(self._schema.columns(held_out.matrix), self._binned)
         self._trees_by_round: list[int] = []
         for rows in filter(None, (self._binned, valid_set)):
             rows.construct().set_init_score(np.full(rows.num_data(), self._loss.start()))
         self._booster = lightgbm.Booster(self._parameters, self._binned)
         if valid_set is not None:
             self._booster.add_valid(valid_set, "held out")
-        self._terms = linear_terms(train, columns, self._loss) if is_linear else None
 
     def grow(self) -> None:
         """Add a tree. LightGBM drops one that has no split, unless it is the first."""

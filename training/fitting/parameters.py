@@ -29,7 +29,7 @@ _SIZES = (
 _GROWS_FROM, _MOST_GROWTH = 12_000, 8
 _MOST_LEARNING_RATE = 0.5
 # More trees are worth their time if they gain this much in the whole table's log-likelihood, and
-# this share of the labels' variance for each step of growth, since larger trees cost more.
+# this share of the labels' variance times their cost, which grows with the table.
 _LEAST_GAIN, _LEAST_SHARE = 0.1, 4e-5
 _MOST_FITTING_BETA = 3.0
 _FEW_FEATURES = 5  # with so few, each tree needs all of them to learn how they interact
@@ -61,10 +61,13 @@ def recipes(data: Dataset, rows: int) -> list[Parameters]:
     """A few very different ways to boost, sized for `rows` rows. See docs/method.md."""
     growth = min(max(rows / _GROWS_FROM, 1), _MOST_GROWTH)
     rate = float(np.average(data.labels, weights=data.unit_weights()))
-    least_gain = max(_LEAST_GAIN / rows, _LEAST_SHARE * growth * rate * (1 - rate))
+
+    def stopping(cost: float) -> Parameters:
+        least_gain = max(_LEAST_GAIN / rows, _LEAST_SHARE * cost * rate * (1 - rate))
+        return {"early_stopping_min_delta": round(least_gain, 9)}
+
     common: Parameters = {
         "num_iterations": 1500,
-        "early_stopping_min_delta": round(least_gain, 9),
         # One category against the rest. LightGBM's splits into two sets overfit, and pass over
         # any category of fewer than ten rows.
         "max_cat_to_onehot": 256,
@@ -73,14 +76,16 @@ def recipes(data: Dataset, rows: int) -> list[Parameters]:
     # More rows let shallow trees take longer steps, and deep trees have more leaves.
     shallow = {
         **common,
+        **stopping(growth**0.5),
         "extra_trees": True,
         "min_data_in_leaf": max(2, min(5, rows // 50)),
         "lambda_l2": 3.0,
-        "bagging_fraction": 0.8,
-        "bagging_freq": 1,
     }
+    if growth < _MOST_GROWTH:  # on more rows, bagging only takes time
+        shallow |= {"bagging_fraction": 0.8, "bagging_freq": 1}
     deep = {
         **common,
+        **stopping(growth),
         "num_leaves": round(32 * growth),
         "learning_rate": 0.05,
         "min_data_in_leaf": round(2 * growth),
@@ -91,7 +96,8 @@ def recipes(data: Dataset, rows: int) -> list[Parameters]:
     deep_greedy = {
         **deep,
         "max_depth": round(6 * growth),
-        "feature_fraction_bynode": 0.3,
+        # Hiding columns guards few rows from noise, but keeps many from showing interactions.
+        "feature_fraction_bynode": round(0.2 + 0.8 * growth / _MOST_GROWTH, 2),
         "max_bin": min(round(63 * growth), 255),
         "lambda_l2": 3.0,
     }
