@@ -42,6 +42,17 @@ class OneHotSet(Frozen):
     """Whether every training row had one of them set."""
 
 
+class CodedFeatures(Frozen):
+    """A reason code, and the features whose contributions it sums."""
+
+    code: str
+    """As the file of reasons gave it."""
+    text: str
+    """Its phrase."""
+    features: tuple[str, ...]
+    """Their names."""
+
+
 class Schema(Frozen):
     kind: Literal["passengers", "table"]
     """Whether the records are the built-in passengers."""
@@ -53,6 +64,10 @@ class Schema(Frozen):
     """The other outcome."""
     outcome_values: tuple[Value, Value] | None = None
     """The negative and the positive outcome as the table held them, if their names do not tell."""
+    favourable: str | None = None
+    """The prediction that is good for the person, if training was told."""
+    reason_codes: tuple[CodedFeatures, ...] = ()
+    """If there are any, each feature has one."""
     features: tuple[AnyFeature, ...]
     """In the order of the training table."""
     time: DateFeature | None = None

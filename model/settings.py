@@ -5,7 +5,7 @@ from typing import Any
 
 from lifebelt.model.file import ModelFile
 from lifebelt.model.kinds.feature import Spelling
-from lifebelt.model.schema import Schema
+from lifebelt.model.schema import CodedFeatures, Schema
 from lifebelt.model.values import Frozen
 
 SUFFIX = ".settings.json"  # follows the model's id, in a prediction log's folder
@@ -18,6 +18,7 @@ class TrainingSettings(Frozen):
     identifier: str | None = None
     negative: str | None = None
     spellings: Mapping[str, Spelling] = {}  # by field
+    reason_codes: tuple[CodedFeatures, ...] = ()
 
 
 def settings_of(model: str, file: ModelFile) -> TrainingSettings:
@@ -30,6 +31,7 @@ def settings_of(model: str, file: ModelFile) -> TrainingSettings:
         identifier=schema.identifier,
         negative=schema.negative,
         spellings={each.name: each.spelling for each in schema.record_fields},
+        reason_codes=schema.reason_codes,
     )
 
 
@@ -61,6 +63,7 @@ def _recovered(file: ModelFile) -> tuple[dict[str, Any], list[str]]:
     schema, provenance = file.record_schema, file.provenance
     options = options_in(schema)
     options |= {"name": file.name, "seed": provenance.seed, "tune": provenance.tuned}
+    options |= {"favourable": schema.favourable}
     unknown = ["parameters"]
     if not schema.cost:
         options |= {"beta": file.beta, "threshold": file.threshold}

@@ -15,7 +15,7 @@ from lifebelt.model.errors import OptionError
 from lifebelt.model.kinds import KIND_NAMES
 from lifebelt.model.kinds.feature import Feature, Spelling
 from lifebelt.model.records import names
-from lifebelt.model.schema import Schema
+from lifebelt.model.schema import CodedFeatures, Schema
 from lifebelt.model.settings import options_in
 from lifebelt.model.values import Frozen, Value
 from lifebelt.model.wording import excerpt, listing
@@ -36,6 +36,8 @@ UNTIL_HELP = "Only rows before then."
 LABELS_HELP = "Outcomes by id, if DATA has none."
 LABEL_TIME_HELP = "When each of --labels became known. It joins the last record before that."
 NEGATIVE_AFTER_HELP = "A record with no outcome is negative once this old, such as 60d."
+FAVOURABLE_HELP = "The prediction that is good for the person, for fairness and reason codes."
+REASONS_HELP = "A table of feature, code and text, from which answers get reason codes."
 
 
 def _kinds(given: Any) -> dict[str, str]:
@@ -90,6 +92,7 @@ class Inherited(Frozen):
     negative: str | None = None
     positive: str | None = None  # unless the user names one
     spellings: Mapping[str, Spelling] = {}
+    reason_codes: Sequence[CodedFeatures] = ()  # unless the user gives others
 
     def keep_accepted(self, schema: Schema) -> Schema:
         """Has `schema` accept what that model's callers may send, though this table lacked it."""
@@ -122,7 +125,7 @@ class Inherited(Frozen):
 
 
 class TrainingOptions(OptionSet):
-    """Its JSON holds all but `labels`, which is data, and `inherited`, which is no option."""
+    """Its JSON holds all but `labels` and `reasons`, which are tables, and `inherited`."""
 
     inherited: Annotated[Inherited, Field(exclude=True)] = Inherited()
 
@@ -163,6 +166,8 @@ class TrainingOptions(OptionSet):
     false_alarm_cost: Annotated[
         _Money, Flag("AMOUNT", "With --cost: what a false alarm costs.")
     ] = None
+    favourable: Annotated[Name, Flag("OUTCOME", FAVOURABLE_HELP)] = None
+    reasons: Annotated[OptionalData, Field(exclude=True), Flag("FILE", REASONS_HELP)] = None
     seed: Annotated[_Seed, Flag(None, "Fixes the folds and the sampling.")] = 0
     tune: Annotated[Switch, Flag(None, "Search for LightGBM's parameters.")] = False
     parameters: Annotated[

@@ -65,6 +65,7 @@ def settle_options(
         negative=settings.negative,
         positive=stored.get("positive"),
         spellings=served.spellings if served else _for_another_table(settings.spellings),
+        reason_codes=() if "reasons" in unset else settings.reason_codes,
     )
     options = TrainingOptions(**stored, **given, inherited=inherited)
     which = "" if like else ", the latest to serve this log"

@@ -15,7 +15,7 @@ from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d,
 from lifebelt.any_frame import as_pandas, is_frame
 from lifebelt.api.model import Model, reporting
 from lifebelt.api.training import train
-from lifebelt.arguments import AnyPath
+from lifebelt.arguments import AnyPath, OptionalData
 from lifebelt.model.errors import LifebeltError
 from lifebelt.model.options import Options
 from lifebelt.model.predictions import Predictions, predict
@@ -64,6 +64,8 @@ class LifebeltClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     flag_rate: float | None = None
     cost: str | None = None
     false_alarm_cost: float | None = None
+    favourable: Any = None
+    reasons: OptionalData = None
     seed: int | None = None
     tune: bool | None = None
     parameters: Mapping[str, bool | int | float | str] | None = None
@@ -75,8 +77,9 @@ class LifebeltClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         sides, classes = _read_classes(y, len(frame))
         labels = _labels_for_training(classes)
         options = self.get_params()
-        if self.positive is not None and self.positive in list(classes):
-            options["positive"] = labels[list(classes).index(self.positive)]
+        for name in ("positive", "favourable"):
+            if options[name] is not None and options[name] in list(classes):
+                options[name] = labels[list(classes).index(options[name])]
 
         columns = list(frame.columns)
         target = _free_name(getattr(y, "name", None), columns)

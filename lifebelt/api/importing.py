@@ -6,7 +6,7 @@ import numpy
 from pydantic import Field
 
 from lifebelt.api.model import Model, reporting
-from lifebelt.arguments import A_SOURCE, A_TABLE, Data, Output, checked, must
+from lifebelt.arguments import A_SOURCE, A_TABLE, Data, OptionalData, Output, checked, must
 from lifebelt.model import file
 from lifebelt.model.atomic import check_distinct
 from lifebelt.model.reporter import Reporter
@@ -30,6 +30,8 @@ def from_lightgbm(
     beta: float | None = None,
     init_score: _Finite = 0.0,
     threshold: float | None = None,
+    favourable: str | int | bool | None = None,
+    reasons: OptionalData = None,
     name: str | None = None,
     out: Output = None,
 ) -> Model:
@@ -66,7 +68,8 @@ def run_import(
     """The whole of an import, for Python and the command line alike."""
     from lifebelt.training.importing.importer import import_model
 
-    check_distinct({"out": out}, {"DATA": sample.data, "the booster": booster}, out=".json")
+    inputs = {"DATA": sample.data, "the booster": booster, "the reasons": options.reasons}
+    check_distinct({"out": out}, inputs, out=".json")
     model = Model(file.dump(import_model(booster, sample, options, init_score, reporter)))
     if out:
         model.save(out)

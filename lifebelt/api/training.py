@@ -46,6 +46,8 @@ def train(
     flag_rate: float | None = None,
     cost: str | None = None,
     false_alarm_cost: float | None = None,
+    favourable: str | int | bool | None = None,
+    reasons: OptionalData = None,
     seed: int | None = None,
     tune: bool | None = None,
     parameters: Mapping[str, bool | int | float | str] | None = None,
@@ -82,6 +84,8 @@ def train(
     flag_rate:  the share of records to predict positive, from which the threshold is picked.
     cost:       a column with what missing each record would cost. Each then has its own threshold.
     false_alarm_cost: with `cost`, what a false alarm costs, in the same unit.
+    favourable: the prediction that is good for the person, for fairness and reason codes.
+    reasons:    a table of `feature`, `code` and `text`, from which answers get `reason_codes`.
     seed:       fixes the folds and the sampling. By default 0.
     tune:       searches for LightGBM's parameters, on all cores.
     parameters: LightGBM's, by name, in place of the recipes. With `tune`, they stay fixed.
@@ -117,7 +121,7 @@ def run_training(
 
     check_distinct(
         {"out": out, "report": report},
-        {"DATA": source.data, "the outcomes": options.labels},
+        {"DATA": source.data, "the outcomes": options.labels, "the reasons": options.reasons},
         out=".json",
         report=".html",
     )

@@ -13,7 +13,7 @@ from lifebelt.cli.terminal import STANDARD_OUTPUT, flag
 from lifebelt.model.atomic import check_distinct
 from lifebelt.model.errors import OptionError
 from lifebelt.model.wording import excerpt
-from lifebelt.training.options import SINCE_HELP, UNTIL_HELP
+from lifebelt.training.options import FAVOURABLE_HELP, SINCE_HELP, UNTIL_HELP
 
 MODEL = Path("model.json")
 
@@ -26,6 +26,7 @@ OptionalData = Annotated[
 Threshold = Annotated[
     float | None, Option(metavar="P", help="The least probability of a positive prediction.")
 ]
+Favourable = Annotated[str | None, Option(metavar="OUTCOME", help=FAVOURABLE_HELP)]
 Time = Annotated[
     str | None,
     Option(metavar="COLUMN", help="Each row's date.  [default: a log's, or the model's]"),

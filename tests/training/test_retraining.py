@@ -65,7 +65,7 @@ def test_the_same_rows_give_the_same_model_at_every_door(old, folder):
 
 
 def test_the_file_keeps_every_option_but_those_of_one_run(old):
-    of_one_run = {"labels", "since", "until", "scheduler", "inherited"}
+    of_one_run = {"labels", "reasons", "since", "until", "scheduler", "inherited"}
     assert options_of(old).keys() == TrainingOptions.model_fields.keys() - of_one_run
 
 

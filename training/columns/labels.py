@@ -7,13 +7,14 @@ from itertools import permutations
 
 import numpy as np
 
-from lifebelt.model.errors import LifebeltError
-from lifebelt.model.outcomes import with_types
+from lifebelt.model.errors import LifebeltError, OptionError
+from lifebelt.model.outcomes import outcome_values, with_types
 from lifebelt.model.records.columns import Factored
 from lifebelt.model.records.fields import TRUTH, category_key
 from lifebelt.model.records.missing import is_missing
 from lifebelt.model.records.names import squash
 from lifebelt.model.reporter import Reporter
+from lifebelt.model.schema import Schema
 from lifebelt.model.values import Floats
 from lifebelt.model.wording import as_text, excerpt, listing
 from lifebelt.tables.cells import Cell, Cells, filled_counts, is_blank
@@ -75,6 +76,22 @@ def choose_outcomes(
     reporter.note(f"The positive outcome is {excerpt(names[chosen])}, {reason}.")
     [other] = names.keys() - {chosen}
     return names[chosen], names[other]
+
+
+def with_favourable(schema: Schema, wanted: str | None) -> Schema:
+    """Marks the outcome that `wanted` names as the one that is good for the person."""
+    if wanted is None:
+        return schema
+    outcomes = schema.negative, schema.positive
+    for spellings in (outcomes, outcome_values(schema)):
+        for outcome, spelling in zip(outcomes, spellings, strict=True):
+            if category_key(wanted) == category_key(spelling):
+                return schema.model_copy(update={"favourable": outcome})
+    # As when an earlier model's table had 1 and 0, and this one has yes and no.
+    if len(alike := [each for each in outcomes if are_synonyms(wanted, each)]) == 1:
+        return schema.model_copy(update={"favourable": alike[0]})
+    rule = f"must be one of the outcomes, {' or '.join(map(excerpt, outcomes))}"
+    raise OptionError("favourable", f"{rule}; got {excerpt(wanted)}")
 
 
 def are_synonyms(one: Cell, other: Cell) -> bool:

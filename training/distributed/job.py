@@ -31,6 +31,7 @@ from lifebelt.training.fitting.parameters import default_parameters, fitting_bet
 from lifebelt.training.fitting.validation import Validation, most_trees
 from lifebelt.training.loading import load_training
 from lifebelt.training.loading.prepare import Encoded, Whole
+from lifebelt.training.loading.reason_codes import with_reason_codes
 from lifebelt.training.options import TrainingOptions
 
 
@@ -57,6 +58,7 @@ def run_job(
         with reporter.progress("Encoding on the workers", None):
             judged = judging.infer_schema(cluster, tables, sample, options, reporter)
             schema = with_rare_gaps_filled(judged.data, rows / len(cluster.workers))
+            schema = with_reason_codes(schema, options, reporter)
             parts = cluster.map(prepare_partition, tables, schema, judged.dialect)
             del tables, drawn, sample  # so that the workers free them
             by_part = cluster.gather(cluster.map(totals_of, parts))

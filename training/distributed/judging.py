@@ -22,7 +22,7 @@ from lifebelt.training.dataset import Dataset, Rows
 from lifebelt.training.distributed.cluster import Cluster, Remote
 from lifebelt.training.distributed.encoding import prepare_partition
 from lifebelt.training.distributed.partitions import join
-from lifebelt.training.loading import load_training
+from lifebelt.training.loading import load_rows
 from lifebelt.training.loading.prepare import Encoded
 from lifebelt.training.options import TrainingOptions
 
@@ -77,9 +77,7 @@ def infer_schema(
     for _ in range(_MOST_PASSES):
         sample = join([sample, more.where(~np.isin(more.lines, sample.lines))])
         deferred = _DeferredReporter(reporter)
-        encoded = load_training(
-            replace(source, table=sample), options, deferred, len(sample) / rows
-        )
+        encoded = load_rows(replace(source, table=sample), options, deferred, len(sample) / rows)
         _check_independent(encoded.data, sample.name)
         seen = _seen_in(sample, encoded)
         found = cluster.submit(join, cluster.map(_rows_with_unseen_values, tables, seen))

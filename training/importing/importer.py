@@ -26,7 +26,7 @@ from lifebelt.tables.reading import DataSource
 from lifebelt.tables.table import Table
 from lifebelt.training.columns.column import TrainingColumn, Verdict
 from lifebelt.training.columns.identifiers import is_named_like_an_id
-from lifebelt.training.columns.labels import choose_outcomes
+from lifebelt.training.columns.labels import choose_outcomes, with_favourable
 from lifebelt.training.dataset import Dataset
 from lifebelt.training.importing import checks
 from lifebelt.training.importing.categories import assign_categories
@@ -37,6 +37,7 @@ from lifebelt.training.kinds.number import with_decimal_mark
 from lifebelt.training.loading.labelled import keep_labelled, with_typed_outcomes
 from lifebelt.training.loading.own_table import with_columns
 from lifebelt.training.loading.prepare import Roles, prepare
+from lifebelt.training.loading.reason_codes import with_reason_codes
 from lifebelt.training.measuring.metrics import Scores
 from lifebelt.training.options import TrainingOptions
 from lifebelt.training.trainer import default_name, provenance_of
@@ -74,6 +75,8 @@ def import_model(
     }
     verdicts |= {each.sample.name: as_feature(each, lists[each.sample.name]) for each in columns}
     draft = with_columns(draft, verdicts).model_copy(update={"input_order": tuple(names)})
+    draft = with_favourable(draft, options.favourable)
+    draft = with_reason_codes(draft, options, reporter)
     draft, dialect = with_decimal_mark(draft, table, Dialect.of(sample.reading), reporter)
     rows = prepare(table, draft, Roles(options.target), dialect, reporter).data
     spans = {column.sample.name: column.span for column in columns}

@@ -11,10 +11,12 @@ from lifebelt.model.schema import Schema
 from lifebelt.model.wording import excerpt, listing
 from lifebelt.tables.options import ReadingOptions
 from lifebelt.tables.reading import Data, DataSource
+from lifebelt.training.columns.labels import with_favourable
 from lifebelt.training.kinds.number import number_features
 from lifebelt.training.loading.own_table import load_own_table
 from lifebelt.training.loading.passengers import BUNDLED, load_passengers
 from lifebelt.training.loading.prepare import Encoded
+from lifebelt.training.loading.reason_codes import with_reason_codes
 from lifebelt.training.loading.selection import Selection
 from lifebelt.training.options import TrainingOptions
 
@@ -26,7 +28,14 @@ def training_source(data: "Data | None", reading: ReadingOptions, target: str | 
     return DataSource(BUNDLED if data is None else data, reading)
 
 
-def load_training(
+def load_training(source: DataSource, options: TrainingOptions, reporter: Reporter) -> Encoded:
+    """A whole table, whose features are thus settled and can be given their reason codes."""
+    encoded = load_rows(source, options, reporter)
+    schema = with_reason_codes(encoded.data.schema, options, reporter)
+    return replace(encoded, data=replace(encoded.data, schema=schema))
+
+
+def load_rows(
     source: DataSource, options: TrainingOptions, reporter: Reporter, sampled: float = 1.0
 ) -> Encoded:
     """With no target, the table holds passengers. `sampled` is its share of a larger table."""
@@ -41,6 +50,7 @@ def load_training(
     # Arrow would otherwise keep the memory that held the table's text, all through the fit.
     pyarrow.default_memory_pool().release_unused()
     schema = _with_directions(encoded.data.schema, options)
+    schema = with_favourable(schema, options.favourable)
     return replace(encoded, data=replace(encoded.data, schema=schema))
 
 

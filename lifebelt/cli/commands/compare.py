@@ -27,6 +27,8 @@ if TYPE_CHECKING:
         "flag_rate",
         "cost",
         "false_alarm_cost",
+        "favourable",
+        "reasons",
         "tune",
         "scheduler",
         "parameters",

@@ -13,7 +13,7 @@ from lifebelt.cli.terminal import TerminalReporter, print_headline, print_lines,
 from lifebelt.model.predictor import Description
 from lifebelt.tables.options import ReadingOptions
 from lifebelt.tables.reading import DataSource
-from lifebelt.training.options import TrainingOptions
+from lifebelt.training.options import REASONS_HELP, TrainingOptions
 
 
 @shared.flags_of(ReadingOptions)
@@ -27,13 +27,15 @@ def import_lightgbm(
     ] = None,
     init_score: Annotated[float, Option(help="The raw score that training started from.")] = 0.0,
     threshold: shared.Threshold = None,
+    favourable: shared.Favourable = None,
+    reasons: Annotated[str | None, Option(metavar="FILE", help=REASONS_HELP)] = None,
     name: Annotated[str | None, Option(help="The model's name in /model and /v2.")] = None,
     out: shared.Out = shared.MODEL,
     **flags: Any,
 ) -> None:
     """Make a model file from your own LightGBM model, and DATA, a sample of its rows."""
     options = TrainingOptions.among(locals())
-    shared.check_stdout({"DATA": data, "the booster": booster})
+    shared.check_stdout({"DATA": data, "the booster": booster, "--reasons": reasons})
     sample, reporter = DataSource(data, ReadingOptions(**flags)), TerminalReporter()
     model = run_import(booster, sample, options, init_score, out, reporter)
     _print_summary(model._predictor.describe(), reporter.columns, out)

@@ -36,7 +36,8 @@ def train(
     from lifebelt.training.loading import training_source
     from lifebelt.training.retraining import settle_options
 
-    shared.check_stdout({"DATA": data, "--like": like, "--labels": flags["labels"]})
+    tables = {"DATA": data, "--labels": flags["labels"], "--reasons": flags["reasons"]}
+    shared.check_stdout({**tables, "--like": like})
     earlier, reporter = Predictor.load(like) if like else None, TerminalReporter()
     options = settle_options(shared.read_options(flags), data, earlier, reporter)
     source = training_source(data, ReadingOptions.among(flags), options.target)
