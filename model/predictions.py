@@ -1,6 +1,6 @@
 """What a model answers. The JSON, its OpenAPI schema and a file's columns all follow from here."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import repeat
 from typing import Annotated, Any
 
@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from lifebelt.model.answer_field import AnswerField, about, answer_field
 from lifebelt.model.explanations.changes import Change
 from lifebelt.model.explanations.paths import Path
+from lifebelt.model.explanations.reason_codes import ReasonCode, reason_codes_for
 from lifebelt.model.explanations.reasons import Reason, reasons_for
 from lifebelt.model.odds import sigmoid, weighted_score
 from lifebelt.model.options import EXPLANATIONS, Options
@@ -123,6 +124,17 @@ class Predictions:
         flagged = self.probability >= self._threshold
         encoder = self._predictor.encoder
         return list(reasons_for(encoder, self._batch, self._rows, self._shap_values(), flagged))
+
+    @answer_field(list[ReasonCode], explain="reasons", spread="reason_")
+    def reason_codes(self) -> Sequence[list[ReasonCode] | UnsetType]:
+        """Up to 4 codes that pushed towards the unfavourable outcome, the strongest first.
+
+        Only a model that was given a file of reasons has them.
+        """
+        schema = self._predictor.schema
+        if not schema.reason_codes:
+            return [UNSET] * len(self._rows)
+        return reason_codes_for(schema, self._shap_values())
 
     @answer_field(list[Change], explain="changes")
     def changes(self) -> list[list[Change]]:

@@ -181,6 +181,7 @@ class Model:
         weight: Name = None,
         group: Name = None,
         by: Names = (),
+        favourable: Name = None,
         report: Output = None,
         strict: bool = False,
         decimal: str | None = None,
@@ -197,6 +198,7 @@ class Model:
         weight:  a column that says how many real records each row stands for.
         group:   a column whose groups the intervals resample whole. By default, the model's own.
         by:      columns of `data`, features or not, for whose segments to give results too.
+        favourable: the prediction that is good for the person, if not the model's own.
         report:  where to write the results as a page of HTML.
         strict:  raises `LifebeltError` unless the `status` is "ok".
         """
@@ -210,7 +212,9 @@ class Model:
         timing, age = Timing.of(time, since, until, every), read_age(negative_after)
         selection = Selection(timing, labels, label_time, age)
         page = Path(report) if report else None
-        options = EvaluationOptions(selection, threshold, other, weight, group, by, page)
+        options = EvaluationOptions(
+            selection, threshold, other, weight, group, by, page, favourable
+        )
         with reporting() as reporter:
             result = evaluate(self._predictor, source, options, reporter)
         if strict:

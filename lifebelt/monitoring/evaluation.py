@@ -21,6 +21,7 @@ from lifebelt.tables.periods import rows_by_period
 from lifebelt.tables.reading import DataSource
 from lifebelt.tables.reading.prediction_log import LOGGED_MODEL
 from lifebelt.tables.table import Table
+from lifebelt.training.columns.labels import with_favourable
 from lifebelt.training.dataset import Dataset
 from lifebelt.training.loading.selection import Selection
 from lifebelt.training.measuring.checks import catches_almost_nothing
@@ -39,12 +40,15 @@ class EvaluationOptions:
     group: str | None = None
     by: Sequence[str] = ()
     report: Path | None = None
+    favourable: str | None = None  # if not the model's own
 
 
 def evaluate(
     predictor: Predictor, source: DataSource, options: EvaluationOptions, reporter: Reporter
 ) -> Evaluation:
-    options = replace(options, threshold=Options(threshold=options.threshold).threshold)
+    threshold = Options(threshold=options.threshold).threshold
+    favourable = with_favourable(predictor.schema, options.favourable).favourable
+    options = replace(options, threshold=threshold, favourable=favourable)
     against, every = options.against, options.selection.timing.every
     inputs = {
         "DATA": source.data,
@@ -117,7 +121,8 @@ def _results(
         comparison = compare(ours.measurement, other.measurement, ours.scores, other.scores)
         ours = replace(ours, comparison=comparison, other=other)
     served = measure_served(table, logged) if logged else None
-    return replace(ours, segments=measure_splits(ours.splits, reporter), served=served)
+    segments = measure_splits(ours.splits, options.favourable, reporter)
+    return replace(ours, segments=segments, served=served)
 
 
 def _measure(

@@ -67,8 +67,13 @@ def splits_by(
     return splits
 
 
-def measure_splits(splits: Mapping[str, tuple[Split, Scores]], reporter: Reporter) -> Segments:
-    segments = {name: measure_segments(scores, split) for name, (split, scores) in splits.items()}
+def measure_splits(
+    splits: Mapping[str, tuple[Split, Scores]], favourable: str | None, reporter: Reporter
+) -> Segments:
+    segments = {
+        name: measure_segments(scores, split, favourable)
+        for name, (split, scores) in splits.items()
+    }
     for name, (split, _) in splits.items():
         if any(s.value == POOLED and 2 * s.rows > len(split.places) for s in segments[name]):
             reporter.warn(

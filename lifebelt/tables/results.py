@@ -4,11 +4,14 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, get_origin
 
+import msgspec
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
 from lifebelt.model.answer_field import AnswerField
+from lifebelt.model.explanations.reason_codes import ReasonCode
+from lifebelt.model.explanations.reasons import MOST_REASONS
 from lifebelt.model.json_text import to_json
 from lifebelt.model.options import Options
 from lifebelt.model.predictions import FIELDS
@@ -24,7 +27,9 @@ Arrays = dict[str, Any]  # by column: an Arrow array
 
 def result_fields(schema: Schema, options: Options) -> list[AnswerField[Any]]:
     varying = ["threshold"] if schema.cost else []
-    return [field for field in FIELDS if field.in_files & options.explain or field.name in varying]
+    lacking = [] if schema.reason_codes else ["reason_codes"]
+    fields = (field for field in FIELDS if field.name not in lacking)
+    return [field for field in fields if field.in_files & options.explain or field.name in varying]
 
 
 @dataclass(frozen=True)
@@ -59,12 +64,26 @@ class Results:
             return {field.name: pa.array(values, pa.string())}
         if not field.spread:
             return {field.name: pa.array([to_json(value) for value in values], pa.string())}
+        if field.json_type == list[ReasonCode]:
+            return _phrases(field.spread, values)
         keys: Sequence[object] = range(self.trees)
         if get_origin(field.json_type) is dict:
             keys = self.features
             values = [[by_feature[name] for name in keys] for by_feature in values]
         columns = np.array(values, np.float64).reshape(-1, len(keys)).T
         return {f"{field.spread}{key}": pa.array(columns[place]) for place, key in enumerate(keys)}
+
+
+def _phrases(prefix: str, values: Any) -> Arrays:
+    """A column for each place, which is null where a record has fewer reason codes."""
+    records = msgspec.convert(values, list[list[ReasonCode]])  # a service's come as dicts
+    phrases = [[f"{each.code}: {each.text}" for each in record] for record in records]
+    return {
+        f"{prefix}{place + 1}": pa.array(
+            [each[place] if place < len(each) else None for each in phrases], pa.string()
+        )
+        for place in range(MOST_REASONS)
+    }
 
 
 def _with_nones(values: Any, present: NDArray[np.bool_]) -> list[Any]:

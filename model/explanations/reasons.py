@@ -13,7 +13,7 @@ from lifebelt.model.records.encoder import Encoder
 from lifebelt.model.values import Floats, Value
 
 MOST_REASONS = 4
-_NEGLIGIBLE = 1e-12  # a contribution this small is only rounding
+NEGLIGIBLE = 1e-12  # a contribution this small is only rounding
 
 
 class Reason(Struct, frozen=True, gc=False, forbid_unknown_fields=True):
@@ -37,7 +37,7 @@ def reasons_for(
     for at, row in enumerate(rows):
         reasons = []
         for index in strongest[at]:
-            if pushes[at, index] <= _NEGLIGIBLE:
+            if pushes[at, index] <= NEGLIGIBLE:
                 break
             feature = schema.features[index]
             code = float(batch.matrix[row, encoder.places[feature.name]])

@@ -36,6 +36,9 @@ export function showModel(model) {
   byId("question").textContent =
     kind === "table" ? `Probability that ${target} is ${positive}` : `Probability of “${positive}”`;
   byId("threshold-note").textContent = thresholdNote(model);
+  const against = model.favourable === positive ? model.negative : positive;
+  byId("coded").hidden = !model.reason_codes.length;
+  byId("coded-note").textContent = `What pushes towards “${against}”, whatever the prediction. Features that share a code are summed.`;
   const untried = features.filter((feature) => feature.type === "text");
   if (cost && !features.some((feature) => feature.name === cost.amount.name)) untried.push(cost.amount);
   byId("untried").textContent = untried.length ? `No change to ${listing(untried.map(nameOf))} is tried here.` : "";
@@ -60,6 +63,8 @@ export function showSentences(features, answer) {
   const show = (id, items, none) =>
     byId(id).replaceChildren(...listItems(items.length ? items.map((item) => item.text) : [none]));
   show("reasons", answer.reasons, "No feature pushes this way: an average record gets the same prediction.");
+  const codes = (answer.reason_codes ?? []).map(({ code, text, contribution }) => ({ text: `${code}: ${text} (${signed(contribution)})` }));
+  show("reason-codes", codes, "None.");
   show("changes", changes, "No single feature can flip it, within the range seen in training.");
 }
 

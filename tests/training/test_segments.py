@@ -6,7 +6,12 @@ from html.parser import HTMLParser
 import numpy as np
 import pandas as pd
 import pytest
-from fairlearn.metrics import MetricFrame, false_positive_rate, selection_rate
+from fairlearn.metrics import (
+    MetricFrame,
+    demographic_parity_ratio,
+    false_positive_rate,
+    selection_rate,
+)
 from sklearn.metrics import log_loss, precision_score, recall_score, roc_auc_score
 
 import lifebelt
@@ -170,7 +175,10 @@ def test_the_command_gives_what_python_does(lender, folder):
     command = ("evaluate", "rows.csv", "--by", "Plan", "--by", "amount")
     printed = json.loads(run(*command, "--json", cwd=folder).check().stdout)
     assert printed == lender.evaluate(folder / "rows.csv", by=["plan", "amount"])
-    assert "of 'pro', a ratio of 0." in run(*command, cwd=folder).check().stdout
+    plain = run(*command, cwd=folder).check().stdout
+    assert "of 'pro'. Their observed" in plain and "ratio" not in plain.lower()
+    judged = run(*command, "--favourable", "1", cwd=folder).check().stdout
+    assert "predicts '1' for" in judged and "is under four fifths" in judged
     assert "Did you mean 'plan'?" in run("evaluate", "rows.csv", "--by", "pln", cwd=folder).stderr
 
 
@@ -206,11 +214,59 @@ class Page(HTMLParser):
 @pytest.mark.slow
 def test_the_report_tells_uneven_segments_from_chance(lender, rows, tmp_path):
     rows["lot"] = rows.index % 8
-    found = lender.evaluate(rows, by=["lot", "debt"], report=tmp_path / "page.html")["segments"]
-    assert min(each["flag_rate_ratio"] for each in found["lot"]) < 0.8
-    text = Page(tmp_path / "page.html").text
-    assert "By debt, some segments are flagged much more often" in text
+    page = tmp_path / "page.html"
+    found = lender.evaluate(rows, by=["lot", "debt"], favourable=1, report=page)["segments"]
+    assert min(each["favourable_rate_ratio"] for each in found["lot"]) < 0.8
+    text = Page(page).text
+    assert "By debt, a segment gets the favourable outcome under four fifths" in text
     assert text.count("Chance could explain this gap") == 1
+
+
+@pytest.mark.slow
+def test_rates_are_not_judged_without_a_favourable_outcome(lender, rows, tmp_path):
+    [first, *_] = segments(lender, rows, "debt", report=tmp_path / "page.html")
+    assert not [key for key in first if "favourable" in key]
+    text = Page(tmp_path / "page.html").text
+    assert "not judged" in text and "fifths" not in text and "Ratio" not in text
+
+
+@pytest.mark.slow
+def test_the_card_gives_the_rate_of_the_favourable_outcome(tmp_path):
+    brief_model(loans(1000, 0), "bad", favourable=0, report=tmp_path / "card.html")
+    assert "the share that is predicted 0" in Page(tmp_path / "card.html").text
+
+
+@pytest.mark.parametrize("weight", [None, "stands_for"])
+@pytest.mark.parametrize("favourable", [0, 1])
+def test_favourable_rates_equal_fairlearns(lender, rows, favourable, weight):
+    rows["stands_for"] = np.random.default_rng(0).uniform(0.5, 4, len(rows))
+    ours = segments(lender, rows, "plan", favourable=favourable, weight=weight)
+    favoured = lender.predict_frame(rows).outcome.astype(int) == favourable
+    given = {"y_true": rows.bad, "y_pred": favoured, "sensitive_features": rows.plan}
+    weights = {"sample_weight": rows[weight]} if weight else {}
+    rates = MetricFrame(metrics=selection_rate, sample_params=weights, **given).by_group
+    ratios = [each["favourable_rate_ratio"] for each in ours]
+    assert [each["favourable_rate"] for each in ours] == pytest.approx(list(rates))
+    assert ratios == pytest.approx(list(rates / rates.max()))
+    assert min(ratios) == pytest.approx(demographic_parity_ratio(**given, **weights))
+
+
+def test_the_model_keeps_its_favourable_outcome_and_evaluate_may_overrule_it(lender, rows):
+    model = brief_model(loans(1000, 0), "bad", favourable="no")
+    for each in segments(model, rows, "plan"):
+        assert each["favourable_rate"] == 1 - each["flag_rate"]
+    for each in segments(model, rows, "plan", favourable=True):
+        assert each["favourable_rate"] == each["flag_rate"]
+    with pytest.raises(lifebelt.LifebeltError, match="outcomes, '0' or '1'; got 'approved'"):
+        lender.evaluate(rows, favourable="approved")
+
+
+@pytest.mark.parametrize(("approved", "words"), [(60, "0.80, meets"), (59, "0.79, is under")])
+def test_exactly_four_fifths_meets_the_rule(folder, rows, approved, words):
+    debts = [-3] * approved + [3] * (100 - approved) + [-3] * 75 + [3] * 25
+    rows[:200].assign(debt=debts, side=["a"] * 100 + ["b"] * 100).to_csv(folder / "sides.csv")
+    printed = run("evaluate", "sides.csv", "--by", "side", "--favourable", "0", cwd=folder).stdout
+    assert f"The ratio, {words} four fifths" in " ".join(printed.split())
 
 
 @pytest.mark.slow

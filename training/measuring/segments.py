@@ -21,11 +21,7 @@ _UNEVEN_RATIO = 0.8  # the four-fifths rule
 _ALPHA = 0.01
 _FEW_NUMBERS = 10  # a column with no more distinct numbers or dates than this goes by value
 
-# The columns of a table of segments, in the terminal and on a page.
-TITLES = (
-    "Rows",
-    "Flagged",
-    "Ratio to highest",
+_OTHER_TITLES = (
     "Observed rate",
     "Mean probability",
     "Precision",
@@ -61,8 +57,8 @@ class Segment(Frozen):
     too_small: bool
     effective_rows: float = Field(exclude=True)
 
-    def cells(self) -> list[str]:
-        """Its figures as text, in the order of `TITLES`."""
+    def cells(self) -> dict[str, str]:
+        """Its figures as text, by the titles of their columns in the terminal and on a page."""
         shares = (
             self.observed_rate,
             self.mean_probability,
@@ -70,14 +66,36 @@ class Segment(Frozen):
             self.recall,
             self.false_positive_rate,
         )
-        return [
-            f"{self.rows:,}",
-            percent(self.flag_rate),
-            "too small" if self.too_small else _ratio_in_words(self.flag_rate_ratio),
-            *("n/a" if share is None else percent(share) for share in shares),
-            figure(self.auc),
-            figure(self.log_loss),
-        ]
+        others = ["n/a" if share is None else percent(share) for share in shares]
+        others += [figure(self.auc), figure(self.log_loss)]
+        return self._first_cells() | dict(zip(_OTHER_TITLES, others, strict=True))
+
+    @property
+    def rate(self) -> float:
+        """The one by which segments are compared."""
+        return self.flag_rate
+
+    def _first_cells(self) -> dict[str, str]:
+        mark = " (too small)" if self.too_small else ""
+        return {"Rows": f"{self.rows:,}{mark}", "Flagged": percent(self.flag_rate)}
+
+
+class JudgedSegment(Segment):
+    """With a favourable outcome, whose rate the four-fifths rule is about."""
+
+    favourable: str = Field(exclude=True)
+    favourable_rate: float
+    favourable_rate_ratio: float | None  # as `flag_rate_ratio`
+    observed_favourable_rate: float = Field(exclude=True)
+
+    @property
+    def rate(self) -> float:
+        return self.favourable_rate
+
+    def _first_cells(self) -> dict[str, str]:
+        ratio = "too small" if self.too_small else _ratio_in_words(self.favourable_rate_ratio)
+        rate = percent(self.favourable_rate)
+        return {"Rows": f"{self.rows:,}", "Favourable": rate, "Ratio to highest": ratio}
 
 
 Segments = Mapping[str, Sequence[Segment]]  # by column
@@ -117,10 +135,31 @@ def _range_names(feature: Feature, parts: Sequence[Floats]) -> list[str]:
     return [low if low == high else f"{low} to {high}" for low, high in pairs]
 
 
-def measure_segments(scores: Scores, split: Split) -> list[Segment]:
+def measure_segments(scores: Scores, split: Split, favourable: str | None) -> Sequence[Segment]:
     parts = [(name, scores.take(rows)) for name, rows in _pooled(split) if rows.any()]
     rates = [_flag_rate(part) for _, part in parts if _effective_rows(part) >= FEWEST_JUDGED]
-    return [_measure(name, part, max(rates, default=0)) for name, part in parts]
+    segments = [_measure(name, part, max(rates, default=0)) for name, part in parts]
+    if favourable is None:
+        return segments
+    return _judged(segments, favourable, favourable == scores.data.schema.positive)
+
+
+def _judged(segments: Sequence[Segment], favourable: str, is_positive: bool) -> list[JudgedSegment]:
+    def share(of_positives: float) -> float:
+        return of_positives if is_positive else 1 - of_positives
+
+    highest = max((share(each.flag_rate) for each in segments if not each.too_small), default=0)
+    return [
+        JudgedSegment(
+            **dict(each),
+            favourable=favourable,
+            favourable_rate=share(each.flag_rate),
+            # Rounded, or 60% over 75% would come to just under 0.8.
+            favourable_rate_ratio=round(share(each.flag_rate) / highest, 12) if highest else None,
+            observed_favourable_rate=share(each.observed_rate),
+        )
+        for each in segments
+    ]
 
 
 def _pooled(split: Split) -> list[tuple[str, NDArray[np.bool_]]]:
@@ -178,26 +217,39 @@ def _ratio_in_words(ratio: float | None) -> str:
 
 
 def widest_gap(column: str, segments: Sequence[Segment]) -> str:
-    """A sentence on the least and the most flagged of the segments that are large enough."""
-    judged = sorted((s for s in segments if not s.too_small), key=lambda s: s.flag_rate)
-    if len(judged) < 2:
+    """A sentence on the lowest and the highest rate, of the segments that are large enough."""
+    large = sorted((each for each in segments if not each.too_small), key=lambda each: each.rate)
+    if len(large) < 2:
         return f"By {excerpt(column)}, fewer than two segments are large enough to judge."
-    low, high = judged[0], judged[-1]
-    if low.flag_rate == high.flag_rate:
+    low, high = large[0], large[-1]
+    if low.rate == high.rate:
         return f"By {excerpt(column)}, the segments are flagged equally often."
-    least, most = told_apart(low.flag_rate, high.flag_rate)
+    least, most = told_apart(low.rate, high.rate)
+    gap = f"{least} of {excerpt(low.value)} and {most} of {excerpt(high.value)}"
+    if isinstance(low, JudgedSegment) and isinstance(high, JudgedSegment):
+        ratio = _ratio_in_words(low.favourable_rate_ratio)
+        rule = "is under" if _is_under_four_fifths(low) else "meets"
+        found = (
+            f"predicts {excerpt(low.favourable)} for {gap}. The ratio, {ratio}, {rule} four fifths"
+        )
+        observed = low.observed_favourable_rate, high.observed_favourable_rate
+    else:
+        found, observed = f"flags {gap}", (low.observed_rate, high.observed_rate)
     return (
-        f"By {excerpt(column)}, the model flags {least} of {excerpt(low.value)} and {most} of "
-        f"{excerpt(high.value)}, a ratio of {_ratio_in_words(low.flag_rate_ratio)}. Their observed "
-        f"rates are {percent(low.observed_rate)} and {percent(high.observed_rate)}."
-    ) + ("" if _flag_rates_differ(judged) else " Chance could explain this gap.")
+        f"By {excerpt(column)}, the model {found}. "
+        f"Their observed rates of that outcome are {' and '.join(map(percent, observed))}."
+    ) + ("" if _flag_rates_differ(large) else " Chance could explain this gap.")
 
 
 def is_uneven(segments: Sequence[Segment]) -> bool:
-    """Whether some segment is flagged much less often than another, and not by chance."""
-    judged = [each for each in segments if not each.too_small]
-    ratios = [each.flag_rate_ratio for each in judged if each.flag_rate_ratio is not None]
-    return min(ratios, default=1) < _UNEVEN_RATIO and _flag_rates_differ(judged)
+    """Whether a segment breaks the four-fifths rule, and not by chance."""
+    large = [each for each in segments if not each.too_small]
+    return any(map(_is_under_four_fifths, large)) and _flag_rates_differ(large)
+
+
+def _is_under_four_fifths(segment: Segment) -> bool:
+    ratio = segment.favourable_rate_ratio if isinstance(segment, JudgedSegment) else None
+    return ratio is not None and ratio < _UNEVEN_RATIO
 
 
 def _flag_rates_differ(segments: Sequence[Segment]) -> bool:

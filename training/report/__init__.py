@@ -43,7 +43,6 @@ def render(package: str, template: str, **values: Any) -> str:
         "guessing": _guessing,
         "headline": HEADLINE,
         "lower_is_better": LOWER_IS_BETTER,
-        "segment_titles": segments.TITLES,
         "fewest_judged": segments.FEWEST_JUDGED,
     }
     return templates.get_template(template).render(**values)

@@ -99,6 +99,8 @@ def _groups(model: Predictor, scores: Scores, ranked: list[str]) -> Segments:
     names = [name for name in model.encoder.preset.report_groups or ranked if name in short]
     codes = model.schema.codes(scores.data.matrix)
     return {
-        name: measure_segments(scores, split_codes(short[name], codes[name]))
+        name: measure_segments(
+            scores, split_codes(short[name], codes[name]), model.schema.favourable
+        )
         for name in names[:_FEATURES_GROUPED]
     }

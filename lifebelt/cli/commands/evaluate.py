@@ -49,6 +49,7 @@ def evaluate(
     by: Annotated[
         list[str] | None, Option(metavar="COLUMN", help="Give results by its segments. Repeats.")
     ] = None,
+    favourable: shared.Favourable = None,
     report: Annotated[Path | None, Option(help="Write the results as a page of HTML.")] = None,
     strict: Strict = False,
     time: shared.Time = None,
@@ -68,7 +69,7 @@ def evaluate(
     ours, theirs = Predictor.load(model), Predictor.load(against) if against else None
     source = DataSource(data, ReadingOptions(**flags))
     options = evaluation.EvaluationOptions(
-        selection, threshold, theirs, weight, group, by or (), report
+        selection, threshold, theirs, weight, group, by or (), report, favourable
     )
     result = evaluation.evaluate(ours, source, options, TerminalReporter())
     if as_json:
@@ -129,13 +130,14 @@ def _print_summary(result: "Evaluation") -> None:
 
 def _print_segments(by_column: "Segments") -> None:
     """As two tables for each column, since one would not fit 80 characters."""
-    from lifebelt.training.measuring.segments import TITLES, widest_gap
+    from lifebelt.training.measuring.segments import widest_gap
 
     for column, segments in by_column.items():
         print_lines("")
-        for part in (slice(5), slice(5, None)):
-            rows = ((each.value, *each.cells()[part]) for each in segments)
-            print_table((column, *TITLES[part]), rows)
+        titles = list(segments[0].cells())
+        for part in (titles[:-5], titles[-5:]):
+            rows = ((each.value, *map(each.cells().__getitem__, part)) for each in segments)
+            print_table((column, *part), rows)
         print_lines(widest_gap(column, segments))
 
 
