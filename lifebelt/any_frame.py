@@ -80,9 +80,9 @@ def plain_type(arrow_type: Any) -> Any:
 def without_views(array: Any) -> Any:
     import pyarrow as pa
 
-    plain = plain_type(array.type)
-    is_category = pa.types.is_dictionary(array.type)
-    wanted = pa.dictionary(array.type.index_type, plain) if is_category else plain
+    wanted = plain_type(array.type)
+    if pa.types.is_dictionary(array.type):
+        wanted = pa.dictionary(array.type.index_type, wanted, array.type.ordered)
     return array if wanted == array.type else array.cast(wanted)
 
 

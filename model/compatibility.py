@@ -32,6 +32,8 @@ def breaking_changes(old: Predictor, new: Predictor) -> list[str]:
         )
     if stricter:
         found.append(f"it refuses the text 'NaN' for {listing(stricter)}")
+    if narrower := _narrower_orders(old, new):
+        found.append(f"it refuses values that are not in its order of {listing(narrower)}")
     kept = MissingWords(new.schema.missing)
     if lost := [word for word in old.schema.missing if word not in kept]:
         found.append(f"it does not read {listing(lost)} as missing")
@@ -51,6 +53,18 @@ def new_features(old: Predictor, new: Predictor) -> list[str]:
     """The features that callers of the old model had no need to send."""
     return [
         name for name in new.schema.names if old.encoder.role_of(name) not in old.encoder.fields
+    ]
+
+
+def _narrower_orders(old: Predictor, new: Predictor) -> list[str]:
+    """The categories that are newly ordered, or whose order has lost a value."""
+    before = old.schema.own_inputs()
+    return [
+        name
+        for name, now in new.schema.own_inputs().items()
+        if now.ordered
+        and (was := before.get(old.encoder.role_of(name) or ""))
+        and not (was.ordered and set(was.categories) <= set(now.categories))
     ]
 
 

@@ -4,9 +4,11 @@ from collections.abc import Mapping
 from typing import Any
 
 from lifebelt.model.file import ModelFile
+from lifebelt.model.kinds.category import CategoryFeature
 from lifebelt.model.kinds.feature import Spelling
 from lifebelt.model.schema import CodedFeatures, Schema
 from lifebelt.model.values import Frozen
+from lifebelt.model.wording import as_text
 
 SUFFIX = ".settings.json"  # follows the model's id, in a prediction log's folder
 
@@ -49,6 +51,11 @@ def options_in(schema: Schema) -> dict[str, Any]:
         "positive": schema.positive,
         "drop": sorted({*schema.ignored, *fields} - set(schema.names)),
         "types": {each.name: each.kind for each in schema.features},
+        "order": {
+            each.name: list(map(as_text, each.categories))
+            for each in schema.features
+            if isinstance(each, CategoryFeature) and (each.ordered or each.monotone)
+        },
         "missing": list(schema.missing),
         "group": schema.group,
         "time": schema.time.name if schema.time else schema.time_column,

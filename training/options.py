@@ -4,7 +4,7 @@ The flags of `lifebelt train` and `lifebelt compare` are made from these fields.
 spells them out as keywords, so that editors can show them, and a test keeps the two alike.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Set
 from datetime import datetime, timedelta
 from typing import Annotated, Any, Self
 
@@ -18,7 +18,7 @@ from lifebelt.model.records import names
 from lifebelt.model.schema import CodedFeatures, Schema
 from lifebelt.model.settings import options_in
 from lifebelt.model.values import Frozen, Value
-from lifebelt.model.wording import excerpt, listing
+from lifebelt.model.wording import as_text, excerpt, listing
 from lifebelt.tables.periods import read_age, read_moment, write_age
 from lifebelt.training.fitting.overrides import read_parameters
 
@@ -49,11 +49,27 @@ def _kinds(given: Any) -> dict[str, str]:
     return kinds
 
 
+def _orders(given: Any) -> dict[str, list[str]]:
+    orders = {}
+    for column, values in dict(given or {}).items():
+        if isinstance(values, str | bytes | Set) or not isinstance(values, Iterable):
+            raise OptionError("order", f"takes a list for each column; got {excerpt(values)}")
+        order = ["" if each is None else as_text(each).strip() for each in values]
+        if "" in order or len(order) == 1 or len(set(order)) < len(order):
+            rule = f"needs two or more values for {excerpt(column)}, none blank or repeated"
+            raise OptionError("order", f"{rule}; got {excerpt(','.join(order))}")
+        orders[str(column)] = order
+    return orders
+
+
 def _moment(given: object, info: ValidationInfo) -> datetime | None:
     return read_moment(str(info.field_name), given)
 
 
 _Kinds = Annotated[Mapping[str, str], BeforeValidator(_kinds), must("be a dict of kinds by column")]
+_Orders = Annotated[
+    Mapping[str, Sequence[str]], BeforeValidator(_orders), must("be a dict of lists by column")
+]
 _Moment = Annotated[datetime | None, BeforeValidator(_moment)]
 _Age = Annotated[
     timedelta | None,
@@ -86,6 +102,7 @@ class Inherited(Frozen):
     """What an earlier model made of its columns. The new table need not have them all."""
 
     kinds: Mapping[str, str] = {}
+    orders: Mapping[str, Sequence[str]] = {}
     left_out: Sequence[str] = ()
     roles: Sequence[str] = ()  # the options, such as "weight", whose column that model chose
     identifier: str | None = None
@@ -136,6 +153,9 @@ class TrainingOptions(OptionSet):
     drop: Annotated[Names, Flag("COLUMN", "Leave out a column.")] = ()
     types: Annotated[_Kinds, Flag("COLUMN=KIND", f"A column's kind: one of {_KINDS}.")] = Field(
         default={}
+    )
+    order: Annotated[_Orders, Flag("COLUMN=A,B,C", "A category's values, from the lowest.")] = (
+        Field(default={})
     )
     missing: Annotated[Names, Flag("WORD", "Read it as a blank, in every column.")] = ()
     group: Annotated[Name, Flag("COLUMN", "Keep the rows of each of its values in one fold.")] = (

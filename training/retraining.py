@@ -59,6 +59,7 @@ def settle_options(
     left_out += served.options.get("drop", []) if served else []
     inherited = Inherited(
         kinds=kinds,
+        orders=stored.pop("order", {}),
         left_out=left_out,
         roles=[role for role in _ROLES if role in stored],
         identifier=settings.identifier,
@@ -98,6 +99,7 @@ def _still_in_force(
             f"{listing(sorted(strange))}. Upgrade Lifebelt."
         )
     gone = {*given, *unset} - {"drop", "types"}  # those two overrule column by column
+    gone -= given.keys() & {"order"}  # as does this
     gone |= {other for name in given for other in _OVERRULES.get(name, ())}
     gone |= set(_COST_RULE) if "cost" in unset else set()
     gone |= set() if "labels" in given else {"label_time"}
@@ -113,7 +115,8 @@ def _still_in_force(
     has_new_use = named_by("drop", "increasing", "decreasing", "target", *_ROLES)
     for direction in stored.keys() & {"increasing", "decreasing"}:
         stored[direction] = [name for name in stored[direction] if not has_new_use.find(name)]
-    has_kind = Names.of(TrainingOptions(types=given.get("types", {})).types)
+    told = TrainingOptions(types=given.get("types", {}), order=given.get("order", {}))
+    has_kind = Names.of([*told.types, *told.order])
     for role in stored.keys() & set(_ROLES):
         if has_kind.find(stored[role]):
             del stored[role]

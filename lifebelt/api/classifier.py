@@ -1,6 +1,6 @@
 """`LifebeltClassifier`: `train` as a scikit-learn estimator."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -51,6 +51,7 @@ class LifebeltClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     positive: Any = None
     drop: Several | None = None
     types: Mapping[str, str] | None = None
+    order: Mapping[str, Sequence[str | float]] | None = None
     missing: Several | None = None
     decimal: str | None = None
     dates: str | None = None

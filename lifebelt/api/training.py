@@ -1,6 +1,6 @@
 """`train`: from a table to a model."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from datetime import timedelta
 from pathlib import Path
@@ -26,6 +26,7 @@ def train(
     positive: str | int | bool | None = None,
     drop: Several | None = None,
     types: Mapping[str, str] | None = None,
+    order: Mapping[str, Sequence[str | float]] | None = None,
     missing: Several | None = None,
     decimal: str | None = None,
     dates: str | None = None,
@@ -64,6 +65,7 @@ def train(
     positive:   the outcome whose probability is predicted, if not the conventional or rarer one.
     drop:       columns to leave out, such as any that is not known before the outcome is.
     types:      by column, "number", "category", "boolean", "date" or "text", to say what it is.
+    order:      by column, a category's values from the lowest. An ordered categorical has its own.
     missing:    words or numbers, such as "TBD" or -999, that the model reads as blanks.
     decimal:    the decimal mark of numbers held as text, "." or ",", if they leave it unclear.
     dates:      "dmy" or "mdy": the order in dates such as 01/02/2024, if they leave it unclear.
@@ -77,8 +79,8 @@ def train(
     negative_after: an age, such as "60d", from which a record with no outcome is negative.
     weight:     a column that says how many real records each row stands for.
     true_rate:  the positives' real share, from which the weights are derived.
-    increasing: numbers with which the probability may only rise.
-    decreasing: numbers with which it may only fall.
+    increasing: numbers or ordered categories with which the probability may only rise.
+    decreasing: those with which it may only fall.
     beta:       what a missed positive costs, in false alarms. By default 1.5.
     threshold:  the least probability that predicts the positive outcome, if not 1 / (1 + beta).
     flag_rate:  the share of records to predict positive, from which the threshold is picked.

@@ -1,5 +1,6 @@
 """The arguments and options that several commands share."""
 
+import csv
 import inspect
 from collections.abc import Callable, Collection, Mapping, Sequence
 from pathlib import Path
@@ -90,6 +91,19 @@ def _as_flag(name: str, field: FieldInfo) -> inspect.Parameter:
     )
 
 
+def _read_orders(flags: Mapping[str, Any]) -> dict[str, list[str]] | str:
+    """Values are split as a line of CSV is, so that one in quotes may hold a comma."""
+    if flags.get("order") == [""]:
+        return ""  # which unsets an earlier model's
+    orders = {}
+    for pair in flags.get("order") or ():
+        column, equals, values = pair.partition("=")
+        if not equals or column in orders:
+            raise OptionError("order", f"takes COLUMN=A,B,C, once a column; got {excerpt(pair)}")
+        orders[column] = next(csv.reader([" ".join(values.splitlines())], skipinitialspace=True))
+    return orders
+
+
 def read_options(flags: Mapping[str, Any]) -> dict[str, Any]:
     """The options of training that were given."""
     types = {}
@@ -104,5 +118,5 @@ def read_options(flags: Mapping[str, Any]) -> dict[str, Any]:
         if not equals or name in parameters:
             raise OptionError("parameters", f"takes NAME=VALUE, once a name; got {excerpt(pair)}")
         parameters[name] = value
-    read = {**flags, "types": types, "parameters": parameters}
+    read = {**flags, "types": types, "parameters": parameters, "order": _read_orders(flags)}
     return {name: read[name] for name, given in flags.items() if given is not None}

@@ -22,6 +22,7 @@ from lifebelt.python_values import plain_value
 from lifebelt.tables.text_bytes import first_bytes
 
 Cell = str | int | float | bool | None  # always text in CSV; other formats have types
+Order = tuple[str, ...]  # categories, from the lowest
 
 _ARROW_TYPES = {str: pa.string(), int: pa.int64(), float: pa.float64(), bool: pa.bool_()}
 _ROWS_AT_A_TIME = 4096
@@ -61,9 +62,14 @@ def filled_counts(column: Factored) -> Counter[Cell]:
 class Cells:
     """A column as an Arrow array, or as a list if it mixes types, as JSON and sheets may."""
 
-    def __init__(self, held: Any, is_declared_category: bool = False) -> None:
+    def __init__(self, held: Any, declared: Order | None = None) -> None:
+        """`declared` is set if the column's type is categorical: to its order, or else empty."""
         self._held = held
-        self.is_declared_category = is_declared_category
+        self.declared = declared
+
+    @property
+    def is_declared_category(self) -> bool:
+        return self.declared is not None
 
     @classmethod
     def of_values(cls, values: Iterable[object]) -> Self:
@@ -84,21 +90,19 @@ class Cells:
             return cls(cls.of_values(array.to_pylist()).to_arrow_text())
         array = without_views(array)
         if pa.types.is_dictionary(array.type):
-            return cls(_widened(array.cast(array.type.value_type)), is_declared_category=True)
+            return cls(_widened(array.cast(array.type.value_type)), _order_of(array))
         return cls(_widened(array))
 
     @classmethod
     def concatenate(cls, parts: Sequence["Cells"]) -> Self:
+        declared = common_order([part.declared for part in parts])
         if not any(part._is_mixed for part in parts):
             arrays = [part._held for part in parts]
             types = {array.type for array in arrays} - {pa.null()}
             if len(types) == 1:
                 common = types.pop()
-                return cls(
-                    pa.chunked_array([array.cast(common) for array in arrays]),
-                    parts[0].is_declared_category,
-                )
-        return cls([cell for part in parts for cell in part.values()])
+                return cls(pa.chunked_array([array.cast(common) for array in arrays]), declared)
+        return cls([cell for part in parts for cell in part.values()], declared)
 
     def __len__(self) -> int:
         return len(self._held)
@@ -108,22 +112,22 @@ class Cells:
 
     def take(self, rows: NDArray[np.intp]) -> "Cells":
         if self._is_mixed:
-            return Cells([self._held[row] for row in rows.tolist()], self.is_declared_category)
-        return Cells(self._held.take(rows), self.is_declared_category)
+            return Cells([self._held[row] for row in rows.tolist()], self.declared)
+        return Cells(self._held.take(rows), self.declared)
 
     def blanked(self, words: MissingWords) -> "Cells":
         if self._is_mixed:
-            return Cells(words.blanked(self._held), self.is_declared_category)
+            return Cells(words.blanked(self._held), self.declared)
         if self.is_text:
             is_named = pc.match_substring_regex(self._held, words.pattern)
         elif words.numbers and (numbers := self.bare_numbers(POINT)) is not None:
             is_named = pa.array(np.isin(numbers, words.numbers))
         else:
             return self
-        return Cells(pc.if_else(is_named, None, self._held), self.is_declared_category)
+        return Cells(pc.if_else(is_named, None, self._held), self.declared)
 
     def rounded_to_float32(self) -> "Cells":
-        return Cells(self._held.cast(pa.float32()).cast(pa.float64()), self.is_declared_category)
+        return Cells(self._held.cast(pa.float32()).cast(pa.float64()), self.declared)
 
     def values(self) -> list[Cell]:
         if self._is_mixed:
@@ -224,6 +228,34 @@ class Cells:
     @property
     def _is_mixed(self) -> bool:
         return isinstance(self._held, list)
+
+
+def as_order(categories: Cells) -> Order:
+    return tuple(
+        dict.fromkeys(filter(None, (each and each.strip() for each in categories.texts())))
+    )
+
+
+def _order_of(array: Any) -> Order:
+    if not array.type.ordered:
+        return ()
+    chunks = array.chunks if isinstance(array, pa.ChunkedArray) else [array]
+    return common_order([as_order(Cells.of_arrow(each.dictionary)) for each in chunks]) or ()
+
+
+def common_order(orders: Sequence[Order | None]) -> Order | None:
+    """The longest of the parts' orders, if the others agree with it. Otherwise there is none."""
+    if not orders or orders[0] is None:
+        return None
+    known = {each for each in orders if each is not None}
+    if () in known:
+        return ()
+    longest = max(known, key=len, default=())
+    for order in known:
+        members = set(order)
+        if tuple(each for each in longest if each in members) != order:
+            return ()
+    return longest
 
 
 def holds_float32(arrow_type: Any) -> bool:

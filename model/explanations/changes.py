@@ -110,8 +110,8 @@ class Changes:
             if not len(flips):
                 continue
             best = flips[0]  # the nearest
-            if self._inputs[name].categories:
-                # Categories have no order, so take the one that moves the probability least.
+            if self._inputs[name].categories and not self._inputs[name].ordered:
+                # With no order, none is nearest, so take the one that moves the probability least.
                 best = flips[np.abs(probability[flips] - threshold).argmin()]
             moves = {name: float(tried.codes[best])} | self._moves(batch.matrix[row], tried, best)
             result = self._result(probability[best], limit[best], threshold)

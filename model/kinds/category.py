@@ -18,6 +18,7 @@ from lifebelt.model.wording import as_text, listing
 
 _EXAMPLES_SHOWN = 100  # in OpenAPI
 _NAMED = 10  # in a summary
+_NAMED_IN_ERRORS = 40
 _DATATYPES: Mapping[type, Datatype] = {bool: "BOOL", int: "INT64", str: "BYTES"}
 
 
@@ -31,7 +32,7 @@ class ListedFeature(Feature):
     codes: tuple[int, ...] = ()
     """The number that LightGBM knows each category by, if that is not its position."""
     monotone: Direction | None = None
-    """The only way in which an imported model's probability may move along the list."""
+    """The only way in which the probability may move along the list."""
 
     def datatype(self) -> Datatype:
         return _DATATYPES[type(self.categories[0])]
@@ -60,12 +61,14 @@ class ListedFeature(Feature):
 
 
 class CategoryFeature(ListedFeature):
-    """A value from a list. One that is not in the list is scored as unknown."""
+    """A value from a list. Any other is scored as unknown, or refused if the list is `ordered`."""
 
     kind = "category"
 
     type: Literal["category"] = "category"
     """Its kind."""
+    ordered: bool = False
+    """Whether its categories run from the lowest to the highest."""
     rates: tuple[float, ...] = ()
     """For the encoding `rate`: the smoothed outcome rate of an unknown value, of each category,
     and of a missing value. Only the model file has them."""
@@ -73,13 +76,21 @@ class CategoryFeature(ListedFeature):
     """How often training saw each of those, rounded down to a power of two."""
 
     def inputs(self, time: str | None = None) -> list[Input]:
-        return [replace(each, rates=self.rates, counts=self.counts) for each in super().inputs()]
+        [own] = super().inputs()
+        return [replace(own, rates=self.rates, counts=self.counts, ordered=self.ordered)]
+
+    def search(self, split_points: Sequence[float]) -> Search:
+        if not self.ordered:
+            return super().search(split_points)
+        codes = np.arange(len(self.categories), dtype=np.float64)
+        return lambda now: codes[np.argsort(np.abs(codes - now), kind="stable")]
 
     def described(self) -> Self:
         return self.model_copy(update={"rates": (), "counts": ()})
 
     def field(self) -> "CategoryField":
-        return CategoryField(self, {}, closed=False)
+        # An unknown value has no place in an order, and LightGBM would read it as the lowest.
+        return CategoryField(self, {}, closed=self.ordered)
 
     def usual(self) -> Usual:
         return Usual(0, math.inf, "not seen in training; scored as unknown")
@@ -108,7 +119,7 @@ class CategoryField(Field):
             numeric = {}
         self._by_number = _index(numeric, Decimal)
         self._by_float = _index(numeric, float)
-        self._listed = listing(feature.spelling.no_and_yes or feature.categories)
+        self._listed = listing(feature.spelling.no_and_yes or feature.categories, _NAMED_IN_ERRORS)
         # A JSON boolean is a mistake, unless one of the categories is a word such as "true".
         self._takes_booleans = not TRUTH.keys().isdisjoint(self._loose)
 
@@ -132,7 +143,7 @@ class CategoryField(Field):
         if code is None and self._by_number and is_bare_number(text):
             was_rounded = isinstance(value, float) and abs(value) >= EXACT_FLOATS
             code = self._by_float.get(value) if was_rounded else self._by_number.get(Decimal(text))
-        if code is not None:
+        if code is not None and not (self.closed and code == UNKNOWN):
             return code
         # In an open list, "NA" may be a real category that training never saw.
         if not text or (self.closed and is_missing(text)):

@@ -35,6 +35,7 @@ class Input:
     always_moves: bool = False  # as a date does, so that drift can only compare whether it is given
     rates: tuple[float, ...] = ()  # by slot, for the encoding "rate"
     counts: tuple[int, ...] = ()
+    ordered: bool = False  # whether the categories run from the lowest to the highest
 
     @property
     def title(self) -> str:

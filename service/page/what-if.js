@@ -13,7 +13,7 @@ const HEIGHT = 220;
 const withOthers = (text, { others }) => (others ? `${text}, with ${others}` : text);
 
 function showBars(feature, results, now, { threshold }) {
-  const ordered = feature.categories.length ? results.toSorted((a, b) => b.probability - a.probability) : results;
+  const ordered = feature.categories.length && !feature.ordered ? results.toSorted((a, b) => b.probability - a.probability) : results;
   const shown = probabilityRange(results.map((result) => result.probability), threshold);
   const rows = ordered.map((result) => {
     const value = valueInWords(feature, result.value);

@@ -19,6 +19,7 @@ from tests.servers import running
 pytestmark = pytest.mark.usefixtures("few_resamples")
 
 ROWS = 150
+ENUM = ["z", "y", "x", "unused"]
 
 
 def columns():
@@ -47,10 +48,10 @@ def columns():
 
 
 PANDAS = pd.DataFrame(columns()).astype(
-    {"narrow": "float32", "category": "category", "enum": "category"}
+    {"narrow": "float32", "category": "category", "enum": pd.CategoricalDtype(ENUM, ordered=True)}
 )
 POLARS = pl.DataFrame(columns()).cast(
-    {"narrow": pl.Float32, "category": pl.Categorical, "enum": pl.Enum(["z", "y", "x", "unused"])}
+    {"narrow": pl.Float32, "category": pl.Categorical, "enum": pl.Enum(ENUM)}
 )
 VIEWS = pa.table(POLARS)  # its text is string_view
 OTHERS = {

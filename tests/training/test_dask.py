@@ -195,6 +195,19 @@ def test_directions_and_costs_work(client, small_sample):
     assert model.describe()["metrics"]["cost"]["total"] > 0
 
 
+def test_an_order_holds_on_the_workers_and_a_rare_stray_stops_them(client, small_sample):
+    towns, frame = [f"t{number}" for number in range(15)], table(6000)
+    options = {"target": "y", "parameters": FEW_TREES, "increasing": "town"}
+    typed = frame.astype({"town": pd.CategoricalDtype(towns, ordered=True)})
+    effect = lifebelt.train(spread(typed), **options).predict_frame(
+        frame[:15].assign(a=0, b=0, town=towns)
+    )
+    assert effect["probability"].is_monotonic_increasing and effect["probability"].nunique() > 1
+    frame.loc[4321, "town"] = "elsewhere"
+    with pytest.raises(LifebeltError, match="'elsewhere' is not in the order"):
+        lifebelt.train(spread(frame), order={"town": towns}, **options)
+
+
 def test_a_table_no_larger_than_the_sample_gives_the_local_model(client):
     frame, options = table(500), {"target": "y", "parameters": FEW_TREES}
     assert lifebelt.train(spread(frame), **options).id == lifebelt.train(frame, **options).id

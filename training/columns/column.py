@@ -63,6 +63,9 @@ class TrainingColumn:
     labels: Floats
     reporter: Reporter
     day_order: DayOrder | None = None  # if the user gave it
+    order: Sequence[str] | None = (
+        None  # the same, of its categories. Empty says that they have none
+    )
 
     @property
     def cells(self) -> Cells:

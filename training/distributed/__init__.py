@@ -12,7 +12,8 @@ from lifebelt.training.options import TrainingOptions
 # Any other option is refused, so that a new one is not silently ignored.
 _WORKING = (
     "target positive drop types weight true_rate increasing decreasing beta threshold flag_rate "
-    "cost false_alarm_cost missing seed parameters name scheduler favourable reasons inherited"
+    "cost false_alarm_cost missing seed parameters name scheduler favourable reasons order "
+    "inherited"
 )
 _INSTEAD = "Leave it out, or train on one machine"
 

@@ -1,21 +1,27 @@
 """Columns of categories. Spellings that differ only in case or spacing are merged."""
 
+import math
 from collections import defaultdict
 
 from lifebelt.model.kinds.category import CategoryFeature
 from lifebelt.model.kinds.feature import Spelling
 from lifebelt.model.kinds.input import Encoding
-from lifebelt.model.records.fields import category_key
+from lifebelt.model.records.fields import Invalid, category_key
 from lifebelt.model.records.names import fold
 from lifebelt.model.records.numbers import is_bare_number
 from lifebelt.model.wording import as_text, excerpt
 from lifebelt.training.columns import identifiers
-from lifebelt.training.columns.column import Kind, TrainingColumn, Verdict
+from lifebelt.training.columns.column import Kind, TrainingColumn, Verdict, missing_note
 
 MOST_ONE_HOT = 8  # more categories than this get LightGBM's categorical splits
 MOST_NATIVE = 100  # with more, those overfit, so the trees get each value's outcome rate
 
-_ENCODINGS = {"one_hot": "one-hot", "native": "categorical splits", "rate": "outcome rates"}
+_ENCODINGS = {
+    "value": "ordered",
+    "one_hot": "one-hot",
+    "native": "categorical splits",
+    "rate": "outcome rates",
+}
 _NULLED_BY_PANDAS = ("NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "None")
 _STANDARD_ERRORS = 4  # between two spellings' outcome rates, for them to stay apart
 
@@ -47,17 +53,40 @@ def _verdict(feature: CategoryFeature) -> Verdict:
 
 
 def _feature(column: TrainingColumn) -> CategoryFeature:
-    categories = _find_categories(column)
+    order = column.cells.declared if column.order is None else column.order
+    categories = tuple(order or _find_categories(column))
     # pandas turns the category "NA" into null. If training had no blanks, null must mean that word.
     words = () if column.has_blanks else tuple(w for w in column.missing_words if w in categories)
     nulled_by_pandas = sorted(words, key=lambda word: word not in _NULLED_BY_PANDAS)
-    return CategoryFeature(
+    feature = CategoryFeature(
         name=column.name,
         categories=categories,
-        encoding=_encoding(len(categories)),
+        ordered=bool(order),
+        encoding="value" if order else _encoding(len(categories)),
         fill=next(iter(nulled_by_pandas), None),
         spelling=Spelling(missing=words, numeric_codes=any(map(is_bare_number, categories))),
     )
+    if order:
+        _check_order_is_whole(column, feature)
+    return feature
+
+
+def _check_order_is_whole(column: TrainingColumn, feature: CategoryFeature) -> None:
+    field, option, gaps = feature.field(), column.reporter.option, []
+    for cell in column.counts:
+        try:
+            if math.isnan(field.read(cell)):
+                gaps.append(cell)
+        except Invalid:
+            raise column.error(
+                cell,
+                f"{excerpt(cell)} is not in the order {feature.seen_in_words()}. Give it a place "
+                f"in {option('order')} or, if it means no value, give "
+                f"{option('missing', as_text(cell).strip())}",
+            ) from None
+    if gaps:
+        rows = sum(column.counts[cell] for cell in gaps)
+        column.reporter.note(missing_note(column.name, list(map(as_text, gaps)), rows))
 
 
 def _encoding(count: int) -> Encoding:

@@ -40,7 +40,7 @@ def load_rows(
 ) -> Encoded:
     """With no target, the table holds passengers. `sampled` is its share of a larger table."""
     if options.target is None:
-        columns = ("drop", "types", "missing", "group", "time", "weight", "cost")
+        columns = ("drop", "types", "order", "missing", "group", "time", "weight", "cost")
         for name in ("positive", "true_rate", *columns):
             if getattr(options, name):
                 raise OptionError(name, f"is for your own table; add {reporter.option('target')}")
@@ -49,22 +49,26 @@ def load_rows(
         encoded = load_own_table(source, options.target, options, reporter, sampled)
     # Arrow would otherwise keep the memory that held the table's text, all through the fit.
     pyarrow.default_memory_pool().release_unused()
-    schema = _with_directions(encoded.data.schema, options)
+    schema = _with_directions(encoded.data.schema, options, reporter)
     schema = with_favourable(schema, options.favourable)
     return replace(encoded, data=replace(encoded.data, schema=schema))
 
 
-def _with_directions(schema: Schema, options: TrainingOptions) -> Schema:
-    """Marks the numbers in which the probability must be monotone."""
-    numbers = number_features(schema)
-    names = Names.of(numbers)
+def _with_directions(schema: Schema, options: TrainingOptions, reporter: Reporter) -> Schema:
+    """Marks the features in which the probability must be monotone."""
+    ordered = [each.name for each in schema.inputs() if each.ordered]
+    allowed = [*number_features(schema), *ordered]
+    names = Names.of(allowed)
     directions: dict[str, str] = {}
     for direction in ("increasing", "decreasing"):
         for wanted in getattr(options, direction):
             name = names.find(wanted)
             if name is None:
-                rule = f"takes a numeric feature, which here are {listing(numbers) or 'none'}"
-                raise OptionError(direction, f"{rule}; got {excerpt(wanted)}")
+                raise OptionError(
+                    direction,
+                    f"takes a numeric feature, or a category with {reporter.option('order')}, "
+                    f"which here are {listing(allowed) or 'none'}; got {excerpt(wanted)}",
+                )
             if directions.setdefault(name, direction) != direction:
                 raise OptionError(direction, f"names {excerpt(name)}, which is also increasing")
     features = tuple(

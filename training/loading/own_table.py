@@ -191,7 +191,7 @@ def _read(
 def _left_out_before(table: Table, target: str, options: TrainingOptions) -> dict[str, str]:
     """Unless the user now gives the column a kind."""
     find, inherited = table.column_names.find, options.inherited
-    wanted = {target, *map(find, options.types)}
+    wanted = {target, *map(find, (*options.types, *options.order))}
     identifier = find(inherited.identifier or "")
     found = filter(None, map(find, inherited.left_out))
     return {name: _ID if name == identifier else _AS_BEFORE for name in found if name not in wanted}
@@ -228,9 +228,17 @@ def _judge_columns(
     kinds = {table.find_column(name): kind for name, kind in options.types.items()}
     for name in kinds.keys() & {target, *set_aside}:
         raise OptionError("types", f"names {excerpt(name)}, which is the target or is left out")
+    orders = {table.find_column(name): order for name, order in options.order.items()}
+    for name in orders:
+        if name == target or name in set_aside:
+            raise OptionError("order", f"names {excerpt(name)}, which is the target or is left out")
+        if kinds.setdefault(name, "category") != "category":
+            raise OptionError("order", f"makes {excerpt(name)} a category, not a {kinds[name]}")
     for name, kind in options.inherited.kinds.items():
         if found := table.column_names.find(name):
             kinds.setdefault(found, kind)
+            if name in options.inherited.orders:
+                orders.setdefault(found, options.inherited.orders[name])
         else:
             reporter.warn(f"{table.name} lacks {excerpt(name)}, a feature of the earlier model.")
     verdicts = {}
@@ -243,7 +251,7 @@ def _judge_columns(
             names_rows = option == "group" or is_named_like_an_id(name)
             verdicts[name] = Verdict(f"left out: {reporter.option(option)}", names_rows=names_rows)
         elif name != target:
-            verdicts[name] = judge(column(name), kinds.get(name))
+            verdicts[name] = judge(replace(column(name), order=orders.get(name)), kinds.get(name))
     return verdicts
 
 
@@ -256,7 +264,7 @@ def _entity(
     sampled: float,
 ) -> str | None:
     """The column to fold by. One that the user gave a kind or a role is not it."""
-    told = (*options.types, options.time, options.weight, options.cost)
+    told = (*options.types, *options.order, options.time, options.weight, options.cost)
     exempt = {table.find_column(name) for name in told if name}
     exempt |= set(filter(None, map(table.column_names.find, options.inherited.kinds)))
     if name := find_entity(table, labels, verdicts, exempt, sampled):

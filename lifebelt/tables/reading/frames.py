@@ -6,7 +6,7 @@ import pandas as pd
 import pyarrow as pa
 
 from lifebelt.any_frame import as_pandas
-from lifebelt.tables.cells import Cells, holds_float32
+from lifebelt.tables.cells import Cells, as_order, holds_float32
 from lifebelt.tables.reading.header import column_names
 from lifebelt.tables.table import Origin, Table
 
@@ -45,4 +45,7 @@ def _to_arrow(series: "pd.Series[Any]") -> Any:
 
 def _plain_cells(series: "pd.Series[Any]") -> Cells:
     values = series.astype(object).where(series.notna(), None)
-    return Cells.of_values(values)
+    cells = Cells.of_values(values)
+    if series.dtype == "category" and series.cat.ordered:  # as `pandas.cut` gives
+        cells.declared = as_order(Cells.of_values(series.cat.categories))
+    return cells

@@ -70,11 +70,13 @@ def readers_of(parts: Sequence[Part], name: str) -> list[PartReader]:
     def read(part: Part, first: int) -> Iterator[Table]:
         with _opened(part.file, part.full_name) as parquet:
             stored = column_names(parquet.schema_arrow.names, part.full_name)
+            unlisted = _without_dictionary(parquet, categories) if categories else set()
             for batch in parquet.iter_batches(chunk_rows(len(stored))):
                 arrays = dict(zip(stored, batch.columns, strict=False))
                 columns = {each: _cast(arrays[each], types[each], part, each) for each in types}
                 for column in categories:
-                    columns[column].is_declared_category = True
+                    order = columns[column].declared if column not in unlisted else None
+                    columns[column].declared = order or ()
                 for key in keys:
                     columns[key] = Cells(pa.repeat(part.partition[key], len(batch)))
                 yield Table(origin, columns, range(first, first + len(batch)))
@@ -93,6 +95,15 @@ def _opened(file: IO[bytes] | Path, name: str) -> Iterator[Any]:
             yield parquet
     except (pa.ArrowException, OSError) as error:
         raise LifebeltError(f"{name} is not a complete Parquet file. Export it again.") from error
+
+
+def _without_dictionary(parquet: Any, columns: set[str]) -> set[str]:
+    """Arrow lists such a column's categories as they first appear, and still calls them ordered."""
+    groups = map(parquet.metadata.row_group, range(parquet.num_row_groups))
+    chunks = (group.column(place) for group in groups for place in range(group.num_columns))
+    return columns & {
+        each.path_in_schema.strip() for each in chunks if not each.has_dictionary_page
+    }
 
 
 def _check_same_columns(name: str, first: Part, second: Part) -> None:

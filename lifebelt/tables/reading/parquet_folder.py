@@ -13,7 +13,7 @@ import pyarrow as pa
 
 from lifebelt.model.errors import LifebeltError
 from lifebelt.model.reporter import Reporter
-from lifebelt.tables.cells import Cells
+from lifebelt.tables.cells import Cells, common_order
 from lifebelt.tables.reading.parquet import MAGIC, Part, PartReader, read_footer, readers_of
 from lifebelt.tables.table import Table, chunk_rows
 
@@ -68,11 +68,12 @@ def _joined(chunks: Sequence[Table]) -> Table:
     if len(chunks) == 1:
         return first
     columns = {}
-    for name, cells in first.columns.items():
+    for name in first.columns:
         arrays = [chunk.columns[name].to_arrow() for chunk in chunks]
         common = next((each.type for each in arrays if each.type != pa.null()), pa.null())
         arrays = [each if each.type == common else each.cast(common) for each in arrays]
-        columns[name] = Cells(pa.concat_arrays(arrays), cells.is_declared_category)
+        declared = common_order([chunk.columns[name].declared for chunk in chunks])
+        columns[name] = Cells(pa.concat_arrays(arrays), declared)
     return Table(first.origin, columns, range(first.lines[0], chunks[-1].lines[-1] + 1))
 
 
