@@ -40,6 +40,8 @@ def breaking_changes(old: Predictor, new: Predictor) -> list[str]:
     for side, was, now in zip(("negative", "positive"), old.outcomes, new.outcomes, strict=True):
         if was != now:
             found.append(f"its {side} outcome is {excerpt(now)}, and not {excerpt(was)}")
+    if old.schema.reason_codes and not new.schema.reason_codes:
+        found.append("it has no reason codes")
     if cost := old.schema.cost:
         amount = excerpt(cost.amount.name)
         if not new.schema.cost:

@@ -83,6 +83,28 @@ def fraud_frame(count, seed=0):
     return frame.assign(fraud=(random.random(count) < 1 / (1 + np.exp(-log_odds))).astype(int))
 
 
+def loan_frame(count, seed=0):
+    """Made-up loans. Age does not cause default, but the young have been employed for less long."""
+    random = np.random.default_rng(seed)
+    grade, age = random.integers(5, size=count), random.integers(3, size=count)
+    frame = pd.DataFrame(
+        {
+            "loan_id": [f"L{seed}-{row:05}" for row in range(count)],
+            "grade": np.array(list("ABCDE"))[grade],
+            "rate": (5 + 3 * grade + random.normal(size=count)).round(1),
+            "income": random.lognormal(10.7, 0.4, count).round(-2),
+            "debt_ratio": random.beta(2, 4, count).round(2),
+            "years_employed": random.poisson(1 + 5 * age),
+            "late_payments": random.poisson(0.8, count),
+            "age_group": np.array(["18-29", "30-49", "50+"])[age],
+        }
+    )
+    log_odds = 0.4 * grade - np.log(frame.income / 44_000) + 3 * frame.debt_ratio - 2
+    log_odds += 0.5 * frame.late_payments - 0.15 * frame.years_employed
+    defaulted = random.logistic(size=count) < log_odds
+    return frame.assign(status=np.where(defaulted, "defaulted", "repaid"))
+
+
 def examples(count):
     """Hypothesis tries so many in `make test-quality`, and a fifth of them in the others."""
     return settings(max_examples=count * settings().max_examples // 100)

@@ -14,8 +14,16 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import lifebelt
 from lifebelt.service.settings import Settings
-from tests.samples import brief_model, churn_rows, fraud_frame, model_document, write_csv
+from tests.samples import (
+    brief_model,
+    churn_rows,
+    fraud_frame,
+    loan_frame,
+    model_document,
+    write_csv,
+)
 from tests.servers import LIFEBELT, POLLER, answers, eventually, free_port, needs, running
 
 ROOT = Path(__file__).parent.parent
@@ -127,6 +135,29 @@ def test_the_fraud_example(tmp_path):
     trained, decisions, evaluation = follow("docs/costs.md", tmp_path, free_port())
     assert decisions == "0.5 0\n0.01 1\n"
     assert all("for flagging nothing" in each.splitlines()[0] for each in (trained, evaluation))
+
+
+@pytest.mark.slow
+def test_the_credit_walkthrough(tmp_path):
+    applicants = loan_frame(200, seed=2).drop(columns="status")
+    loan_frame(1500).to_csv(tmp_path / "loans.csv", index=False)
+    loan_frame(600, seed=1).to_csv(tmp_path / "later.csv", index=False)
+    applicants.to_csv(tmp_path / "applicants.csv", index=False)
+    _, evaluation, *_ = follow("docs/credit.md", tmp_path, free_port())
+    sentence = r"predicts 'repaid' for \S+ of '18-29' and \S+ of '50\+'\. .* is under four fifths"
+    assert re.search(sentence, " ".join(evaluation.split()))
+
+    model = lifebelt.load(tmp_path / "model.json")
+    answers = zip(applicants.loan_id, model.predict(applicants, explain="reasons"), strict=True)
+    expected = {
+        loan: ["{code}: {text}".format(**each) for each in answer["reason_codes"]]
+        for loan, answer in answers
+        if answer["prediction"] == "defaulted"
+    }
+    letters = pd.read_csv(tmp_path / "letters.csv", index_col="loan_id")
+    assert {loan: list(row.dropna()) for loan, row in letters.iterrows()} == expected
+    assert letters.reason_1.notna().all() and letters.reason_4.notna().any()
+    assert "01: Credit grade is too low" in set(letters.reason_1)
 
 
 @pytest.mark.slow

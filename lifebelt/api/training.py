@@ -5,8 +5,9 @@ from contextlib import ExitStack
 from datetime import timedelta
 from pathlib import Path
 
+from lifebelt.any_frame import Frame
 from lifebelt.api.model import Model, OtherModel, load, reporting
-from lifebelt.arguments import OptionalData, Output, checked
+from lifebelt.arguments import AnyPath, OptionalData, Output, checked
 from lifebelt.model import file
 from lifebelt.model.atomic import check_distinct, write_atomically
 from lifebelt.model.reporter import Reporter
@@ -48,7 +49,7 @@ def train(
     cost: str | None = None,
     false_alarm_cost: float | None = None,
     favourable: str | int | bool | None = None,
-    reasons: OptionalData = None,
+    reasons: "AnyPath | Frame | None" = None,  # checked as an option, since "" unsets it
     seed: int | None = None,
     tune: bool | None = None,
     parameters: Mapping[str, bool | int | float | str] | None = None,

@@ -9,6 +9,7 @@ import pytest
 
 import lifebelt
 from lifebelt import LifebeltError
+from lifebelt.model.compatibility import breaking_changes
 from tests.commands import run, score_file
 from tests.samples import brief_model, read_csv
 from tests.servers import running
@@ -130,8 +131,10 @@ def test_like_keeps_the_codes_of_the_features_that_remain(lender):
 
 
 def test_a_model_without_codes_answers_without_them(lender):
-    plain = brief_model(loans())
+    plain = brief_model(loans(), like=lender, reasons="", favourable="")
     assert plain.describe()["favourable"] is None
+    assert breaking_changes(lender._predictor, plain._predictor) == ["it has no reason codes"]
+    assert not breaking_changes(plain._predictor, lender._predictor)
     for records in (RECORDS[:1], RECORDS[:2]):
         assert "reason_codes" not in plain.predict(records, explain="reasons")[0]
     assert "reason_1" not in plain.predict_frame(RECORDS, explain="reasons")
