@@ -95,7 +95,7 @@ class JudgedSegment(Segment):
     def _first_cells(self) -> dict[str, str]:
         ratio = "too small" if self.too_small else _ratio_in_words(self.favourable_rate_ratio)
         rate = percent(self.favourable_rate)
-        return {"Rows": f"{self.rows:,}", "Favourable": rate, "Ratio to highest": ratio}
+        return {"Rows": f"{self.rows:,}", "Favourable": rate, "Ratio": ratio}
 
 
 Segments = Mapping[str, Sequence[Segment]]  # by column
@@ -232,13 +232,14 @@ def widest_gap(column: str, segments: Sequence[Segment]) -> str:
         found = (
             f"predicts {excerpt(low.favourable)} for {gap}. The ratio, {ratio}, {rule} four fifths"
         )
+        found += f". Their observed rates of {excerpt(low.favourable)}"
         observed = low.observed_favourable_rate, high.observed_favourable_rate
     else:
-        found, observed = f"flags {gap}", (low.observed_rate, high.observed_rate)
-    return (
-        f"By {excerpt(column)}, the model {found}. "
-        f"Their observed rates of that outcome are {' and '.join(map(percent, observed))}."
-    ) + ("" if _flag_rates_differ(large) else " Chance could explain this gap.")
+        found = f"flags {gap}. Their observed rates"
+        observed = low.observed_rate, high.observed_rate
+    chance = "" if _flag_rates_differ(large) else " Chance could explain this gap."
+    rates = " and ".join(map(percent, observed))
+    return f"By {excerpt(column)}, the model {found} are {rates}.{chance}"
 
 
 def is_uneven(segments: Sequence[Segment]) -> bool:
