@@ -51,6 +51,25 @@ class Sketch(Frozen):
     pairs: int  # of rows that occur exactly twice
 
 
+class Effect(Frozen):
+    """A feature's partial dependence."""
+
+    values: tuple[Value, ...]
+    probabilities: tuple[float, ...]
+
+
+class Learnt(Frozen):
+    """Averages over some of the training rows, by feature."""
+
+    rows: int
+    importance: dict[str, float]
+    effects: dict[str, Effect]
+
+    def ranked(self) -> dict[str, float]:
+        """The importances, largest first, in whatever order the file has its keys."""
+        return dict(sorted(self.importance.items(), key=lambda pair: -pair[1]))
+
+
 class ModelFile(Frozen):
     format: int = FORMAT
     name: str
@@ -65,6 +84,7 @@ class ModelFile(Frozen):
     options: dict[str, Any] | None = None  # of training. See settings.py for a file without them
     distributions: Distributions | None = None
     sketch: Sketch | None = None
+    learnt: Learnt | None = None
     # Whether training read a float32 0.1 as 0.10000000149. Only a migration sets it.
     exact_float32: bool = Field(default=False, exclude=True)
 

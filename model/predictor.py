@@ -99,14 +99,14 @@ class Predictor:
         amounts = np.atleast_1d(batch.sent[rule.cost.amount.name]) if rule.cost else None
         return rule.thresholds(amounts)
 
-    def features_named(self, names: Iterable[str]) -> frozenset[str]:
+    def features_named(self, names: Iterable[str], option: str = "vary") -> frozenset[str]:
         features = self.schema.names
         found = set()
         for name in names:
             feature = self.encoder.role_of(name)
             if feature is None or feature not in features:
                 raise OptionError(
-                    "vary", f"must be one of {listing(features)}; got {excerpt(name)}"
+                    option, f"must be one of {listing(features)}; got {excerpt(name)}"
                 )
             found.add(feature)
         return frozenset(found)

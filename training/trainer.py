@@ -24,6 +24,7 @@ from lifebelt.training.loading.prepare import Encoded
 from lifebelt.training.measuring.baseline import baseline_log_odds
 from lifebelt.training.measuring.doubts import doubts_about, miscalibration
 from lifebelt.training.measuring.flag_rate import threshold_for_rate
+from lifebelt.training.measuring.learnt import with_learnt
 from lifebelt.training.measuring.metrics import Scores, threshold_flagging
 from lifebelt.training.measuring.overlap import sketch_of
 from lifebelt.training.options import TrainingOptions
@@ -92,7 +93,7 @@ def measure(
     doubts += doubts_about(file, reporter)
     for doubt in doubts:
         reporter.warn(doubt)
-    return file, scores
+    return with_learnt(file, encoded.as_served()), scores
 
 
 def provenance_of(

@@ -31,6 +31,8 @@ from lifebelt.tables.options import ReadingOptions
 from lifebelt.tables.reading.frames import read_frame
 from lifebelt.tables.records import RefusedRows, TableEncoder, report_warnings
 
+_NESTED = "parameters__"
+
 
 class _InvalidInput(LifebeltError, ValueError):
     """scikit-learn and its users expect a ValueError."""
@@ -45,6 +47,7 @@ class LifebeltClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     classes_:  the two labels, sorted. The columns of `predict_proba` are in this order.
     positive_: the label that `beta` and `threshold` are about. It may be either of the two.
     model_:    the `lifebelt.Model`, to save, serve or explain.
+    feature_importances_: its `importance()` for each column of X. One that is left out has 0.
     """
 
     like: Model | AnyPath | None = None
@@ -72,8 +75,27 @@ class LifebeltClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     parameters: Mapping[str, bool | int | float | str] | None = None
     name: str | None = None
 
+    def set_params(self, **params: Any) -> Self:
+        """`parameters__NAME` sets one of LightGBM's parameters, and keeps the others."""
+        nested = [name for name in params if name.startswith(_NESTED)]
+        lightgbms = {name.removeprefix(_NESTED): params.pop(name) for name in nested}
+        super().set_params(**params)
+        if lightgbms:
+            self.parameters = {**(self.parameters or {}), **lightgbms}
+        return self
+
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Rows, labels and weights are matched by position, and never by index."""
+        try:
+            self._fit(X, y, sample_weight)
+        except BaseException:
+            # scikit-learn takes any such attribute as a sign of a fit, even an earlier one's.
+            for name in [each for each in vars(self) if each.endswith("_")]:
+                delattr(self, name)
+            raise
+        return self
+
+    def _fit(self, X: Any, y: Any, sample_weight: Any) -> None:
         frame = self._frame(X, reset=True)
         sides, classes = _read_classes(y, len(frame))
         labels = _labels_for_training(classes)
@@ -101,7 +123,9 @@ class LifebeltClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self._positive_place = list(map(category_key, labels)).index(positive)
         self._columns = columns
         self.classes_, self.positive_ = classes, classes[self._positive_place]
-        return self
+        sizes = dict(self.model_.importance().to_numpy())
+        roles = map(self.model_._predictor.encoder.role_of, columns)
+        self.feature_importances_ = np.array([sizes.get(role, 0.0) for role in roles])
 
     def predict_proba(self, X: Any) -> Floats:
         """Each row's probability of each of `classes_`. A row with a bad value raises."""

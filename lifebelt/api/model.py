@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from datetime import timedelta
 from itertools import islice
 from pathlib import Path
-from typing import Annotated, Any, TypeVar, Union, Unpack, overload
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar, Union, Unpack, overload
 
 from lifebelt.any_frame import Frame, as_pandas, same_kind
 from lifebelt.api.summary import summary_html
@@ -38,6 +38,9 @@ from lifebelt.python_records import Asked, Record, Records, is_one_record, plain
 from lifebelt.tables.options import ReadingOptions
 from lifebelt.tables.periods import Every, Moment, Timing, read_age
 from lifebelt.tables.reading import DataSource
+
+if TYPE_CHECKING:
+    import pandas
 
 AnyFrame = TypeVar("AnyFrame", bound=Frame)
 
@@ -163,6 +166,47 @@ class Model:
             scorer = TableScorer(local_backend(self._predictor), options, dialect, reporter)
             scored: AnyFrame = same_kind(frame, scorer.score_frame(as_pandas(frame)))
         return scored
+
+    @checked
+    def importance(
+        self,
+        data: OptionalData = None,
+        *,
+        decimal: str | None = None,
+        dates: str | None = None,
+        encoding: str | None = None,
+    ) -> "pandas.DataFrame":
+        """Each `feature` with its `importance`, largest first: its mean absolute SHAP value.
+
+        The mean is over the rows of `data`. Without it, the model file has that of training's.
+        """
+        from lifebelt.api.learnt import importance_frame
+
+        reading = ReadingOptions.among(locals())
+        source = None if data is None else DataSource(data, reading)
+        with reporting() as reporter:
+            return importance_frame(self._predictor, source, reporter)
+
+    @checked
+    def effect(
+        self,
+        feature: Name,
+        data: OptionalData = None,
+        *,
+        decimal: str | None = None,
+        dates: str | None = None,
+        encoding: str | None = None,
+    ) -> "pandas.DataFrame":
+        """Partial dependence: the mean `probability`, were every row's `feature` each `value`.
+
+        The rows are as in `importance`.
+        """
+        from lifebelt.api.learnt import effect_frame
+
+        reading = ReadingOptions.among(locals())
+        source = None if data is None else DataSource(data, reading)
+        with reporting() as reporter:
+            return effect_frame(self._predictor, feature or "", source, reporter)
 
     @checked
     def evaluate(

@@ -56,6 +56,8 @@ def calls(small, make_api, tmp_path_factory):
         "Model.predict_frame": (small.predict_frame, {"frame": FRAME[:2], "explain": "changes"}),
         "Model.evaluate": (small.evaluate, {"data": FRAME}),
         "Model.drift": (small.drift, {"data": FRAME}),
+        "Model.importance": (small.importance, {}),
+        "Model.effect": (small.effect, {"feature": "x"}),
         "Client": (Client, {}),
         "Client.predict": (client.predict, record),
     }

@@ -9,10 +9,12 @@ import polars as pl
 import pyarrow as pa
 import pytest
 from sklearn.base import clone
+from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
+from sklearn.utils.validation import check_is_fitted
 
 import lifebelt
 from lifebelt import LifebeltClassifier, LifebeltError
@@ -164,3 +166,20 @@ def test_it_works_in_scikit_learns_tools():
     best = search.fit(X, Y).best_estimator_
     assert clone(best).beta == best.model_.describe()["beta"] == 2
     assert pickle.loads(pickle.dumps(best)).predict(X).tolist() == best.predict(X).tolist()
+
+
+def test_a_search_can_set_one_of_lightgbms_parameters():
+    fixed = {"num_iterations": 5}
+    grid = {"parameters__num_leaves": np.array([3, 5])}
+    search = GridSearchCV(LifebeltClassifier(parameters=fixed), grid, cv=2, error_score="raise")
+    used = search.fit(X, Y).best_estimator_.model_.describe()["provenance"]["parameters"]
+    assert used["num_leaves"] == search.best_params_["parameters__num_leaves"]
+    assert used["num_iterations"] == 5 and fixed == {"num_iterations": 5}
+
+
+def test_it_does_not_look_fitted_after_a_failed_fit():
+    for classifier in (LifebeltClassifier(), LifebeltClassifier().fit(X, Y)):
+        with pytest.raises(ValueError, match="only one class"):
+            classifier.fit(X, np.zeros(120))
+        with pytest.raises(NotFittedError):
+            check_is_fitted(classifier)

@@ -199,9 +199,10 @@ def test_an_order_holds_on_the_workers_and_a_rare_stray_stops_them(client, small
     towns, frame = [f"t{number}" for number in range(15)], table(6000)
     options = {"target": "y", "parameters": FEW_TREES, "increasing": "town"}
     typed = frame.astype({"town": pd.CategoricalDtype(towns, ordered=True)})
-    effect = lifebelt.train(spread(typed), **options).predict_frame(
-        frame[:15].assign(a=0, b=0, town=towns)
-    )
+    model = lifebelt.train(spread(typed), **options)
+    effect, exact = model.effect("town"), model.effect("town", frame)
+    assert effect["value"].tolist() == towns
+    assert effect["probability"].tolist() == pytest.approx(exact["probability"].tolist(), abs=0.03)
     assert effect["probability"].is_monotonic_increasing and effect["probability"].nunique() > 1
     frame.loc[4321, "town"] = "elsewhere"
     with pytest.raises(LifebeltError, match="'elsewhere' is not in the order"):

@@ -38,6 +38,7 @@ from lifebelt.training.loading.labelled import keep_labelled, with_typed_outcome
 from lifebelt.training.loading.own_table import with_columns
 from lifebelt.training.loading.prepare import Roles, prepare
 from lifebelt.training.loading.reason_codes import with_reason_codes
+from lifebelt.training.measuring.learnt import with_learnt
 from lifebelt.training.measuring.metrics import Scores
 from lifebelt.training.options import TrainingOptions
 from lifebelt.training.trainer import default_name, provenance_of
@@ -92,7 +93,8 @@ def import_model(
     metrics = _measure(Scores(rows, log_odds, flagged), options, reporter) if has_labels else None
     reporter.columns = {name: verdict.description for name, verdict in verdicts.items()}
     distributions = reference_of(rows.schema, rows.matrix, None, probability, None, flagged)
-    return contents.model_copy(update={"metrics": metrics, "distributions": distributions})
+    measured = contents.model_copy(update={"metrics": metrics, "distributions": distributions})
+    return with_learnt(measured, rows)
 
 
 def _outcomes(

@@ -51,6 +51,7 @@ class Encoded:
     descriptions: Mapping[str, str] = field(default_factory=dict)  # by column: its kind, in words
     served: Floats | None = None  # the matrix as the saved model would encode it, if that differs
     whole: Whole | None = None  # set if `data` is only a sample of the rows that are fitted
+    record_times: Floats | None = None  # if the schema has a time, from which ages are counted
 
     def as_served(self) -> Dataset:
         return self.data if self.served is None else replace(self.data, matrix=self.served)
@@ -102,9 +103,13 @@ def prepare(
         amounts=batch.sent[schema.cost.amount.name] if schema.cost else None,
     )
     unfilled = fields.unfilled(batch)
+    times = None
+    if time := schema.time:
+        times = np.nan_to_num(batch.sent[time.name], nan=time.field().read(time.fill))
+        times = np.delete(times, blank_rows)
     if blank_rows:
         reporter.warn(f"Left out {len(blank_rows):,} rows that hold no feature.")
         kept = np.delete(np.arange(len(data)), blank_rows)
         data = data.take(kept)
         unfilled = data.matrix if unfilled is batch.matrix else unfilled[kept]
-    return Encoded(data, unfilled, encoder.warnings, encoder.dialect)
+    return Encoded(data, unfilled, encoder.warnings, encoder.dialect, record_times=times)

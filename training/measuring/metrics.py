@@ -135,6 +135,15 @@ class Scores:
             for name, values in self.resamples.items()
         }
 
+    def kolmogorov_smirnov(self) -> float | None:
+        """The widest gap between the outcomes' distributions of the score. None with only one."""
+        counts = np.bincount(self._place, self.weights, math.prod(self._shape))
+        flagged = counts.reshape(self._shape).cumsum(axis=1)
+        if not flagged[:, -1].all():
+            return None
+        negatives, positives = flagged / flagged[:, -1:]
+        return float(np.abs(positives - negatives).max())
+
     def _gains(self) -> tuple[Gain, ...]:
         gains = {}
         positives = self.weights * self.data.labels

@@ -1,10 +1,13 @@
 """The model's card: gathers its figures, and fills in its template."""
 
+import json
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
 from lifebelt.model.costs import CostRule
+from lifebelt.model.file import Learnt
 from lifebelt.model.metrics import Metrics
 from lifebelt.model.odds import cost_threshold
 from lifebelt.model.predictor import Predictor
@@ -17,7 +20,7 @@ from lifebelt.training.measuring.metrics import Interval, Scores
 from lifebelt.training.measuring.segments import Segments, measure_segments, split_codes
 from lifebelt.training.report import plots, render
 
-_SHAP_ROWS = 1000
+_EFFECTS_SHOWN = 6
 _FEATURES_SHOWN = 20
 _FEATURES_GROUPED = 2
 _AMOUNT_QUANTILES = (0.01, 0.1, 0.25, 0.5, 0.75, 0.9, 0.99)
@@ -27,9 +30,9 @@ def render_card(
     model: Predictor, encoded: Encoded, validation: Mixture, scores: Scores, warnings: Sequence[str]
 ) -> str:
     file, schema, data = model.file, model.schema, encoded.data
-    assert file.metrics and file.baseline_metrics, "a trained model has both"
+    assert file.metrics and file.baseline_metrics and file.learnt, "a trained model has them"
     intervals = scores.intervals()
-    sizes = _importance(model, data)
+    sizes = file.learnt.ranked()
     codes = schema.codes(data.matrix)
     return render(
         "lifebelt.training.report",
@@ -55,7 +58,9 @@ def render_card(
             name: why for name, why in encoded.descriptions.items() if name in schema.ignored
         },
         groups=_groups(model, scores, list(sizes)),
-        shap_rows=min(_SHAP_ROWS, len(data.labels)),
+        effects=_effect_plots(model, file.learnt),
+        ks=scores.kolmogorov_smirnov(),
+        options=_options(file.options or {}),
         plots={
             "learning": plots.learning_curve([(p.curve, p.rounds) for p in validation.parts]),
             "confusion": plots.confusion_matrix(
@@ -81,12 +86,32 @@ def _thresholds_by_amount(cost: CostRule, data: Dataset) -> dict[str, float]:
     return dict(zip(names, cost.thresholds(amounts).tolist(), strict=True))
 
 
-def _importance(model: Predictor, data: Dataset) -> dict[str, float]:
-    """Each feature's mean absolute TreeSHAP value, largest first."""
-    sample = np.random.default_rng(0).permutation(len(data.labels))[:_SHAP_ROWS]
-    sizes = np.abs(model.shap.values(data.matrix[sample])).mean(axis=0).tolist()
-    names = [feature.name for feature in model.schema.features]
-    return dict(sorted(zip(names, sizes, strict=True), key=lambda pair: -pair[1]))
+def _effect_plots(model: Predictor, learnt: Learnt) -> dict[str, str]:
+    """Of the leading features, on one scale."""
+    leading = [name for name, size in learnt.ranked().items() if size][:_EFFECTS_SHOWN]
+    effects = {name: learnt.effects[name] for name in leading if learnt.effects[name].values}
+    top = min(1, 1.1 * max((max(each.probabilities) for each in effects.values()), default=1))
+    drawn = {}
+    for name, effect in effects.items():
+        feature = model.schema.features[model.schema.names.index(name)]
+        codes = list(map(model.encoder.fields[name].read, effect.values))
+        if name not in model.listed and feature.kind != "text":
+            drawn[name] = plots.effect_curve(
+                codes, effect.probabilities, top, feature.value_in_words
+            )
+        else:
+            names = [model.encoder.preset.value_in_words(feature, code) for code in codes]
+            drawn[name] = plots.effect_bars(names, effect.probabilities, top)
+    return drawn
+
+
+def _options(kept: Mapping[str, Any]) -> dict[str, str]:
+    """Those that were set, as JSON. The table of features already gives every kind."""
+    return {
+        name: json.dumps(value, ensure_ascii=False)
+        for name, value in kept.items()
+        if name != "types" and value is not False and value not in (None, [], {})
+    }
 
 
 def _groups(model: Predictor, scores: Scores, ranked: list[str]) -> Segments:

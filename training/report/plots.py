@@ -3,7 +3,7 @@
 import io
 import textwrap
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
 
@@ -11,6 +11,7 @@ import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from lifebelt.model.metrics import Confusion
 from lifebelt.model.odds import cost_threshold, sigmoid
@@ -167,6 +168,34 @@ def importance(sizes: Mapping[str, float]) -> str:
     with (plot := Plot()).draw("Mean effect (log-odds)", "Feature", height) as axes:
         axes.barh(range(len(sizes)), list(sizes.values()), color=_BLUE)
         axes.set_yticks(range(len(sizes)), distinct_labels(list(sizes)))
+        axes.invert_yaxis()
+    return plot.svg
+
+
+def effect_curve(
+    codes: Sequence[float], probabilities: Sequence[float], top: float, say: Callable[[float], str]
+) -> str:
+    """`say` writes a code as its feature would."""
+    with (plot := Plot()).draw("", "Mean probability", 2.8) as axes:
+        axes.plot(codes, probabilities, color=_BLUE, marker="o", markersize=3)
+        is_whole = not np.mod(codes, 1).any()
+        axes.xaxis.set_major_locator(MaxNLocator(4, integer=is_whole, steps=[1, 2, 5, 10]))
+        axes.xaxis.set_major_formatter(lambda code, _: shorten(say(float(code))))
+        axes.yaxis.set_major_formatter(PercentFormatter(1))
+        axes.set_ylim(0, top)
+    return plot.svg
+
+
+def effect_bars(names: Sequence[str], probabilities: Sequence[float], top: float) -> str:
+    labels = distinct_labels(names)
+    row_height = 0.36 if any("\n" in label for label in labels) else 0.22
+    with (plot := Plot()).draw(
+        "Mean probability", "", max(2.8, 0.8 + row_height * len(names))
+    ) as axes:
+        axes.barh(range(len(names)), probabilities, color=_BLUE)
+        axes.set_yticks(range(len(names)), labels)
+        axes.xaxis.set_major_formatter(PercentFormatter(1))
+        axes.set_xlim(0, top)
         axes.invert_yaxis()
     return plot.svg
 
