@@ -209,6 +209,18 @@ def test_an_order_holds_on_the_workers_and_a_rare_stray_stops_them(client, small
         lifebelt.train(spread(frame), order={"town": towns}, **options)
 
 
+@pytest.mark.parametrize("rows", [900, 3000])
+def test_reason_codes_and_the_favourable_outcome_are_kept(client, small_sample, rows):
+    lines = pd.DataFrame({"feature": ["a", "b", "town"], "code": "01", "text": "Risk"})
+    options = {"target": "y", "parameters": FEW_TREES, "favourable": 1}
+    model = lifebelt.train(spread(table(rows)), reasons=lines, **options)
+    [answer] = model.predict([{"a": -2, "b": -1, "town": "t0"}], explain=["reasons", "features"])
+    total = pytest.approx(sum(answer["feature_contributions"].values()))
+    assert answer["reason_codes"] == [{"code": "01", "text": "Risk", "contribution": total}]
+    with pytest.raises(LifebeltError, match="no reason code for 'town'"):
+        lifebelt.train(spread(table(rows)), reasons=lines[:2], **options)
+
+
 def test_a_table_no_larger_than_the_sample_gives_the_local_model(client):
     frame, options = table(500), {"target": "y", "parameters": FEW_TREES}
     assert lifebelt.train(spread(frame), **options).id == lifebelt.train(frame, **options).id
