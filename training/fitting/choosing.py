@@ -6,17 +6,13 @@ from functools import partial
 
 from lightgbm.basic import LightGBMError
 
+from lifebelt.cores import usable_cores
 from lifebelt.model.errors import OptionError
 from lifebelt.model.reporter import Advance, Reporter
 from lifebelt.model.values import Floats
 from lifebelt.training.dataset import Dataset
 from lifebelt.training.fitting.boosting import Parameters, fit
-from lifebelt.training.fitting.cores import (
-    in_own_process,
-    in_processes,
-    may_start_a_process,
-    usable_cores,
-)
+from lifebelt.training.fitting.cores import in_own_process, in_processes, may_start_a_process
 from lifebelt.training.fitting.ensemble import Ensemble
 from lifebelt.training.fitting.folds import ONE_FOLD_FROM, folds
 from lifebelt.training.fitting.halving import surviving_recipes

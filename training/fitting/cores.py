@@ -13,7 +13,6 @@ from typing import TypeVar
 from joblib import Parallel, delayed, parallel_config
 from joblib.externals.loky import BrokenProcessPool, ProcessPoolExecutor
 
-from lifebelt.cores import usable_cores as usable_cores
 from lifebelt.model.errors import LifebeltError
 from lifebelt.model.reporter import Advance
 
