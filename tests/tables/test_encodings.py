@@ -143,7 +143,7 @@ def test_every_door_takes_the_encoding(tmp_path):
         "evaluate {} --labels {}",
         "drift {}",
     ):
-        with few_trees(), tuning_among(quick):
+        with tuning_among(quick), few_trees():
             named = run(
                 *command.replace("{}", "data.csv").split(), "--encoding", "cp1251", cwd=tmp_path
             )
