@@ -320,6 +320,7 @@ def test_a_lost_worker_is_an_error_and_leaves_no_file(client, small_sample, tmp_
     """Last, since it leaves the other worker waiting."""
     endless = {"num_iterations": 5000, "learning_rate": 0.0001}
     pids = client.run(os.getpid)
+    users_own = client.scatter("kept", workers=max(pids))
     with ThreadPoolExecutor() as pool:
         options = {"target": "y", "parameters": endless, "out": tmp_path / "model.json"}
         training = pool.submit(lifebelt.train, spread(table(6000)), **options)
@@ -330,3 +331,12 @@ def test_a_lost_worker_is_an_error_and_leaves_no_file(client, small_sample, tmp_
         with pytest.raises(LifebeltError, match=f"worker {lost} was lost"):
             training.result(timeout=30)
     assert not list(tmp_path.iterdir())
+
+    def wanted(dask_scheduler):
+        return [key for key, task in dask_scheduler.tasks.items() if task.who_wants]
+
+    for _ in range(100):  # the client sends its releases in the background
+        if len(keys := client.run_on_scheduler(wanted)) <= 1:
+            break
+        time.sleep(0.05)
+    assert keys == [users_own.key] and users_own.result() == "kept"

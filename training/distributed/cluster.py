@@ -76,14 +76,12 @@ class Cluster:
         if others := [worker for worker in found if found[worker] != ours]:
             raise LifebeltError(f"Install Lifebelt {ours} on the Dask workers {listing(others)}.")
 
-    def cancel(self) -> None:
-        """Cancels this training's tasks, and LightGBM's, which depend on them."""
-        with suppress(Exception):  # the scheduler may be gone
-            started = list(self._started)
-            self.client.sync(self._cancel, started, callback_timeout=_CHECK_SECONDS)
-
-    async def _cancel(self, started: list[Remote]) -> None:
-        await self.client.cancel(started, asynchronous=True)
+    def release(self) -> None:
+        """Lets Dask drop this training's tasks and their results."""
+        # Not `client.cancel`: at a dependent task that has no future, the scheduler fails an
+        # assertion and drops the client, with all else that the user keeps on the cluster.
+        for remote in list(self._started):
+            remote.release()
 
     def _present_workers(self) -> list[str]:
         try:
@@ -101,6 +99,22 @@ class Cluster:
             )
 
 
+class TrackedClient:
+    """The cluster's client for a library, whose tasks can then be released with ours."""
+
+    def __init__(self, cluster: Cluster) -> None:
+        self._cluster = cluster
+
+    def submit(self, *arguments: Any, **options: Any) -> Remote:
+        return self._cluster.track(self._cluster.client.submit(*arguments, **options))
+
+    def compute(self, tasks: list[Any]) -> list[Remote]:
+        return list(map(self._cluster.track, self._cluster.client.compute(tasks)))
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._cluster.client, name)
+
+
 @contextmanager
 def connect(address: str | None) -> Iterator[Cluster]:
     """With no address, to the current client's cluster."""
@@ -110,7 +124,8 @@ def connect(address: str | None) -> Iterator[Cluster]:
             cluster.check_versions()
             yield cluster
         except BaseException:
-            cluster.cancel()
+            with suppress(Exception):  # the client may be closed
+                cluster.release()
             raise
 
 

@@ -15,7 +15,7 @@ from lightgbm.dask import DaskLGBMRegressor
 from lifebelt.model.schema import Schema
 from lifebelt.model.values import Floats
 from lifebelt.training.dataset import Dataset
-from lifebelt.training.distributed.cluster import Cluster, Remote
+from lifebelt.training.distributed.cluster import Cluster, Remote, TrackedClient
 from lifebelt.training.distributed.rows import Plan, stack, worker_shard
 from lifebelt.training.fitting.boosting import Parameters, all_parameters, categorical_columns
 from lifebelt.training.fitting.loss import WeightedLoss
@@ -66,7 +66,7 @@ class Grower:
             not in ("objective", "num_threads", "num_iterations", "early_stopping_min_delta")
         }
         model = _Estimator(
-            client=self.cluster.client,
+            client=TrackedClient(self.cluster),
             objective=partial(_derivatives, self.beta),
             n_estimators=rounds,
             time_out=_MINUTES_A_WORKER_WAITS,
