@@ -3,14 +3,12 @@
 #pragma once
 
 #include <algorithm>
-#include <bit>
 #include <charconv>
 #include <limits>
-#include <random>
 #include <string>
 #include <string_view>
 
-#include "forest.hpp"
+#include "factor.hpp"
 
 namespace lifebelt::json {
 
@@ -138,20 +136,8 @@ public:
 
   // The column's distinct tokens as a JSON array. `places` gets each row's index into them.
   std::string factor(Size column, std::int64_t *places) const {
-    std::vector<Token> distinct;
-    std::vector<std::int64_t> slots(std::bit_ceil(2 * rows_), -1); // open addressing
-    for (Size row = 0; row < rows_; ++row) {
-      const Token token = cell(row, column);
-      Size slot = hash(token) & (slots.size() - 1);
-      while (slots[slot] >= 0 && distinct[slots[slot]] != token)
-        slot = (slot + 1) & (slots.size() - 1);
-      if (slots[slot] < 0) {
-        slots[slot] = std::ssize(distinct);
-        distinct.push_back(token);
-      }
-      places[row] = slots[slot];
-    }
-    return as_array(distinct);
+    const auto token_in = [&](Size row) { return cell(row, column); };
+    return as_array(lifebelt::factor(rows_, token_in, places));
   }
 
 private:
@@ -161,15 +147,6 @@ private:
   Token cell(Size row, Size column) const {
     require(column < keys_.size(), "there is no such column");
     return cells_[row * keys_.size() + column];
-  }
-
-  // Seeded, so that a caller cannot choose tokens that collide.
-  static Size hash(Token token) {
-    static const std::uint64_t seed = std::random_device{}();
-    std::uint64_t mixed = seed;
-    for (const unsigned char c : token)
-      mixed = std::rotl((mixed ^ c) * 0x9E3779B97F4A7C15, 32);
-    return Size(mixed);
   }
 
   bool read_array(Cursor text) {

@@ -52,7 +52,19 @@ Result<To> gather(const Scorer &scorer, const Codes &codes, const std::vector<Fr
                       [&](To *out) { scorer.gather({view(codes)}, by_leaf, out); });
 }
 
-nb::bytes as_bytes(const std::string &text) { return nb::bytes(text.data(), text.size()); }
+nb::bytes as_bytes(std::string_view text) { return nb::bytes(text.data(), text.size()); }
+
+nb::tuple factor_tensor(nb::bytes data, Size count) {
+  const Texts texts = length_prefixed({data.c_str(), data.size()}, count);
+  const auto text_in = [&](Size row) { return texts[row]; };
+  Texts distinct;
+  auto places = computed<std::int64_t>(
+      {count}, 1, [&](std::int64_t *out) { distinct = factor(count, text_in, out); });
+  nb::list values;
+  for (const std::string_view text : distinct)
+    values.append(as_bytes(text));
+  return nb::make_tuple(values, places.cast());
+}
 
 } // namespace
 
@@ -64,6 +76,7 @@ NB_MODULE(_core, module) {
   nb::set_leak_warnings(false); // a model may well live until the interpreter ends
 
   module.def("has_avx2", has_avx2);
+  module.def("factor_tensor", factor_tensor);
   nb::exception<shap::TooLarge>(module, "TooLarge");
 
   nb::class_<Split>(module, "Split")

@@ -8,12 +8,15 @@ import msgspec
 import numpy as np
 
 from lifebelt.model.records.columns import Column, Factored
+from lifebelt.model.trees import core
 from lifebelt.model.wording import excerpt
 from lifebelt.service.http.replies import Refusal
 from lifebelt.service.routes.v2.shapes import InputTensor
 
+if core.IS_BUILT:
+    from lifebelt.model.trees import _core
+
 _LENGTH = struct.Struct("<I")  # before each element of a BYTES tensor
-_MARKS = bytes(range(128, 144))  # bytes that ASCII never has
 
 
 def malformed(message: str) -> Refusal:
@@ -92,8 +95,8 @@ def _from_binary(tensor: InputTensor, data: bytes, records: int) -> Column:
     datatype = tensor["datatype"]
     if datatype == "BYTES":
         try:
-            return _few_texts(data) or _texts(data, records)
-        except (struct.error, UnicodeDecodeError):
+            return _texts(data, records)
+        except (struct.error, ValueError):
             raise _wrong(tensor, f"is not {records:,} length-prefixed UTF-8 strings") from None
     dtype = np.dtype(datatype.lower().replace("fp", "float")).newbyteorder("<")
     if len(data) != records * dtype.itemsize:
@@ -103,25 +106,10 @@ def _from_binary(tensor: InputTensor, data: bytes, records: int) -> Column:
     return column
 
 
-def _few_texts(data: bytes) -> Factored | None:
-    """A fast path for a column with a few distinct, short ASCII texts, such as categories.
-
-    Each distinct element is replaced throughout the data by a marker byte, which avoids a Python
-    loop over the elements. If only markers remain, they are the column. Otherwise returns None.
-    """
-    texts: list[str] = []
-    if not data.isascii():
-        return None
-    while rest := data.lstrip(_MARKS):
-        size = 4 + int.from_bytes(rest[:4], "little")
-        if len(texts) == len(_MARKS) or size > len(rest) or not rest[:size].isascii():
-            return None
-        data = data.replace(rest[:size], _MARKS[len(texts) : len(texts) + 1])
-        texts.append(rest[4:size].decode())
-    return Factored(texts, np.frombuffer(data, np.uint8) - _MARKS[0])
-
-
-def _texts(data: bytes, count: int) -> list[str]:
+def _texts(data: bytes, count: int) -> Column:
+    if core.IS_BUILT and count > 0:
+        distinct, places = _core.factor_tensor(data, count)
+        return Factored(list(map(bytes.decode, distinct)), places)
     texts, end, unpack = [], 0, _LENGTH.unpack_from
     for _ in range(count):
         start = end + 4
