@@ -5,10 +5,14 @@ import shlex
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 
-from rich.console import Console
+from rich.cells import cell_len
+from rich.console import Console, ConsoleOptions
+from rich.measure import Measurement
 
 from lifebelt.model.errors import LifebeltError
+from lifebelt.model.line_breaks import wrap
 from lifebelt.model.metrics import HEADLINE, Metrics
 from lifebelt.model.reporter import Advance, Reporter
 from lifebelt.model.wording import as_text, figure, percent, printable
@@ -93,6 +97,19 @@ class TerminalReporter(Reporter):
         return advance
 
 
+@dataclass(frozen=True)
+class _Cell:
+    """Text that wraps between a name's words. rich alone knows only spaces."""
+
+    text: str
+
+    def __rich_measure__(self, console: Console, options: ConsoleOptions) -> Measurement:
+        return Measurement(1, cell_len(printable(self.text)))
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> Iterator[str]:
+        yield "\n".join(wrap(printable(self.text), options.max_width))
+
+
 def print_table(header: Sequence[str], rows: Iterable[Sequence[str]], texts: int = 1) -> None:
     """The first `texts` columns are aligned left, and the others, which hold figures, right."""
     from rich import box
@@ -100,11 +117,9 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[str]], texts: int
 
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
     for index, name in enumerate(header):
-        table.add_column(
-            printable(name), justify="left" if index < texts else "right", overflow="fold"
-        )
+        table.add_column(_Cell(name), justify="left" if index < texts else "right", overflow="fold")
     for row in rows:
-        table.add_row(*map(printable, row))
+        table.add_row(*map(_Cell, row))
     _console().print(table, "")
 
 

@@ -124,7 +124,7 @@ def test_ks_equals_scipys():
 @pytest.mark.slow
 def test_the_card_has_effects_gini_options_and_the_hash(tmp_path):
     model = train(FRAME, order=ORDER, time="applied", report=tmp_path / "card.html").describe()
-    card = html.unescape((tmp_path / "card.html").read_text("utf-8"))
+    card = html.unescape((tmp_path / "card.html").read_text("utf-8")).replace("<wbr>", "")
     assert f"<b>Gini</b> is {2 * model['metrics']['auc'] - 1:.3f}" in card
     assert model["provenance"]["data_sha256"] in card and json.dumps(ORDER) in card
     assert re.findall(r">(\w+)</text>", card.split("<h3>Effect of grade")[1])[:6] == GRADES

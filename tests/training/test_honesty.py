@@ -164,7 +164,7 @@ def monotone_api(make_api, tmp_path_factory):
     frame = loans(1500).assign(debt=lambda frame: frame["debt"].mask(frame.index % 9 == 0))
     options = {"increasing": ["DEBT"], "decreasing": ["income"], "report": out.with_name("r.html")}
     lifebelt.train(frame, target="y", out=out, **options)
-    assert "the probability is increasing in it" in options["report"].read_text("utf-8")
+    assert "<small>increasing</small>" in options["report"].read_text("utf-8")
     return make_api(out)
 
 

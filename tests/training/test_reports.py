@@ -11,6 +11,8 @@ from hypothesis import strategies as st
 from sklearn.metrics import brier_score_loss, log_loss
 
 import lifebelt
+from lifebelt.cli import terminal
+from lifebelt.model.line_breaks import wrap
 from lifebelt.model.wording import probability_in_words, told_apart
 from tests.internals import few_trees
 
@@ -40,6 +42,7 @@ def read(tmp_path):
     def run(job, *data, **options):
         result = job(*data, **options, report=tmp_path / "report.html")
         body = (tmp_path / "report.html").read_text("utf-8").partition("</h1>")[2]
+        body = body.replace("<wbr>", "")
         return result, " ".join(html.unescape(re.sub("<[^>]*>", " ", body)).split())
 
     return run
@@ -168,4 +171,51 @@ def test_a_threshold_near_one_does_not_read_as_one():
         "0.161",
         "0.9996",
         "1",
+    ]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("option", [{"flag_rate": 0.1}, {"threshold": 0.7}, {"beta": 3}])
+def test_the_card_marks_the_threshold_that_the_model_uses(read, option):
+    with few_trees(30):
+        model, text = read(lifebelt.train, loans(400, 0), target="bad", **option)
+    described = model.describe()
+    threshold, counts = f"{described['threshold']:.3g}", described["metrics"]["confusion"]
+    assert f"this model {threshold} {counts['fp']} {counts['fn']} " in text
+    assert f"this model, at a threshold of {threshold}" in text
+    assert ("which overrules beta" in text) == ("beta" not in option)
+    assert not ("baseline wins" in text and "do not show either model to be the better" in text)
+
+
+@pytest.mark.slow
+def test_reports_write_yes_and_no_as_the_table_does_and_take_labels_in_silence(read):
+    rows = loans(400, 0).drop(columns="amount")
+    rows["owner"] = np.where(rows.age > 0.3, "yes", "no")
+    rows["school"] = np.resize(["<9years", "9-11years", "12years", "16years", ">16years"], 400)
+    reasons = pd.DataFrame({"feature": rows.columns.drop("bad"), "code": "07", "text": "Too risky"})
+    with few_trees(30):
+        model, card = read(lifebelt.train, rows, target="bad", reasons=reasons)
+    assert "owner boolean no, yes Filled in with no" in card
+    assert "07 Too risky debt, age, owner, school" in card
+    assert "'school'" not in card
+    result, drift = read(model.drift, rows.assign(owner="yes"))
+    assert result["features"]["owner"]["text"].startswith("'owner' is yes in 100%")
+    assert not re.search(r"\b(true|false)\b(?! (alarm|positive))", card + drift)
+
+
+@example("sales_region_of_the_branch", 14)
+@given(st.text("ab_ Z.", max_size=40), st.integers(1, 20))
+def test_wrapping_keeps_every_letter_within_the_width(text, width):
+    lines = wrap(text, width)
+    assert "".join(lines).replace(" ", "") == text.replace(" ", "")
+    assert max(map(len, lines)) <= width
+
+
+def test_a_narrow_terminal_breaks_a_name_between_its_words(capsys, monkeypatch):
+    monkeypatch.setattr(terminal, "_PIPE_WIDTH", 40)
+    terminal.print_table(["Name", "Rows"], [["defaulted_within_twelve_monthsOfTheLoan", "1,000"]])
+    assert capsys.readouterr().out.split()[3:] == [
+        "defaulted_within_twelve_monthsOf",
+        "1,000",
+        "TheLoan",
     ]

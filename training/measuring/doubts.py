@@ -29,7 +29,7 @@ def doubts_about(file: ModelFile, reporter: Reporter) -> list[str]:
             "No tree has a split, so every record gets the same answer. "
             "The table needs more rows, or columns that vary."
         )
-    if baseline.log_loss < (1 - _TIE) * ours.log_loss:
+    if baseline_wins(ours, baseline):
         found.append(
             f"The logistic regression baseline wins: its out-of-fold log-loss is "
             f"{baseline.log_loss:.4f}, against {ours.log_loss:.4f}. "
@@ -40,6 +40,10 @@ def doubts_about(file: ModelFile, reporter: Reporter) -> list[str]:
     if problem := checks.catches_almost_nothing(ours, file.record_schema.positive, advice):
         found.append(problem.text)
     return found
+
+
+def baseline_wins(ours: Metrics, baseline: Metrics) -> bool:
+    return baseline.log_loss < (1 - _TIE) * ours.log_loss
 
 
 def miscalibration(held_out: Dataset, log_odds: Floats) -> list[str]:

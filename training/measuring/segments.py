@@ -70,6 +70,9 @@ class Segment(Frozen):
         others += [figure(self.auc), figure(self.log_loss)]
         return self._first_cells() | dict(zip(_OTHER_TITLES, others, strict=True))
 
+    def cells_under(self, titles: Sequence[str]) -> list[str]:
+        return list(map(self.cells().__getitem__, titles))
+
     @property
     def rate(self) -> float:
         """The one by which segments are compared."""

@@ -1,10 +1,12 @@
 """The model's card, and the parts that every self-contained HTML report is built from."""
 
 import math
+import re
 from typing import Any
 
 import jinja2
 
+from lifebelt.model.line_breaks import pieces
 from lifebelt.model.metrics import HEADLINE, LOWER_IS_BETTER
 from lifebelt.model.wording import (
     as_text,
@@ -15,6 +17,12 @@ from lifebelt.model.wording import (
     told_apart,
 )
 from lifebelt.training.measuring import segments
+
+# Users' text is escaped, so on a page only markup holds a < or an &.
+_MARKUP_OR_LONG_NAME = re.compile(
+    r"<head>.*?</head>|<svg.*?</svg>|<code>.*?</code>|<[^>]*>|&#?\w+;|(?P<name>[\w./]{13,})", re.S
+)
+_LONGEST_WORD = 20  # characters, which leave room for two figures on a phone
 
 
 def render(package: str, template: str, **values: Any) -> str:
@@ -45,7 +53,12 @@ def render(package: str, template: str, **values: Any) -> str:
         "lower_is_better": LOWER_IS_BETTER,
         "fewest_judged": segments.FEWEST_JUDGED,
     }
-    return templates.get_template(template).render(**values)
+    return _MARKUP_OR_LONG_NAME.sub(_breakable, templates.get_template(template).render(**values))
+
+
+def _breakable(found: re.Match[str]) -> str:
+    """A browser takes a name with underscores for one word, and would cut it anywhere."""
+    return "<wbr>".join(pieces(found[0], _LONGEST_WORD)) if found["name"] else found[0]
 
 
 def _figures(one: float | None, other: float | None) -> tuple[str, str]:

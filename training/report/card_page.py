@@ -15,7 +15,7 @@ from lifebelt.training.dataset import Dataset
 from lifebelt.training.fitting.mixing import Mixture
 from lifebelt.training.kinds.category import MOST_ONE_HOT
 from lifebelt.training.loading.prepare import Encoded
-from lifebelt.training.measuring.doubts import judge_training
+from lifebelt.training.measuring.doubts import baseline_wins, judge_training
 from lifebelt.training.measuring.metrics import Interval, Scores
 from lifebelt.training.measuring.segments import Segments, measure_segments, split_codes
 from lifebelt.training.report import plots, render
@@ -34,6 +34,7 @@ def render_card(
     intervals = scores.intervals()
     sizes = file.learnt.ranked()
     codes = schema.codes(data.matrix)
+    errors = round(file.metrics.confusion.fp), round(file.metrics.confusion.fn)
     return render(
         "lifebelt.training.report",
         "card.html",
@@ -42,11 +43,8 @@ def render_card(
         schema=schema,
         conclusion=judge_training(file.metrics, intervals["auc"], scores, warnings),
         intervals=intervals,
-        baseline_is_level=_lies_within(file.baseline_metrics, intervals),
-        costs=[
-            (beta, cost_threshold(beta), *plots.errors_at(scores, beta))
-            for beta in sorted({*plots.BETAS, file.beta})
-        ],
+        baseline_is_level=_is_level(file.metrics, file.baseline_metrics, intervals),
+        costs=_errors_by_threshold(model, scores, errors),
         filled=encoded.warnings,
         is_sample=encoded.whole is not None,
         features_shown=_FEATURES_SHOWN,
@@ -67,14 +65,26 @@ def render_card(
                 file.metrics.confusion, schema.negative, schema.positive
             ),
             "calibration": plots.calibration(scores, file.beta),
-            "trade_off": None if schema.cost else plots.trade_off(scores, file.beta),
+            "trade_off": None if schema.cost else plots.trade_off(scores, model.threshold, errors),
             "importance": plots.importance(dict(list(sizes.items())[:_FEATURES_SHOWN])),
         },
     )
 
 
-def _lies_within(baseline: Metrics, intervals: Mapping[str, Interval | None]) -> bool:
+def _errors_by_threshold(
+    model: Predictor, scores: Scores, own: tuple[int, int]
+) -> list[tuple[float, float | None, int, int]]:
+    """Each threshold, its beta and its errors. The model's own threshold may be that of no beta."""
+    betas = {cost_threshold(beta): beta for beta in (*plots.BETAS, model.file.beta)}
+    errors = {threshold: plots.errors_at(scores, beta) for threshold, beta in betas.items()}
+    errors[model.threshold] = own
+    return [(at, betas.get(at), *errors[at]) for at in sorted(errors, reverse=True)]
+
+
+def _is_level(ours: Metrics, baseline: Metrics, intervals: Mapping[str, Interval | None]) -> bool:
     """Whether the baseline's log-loss and AUC are both inside the model's intervals."""
+    if baseline_wins(ours, baseline):  # as the verdict then says
+        return False
     pairs = [(getattr(baseline, key), intervals[key]) for key in ("log_loss", "auc")]
     return all(interval and interval[0] <= value <= interval[1] for value, interval in pairs)
 

@@ -1,7 +1,6 @@
 """The report's plots, each as inline SVG."""
 
 import io
-import textwrap
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -13,10 +12,11 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
+from lifebelt.model.line_breaks import pieces, wrap
 from lifebelt.model.metrics import Confusion
 from lifebelt.model.odds import cost_threshold, sigmoid
 from lifebelt.model.values import Floats
-from lifebelt.model.wording import printable, shorten
+from lifebelt.model.wording import printable, probability_in_words, shorten
 from lifebelt.training.fitting.mixing import PLACES
 from lifebelt.training.measuring.metrics import Scores
 from lifebelt.training.options import LEAST_BETA, MOST_BETA
@@ -25,7 +25,7 @@ from lifebelt.training.options import LEAST_BETA, MOST_BETA
 _BLUE, _ORANGE, GREY = "#0072b2", "#d55e00", "#667085"
 STYLES = ((_BLUE, "o"), (_ORANGE, "s"), ("#009e73", "^"), ("#cc79a7", "D"))  # for several lines
 BETAS = (1, 0.5, 2.5, 5, 10, 30, 100, 0.2)  # labelled on the plot, in this order, where they fit
-_ONE_LINE, _LABEL_WIDTH = 36, 28  # characters
+_ONE_LINE, _LABEL_WIDTH, _OUTCOME_WIDTH = 36, 28, 18  # characters
 
 
 class Plot:
@@ -68,10 +68,11 @@ def learning_curve(recipes: Sequence[tuple[Sequence[float], int]]) -> str:
 
 def confusion_matrix(confusion: Confusion, negative: str, positive: str) -> str:
     counts = np.array([[confusion.tn, confusion.fp], [confusion.fn, confusion.tp]])
-    with (plot := Plot()).draw("Predicted outcome", "True outcome") as axes:
+    with (plot := Plot()).draw("Prediction", "True outcome") as axes:
         axes.pcolormesh(counts, cmap="Blues", vmin=0, edgecolors="white")
-        axes.set_xticks([0.5, 1.5], [shorten(negative), shorten(positive)])
-        axes.set_yticks([0.5, 1.5], [shorten(negative), shorten(positive)])
+        axes.set_xticks([0.5, 1.5], ["not flagged", "flagged"])  # long names would overprint here
+        outcomes = ("\n".join(wrap(shorten(each), _OUTCOME_WIDTH)) for each in (negative, positive))
+        axes.set_yticks([0.5, 1.5], list(outcomes))
         axes.invert_yaxis()
         for (row, column), count in np.ndenumerate(counts):
             ink = "white" if count > 0.55 * counts.max() else "black"
@@ -137,8 +138,10 @@ def errors_at(scores: Scores, beta: float) -> tuple[int, int]:
     return round(scores.weights[false_alarms].sum()), round(scores.weights[missed].sum())
 
 
-def trade_off(scores: Scores, chosen: float) -> str:
+def trade_off(scores: Scores, threshold: float, now: tuple[int, int]) -> str:
+    """`now` holds the model's own errors, at its `threshold`."""
     errors = partial(errors_at, scores)
+    chosen = float(np.clip(1 / max(threshold, 1 / MOST_BETA) - 1, LEAST_BETA, MOST_BETA))
     # Far enough that the threshold falls below the outcome's rate, however rare that is.
     low = max(LEAST_BETA, min(0.2, chosen / 2))
     high = min(
@@ -147,7 +150,7 @@ def trade_off(scores: Scores, chosen: float) -> str:
     betas = sorted([*np.geomspace(low, high, 80).tolist(), chosen])
     with (plot := Plot()).draw("False alarms", "Missed positives") as axes:
         axes.plot(*zip(*map(errors, betas), strict=True), color=_BLUE)
-        labelled = [errors(chosen)]
+        labelled = [now]
         # Points within a twelfth of the plot's size of each other would have clashing labels.
         reach = np.abs(np.subtract(errors(low), errors(high))) / 12
         for beta in BETAS:
@@ -157,7 +160,8 @@ def trade_off(scores: Scores, chosen: float) -> str:
                 labelled.append(point)
                 axes.plot(*point, "o", color=_BLUE, markersize=4)
                 axes.annotate(f"beta {beta:g}", point, (5, 4), textcoords="offset points", size=9)
-        axes.plot(*errors(chosen), "D", color=_ORANGE, label=f"trained with beta {chosen:g}")
+        label = f"this model, at a threshold of {probability_in_words(threshold)}"
+        axes.plot(*now, "D", color=_ORANGE, label=label)
         axes.margins(0.12)
         axes.legend()
     return plot.svg
@@ -218,11 +222,12 @@ def distinct_labels(names: Sequence[str]) -> list[str]:
     """Fits each name on two lines, cutting out its middle. Labels that clash get a number."""
     labels = []
     for name in map(printable, names):
-        if len(name) > 2 * _LABEL_WIDTH:
-            name = f"{name[: _LABEL_WIDTH - 1]}\u2026{name[-_LABEL_WIDTH:]}"
-        lines = [name] if len(name) <= _ONE_LINE else textwrap.wrap(name, _LABEL_WIDTH)
+        lines = [name] if len(name) <= _ONE_LINE else wrap(name, _LABEL_WIDTH)
         if len(lines) > 2:
-            lines = [name[:_LABEL_WIDTH], name[_LABEL_WIDTH:]]
+            ending = pieces(name, _LABEL_WIDTH)
+            while sum(map(len, ending)) > _LABEL_WIDTH:
+                del ending[0]
+            lines = [f"{lines[0]}\u2026", "".join(ending)]
         labels.append("\n".join(lines))
     return [
         label if labels.count(label) == 1 else f"{label} ({rank})"
