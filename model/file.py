@@ -15,7 +15,10 @@ from lifebelt.model.schema import Schema
 from lifebelt.model.values import Frozen, Value
 
 FORMAT = 4
-_LIGHTGBM_TEXT = re.compile(rb"\W{0,9}tree\s+version=")
+_OTHER_LIBRARIES = {
+    "LightGBM": re.compile(rb"\W{0,9}tree\s+version="),
+    "XGBoost": re.compile(rb'\W{0,20}learner"|\{L\x00{7}\x07learner'),  # JSON, or UBJSON
+}
 _ID_DIGITS = 12  # of the checksum
 
 
@@ -37,7 +40,7 @@ class Provenance(Frozen):
     validation: str
     """How the metrics were measured."""
     parameters: dict[str, Value]
-    """LightGBM's."""
+    """LightGBM's, or an imported model's own."""
     versions: dict[str, str]
     """Of the libraries that wrote the file."""
 
@@ -113,12 +116,18 @@ def read_bytes(path: Path) -> bytes:
         raise LifebeltError(f"Cannot read the model file {path}: {error.strerror}.") from error
 
 
+def library_of(data: bytes) -> str | None:
+    """The library whose own model file starts so, if any."""
+    return next((name for name, start in _OTHER_LIBRARIES.items() if start.match(data)), None)
+
+
 def parse(data: bytes, path: Path) -> tuple[str, ModelFile]:
     """The model's id and the file's verified contents, which are not yet migrated."""
-    if _LIGHTGBM_TEXT.match(data):
+    if library := library_of(data):
         raise LifebeltError(
-            f"{path} is LightGBM's own model file. Make a Lifebelt model of it first: run "
-            "`lifebelt import` on it and a sample of its rows, or call `lifebelt.from_lightgbm`."
+            f"{path} is {library}'s own model file. Make a Lifebelt model of it first: run "
+            "`lifebelt import` on it and a sample of its rows, or call "
+            f"`lifebelt.from_{library.lower()}`."
         )
     try:
         document = json.loads(data)

@@ -10,6 +10,7 @@ class Reporter:
     def __init__(self) -> None:
         self.warnings: list[str] = []
         self.columns: Mapping[str, str] = {}  # what each column of a training table was taken to be
+        self.agrees_with: str | None = None  # the library that confirmed an import's answers
 
     def note(self, message: str) -> None:
         """Something that was decided on the user's behalf."""

@@ -163,8 +163,10 @@ def test_the_credit_walkthrough(tmp_path):
 @pytest.mark.slow
 def test_the_way_from_a_notebook_to_an_api(churn_csv, tmp_path):
     shutil.copy(churn_csv, tmp_path)
-    theirs, _, answer = follow("docs/lightgbm.md", tmp_path, free_port())
+    theirs, _, answer, both, imported = follow("docs/lightgbm.md", tmp_path, free_port())
     assert json.loads(answer)["probability"] == pytest.approx(float(theirs), abs=1e-9)
+    xgboosts, ours = map(float, both.split())
+    assert ours == pytest.approx(xgboosts, abs=1e-6) and "Wrote churn.json" in imported
 
 
 @pytest.mark.slow

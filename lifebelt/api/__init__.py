@@ -1,7 +1,7 @@
 """The Python API. Each call imports its own libraries, so that `load` and `predict` stay light."""
 
-from lifebelt.api.importing import from_lightgbm
+from lifebelt.api.importing import from_lightgbm, from_xgboost
 from lifebelt.api.model import Model, load
 from lifebelt.api.training import train
 
-__all__ = ["Model", "from_lightgbm", "load", "train"]
+__all__ = ["Model", "from_lightgbm", "from_xgboost", "load", "train"]

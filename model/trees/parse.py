@@ -17,7 +17,7 @@ ZERO = 1.0000000180025095e-35  # LightGBM reads any magnitude up to this as 0
 BELOW_ZERO = math.nextafter(-ZERO, -1)
 
 # The bits of a node's decision_type.
-_CATEGORICAL, _DEFAULT_LEFT, _ZERO_IS_MISSING, _NAN_IS_MISSING = 1, 2, 4, 8
+CATEGORICAL, DEFAULT_LEFT, ZERO_IS_MISSING, NAN_IS_MISSING = 1, 2, 4, 8
 _DECISION_TYPES = 12  # the last two exclude each other
 
 
@@ -39,21 +39,21 @@ class Split:
 
     @property
     def reads_missing_as_zero(self) -> bool:
-        return not self.decision & (_CATEGORICAL | _NAN_IS_MISSING | _ZERO_IS_MISSING)
+        return not self.decision & (CATEGORICAL | NAN_IS_MISSING | ZERO_IS_MISSING)
 
     @property
     def reads_zero_as_missing(self) -> bool:
-        return bool(self.decision & _ZERO_IS_MISSING)
+        return bool(self.decision & ZERO_IS_MISSING)
 
     def goes_left(self, values: Floats) -> NDArray[np.bool_]:
         """LightGBM's decision for each value of this split's column."""
-        if self.decision & _CATEGORICAL:
+        if self.decision & CATEGORICAL:
             return np.isin(values, self.members)
         numbers = np.where(np.abs(values) > ZERO, values, 0.0)  # NaN too becomes 0
         left = numbers <= self.threshold
-        if self.decision & (_NAN_IS_MISSING | _ZERO_IS_MISSING):
-            absent = np.isnan(values) if self.decision & _NAN_IS_MISSING else numbers == 0
-            left[absent] = self.decision & _DEFAULT_LEFT
+        if self.decision & (NAN_IS_MISSING | ZERO_IS_MISSING):
+            absent = np.isnan(values) if self.decision & NAN_IS_MISSING else numbers == 0
+            left[absent] = self.decision & DEFAULT_LEFT
         return left
 
 
@@ -116,7 +116,7 @@ def _tree(fields: dict[str, str], make_split: Callable[..., Split]) -> Tree:
     splits = tuple(
         # A categorical split's threshold is the number of its set.
         make_split(column, 0.0, kind, sets[limit])
-        if kind & _CATEGORICAL
+        if kind & CATEGORICAL
         else make_split(column, limit, kind, ())
         for column, limit, kind in tests
     )

@@ -13,6 +13,7 @@ import lightgbm
 import numpy as np
 import pandas as pd
 import pytest
+import xgboost
 
 import lifebelt
 from lifebelt import Client, LifebeltClassifier, LifebeltError, Model
@@ -44,12 +45,15 @@ def calls(small, make_api, tmp_path_factory):
     small.save(path := tmp_path_factory.mktemp("small") / "model.json")
     settings = {"objective": "binary", "verbosity": -1, "num_threads": 1, "min_data_in_leaf": 2}
     booster = lightgbm.train(settings, lightgbm.Dataset(FRAME[["x"]], FRAME["y"]), 2)
+    rows = xgboost.DMatrix(FRAME[["x"]], FRAME["y"])
+    trees = xgboost.train({"objective": "binary:logistic", "nthread": 1}, rows, 2)
     client = Client()
     client._http = make_api(path)
     record = {"records": {"x": 1}, "explain": "changes"}
     return {
         "train": (lifebelt.train, {"data": FRAME, "target": "y"}),
         "from_lightgbm": (lifebelt.from_lightgbm, {"model": booster, "data": FRAME[["x"]]}),
+        "from_xgboost": (lifebelt.from_xgboost, {"model": trees, "data": FRAME[["x"]]}),
         "load": (lifebelt.load, {"path": path}),
         "Model.save": (small.save, {"path": "saved.json"}),
         "Model.predict": (small.predict, record),

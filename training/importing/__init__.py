@@ -1,1 +1,1 @@
-"""Importing a LightGBM model that a user already has."""
+"""Importing a LightGBM or XGBoost model that a user already has."""

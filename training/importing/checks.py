@@ -1,4 +1,4 @@
-"""Checks an imported model against LightGBM's own answers, and the sample's outcomes."""
+"""Checks an imported model against its library's own answers, and the sample's outcomes."""
 
 import math
 from collections.abc import Mapping
@@ -18,6 +18,8 @@ from lifebelt.tables.cells import Cell, Cells
 from lifebelt.tables.table import Table
 from lifebelt.training.dataset import Dataset
 from lifebelt.training.importing.source import UsersBooster
+from lifebelt.training.importing.xgboost.checking import xgboost_totals
+from lifebelt.training.importing.xgboost.reading import XGBoostModel
 from lifebelt.training.measuring.checks import calibration_z_score
 
 _TOLERANCE = 1e-9
@@ -28,11 +30,16 @@ _SHIFTS = np.linspace(-7, 7, 281)
 
 
 def check_answers(
-    source: UsersBooster, table: Table, rows: Dataset, lists: Mapping[str, Any], ours: Floats
+    source: UsersBooster,
+    table: Table,
+    rows: Dataset,
+    lists: Mapping[str, Any],
+    ours: Floats,
+    reporter: Reporter,
 ) -> None:
     """`ours` is the sum of the trees for each of `rows`, and `lists` pandas' categories by name.
 
-    LightGBM gets the sample as pandas would hold it, and finds the categories' codes itself.
+    The library gets the sample as pandas would hold it.
     """
     codes = rows.schema.codes(rows.matrix)
     frame = {}
@@ -43,19 +50,31 @@ def check_answers(
         else:
             bare = cells.bare_numbers(POINT)
             frame[name] = codes[name] if bare is None else bare[rows.rows]
+    if isinstance(source, XGBoostModel):
+        answers = xgboost_totals(source, pd.DataFrame(frame), reporter)
+        if answers is None:
+            return
+        theirs, tolerance = answers
+    else:
+        theirs, tolerance = _lightgbm_totals(source, pd.DataFrame(frame)), np.array(_TOLERANCE)
+    differing = np.flatnonzero(~(np.abs(ours - theirs) <= tolerance))
+    if len(differing):
+        first = differing[0]
+        place = table.place(np.arange(len(table))[rows.rows][first], None)
+        raise LifebeltError(
+            f"Nothing was imported: in {len(differing):,} rows of {table.name} the answer is not "
+            f"{source.library}'s. In {place} its trees sum to {theirs[first]:.9g}, and ours to "
+            f"{ours[first]:.9g}. Look there for a category that is spelt otherwise than in "
+            "training."
+        )
+    reporter.agrees_with = source.library
+
+
+def _lightgbm_totals(source: UsersBooster, frame: pd.DataFrame) -> Floats:
     booster = source.live or lightgbm.Booster(model_str=source.text)
     if not source.live:
         booster.pandas_categorical = source.pandas_categories
-    theirs = np.asarray(booster.predict(pd.DataFrame(frame), raw_score=True, num_threads=1))
-    differing = np.flatnonzero(~(np.abs(ours - theirs) <= _TOLERANCE))
-    if len(differing):
-        first = differing[0]
-        raise LifebeltError(
-            f"Nothing was imported: in {len(differing):,} rows of {table.name} the answer is not "
-            f"LightGBM's. In {table.place(np.arange(len(table))[rows.rows][first], None)} its "
-            f"trees sum to {theirs[first]:.9g}, and ours to {ours[first]:.9g}. Look there for a "
-            "category that is spelt otherwise than in training."
-        )
+    return np.asarray(booster.predict(frame, raw_score=True, num_threads=1))
 
 
 def _categorical(cells: Cells, categories: list[Any]) -> Any:
@@ -94,8 +113,8 @@ def own_beta(source: UsersBooster, init_score: float, reporter: Reporter) -> flo
     weight = float(parameters.get("scale_pos_weight", 1))
     if weight != 1:
         reporter.note(
-            f"Beta is the model's scale_pos_weight, {weight:g}. LightGBM's own answer is the "
-            "weighted score."
+            f"Beta is the model's scale_pos_weight, {weight:g}. {source.library}'s own answer "
+            "is the weighted score."
         )
     return weight
 

@@ -50,6 +50,7 @@ def sample_names(booster: UsersBooster, table: Table, target: str | None) -> lis
         return others
     # LightGBM writes a space in a name as an underscore.
     as_written = {name.replace(" ", "_"): name for name in others}
+    as_written |= {name: name for name in others}
     names = [as_written.get(name) or table.find_column(name) for name in booster.names]
     if target in names or len(set(names)) < len(names):
         raise LifebeltError(f"{table.name} needs a column of its own for each of the model's.")

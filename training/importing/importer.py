@@ -1,4 +1,4 @@
-"""From a user's own LightGBM model, and a sample of its rows, to a model file."""
+"""From a user's own LightGBM or XGBoost model, and a sample of its rows, to a model file."""
 
 import math
 from dataclasses import replace
@@ -31,7 +31,10 @@ from lifebelt.training.dataset import Dataset
 from lifebelt.training.importing import checks
 from lifebelt.training.importing.categories import assign_categories
 from lifebelt.training.importing.columns import as_feature, booster_columns, sample_names
-from lifebelt.training.importing.source import UsersBooster, read_source
+from lifebelt.training.importing.libraries import read_source
+from lifebelt.training.importing.source import UsersBooster
+from lifebelt.training.importing.xgboost.categories import with_categories
+from lifebelt.training.importing.xgboost.reading import XGBoostModel
 from lifebelt.training.kinds import fit_schema, number
 from lifebelt.training.kinds.number import with_decimal_mark
 from lifebelt.training.loading.labelled import keep_labelled, with_typed_outcomes
@@ -52,10 +55,13 @@ def import_model(
     model: Any,
     sample: DataSource,
     options: TrainingOptions,
-    init_score: float,
+    init_score: float | None,
+    missing: float | None,
     reporter: Reporter,
 ) -> ModelFile:
-    source = read_source(model)
+    source = read_source(model, missing, reporter)
+    if init_score is None:
+        init_score = source.init_score
     if options.beta is None:
         options = options.model_copy(update={"beta": checks.own_beta(source, init_score, reporter)})
     table = sample.read([*source.names, options.target or ""], reporter).widened(exact=True)
@@ -67,8 +73,14 @@ def import_model(
         draft = with_typed_outcomes(draft, table, labels)
 
     names = sample_names(source, table, draft.target if has_labels else None)
-    columns = booster_columns(source, [TrainingColumn(table, n, labels, reporter) for n in names])
-    lists = dict(zip(names, assign_categories(columns, source.pandas_categories), strict=True))
+    samples = [TrainingColumn(table, name, labels, reporter) for name in names]
+    if isinstance(source, XGBoostModel):
+        source, categories = with_categories(source, samples, sample.data)
+        columns = booster_columns(source, samples)
+    else:
+        columns = booster_columns(source, samples)
+        categories = assign_categories(columns, source.pandas_categories)
+    lists = dict(zip(names, categories, strict=True))
     verdicts = {
         name: Verdict("left out: not in the model", names_rows=is_named_like_an_id(name))
         for name in table.columns
@@ -76,6 +88,7 @@ def import_model(
     }
     verdicts |= {each.sample.name: as_feature(each, lists[each.sample.name]) for each in columns}
     draft = with_columns(draft, verdicts).model_copy(update={"input_order": tuple(names)})
+    draft = _with_missing_words(draft, source)
     draft = with_favourable(draft, options.favourable)
     draft = with_reason_codes(draft, options, reporter)
     draft, dialect = with_decimal_mark(draft, table, Dialect.of(sample.reading), reporter)
@@ -86,7 +99,7 @@ def import_model(
     contents = _unmeasured(source, rows, options, init_score)
     predictor = Predictor(file.dump(contents), Path("imported"))
     totals = predictor.scorer.totals(rows.matrix)
-    checks.check_answers(source, table, rows, lists, totals)
+    checks.check_answers(source, table, rows, lists, totals, reporter)
     log_odds = contents.base_log_odds + totals
     probability = sigmoid(log_odds)
     flagged = probability >= predictor.threshold
@@ -100,7 +113,7 @@ def import_model(
 def _outcomes(
     source: UsersBooster, table: Table, options: TrainingOptions, reporter: Reporter
 ) -> Schema:
-    """A schema with the target and its two outcomes. The positive one is LightGBM's class 1."""
+    """A schema with the target and its two outcomes. The positive one is the model's class 1."""
     target = table.find_column(options.target) if options.target is not None else None
     if len(source.classes) == 2:
         negative, positive = map(as_text, source.classes)
@@ -130,6 +143,15 @@ def _outcomes(
     return Schema(
         kind="table", target=target or unused, positive=positive, negative=negative, features=()
     )
+
+
+def _with_missing_words(schema: Schema, source: UsersBooster) -> Schema:
+    if {schema.positive, schema.negative} & set(source.missing_words):
+        raise LifebeltError(
+            f"The model's `missing`, {source.missing_words[0]}, is also an outcome in the sample. "
+            "Write the outcomes as 0 and 1."
+        )
+    return schema.model_copy(update={"missing": source.missing_words})
 
 
 def _profiled(rows: Dataset, spans: dict[str, Any], source: UsersBooster) -> Schema:

@@ -1,10 +1,10 @@
-"""Reads the model to import, checking every line of its text: damaged text crashes LightGBM."""
+"""Reads a LightGBM model, checking every line of its text: damaged text crashes LightGBM."""
 
 import json
-import os
 import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any
 
 import lightgbm
@@ -14,9 +14,8 @@ from lifebelt.model.errors import LifebeltError
 from lifebelt.model.trees.fields import require
 from lifebelt.model.trees.parse import Tree, read_trees, settings_in
 
-HOW_TO_SAVE = 'Save its text with `model.booster_.save_model("booster.txt")`, and import that.'
-
 _OBJECTIVES = ("binary", "cross_entropy", "custom")
+_DAMAGE = (ValueError, LookupError, TypeError, AttributeError, ArithmeticError, RecursionError)
 _PARAMETER = re.compile(r"^\[(\w+): (.*)\]$", re.MULTILINE)
 
 
@@ -29,29 +28,18 @@ class UsersBooster:
     objective: str
     parameters: dict[str, str]
     pandas_categories: list[list[Any]]  # of each `category` column, in order, without names
+    library: str = "LightGBM"
+    init_score: float = 0.0  # the raw score before any tree, if the model records it
+    missing_words: tuple[str, ...] = ()  # the numbers that it reads as missing values
     # Only when it was given as an object, and not as a file:
     live: lightgbm.Booster | None = None
     classes: tuple[Any, ...] = ()  # an estimator's: the negative outcome, then the positive
     has_class_weights: bool = False
 
 
-def read_source(model: Any) -> UsersBooster:
-    """`model` is the path of a text file, a `Booster` or an estimator."""
-    if isinstance(model, str | os.PathLike):
-        try:
-            text = Path(model).read_text("utf-8", errors="replace")
-        except OSError as error:
-            raise LifebeltError(f"Cannot read {model}: {error.strerror}.") from error
-        return read_booster(text, str(model))
+def read_live(model: lightgbm.Booster | lightgbm.LGBMModel) -> UsersBooster:
     if isinstance(model, lightgbm.Booster):
         return replace(read_booster(model.model_to_string(), "The booster"), live=model)
-    if hasattr(model, "steps"):
-        raise LifebeltError(
-            "A pipeline's other steps cannot be served. Give its LightGBM step, and a sample that "
-            "those steps have transformed."
-        )
-    if not isinstance(model, lightgbm.LGBMModel):
-        raise LifebeltError(f"Give an LGBMClassifier or a Booster; got {type(model).__name__}.")
     if not model.__sklearn_is_fitted__():
         raise LifebeltError("The estimator is not fitted yet. Call its `fit` first.")
     classes = model.classes_.tolist() if isinstance(model, lightgbm.LGBMClassifier) else ()
@@ -65,16 +53,33 @@ def read_source(model: Any) -> UsersBooster:
 
 def read_booster(text: str, source: str) -> UsersBooster:
     """`source` names the model in errors."""
-    text = re.sub("\r+\n?", "\n", text.removeprefix("\ufeff").lstrip())
-    if not text.startswith("tree\n"):
-        raise LifebeltError(
-            f"{source} is not LightGBM's text model, and a pickle is never loaded. {HOW_TO_SAVE}"
-        )
+    with refusing_damage(source):
+        return _read(re.sub("\r+\n?", "\n", text), source)
+
+
+@contextmanager
+def refusing_damage(source: str) -> Iterator[None]:
     try:
-        return _read(text, source)
-    except (ValueError, LookupError, TypeError, OverflowError, RecursionError) as error:
+        yield
+    except _DAMAGE as error:
         message = f"{source} is cut short or damaged. Copy it again, or save it again."
         raise LifebeltError(message) from error
+
+
+def under_own_header(trees: str, sizes: Sequence[int], columns: int) -> str:
+    """A whole text model, with generic column names."""
+    header = (
+        "tree",
+        "version=v4",
+        "num_class=1",
+        "num_tree_per_iteration=1",
+        "label_index=0",
+        f"max_feature_idx={columns - 1}",
+        "feature_names=" + " ".join(f"Column_{place}" for place in range(columns)),
+        "feature_infos=" + " ".join(["none"] * columns),
+        "tree_sizes=" + " ".join(map(str, sizes)),
+    )
+    return "\n".join(header) + "\n\n" + trees + "end of trees\n"
 
 
 def _read(text: str, source: str) -> UsersBooster:
@@ -86,18 +91,8 @@ def _read(text: str, source: str) -> UsersBooster:
     if not len(names) == len(infos) == int(header["max_feature_idx"]) + 1:
         raise ValueError("the columns do not add up")
 
-    neutral_header = (
-        "tree",
-        "version=v4",
-        "num_class=1",
-        "num_tree_per_iteration=1",
-        "label_index=0",
-        f"max_feature_idx={len(names) - 1}",
-        "feature_names=" + " ".join(f"Column_{place}" for place in range(len(names))),
-        "feature_infos=" + " ".join(["none"] * len(names)),
-        "tree_sizes=" + " ".join(str(int(size)) for size in header["tree_sizes"].split()),
-    )
-    checked = "\n".join(neutral_header) + "\n" + body[len(head) :] + "end of trees\n"
+    sizes = [int(size) for size in header["tree_sizes"].split()]
+    checked = under_own_header(body[len(head) + 1 :], sizes, len(names))
     # A file that ends early may have lost its categories, and then codes would be misread.
     _, rest = tail.split("end of parameters")
     _, marker, categories = rest.partition("pandas_categorical:")

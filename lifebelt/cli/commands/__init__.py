@@ -16,7 +16,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 app.command()(train.train)
-app.command("import")(importing.import_lightgbm)
+app.command("import")(importing.import_booster)
 app.command()(evaluate.evaluate)
 app.command()(drift.drift)
 app.command()(compare.compare)

@@ -1,6 +1,6 @@
 """`lifebelt import`, and its summary."""
 
-from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -15,39 +15,61 @@ from lifebelt.tables.options import ReadingOptions
 from lifebelt.tables.reading import DataSource
 from lifebelt.training.options import REASONS_HELP, TrainingOptions
 
+_SPARE_OUT = Path("lifebelt-model.json")
+
 
 @shared.flags_of(ReadingOptions)
-def import_lightgbm(
-    booster: Annotated[Path, typer.Argument(metavar="BOOSTER", help="LightGBM's text model.")],
+def import_booster(
+    booster: Annotated[
+        Path, typer.Argument(metavar="BOOSTER", help="LightGBM's text model, or XGBoost's JSON.")
+    ],
     data: shared.Data,
     target: Annotated[str | None, Option(metavar="COLUMN", help="DATA's outcome, if any.")] = None,
     positive: Annotated[str | None, Option(metavar="VALUE", help="The model's class 1.")] = None,
     beta: Annotated[
         float | None, Option(help="The weight on positives.  [default: its scale_pos_weight]")
     ] = None,
-    init_score: Annotated[float, Option(help="The raw score that training started from.")] = 0.0,
+    init_score: Annotated[
+        float | None, Option(help="The raw score that training started from.")
+    ] = None,
+    missing: Annotated[float | None, Option(help="XGBoost's number for a missing value.")] = None,
     threshold: shared.Threshold = None,
     favourable: shared.Favourable = None,
     reasons: Annotated[str | None, Option(metavar="FILE", help=REASONS_HELP)] = None,
     name: Annotated[str | None, Option(help="The model's name in /model and /v2.")] = None,
-    out: shared.Out = shared.MODEL,
+    out: Annotated[
+        Path | None,
+        Option(metavar="FILE", help=f"The model file to write.  [default: {shared.MODEL}]"),
+    ] = None,
     **flags: Any,
 ) -> None:
-    """Make a model file from your own LightGBM model, and DATA, a sample of its rows."""
-    options = TrainingOptions.among(locals())
+    """Make a model file from your own LightGBM or XGBoost model, and DATA, a sample of its rows."""
+    options = TrainingOptions.among(locals() | {"missing": ()})  # a number here, and not words
     shared.check_stdout({"DATA": data, "the booster": booster, "--reasons": reasons})
     sample, reporter = DataSource(data, ReadingOptions(**flags)), TerminalReporter()
-    model = run_import(booster, sample, options, init_score, out, reporter)
-    _print_summary(model._predictor.describe(), reporter.columns, out)
+    out = out or _default_out(booster, reporter)
+    model = run_import(booster, sample, options, init_score, missing, out, reporter)
+    _print_summary(model._predictor.describe(), reporter, out)
 
 
-def _print_summary(model: Description, columns: Mapping[str, str], out: Path) -> None:
-    print_table(("Column", "Type"), columns.items(), texts=2)
+def _default_out(booster: Path, reporter: TerminalReporter) -> Path:
+    """XGBoost's users often call their own file model.json too."""
+    with suppress(OSError):
+        if booster.samefile(shared.MODEL):
+            reporter.note(f"{booster} is kept. Give other commands `--model {_SPARE_OUT}`.")
+            return _SPARE_OUT
+    return shared.MODEL
+
+
+def _print_summary(model: Description, reporter: TerminalReporter, out: Path) -> None:
+    print_table(("Column", "Type"), reporter.columns.items(), texts=2)
     if model.metrics:
         print_lines(model.metrics.in_words(model.threshold, model.positive), "")
         print_headline("On the sample", {"Model": model.metrics})
         print_lines("If the model was fitted on these rows, the figures flatter it.")
-    print_lines(
-        f"Wrote {out}: model {model.id}, {model.trees:,} trees. It answers as LightGBM does "
-        f"on all {model.provenance.rows:,} rows of the sample."
-    )
+    line = f"Wrote {out}: model {model.id}, {model.trees:,} trees."
+    if library := reporter.agrees_with:
+        line += (
+            f" It answers as {library} does on all {model.provenance.rows:,} rows of the sample."
+        )
+    print_lines(line)

@@ -1,0 +1,1 @@
+"""Translating an XGBoost model into LightGBM's text, which needs no XGBoost."""
