@@ -55,8 +55,7 @@ def faults(rows, columns, random):
     }
 
 
-def reported(model, rows):
-    result = model.drift(rows)
+def reported(result):
     return {*result["drifted"], *result["shifted"], *chain(*result["drifted_pairs"])}
 
 
@@ -68,6 +67,9 @@ def trial(rows, target, columns, folder, evidently):
     types = {"caseid": "category"} if "caseid" in rows else {}
     model = lifebelt.train(fitted, target=target, types=types)
     fitted.drop(columns=target).to_parquet(folder / "reference.parquet")
+
+    def by_reference(sample):
+        return reported(lifebelt.drift(sample, reference=fitted, drop=target, types=types))
 
     def theirs(sample):
         sample.drop(columns=target).to_parquet(folder / "now.parquet")
@@ -83,13 +85,15 @@ def trial(rows, target, columns, folder, evidently):
         sample = rest.sample(size, random_state=random)
         for name, values in faults(sample, columns, random).items():
             faulty = sample.assign(**{values.name: values})
-            is_caught = values.name in reported(model, faulty)
+            is_caught = values.name in reported(model.drift(faulty))
             counts.update(faults=1, ours=is_caught, theirs=values.name in theirs(faulty))
+            counts.update(reference=values.name in by_reference(faulty))
             if not is_caught:
                 print(f"Missed in {size:,} rows: {name} ({values.name})", file=sys.stderr)
         for number in range(CLEAN_SAMPLES):
             sample = rest.sample(size, random_state=random)
-            counts.update(clean=1, our_alarms=bool(reported(model, sample)))
+            counts.update(clean=1, our_alarms=bool(reported(model.drift(sample))))
+            counts.update(reference_alarms=bool(by_reference(sample)))
             if number < CLEAN_FOR_EVIDENTLY:
                 counts.update(their_clean=1, their_alarms=bool(theirs(sample)))
     return counts, model, rest
@@ -124,13 +128,16 @@ def main(folder):
             c, model, rest = trial(rows, target, columns, folder, evidently)
             pairs = (
                 ("ours", "faults"),
+                ("reference", "faults"),
                 ("theirs", "faults"),
                 ("our_alarms", "clean"),
+                ("reference_alarms", "clean"),
                 ("their_alarms", "their_clean"),
             )
             caught.append((name, *(f"{c[part]} of {c[whole]}" for part, whole in pairs)))
             estimated.append((name, *estimates(model, rest, target, columns.split()[0], folder)))
-    header = ("Table", "Faults found", "By Evidently", "False alarms", "By Evidently")
+    others = ("With --reference", "By Evidently")
+    header = ("Table", "Faults found", *others, "False alarms", *others)
     print_table("Faults and clean samples", header, caught)
     header = ("Table", "AUC", "Precision", "Recall")
     print_table("Real / estimated / NannyML's estimate", header, estimated)

@@ -10,7 +10,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from lifebelt.api import Model, from_lightgbm, from_xgboost, load, train
+    from lifebelt.api import Model, drift, evaluate, from_lightgbm, from_xgboost, load, train
     from lifebelt.api.classifier import LifebeltClassifier
     from lifebelt.client import Client, ServiceError
     from lifebelt.model.errors import LifebeltError, LifebeltWarning
@@ -22,6 +22,8 @@ __all__ = [
     "LifebeltWarning",
     "Model",
     "ServiceError",
+    "drift",
+    "evaluate",
     "from_lightgbm",
     "from_xgboost",
     "load",

@@ -65,7 +65,7 @@ class Predictor:
         self.path = path
         self.id, stored = file.parse(data, path)
         self.file = migrate(stored)
-        self.schema = self.file.record_schema
+        self.schema, self.distributions = self.file.record_schema, self.file.distributions
         self.rule = DecisionRule.of(self.file.beta, self.file.threshold, self.schema.cost)
         self.threshold = self.rule.threshold
         self.outcomes = np.array([self.schema.negative, self.schema.positive], object)
@@ -112,8 +112,7 @@ class Predictor:
         return frozenset(found)
 
     def odd_shares(self) -> dict[str, float]:
-        training = self.file.distributions
-        return training.odd_shares(self.schema) if training else {}
+        return self.distributions.odd_shares(self.schema) if self.distributions else {}
 
     def describe(self) -> Description:
         features = tuple(each.described() for each in self.schema.features)

@@ -1,7 +1,7 @@
 """`Model`, and `load`, which opens one."""
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from datetime import timedelta
 from itertools import islice
@@ -41,6 +41,8 @@ from lifebelt.tables.reading import DataSource
 
 if TYPE_CHECKING:
     import pandas
+
+    from lifebelt.monitoring.evaluation import EvaluationOptions
 
 AnyFrame = TypeVar("AnyFrame", bound=Frame)
 
@@ -246,19 +248,10 @@ class Model:
         report:  where to write the results as a page of HTML.
         strict:  raises `LifebeltError` unless the `status` is "ok".
         """
-        from lifebelt.monitoring.evaluation import EvaluationOptions, evaluate
-        from lifebelt.training.loading.selection import Selection
+        from lifebelt.monitoring.evaluation import evaluate
 
-        if against is not None and not isinstance(against, Model):
-            against = load(against)
-        other = against._predictor if against else None
         source = DataSource(data, ReadingOptions.among(locals()))
-        timing, age = Timing.of(time, since, until, every), read_age(negative_after)
-        selection = Selection(timing, labels, label_time, age)
-        page = Path(report) if report else None
-        options = EvaluationOptions(
-            selection, threshold, other, weight, group, by, page, favourable
-        )
+        options = evaluation_options(locals())
         with reporting() as reporter:
             result = evaluate(self._predictor, source, options, reporter)
         if strict:
@@ -298,6 +291,24 @@ class Model:
         if strict:
             drift.verdict.require_ok()
         return drift.as_dict()
+
+
+def evaluation_options(given: Mapping[str, Any]) -> "EvaluationOptions":
+    """From the arguments of either `evaluate`."""
+    from lifebelt.monitoring.evaluation import EvaluationOptions
+    from lifebelt.training.loading.selection import Selection
+
+    against = given["against"]
+    if against is not None and not isinstance(against, Model):
+        against = load(against)
+    timing = Timing.of(given["time"], given["since"], given["until"], given["every"])
+    age = read_age(given["negative_after"])
+    return EvaluationOptions(
+        Selection(timing, given["labels"], given["label_time"], age),
+        against=against._predictor if against else None,
+        report=Path(given["report"]) if given["report"] else None,
+        **{name: given[name] for name in ("threshold", "weight", "group", "by", "favourable")},
+    )
 
 
 def _say(problem: Problem, is_only_record: bool) -> str:

@@ -50,6 +50,18 @@ def check_stdout(inputs: Mapping[str, object]) -> None:
     check_distinct({STANDARD_OUTPUT: "/dev/stdout"}, inputs)
 
 
+def model_unless(option: str, given: str | None, model: Path | None, **own: object) -> Path | None:
+    """The model file, or None if `option` replaces it. `own` are the options that need `option`."""
+    if given is not None:
+        if model:
+            raise OptionError(option, "takes the place of --model; give only one of the two")
+        return None
+    for name, value in own.items():
+        if value is not None:
+            raise OptionError(name, f"needs {flag(option)}; a model file has its own")
+    return model or MODEL
+
+
 def flags_of(*sets: type[OptionSet], without: Collection[str] = ()) -> Callable[[Command], Command]:
     """Gives a command a flag for each option in `sets`. They arrive in its `**flags`."""
 

@@ -44,7 +44,7 @@ class DriftOverTime:
             yield (
                 period_name(start),
                 f"{each.rows:,}",
-                percent(each.flag_rate or 0),
+                "n/a" if each.flag_rate is None and each.rows else percent(each.flag_rate or 0),
                 figure(each.estimated.auc),
                 moved or ("nothing" if each.rows >= FEWEST_ROWS else "too few rows"),
             )

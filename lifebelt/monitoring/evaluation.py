@@ -1,4 +1,4 @@
-"""A saved model, measured on a labelled table, alone or against another."""
+"""A saved model or a column of scores, measured on a labelled table, alone or against another."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -12,10 +12,17 @@ from lifebelt.model.reporter import Reporter
 from lifebelt.model.wording import percent
 from lifebelt.monitoring.comparison import compare
 from lifebelt.monitoring.evaluation_result import Evaluation, Measurement, Results
-from lifebelt.monitoring.evaluation_rows import read_rows
+from lifebelt.monitoring.evaluation_rows import read_rows, select_for
 from lifebelt.monitoring.evaluation_verdict import Periods, judge_evaluation
+from lifebelt.monitoring.external import AnyModel
+from lifebelt.monitoring.score_column import ScoreColumn
 from lifebelt.monitoring.segment_columns import measure_splits, splits_by
-from lifebelt.monitoring.served import measure_served, other_model_warning, served_scores
+from lifebelt.monitoring.served import (
+    finite_log_odds,
+    measure_served,
+    other_model_warning,
+    served_scores,
+)
 from lifebelt.tables.dialect import Dialect
 from lifebelt.tables.periods import rows_by_period
 from lifebelt.tables.reading import DataSource
@@ -44,26 +51,35 @@ class EvaluationOptions:
 
 
 def evaluate(
-    predictor: Predictor, source: DataSource, options: EvaluationOptions, reporter: Reporter
+    model: Predictor | ScoreColumn,
+    source: DataSource,
+    options: EvaluationOptions,
+    reporter: Reporter,
 ) -> Evaluation:
     threshold = Options(threshold=options.threshold).threshold
-    favourable = with_favourable(predictor.schema, options.favourable).favourable
-    options = replace(options, threshold=threshold, favourable=favourable)
     against, every = options.against, options.selection.timing.every
     inputs = {
         "DATA": source.data,
         "the outcomes": options.selection.labels,
-        "the model file": predictor.path,
+        "the model file": model.path if isinstance(model, Predictor) else None,
         "the other model": against and against.path,
     }
     check_distinct({"report": options.report}, inputs, report=".html")
+    predictor, selected = select_for(model, source, options.selection, reporter)
+    favourable = with_favourable(predictor.schema, options.favourable).favourable
+    options = replace(options, threshold=threshold, favourable=favourable)
     predictors = [predictor, against] if against else [predictor]
-    rows = read_rows(predictors, source, options.selection, options.weight, options.group, reporter)
+    dialect = Dialect.of(source.reading)
+    rows = read_rows(predictors, selected, dialect, every, options.weight, options.group, reporter)
+    del selected  # `rows` may hold a copy of its table
+    if isinstance(model, ScoreColumn):
+        model.check_guess(rows.datasets[0], reporter)
     by_period = dict(rows_by_period(rows.times, every)) if every and rows.times is not None else {}
 
     measure = partial(_results, predictor, rows.table, options, rows.dialect)
     whole = measure(rows.datasets, RESAMPLES, reporter)
-    if whole.served and (warning := other_model_warning(whole.served, predictor)):
+    is_rescored = isinstance(model, Predictor)
+    if is_rescored and whole.served and (warning := other_model_warning(whole.served, predictor)):
         reporter.warn(warning)
     periods = {}
     for start, taken in by_period.items():
@@ -92,7 +108,7 @@ def evaluate(
 
 
 def _results(
-    predictor: Predictor,
+    predictor: AnyModel,
     table: Table,
     options: EvaluationOptions,
     dialect: Dialect,
@@ -106,14 +122,15 @@ def _results(
     splits = splits_by(options.by, table, datasets[0], dialect, reporter)
     logged = served_scores(table, datasets[0])
 
-    def results_of(model: Predictor, rows: Dataset) -> Results:
+    def results_of(model: AnyModel, rows: Dataset) -> Results:
         measurement, scores = _measure(model, rows, priced, options.threshold, resamples, reporter)
         # Each of a log's models is judged by the answers that it gave, as a canary needs.
         judged = {
             name: (split, logged if logged and name == LOGGED_MODEL else scores)
             for name, split in splits.items()
         }
-        return Results(measurement, scores, None, {}, None, model.file.metrics, judged)
+        training = model.file.metrics if isinstance(model, Predictor) else None
+        return Results(measurement, scores, None, {}, None, training, judged)
 
     ours = results_of(predictor, datasets[0])
     if options.against:
@@ -126,14 +143,32 @@ def _results(
 
 
 def _measure(
-    predictor: Predictor,
+    predictor: AnyModel,
     rows: Dataset,
     priced: Dataset,
     threshold: float | None,
     resamples: int,
     reporter: Reporter,
 ) -> tuple[Measurement, Scores]:
-    file, schema = predictor.file, predictor.schema
+    rule, schema = predictor.rule.overruled_by(threshold), predictor.schema
+    if isinstance(predictor, Predictor):
+        overlap, given = _overlap(predictor, rows, reporter), None
+        log_odds = predictor.file.base_log_odds + predictor.scorer.totals(rows.matrix)
+        flagged = rule.flags(log_odds, rows.amounts)
+    else:
+        overlap, given = None, rows.matrix[:, 0]
+        log_odds, flagged = finite_log_odds(given), given >= rule.threshold
+    rows, cost = replace(rows, amounts=priced.amounts), priced.schema.cost
+    scores = Scores(rows, log_odds, flagged, most_resamples=resamples, cost=cost, probability=given)
+    measurement = Measurement.of(scores, predictor.id, rule, overlap)
+    advice = f"The gains show what a lower {reporter.option('threshold')} catches."
+    if problem := catches_almost_nothing(measurement, schema.positive, advice):
+        reporter.warn(problem.text)
+    return measurement, scores
+
+
+def _overlap(predictor: Predictor, rows: Dataset, reporter: Reporter) -> float | None:
+    file = predictor.file
     overlap = training_overlap(file, rows)
     if overlap and file.metrics:
         if overlap == 1:
@@ -144,12 +179,4 @@ def _measure(
             f"{cause}, so these figures flatter it. "
             f"Its out-of-fold log-loss is {file.metrics.log_loss:.3f}."
         )
-    rule = predictor.rule.overruled_by(threshold)
-    log_odds = file.base_log_odds + predictor.scorer.totals(rows.matrix)
-    flagged, rows = rule.flags(log_odds, rows.amounts), replace(rows, amounts=priced.amounts)
-    scores = Scores(rows, log_odds, flagged, most_resamples=resamples, cost=priced.schema.cost)
-    measurement = Measurement.of(scores, predictor.id, rule, overlap)
-    advice = f"The gains show what a lower {reporter.option('threshold')} catches."
-    if problem := catches_almost_nothing(measurement, schema.positive, advice):
-        reporter.warn(problem.text)
-    return measurement, scores
+    return overlap

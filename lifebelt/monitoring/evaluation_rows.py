@@ -11,11 +11,14 @@ from lifebelt.model.reporter import Reporter
 from lifebelt.model.schema import Schema
 from lifebelt.model.values import Floats
 from lifebelt.model.wording import excerpt
+from lifebelt.monitoring.external import AnyModel, ExternalModel, faults_of
 from lifebelt.monitoring.own_weights import own_weight_column
 from lifebelt.monitoring.refusals import BadCells, Refusals, first_error, refused_cells
+from lifebelt.monitoring.score_column import ScoreColumn
 from lifebelt.monitoring.served import LoggedModels
 from lifebelt.tables.dialect import Dialect
 from lifebelt.tables.misfit import FitCheck
+from lifebelt.tables.periods import Every
 from lifebelt.tables.reading import DataSource
 from lifebelt.tables.records import TableEncoder, report_warnings
 from lifebelt.tables.table import Table
@@ -23,7 +26,7 @@ from lifebelt.training.dataset import Dataset
 from lifebelt.training.loading.labelled import keep_labelled, labels_for
 from lifebelt.training.loading.late_labels import JoinCounts
 from lifebelt.training.loading.prepare import Roles, prepare
-from lifebelt.training.loading.selection import Selection, select_rows
+from lifebelt.training.loading.selection import Selected, Selection, select_rows
 
 
 @dataclass(frozen=True)
@@ -38,16 +41,31 @@ class LabelledRows:
     unlabelled_times: Floats  # of those among them whose outcome is blank
 
 
+def select_for(
+    model: Predictor | ScoreColumn, source: DataSource, selection: Selection, reporter: Reporter
+) -> tuple[AnyModel, Selected]:
+    """The rows to evaluate. With a column of scores, only they can say what the outcomes are."""
+    if isinstance(model, Predictor):
+        schema, known = model.schema, model.encoder.roles.meanings
+        return model, select_rows(source, known, schema.target, schema, selection, reporter)
+    expected, selection = (
+        [model.probability, model.target],
+        replace(selection, positive=model.positive),
+    )
+    selected = select_rows(source, expected, model.target, None, selection, reporter)
+    return model.model_for(selected.table, reporter), selected
+
+
 def read_rows(
-    predictors: Sequence[Predictor],
-    source: DataSource,
-    selection: Selection,
+    predictors: Sequence[AnyModel],
+    selected: Selected,
+    dialect: Dialect,
+    every: Every | None,
     weight: str | None,
     group: str | None,
     reporter: Reporter,
 ) -> LabelledRows:
-    schema, expected = predictors[0].schema, predictors[0].encoder.roles.meanings
-    selected = select_rows(source, expected, schema.target, schema, selection, reporter)
+    ours, schema = predictors[0], predictors[0].schema
     models = LoggedModels()
     models.add(selected.table)
     for note in models.notes(schema):
@@ -63,10 +81,9 @@ def read_rows(
     for each in predictors:
         FitCheck(each.encoder, each.odd_shares(), reporter).check(table)
     roles = _roles(table, [each.schema for each in predictors], weight, group, reporter)
-    dialect = Dialect.of(source.reading)
     has_label = ~np.isnan(labels_for(selected.table, schema.target, schema))
     times = None if selected.times is None else selected.times[has_label]
-    refusals = Refusals(selection.timing.every)
+    refusals = Refusals(every, score=ours.score if isinstance(ours, ExternalModel) else None)
     refused = _refused(predictors, table, dialect, refusals)
     refusals.add(len(table), refused, times)
     refusals.report(reporter)
@@ -81,14 +98,14 @@ def read_rows(
 
 
 def _refused(
-    predictors: Sequence[Predictor], table: Table, dialect: Dialect, refusals: Refusals
+    predictors: Sequence[AnyModel], table: Table, dialect: Dialect, refusals: Refusals
 ) -> BadCells:
     """By either model. If a cell is ambiguous, or every row is refused, `prepare` will stop."""
     cells: BadCells = {}
     for each in predictors:
         encoder = TableEncoder(each.encoder, dialect, Reporter())
         is_settled = encoder.look_at(table)
-        faults = list(encoder.encode(table.widened(each.exact_float32)).findings.problems())
+        faults = faults_of(each, table, encoder, encoder.encode(table.widened(each.exact_float32)))
         if not is_settled and any(fault.kind == "unreadable" for fault in faults):
             return {}
         cells = refused_cells(table, encoder, faults) | cells
@@ -97,7 +114,7 @@ def _refused(
 
 
 def _prepare_for_each(
-    predictors: Sequence[Predictor],
+    predictors: Sequence[AnyModel],
     table: Table,
     roles: Roles,
     dialect: Dialect,

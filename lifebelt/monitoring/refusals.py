@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from lifebelt.model.records.findings import Problem as Fault
+from lifebelt.model.records.names import fold
 from lifebelt.model.reporter import Reporter
 from lifebelt.model.values import Floats
 from lifebelt.model.wording import as_text, excerpt, listing, percent, shorten
@@ -87,6 +88,7 @@ class Refusals:
     whole: Refused = field(default_factory=Refused)
     periods: dict[float, Refused] = field(default_factory=lambda: defaultdict(Refused))
     first: str | None = None  # the error of the first refused row
+    score: str | None = None  # the column of another model's scores, which may be blank
 
     def add(self, rows: int, cells: BadCells, times: Floats | None) -> None:
         self.whole.add(rows, cells.values())
@@ -97,11 +99,15 @@ class Refusals:
                 self.periods[start].add(len(taken), (cells[row] for row in refused))
 
     def within(self, start: float) -> "Refusals":
-        return Refusals(whole=self.periods[start])
+        return Refusals(whole=self.periods[start], score=self.score)
+
+    @property
+    def _only_lack_scores(self) -> bool:
+        return self.score is not None and list(map(fold, self.whole.columns)) == [fold(self.score)]
 
     def message(self) -> str:
-        rows = self.whole.rows
-        return f"{rows:,} rows would be refused, and are not counted. The first is {self.first}"
+        fault = "have no score" if self._only_lack_scores else "would be refused"
+        return f"{self.whole.rows:,} rows {fault}, and are not counted. The first is {self.first}"
 
     def report(self, reporter: Reporter) -> None:
         if self.whole.rows:
@@ -121,8 +127,12 @@ class Refusals:
         bad = sorted(start for start, each in self.periods.items() if each.is_alarming)
         if not bad and not self.whole.is_alarming:
             return None
-        text = self.whole.in_words()
+        text, advice = self.whole.in_words(), "Mend their source, or train again on such rows."
+        if self._only_lack_scores:
+            share = percent(self.whole.rows / self.whole.seen)
+            text = f"{self.whole.rows:,} rows ({share}) have no score in {excerpt(self.score)}."
+            advice = "The others may not be like them, so score them too."
         if bad and self.every:
             counts = (f"{self.periods[at].rows:,} in {period_name(at)}" for at in bad)
             text += f" It began in {period_in_words(bad[0], self.every)}: {listing(counts)}."
-        return Problem("refused", f"{text} Mend their source, or train again on such rows.")
+        return Problem("refused", f"{text} {advice}")

@@ -5,10 +5,11 @@ from collections import Counter, defaultdict
 import numpy as np
 
 from lifebelt.model.metrics import Metrics
-from lifebelt.model.predictor import Predictor
 from lifebelt.model.records.numbers import POINT
 from lifebelt.model.schema import Schema
+from lifebelt.model.values import Floats
 from lifebelt.model.wording import figure, listing
+from lifebelt.monitoring.external import AnyModel
 from lifebelt.tables.reading.prediction_log import LOG_COLUMNS, LOGGED_MODEL
 from lifebelt.tables.table import Table
 from lifebelt.training.dataset import Dataset
@@ -30,6 +31,12 @@ class Served(Metrics):
         )
 
 
+def finite_log_odds(probability: Floats) -> Floats:
+    bounded = probability.clip(_LEAST_PROBABILITY, 1 - _LEAST_PROBABILITY)
+    log_odds: Floats = np.log(bounded) - np.log1p(-bounded)
+    return log_odds
+
+
 def served_scores(table: Table, rows: Dataset) -> Scores | None:
     """The logged answers. `rows` were encoded from `table`. None unless that is a log."""
     if not table.columns.keys() >= set(LOG_COLUMNS):
@@ -40,8 +47,7 @@ def served_scores(table: Table, rows: Dataset) -> Scores | None:
     if probability is None or threshold is None or np.isnan(probability + threshold).any():
         return None
     flagged = probability >= threshold
-    bounded = probability.clip(_LEAST_PROBABILITY, 1 - _LEAST_PROBABILITY)
-    log_odds = np.log(bounded) - np.log1p(-bounded)
+    log_odds = finite_log_odds(probability)
     # The model that served may have taken the other outcome as its positive one.
     opposite = np.where(flagged, rows.schema.negative, rows.schema.positive)
     is_reversed = np.array(log["logged_prediction"].texts(), object) == opposite
@@ -54,7 +60,7 @@ def measure_served(table: Table, scores: Scores) -> Served:
     return Served(**dict(scores.metrics()), models=list(models))
 
 
-def other_model_warning(served: Served, predictor: Predictor) -> str | None:
+def other_model_warning(served: Served, predictor: AnyModel) -> str | None:
     if served.models == [predictor.id]:
         return None
     return (

@@ -107,8 +107,8 @@ class Pair(Frozen):
 
 class Distributions(Frozen):
     features: dict[str, Distribution]
-    probability: Distribution
-    mean_probability: float
+    probability: Distribution | None  # None only for a reference table with no scores
+    mean_probability: float | None
     flag_rate: float | None = None
     pairs: tuple[Pair, ...] = ()
     caveat: str | None = Field(default=None, exclude=True)  # a migration's: what these cannot show

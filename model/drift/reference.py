@@ -20,9 +20,9 @@ def reference_of(
     schema: Schema,
     unfilled: Floats,
     weights: Floats | None,
-    probability: Floats,
+    probability: Floats | None,
     probability_weights: Floats | None,
-    flagged: NDArray[np.bool_],
+    flagged: NDArray[np.bool_] | None,
 ) -> Distributions:
     """`unfilled` is the matrix with NaN for whatever was filled in.
 
@@ -35,15 +35,20 @@ def reference_of(
         for name, (place, each) in watched.items()
     }
     paired = list(watched)[:MOST_PAIRED]
+    pairs = _pairs(
+        {name: (features[name], unfilled[:, watched[name][0]]) for name in paired}, weights
+    )
+    if probability is None or flagged is None:
+        return Distributions(
+            features=features, probability=None, mean_probability=None, pairs=pairs
+        )
     effective_weights = _scale_to_effective_rows(probability_weights)
     return Distributions(
         features=features,
         probability=Distribution.of_numbers(probability, effective_weights),
         mean_probability=float(np.average(probability, weights=probability_weights)),
         flag_rate=float(np.average(flagged, weights=probability_weights)),
-        pairs=_pairs(
-            {name: (features[name], unfilled[:, watched[name][0]]) for name in paired}, weights
-        ),
+        pairs=pairs,
     )
 
 

@@ -74,8 +74,8 @@ class Drift(Frozen):
     """Features that went together in training and no longer do, as after a wrong join."""
     features: dict[str, FeatureDrift]
     """Every feature, the worst first."""
-    probability: ProbabilityDrift
-    """The answers."""
+    probability: ProbabilityDrift | None
+    """The answers. Null only against a reference table with no scores."""
     flag_rate: float | None
     """The share of records that the model's own threshold flags. Null with no records."""
     training_flag_rate: float | None
@@ -91,7 +91,7 @@ class Drift(Frozen):
 
     def effect_in_words(self) -> str:
         if self.flag_rate is None:
-            return "No record has been counted."
+            return "There are no scores to judge." if self.rows else "No record has been counted."
         then, estimated = self.training_flag_rate, self.estimated
         against = "" if then is None else f", against {percent(then)} in training"
         return (
@@ -113,15 +113,22 @@ def judge(tally: Tally) -> Drift:
         shifted=shifted,
         drifted_pairs=pairs,
         features=features,
-        probability=ProbabilityDrift(
-            psi=statistics.psi(tally.probability_counts, np.array(training.probability.counts)),
-            mean=_ratio(tally.positives_by_score.sum(), tally.weight),
-            training_mean=training.mean_probability,
-        ),
-        flag_rate=_ratio(tally.flagged, tally.weight),
+        probability=_probability_drift(tally),
+        flag_rate=_ratio(tally.flagged, tally.weight) if tally.rows_by_score.any() else None,
         training_flag_rate=training.flag_rate,
         estimated=_estimated(tally),
         notes=_notes(tally),
+    )
+
+
+def _probability_drift(tally: Tally) -> ProbabilityDrift | None:
+    then, mean = tally.training.probability, tally.training.mean_probability
+    if then is None or mean is None:
+        return None
+    return ProbabilityDrift(
+        psi=statistics.psi(tally.probability_counts, np.array(then.counts)),
+        mean=_ratio(tally.positives_by_score.sum(), tally.weight),
+        training_mean=mean,
     )
 
 

@@ -2,15 +2,16 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from lifebelt.model.drift.distributions import Distributions, watched_inputs
 from lifebelt.model.errors import LifebeltError
 from lifebelt.model.options import Options
-from lifebelt.model.predictor import Predictor
 from lifebelt.model.records.batch import Batch
+from lifebelt.model.records.encoder import Encoder
+from lifebelt.model.schema import Schema
 from lifebelt.model.values import UNKNOWN, Floats
 from lifebelt.model.wording import as_text, shorten
 
@@ -20,16 +21,32 @@ _MOST_UNSEEN_KEPT = 200  # values of each feature, from a batch and in all
 _SCORE_EDGES = 1 / (1 + np.exp(-np.linspace(-12, 12, 1201)))
 
 
+class Monitored(Protocol):
+    """What drift reads from a `Predictor`, or from a reference table that stands in for one."""
+
+    @property
+    def id(self) -> str: ...
+    @property
+    def schema(self) -> Schema: ...
+    @property
+    def encoder(self) -> Encoder: ...
+    @property
+    def listed(self) -> set[str]: ...
+    @property
+    def distributions(self) -> Distributions | None: ...
+    def thresholds(self, batch: Batch, options: Options) -> float | Floats: ...
+
+
 class Observed(NamedTuple):
     """What drift needs from some scored records."""
 
     unfilled: Floats  # their matrix, with NaN for whatever was filled in
-    probability: Floats
+    probability: Floats | None
     threshold: float | Floats  # the model's own, whatever the caller asked for
     unseen: Mapping[str, Counter[str]]  # by feature: the categories that training never saw
 
     @classmethod
-    def of(cls, predictor: Predictor, batch: Batch, probability: Floats) -> "Observed":
+    def of(cls, predictor: Monitored, batch: Batch, probability: Floats | None) -> "Observed":
         unseen = {}
         # An unseen category always gets a warning, so most batches need no search.
         for name in batch.findings.warned_fields() & predictor.listed:
@@ -40,17 +57,17 @@ class Observed(NamedTuple):
         return cls(predictor.encoder.unfilled(batch), probability, threshold, unseen)
 
 
-def distributions_of(predictor: Predictor) -> Distributions:
-    if predictor.file.distributions is None:
+def distributions_of(predictor: Monitored) -> Distributions:
+    if predictor.distributions is None:
         raise LifebeltError(
             f"Model {predictor.id} is of an older format, which does not keep training's "
             "distributions. To measure drift, train it again."
         )
-    return predictor.file.distributions
+    return predictor.distributions
 
 
 class Tally:
-    def __init__(self, predictor: Predictor) -> None:
+    def __init__(self, predictor: Monitored) -> None:
         self.predictor = predictor
         self.training = training = distributions_of(predictor)
         self.watched = watched_inputs(predictor.schema)
@@ -60,7 +77,8 @@ class Tally:
         self.squares = {name: np.zeros_like(each) for name, each in self.counts.items()}
         self.unseen: dict[str, Counter[str]] = {name: Counter() for name in self.watched}
         self.pair_counts = [np.zeros(np.shape(pair.counts)) for pair in training.pairs]
-        self.probability_counts = np.zeros(training.probability.place_count)
+        scores = training.probability
+        self.probability_counts = np.zeros(scores.place_count if scores else 0)
         # A record with a probability of 0.3 counts as 0.3 of a positive.
         self.rows_by_score = np.zeros(len(_SCORE_EDGES) + 1)
         self.positives_by_score = np.zeros(len(_SCORE_EDGES) + 1)
@@ -86,9 +104,9 @@ class Tally:
 
     def add(self, observed: Observed, weights: Floats | None = None) -> None:
         unfilled, probability, threshold, unseen = observed
-        self.rows += len(probability)
-        weights = np.ones(len(probability)) if weights is None else weights
-        squares, positives = weights**2, weights * probability
+        self.rows += len(unfilled)
+        weights = np.ones(len(unfilled)) if weights is None else weights
+        squares = weights**2
         self.weight += float(weights.sum())
         self.squared_weight += float(squares.sum())
         places = {}
@@ -106,9 +124,14 @@ class Tally:
             self.unseen[name] = Counter(
                 dict((self.unseen[name] + values).most_common(_MOST_UNSEEN_KEPT))
             )
+        if probability is not None:
+            self._add_scores(probability, threshold, weights)
 
-        bins = self.training.probability.places(probability)
-        self.probability_counts += np.bincount(bins, weights, len(self.probability_counts))
+    def _add_scores(self, probability: Floats, threshold: float | Floats, weights: Floats) -> None:
+        if self.training.probability:
+            bins = self.training.probability.places(probability)
+            self.probability_counts += np.bincount(bins, weights, len(self.probability_counts))
+        positives = weights * probability
         scores = _SCORE_EDGES.searchsorted(probability)
         self.rows_by_score += np.bincount(scores, weights, len(self.rows_by_score))
         self.positives_by_score += np.bincount(scores, positives, len(self.rows_by_score))

@@ -80,7 +80,7 @@ def load_own_table(
         table, labels = table.where(counts), labels[counts]
     check_size(labels, table.name)
 
-    verdicts = _judge_columns(table, column, target, set_aside, options, reporter)
+    verdicts = judge_columns(table, column, target, set_aside, options, reporter)
     group = options.group
     if group is None and (group := _entity(table, labels, verdicts, options, reporter, sampled)):
         set_aside[group] = "group"
@@ -217,7 +217,7 @@ def _set_aside(
     return set_aside
 
 
-def _judge_columns(
+def judge_columns(
     table: Table,
     column: Callable[[str], TrainingColumn],
     target: str,

@@ -43,15 +43,18 @@ class Scores:
         seed: int = 0,
         most_resamples: int = RESAMPLES,
         cost: CostRule | None = None,
+        probability: Floats | None = None,
     ) -> None:
         """`decision` is a threshold, or else says which rows are flagged.
 
-        `cost` prices the mistakes, if not the schema's own rule.
+        `cost` prices the mistakes, if not the schema's own rule. `probability` is for scores that
+        came as such, since the trip through log-odds would move them off a threshold.
         """
         self.cost = cost or data.schema.cost
         self.data, self.log_odds, self._seed = data, log_odds, seed
         self._most_resamples = min(most_resamples, RESAMPLES)
-        self.probability = sigmoid(log_odds)
+        self._given = probability
+        self.probability = sigmoid(log_odds) if probability is None else probability
         is_given = isinstance(decision, np.ndarray)
         self.flagged = np.asarray(decision if is_given else self.probability >= decision)
         weights = data.unit_weights()
@@ -60,14 +63,17 @@ class Scores:
         self._cell = (2 * data.labels + self.flagged).astype(np.intp)
         self._loss = np.logaddexp(0, log_odds) - data.labels * log_odds
         self._squared_error = (self.probability - data.labels) ** 2
-        distinct, self._rank = np.unique(log_odds, return_inverse=True)
+        ranked = log_odds if probability is None else probability
+        distinct, self._rank = np.unique(ranked, return_inverse=True)
         # Each row's place in a table of outcome by distinct score, from the highest score down.
         self._shape = (2, len(distinct))
         self._place = (len(distinct) * (data.labels + 1) - 1 - self._rank).astype(np.intp)
 
     def take(self, rows: NDArray[Any]) -> "Scores":
         data, flagged = self.data.take(rows), self.flagged[rows]
-        return Scores(data, self.log_odds[rows], flagged, self._seed, cost=self.cost)
+        given = None if self._given is None else self._given[rows]
+        log_odds = self.log_odds[rows]
+        return Scores(data, log_odds, flagged, self._seed, cost=self.cost, probability=given)
 
     def metrics(self) -> Metrics:
         labels, weights = self.data.labels, self.weights

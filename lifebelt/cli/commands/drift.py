@@ -14,15 +14,26 @@ from lifebelt.model.wording import figure, percent
 from lifebelt.tables.options import ReadingOptions
 from lifebelt.tables.periods import Timing
 from lifebelt.tables.reading import DataSource
+from lifebelt.training.options import TrainingOptions
 
 if TYPE_CHECKING:
     from lifebelt.monitoring.drift_result import DriftOverTime
 
+_OF_A_REFERENCE = ("drop", "types", "missing", "weight", "threshold")
 
-@shared.flags_of(ReadingOptions)
+
+@shared.flags_of(
+    TrainingOptions, ReadingOptions, without=TrainingOptions.model_fields.keys() - _OF_A_REFERENCE
+)
 def drift(
     data: shared.Data,
-    model: shared.ModelPath = shared.MODEL,
+    model: shared.OptionalModelPath = None,
+    reference: Annotated[
+        str | None, Option(metavar="TABLE", help="Compare with it, in place of a model.")
+    ] = None,
+    probability: Annotated[
+        str | None, Option(metavar="COLUMN", help="With --reference: any model's scores.")
+    ] = None,
     as_json: shared.AsJson = False,
     report: Annotated[Path | None, Option(help="Also draw training and now, as HTML.")] = None,
     strict: Strict = False,
@@ -32,13 +43,18 @@ def drift(
     every: shared.Every = None,
     **flags: Any,
 ) -> None:
-    """Rank features by how far a file or a prediction log has moved from training."""
+    """Rank features by how far a file or a prediction log has moved from training, or a table."""
     from lifebelt.monitoring.drift import measure_drift
+    from lifebelt.monitoring.reference_table import ReferenceTable
 
-    shared.check_stdout({"DATA": data, "the model file": model})
-    timing = Timing.of(time, since, until, every)
-    source = DataSource(data, ReadingOptions(**flags))
-    result = measure_drift(Predictor.load(model), source, timing, report, TerminalReporter())
+    own = {name: flags.pop(name) for name in _OF_A_REFERENCE}
+    model = shared.model_unless("reference", reference, model, probability=probability, **own)
+    shared.check_stdout({"DATA": data, "the model file": model, "--reference": reference})
+    timing, reading = Timing.of(time, since, until, every), ReadingOptions(**flags)
+    options = TrainingOptions(**shared.read_options(own), time=time)
+    table = ReferenceTable(DataSource(reference or "", reading), probability, options)
+    baseline = Predictor.load(model) if model else table
+    result = measure_drift(baseline, DataSource(data, reading), timing, report, TerminalReporter())
     if as_json:
         print_json(result.as_dict())
     else:
@@ -55,13 +71,12 @@ def _print_summary(result: Drift) -> None:
         for name, each in result.features.items()
     )
     print_table(("Feature", "PSI", "Missing now", "Missing in training"), rows)
-    probability = result.probability
-    print_lines(
-        f"The mean probability is {figure(probability.mean)}, against "
-        f"{figure(probability.training_mean)} in training (PSI {figure(probability.psi)}).",
-        result.effect_in_words(),
-        *result.notes,
-    )
+    if probability := result.probability:
+        print_lines(
+            f"The mean probability is {figure(probability.mean)}, against "
+            f"{figure(probability.training_mean)} in training (PSI {figure(probability.psi)})."
+        )
+    print_lines(result.effect_in_words(), *result.notes)
 
 
 def _print_periods(result: "DriftOverTime") -> None:

@@ -15,6 +15,7 @@ from lifebelt.cli.terminal import (
     with_interval,
 )
 from lifebelt.cli.verdict import Strict, conclude
+from lifebelt.model.errors import OptionError
 from lifebelt.model.metrics import HEADLINE
 from lifebelt.model.predictor import Predictor
 from lifebelt.model.wording import figure, percent
@@ -31,7 +32,16 @@ if TYPE_CHECKING:
 @shared.flags_of(ReadingOptions)
 def evaluate(
     data: shared.Data,
-    model: shared.ModelPath = shared.MODEL,
+    model: shared.OptionalModelPath = None,
+    probability: Annotated[
+        str | None, Option(metavar="COLUMN", help="Measure these scores, in place of a model.")
+    ] = None,
+    target: Annotated[
+        str | None, Option(metavar="COLUMN", help="With --probability: the outcome.")
+    ] = None,
+    positive: Annotated[
+        str | None, Option(metavar="VALUE", help="With --probability: the outcome that it is of.")
+    ] = None,
     as_json: shared.AsJson = False,
     threshold: shared.Threshold = None,
     against: Annotated[
@@ -58,15 +68,22 @@ def evaluate(
     every: shared.Every = None,
     **flags: Any,
 ) -> None:
-    """Measure a model on a labelled file."""
+    """Measure a model, or any model's scores, on a labelled file."""
     from lifebelt.monitoring import evaluation
+    from lifebelt.monitoring.score_column import ScoreColumn
     from lifebelt.training.loading.selection import Selection
 
+    model = shared.model_unless("probability", probability, model, target=target, positive=positive)
+    if probability is not None and target is None:
+        raise OptionError("probability", "needs --target, the column of outcomes")
     inputs = {"DATA": data, "the model file": model, "--against": against, "--labels": labels}
     shared.check_stdout(inputs)
     timing = Timing.of(time, since, until, every)
     selection = Selection(timing, labels, label_time, read_age(negative_after))
-    ours, theirs = Predictor.load(model), Predictor.load(against) if against else None
+    ours = (
+        Predictor.load(model) if model else ScoreColumn(probability or "", target or "", positive)
+    )
+    theirs = Predictor.load(against) if against else None
     source = DataSource(data, ReadingOptions(**flags))
     options = evaluation.EvaluationOptions(
         selection, threshold, theirs, weight, group, by or (), report, favourable

@@ -14,6 +14,7 @@ from lifebelt.model.predictor import Predictor
 from lifebelt.model.values import Floats
 from lifebelt.model.wording import probability_in_words
 from lifebelt.monitoring.drift_result import DriftOverTime
+from lifebelt.monitoring.external import AnyModel
 from lifebelt.monitoring.report.timeline import timeline
 from lifebelt.training.report import plots, render
 
@@ -22,21 +23,18 @@ _MOST_BARS = 14
 
 
 def render_drift(
-    model: Predictor, tally: Tally, result: DriftOverTime, warnings: Sequence[str]
+    model: AnyModel, tally: Tally, result: DriftOverTime, warnings: Sequence[str]
 ) -> str:
     drift = result.whole
     drawn = {
         name: _plot(tally.watched[name][1], tally.training.features[name], tally.counts[name])
         for name in list(drift.features)[:_FEATURES_DRAWN]
     }
-    answers = Input("probability")
-    spread = tally.training.probability
-    short_edges = [float(probability_in_words(edge)) for edge in spread.edges]
-    spread = spread.model_copy(update={"edges": short_edges})
     return render(
         "lifebelt.monitoring.report",
         "drift.html",
         model=model,
+        file=model.file if isinstance(model, Predictor) else None,
         drift=drift,
         result=result,
         warnings=warnings,
@@ -44,11 +42,19 @@ def render_drift(
         fewest_rows=FEWEST_ROWS,
         large_psi=LARGE_PSI,
         drawn=drawn,
-        probability=_plot(answers, spread, tally.probability_counts),
+        probability=_probability_plot(tally),
     )
 
 
-def _timelines(result: DriftOverTime) -> tuple[str, str] | None:
+def _probability_plot(tally: Tally) -> str | None:
+    if not (spread := tally.training.probability):
+        return None
+    short_edges = [float(probability_in_words(edge)) for edge in spread.edges]
+    spread = spread.model_copy(update={"edges": short_edges})
+    return _plot(Input("probability"), spread, tally.probability_counts)
+
+
+def _timelines(result: DriftOverTime) -> tuple[str, str | None] | None:
     """Periods with too few rows are not drawn, since their PSI is mostly chance."""
     periods = {at: each for at, each in result.periods.items() if each.rows >= FEWEST_ROWS}
     if not periods or not result.every:
@@ -57,10 +63,11 @@ def _timelines(result: DriftOverTime) -> tuple[str, str] | None:
     worst = sorted(psi, key=lambda name: -max(psi[name]))[: len(plots.STYLES)]
     flagged = {"flagged": [100 * (each.flag_rate or 0) for each in periods.values()]}
     then = result.whole.training_flag_rate
+    has_scores = result.whole.flag_rate is not None
     draw = partial(timeline, list(periods), result.every)
     return (
         draw("PSI", {name: psi[name] for name in worst}, ("a large move", LARGE_PSI)),
-        draw("Records, %", flagged, ("in training", then and 100 * then)),
+        draw("Records, %", flagged, ("in training", then and 100 * then)) if has_scores else None,
     )
 
 

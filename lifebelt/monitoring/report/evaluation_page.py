@@ -5,19 +5,20 @@ from functools import partial
 
 from lifebelt.model.predictor import Predictor
 from lifebelt.monitoring.evaluation_result import Evaluation
+from lifebelt.monitoring.external import AnyModel
 from lifebelt.monitoring.report.timeline import timeline
 from lifebelt.training.measuring.segments import FEWEST_JUDGED, is_uneven, widest_gap
 from lifebelt.training.report import plots, render
 
 
 def render_evaluation(
-    model: Predictor, result: Evaluation, table_name: str, warnings: Sequence[str]
+    model: AnyModel, result: Evaluation, table_name: str, warnings: Sequence[str]
 ) -> str:
     whole, scores = result.whole, result.whole.scores
     return render(
         "lifebelt.monitoring.report",
         "evaluation.html",
-        file=model.file,
+        name=model.file.name if isinstance(model, Predictor) else model.id,
         schema=model.schema,
         result=result,
         whole=whole,
@@ -30,11 +31,11 @@ def render_evaluation(
         warnings=warnings,
         calibration=plots.calibration(scores),
         gains=plots.gains(scores),
-        timelines=_timelines(model, result),
+        timelines=_timelines(result),
     )
 
 
-def _timelines(model: Predictor, result: Evaluation) -> tuple[str, str] | None:
+def _timelines(result: Evaluation) -> tuple[str, str] | None:
     periods = {at: p for at, p in result.periods.items() if p.measurement.rows >= FEWEST_JUDGED}
     if not periods or not result.every:
         return None
@@ -48,7 +49,7 @@ def _timelines(model: Predictor, result: Evaluation) -> tuple[str, str] | None:
         "observed rate": [100 * each.observed_rate for each in ours],
         "mean probability": [100 * each.mean_probability for each in ours],
     }
-    then = model.file.metrics.auc if model.file.metrics else None
+    then = result.whole.training.auc if result.whole.training else None
     draw = partial(timeline, list(periods), result.every)
     band = [each.intervals["auc"] for each in ours]
     return draw("AUC", auc, ("in training", then), band, from_zero=False), draw(
