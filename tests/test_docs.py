@@ -5,14 +5,16 @@ import os
 import re
 import shutil
 import signal
+import sqlite3
 import subprocess
 import sys
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.metrics import roc_auc_score
 
 import lifebelt
 from lifebelt.service.settings import Settings
@@ -167,6 +169,27 @@ def test_the_way_from_a_notebook_to_an_api(churn_csv, tmp_path):
     assert json.loads(answer)["probability"] == pytest.approx(float(theirs), abs=1e-9)
     xgboosts, ours = map(float, both.split())
     assert ours == pytest.approx(xgboosts, abs=1e-6) and "Wrote churn.json" in imported
+
+
+@pytest.mark.slow
+def test_watching_any_model_in_files_and_in_a_database(tmp_path):
+    training, customers = (pd.DataFrame(churn_rows(600, seed)) for seed in (0, 1))
+    (model := brief_model(training, "churned")).save(tmp_path / "model.json")
+    scored = customers.assign(score=model.predict_frame(customers).probability)
+    with closing(sqlite3.connect(tmp_path / "crm.db")) as database:
+        for name, rows in {"training": training, "scored": scored, "customers": customers}.items():
+            rows.to_csv(tmp_path / f"{name}.csv", index=False)
+            rows.to_sql(name, database, index=False)
+        printed, *_ = follow("docs/any-model.md", tmp_path, free_port())
+        checks, answers = (
+            pd.read_sql(f"SELECT * FROM {n}", database) for n in ("checks", "answers")
+        )
+    assert "no feature has drifted" in printed
+    assert list(checks.drift) == ["ok"]
+    assert checks.auc[0] == pytest.approx(roc_auc_score(scored.churned == "yes", scored.score))
+    assert dict(answers[["customer", "probability"]].values) == dict(
+        scored[["customer", "score"]].values
+    )
 
 
 @pytest.mark.slow

@@ -28,6 +28,7 @@ ODD_VALUES = [
     np.array(1), np.ones(2), np.ones((2, 2, 2)), pd.Series([1, 2]), pd.DataFrame(),
 ]  # fmt: skip
 FRAME = pd.DataFrame({"x": np.arange(40.0) % 13, "y": np.arange(40) % 2})
+SCORED = FRAME.assign(p=FRAME.x / 13)
 
 
 class FitBegan(Exception):
@@ -54,6 +55,11 @@ def calls(small, make_api, tmp_path_factory):
         "train": (lifebelt.train, {"data": FRAME, "target": "y"}),
         "from_lightgbm": (lifebelt.from_lightgbm, {"model": booster, "data": FRAME[["x"]]}),
         "from_xgboost": (lifebelt.from_xgboost, {"model": trees, "data": FRAME[["x"]]}),
+        "evaluate": (lifebelt.evaluate, {"data": SCORED, "probability": "p", "target": "y"}),
+        "drift": (
+            lifebelt.drift,
+            {"data": SCORED, "reference": pd.concat([SCORED] * 3), "probability": "p"},
+        ),
         "load": (lifebelt.load, {"path": path}),
         "Model.save": (small.save, {"path": "saved.json"}),
         "Model.predict": (small.predict, record),
