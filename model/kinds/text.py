@@ -1,6 +1,7 @@
 """Free text, which the trees read as one number: a score of its words."""
 
 import math
+import re
 from collections.abc import Mapping
 from typing import Any, Literal, Self
 
@@ -12,6 +13,9 @@ from lifebelt.model.records.words import LONGEST_TEXT, words_in
 from lifebelt.model.wording import as_text, excerpt
 
 _WORDS_NAMED = 3
+_EXAMPLE_WORDS = 5
+_COMMON_WORDS = 100  # that an example is made from
+_STRAY = re.compile(r"[\d_]|^[a-z]$")  # a number, a code, or the t of "don't"
 
 
 class TextFeature(Feature):
@@ -22,7 +26,7 @@ class TextFeature(Feature):
     type: Literal["text"] = "text"
     """Its kind."""
     words: dict[str, float] = {}  # noqa: RUF012 (pydantic copies it)
-    """Each known word's weight. Only the model file has them."""
+    """Each known word's weight, the commonest first. Only the model file has them."""
 
     def field(self) -> "TextField":
         return TextField(self)
@@ -40,8 +44,19 @@ class TextFeature(Feature):
         return True
 
     def value(self, code: float) -> str | None:
-        """A text of one word, whose score is nearest to `code`."""
-        return min(self.words, key=lambda word: abs(self.words[word] - code), default=None)
+        """A few common words that together score about `code`. It is nobody's real text."""
+        if not self.words:
+            return None
+        common = [word for word in self.words if not _STRAY.search(word)][:_COMMON_WORDS]
+
+        def text_of(count: int) -> str:
+            weight = code / math.sqrt(count)
+            nearest = sorted(common or self.words, key=lambda word: abs(self.words[word] - weight))
+            return ", ".join(nearest[:count])
+
+        texts, score = map(text_of, range(_EXAMPLE_WORDS, 0, -1)), self.field().read
+        # Rounded, so that the longest of the texts that come close is taken.
+        return min(texts, key=lambda text: round(2 * abs(score(text) - code)))
 
     def evidence(self, given: object, upwards: bool) -> tuple[str | None, str]:
         if is_missing_text(given):

@@ -81,7 +81,9 @@ class WordLearner:
 
     def learnt(self, fitted: Dataset) -> dict[str, Any]:
         weights = self._fit(fitted)[1]
-        known = weights != 0
+        counts = self.bags[self.text_of_row[fitted.rows]].getnnz(axis=0)
+        commonest = np.argsort(-counts, kind="stable")
+        known = commonest[weights[commonest] != 0]
         return {
             "words": dict(zip(self.words[known].tolist(), weights[known].tolist(), strict=True))
         }
