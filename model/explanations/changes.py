@@ -20,7 +20,7 @@ from lifebelt.model.records.encoder import Encoder
 from lifebelt.model.trees.parse import BELOW_ZERO, ZERO, Tree, distinct_splits
 from lifebelt.model.trees.scorer import Scorer
 from lifebelt.model.values import Floats, Value
-from lifebelt.model.wording import percent
+from lifebelt.model.wording import told_apart
 
 _MOST_DECIMALS = 6
 
@@ -185,7 +185,7 @@ class Changes:
     def _result(self, probability: float, threshold: float, old_threshold: float) -> str:
         schema = self._schema
         outcome = schema.positive if probability >= threshold else schema.negative
-        shown, limit = _distinct_percents(probability, threshold)
+        shown, limit = told_apart(float(probability), float(threshold), _percent)
         moved = f" and a threshold of {limit}" if threshold != old_threshold else ""
         return (
             f"the prediction would be '{outcome}', "
@@ -193,11 +193,8 @@ class Changes:
         )
 
 
-def _distinct_percents(probability: float, threshold: float) -> tuple[str, str]:
-    """Both as percentages, with more decimals where it takes them to show which is larger."""
-    shown = percent(probability), percent(threshold)
-    for decimals in range(1, _MOST_DECIMALS + 1):
-        if float(shown[0][:-1]) != float(shown[1][:-1]):
-            break
-        shown = f"{probability:.{decimals}%}", f"{threshold:.{decimals}%}"
-    return shown
+def _percent(share: float, more_decimals: int) -> str:
+    """As on the page: one decimal, or more near 0 and 1, where it would suggest certainty."""
+    gap = 100 * min(share, 1 - share)
+    decimals = 1 - math.floor(math.log10(gap)) if 0 < gap < 1 else 1
+    return f"{share:.{min(decimals, _MOST_DECIMALS) + more_decimals}%}"

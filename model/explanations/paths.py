@@ -65,6 +65,7 @@ class Paths:
         self._trees = trees
         self._inputs = schema.inputs()
         self._owners = schema.owners()
+        self._no_and_yes = {each.name: each.spelling.no_and_yes for each in schema.features}
         self._categories = [np.array(each.categories, object) for each in self._inputs]
         self._merged = lru_cache(_LEAVES_KEPT)(self._merge)
 
@@ -120,7 +121,9 @@ class Paths:
         for split, left in steps:
             fits &= split.goes_left(columns[:, self._owners[split.column].place]) == left
         values, others = categories[fits].tolist(), categories[~fits].tolist()
-        text = f"{tested.title} {_set_text(values, others)}"
+        words = self._no_and_yes[tested.name] if isinstance(categories[0], bool) else None
+        sides = ([words[each] for each in side] if words else side for side in (values, others))
+        text = f"{tested.title} {_set_text(*sides)}"
         if len(values) <= _MOST_LISTED:
             return Condition(tested.name, text, tested.part or UNSET, values=values)
         # `conditions` adds the record's own value, and words for it if both sides are long.
@@ -134,7 +137,7 @@ def path_bytes(schema: Schema) -> int:
     return _BYTES_PER_TREE + len(to_json(listed))
 
 
-def _set_text(values: list[Category], others: list[Category]) -> str:
+def _set_text(values: Sequence[Category], others: Sequence[Category]) -> str:
     """The shortest way to say that a value is among `values`, and not among `others`."""
     if not others:
         return "is known"

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from typing import Literal
+from typing import ClassVar, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,6 +25,8 @@ class Input:
 
     With `categories`, a code is a position among them. Without, it is a quantity.
     """
+
+    limit_digits: ClassVar[int] = 6  # significant ones
 
     name: str  # the feature's
     part: DatePart | None = None
@@ -78,14 +80,18 @@ class Input:
 
     def rounded(self, limit: float) -> float:
         """A split's limit, as it is shown to people."""
-        return limit if limit in _ZEROS else float(f"{limit:.6g}")
+        return limit if limit in _ZEROS else float(f"{limit:.{self.limit_digits}g}")
+
+    def written(self, quantity: float) -> str:
+        return as_text(quantity)
 
     def limit_in_words(self, limit: float) -> str:
-        return as_text(float(f"{limit:.6g}"))
+        """A drift bin's edge."""
+        return self.written(float(f"{limit:.6g}"))
 
     def range_in_words(self, above: float, at_most: float) -> str:
         """Such as "18 < age <= 30". An open end is infinite."""
-        low, high = ("0" if limit in _ZEROS else as_text(limit) for limit in (above, at_most))
+        low, high = (self.written(0.0 if end in _ZEROS else end) for end in (above, at_most))
         or_equal = "=" if above == BELOW_ZERO else ""
         if not math.isfinite(at_most):
             return f"{self.title} " + (f">{or_equal} {low}" if math.isfinite(above) else "is known")

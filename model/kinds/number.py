@@ -3,12 +3,13 @@
 import math
 import sys
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from types import NoneType
 from typing import Any, Literal
 
 import numpy as np
 
-from lifebelt.model.kinds.feature import Datatype, Feature, Fill, Search, Usual
+from lifebelt.model.kinds.feature import Datatype, Feature, Fill, Search, Spelling, Usual
 from lifebelt.model.kinds.input import Direction, Input
 from lifebelt.model.records.columns import Column, Factored
 from lifebelt.model.records.fields import TRUTH, Field, Invalid, category_key
@@ -18,6 +19,8 @@ from lifebelt.model.records.rounding import round_values
 from lifebelt.model.records.units import Amount, same_unit, split_unit, with_unit
 from lifebelt.model.values import Floats, Frozen
 from lifebelt.model.wording import as_text, excerpt
+
+_VALUE_DIGITS = 12  # significant ones, as on the page. More would show the noise of floats.
 
 
 class GroupFill(Frozen):
@@ -61,7 +64,7 @@ class NumberFeature(Feature):
         low, high = self.seen_minimum, self.seen_maximum
         if low is None or high is None:
             return None
-        span = f"{self._laid_out(low)} to {self._laid_out(high)}"
+        span = f"{self.value_in_words(low)} to {self.value_in_words(high)}"
         return Usual(low, high, f"outside the range seen in training, {span}")
 
     def fills(self, inputs: Mapping[str, Input]) -> list[Fill]:
@@ -76,7 +79,7 @@ class NumberFeature(Feature):
         return [Fill(float(self.fill), self._median(float(self.fill), "training"))]
 
     def inputs(self, time: str | None = None) -> list[Input]:
-        return [Input(self.name, monotone=self.monotone)]
+        return [_Quantity(self.name, monotone=self.monotone, spelling=self.spelling)]
 
     def search(self, split_points: Sequence[float]) -> Search:
         if not (seen := self.usual()):
@@ -91,33 +94,51 @@ class NumberFeature(Feature):
         return int(code) if self.type == "integer" else code
 
     def value_in_words(self, code: float) -> str:
-        if self.spelling.layout:
-            return self._laid_out(float(f"{code:.12g}"))
-        return with_unit(as_text(float(f"{code:.10g}")), self.spelling.unit)
+        return _written(float(f"{code:.{_VALUE_DIGITS}g}") if code % 1 else code, self.spelling)
 
     def seen_in_words(self) -> str:
+        if not (seen := self.usual()):
+            return ""
+        ends = (float(f"{end:.7g}") if end % 1 else end for end in (seen.low, seen.high))
         unit = f", in {self.spelling.unit}" if self.spelling.unit else ""
-        return f"{seen.low:.7g} to {seen.high:.7g}{unit}" if (seen := self.usual()) else ""
+        return " to ".join(_digits(end, self.spelling) for end in ends) + unit
 
     def fill_in_words(self) -> str | None:
         if self.fill_by:
             return f"The median in its {self.fill_by.label}"
-        return None if self.fill is None else f"Filled in with {self.fill:.7g}"
+        if self.fill is None:
+            return None
+        return f"Filled in with {self.value_in_words(float(self.fill))}"
 
     def _median(self, number: float, where: str) -> str:
-        brief = round(number, 2) if abs(number) >= 1 else float(f"{number:.3g}")
-        return f"{self._laid_out(brief)}, the median in {where}"
+        return f"{self.value_in_words(number)}, the median in {where}"
 
-    def _laid_out(self, number: float) -> str:
-        """As the training table would have written it, but never rounded."""
-        layout = self.spelling.layout
-        if not layout or "e" in as_text(number):
-            return as_text(number)
-        whole, _, fraction = as_text(abs(number)).partition(POINT)
-        digits = f"{int(whole):,}".replace(COMMA, layout.thousands)
-        if fraction := fraction.ljust(layout.decimals, "0"):
-            digits += (self.spelling.decimal or POINT) + fraction
-        return f"{'-' if number < 0 else ''}{layout.before}{digits}{layout.after}"
+
+@dataclass(frozen=True)
+class _Quantity(Input):
+    limit_digits = 8  # as on the page: enough for a longitude
+
+    spelling: Spelling = Spelling()  # noqa: RUF009 (it is frozen)
+
+    def written(self, quantity: float) -> str:
+        return _written(quantity, self.spelling)
+
+
+def _written(number: float, spelling: Spelling) -> str:
+    """As the training table would have written it, so that its field reads it back."""
+    sign, digits = "-" if number < 0 else "", _digits(abs(number), spelling)
+    if layout := spelling.layout:
+        return f"{sign}{layout.before}{digits}{layout.after}"
+    return sign + with_unit(digits, spelling.unit)
+
+
+def _digits(number: float, spelling: Spelling) -> str:
+    text, mark, layout = as_text(number), spelling.decimal or POINT, spelling.layout
+    if not layout or "e" in text or not math.isfinite(number):
+        return text.replace(POINT, mark)
+    whole, _, fraction = text.partition(POINT)
+    fraction = fraction.ljust(layout.decimals, "0")
+    return f"{float(whole):,.0f}".replace(COMMA, layout.thousands) + (fraction and mark + fraction)
 
 
 class NumberField(Field):
@@ -197,7 +218,7 @@ class NumberField(Field):
             gap = " or ".join(["blank", *map(excerpt, self.spelling.missing[:1])])
             rule = f"must be a number with a decimal {MARK_NAMES[mark]}, or {gap} if it is missing"
         else:
-            rule = "must be a number, such as 22 or 7.25"
+            rule = f"must be a number, such as 22 or 7{self.spelling.decimal or POINT}25"
             if self.spelling.unit:
                 rule += f", with or without {excerpt(self.spelling.unit)}"
             if self.spelling.missing:

@@ -58,14 +58,27 @@ export function showVerdict({ cost }, { probability, threshold, prediction }) {
   byId("meter-threshold").style.left = `${100 * threshold}%`;
 }
 
-export function showSentences(features, answer) {
-  const changes = strongestFirst(features, answer).flatMap(({ name }) => answer.changes.filter((each) => each.feature === name));
+// With a cost rule, the amount moves the threshold, which no feature's push shows.
+function withAmount(reasons, { cost, threshold: usual, positive, negative }, { probability, threshold }) {
+  const name = nameOf(cost.amount);
+  const median = `the median ${name}, ${amountInWords(cost.amount, cost.median)}`;
+  const [itsOwn, typical] = [threshold, usual].map((each) => thresholdInWords(each, probability));
+  if (threshold === usual) return [...reasons, { text: `The threshold, ${itsOwn}, is that of ${median}.` }];
+  const moved = `${threshold < usual ? "lowers" : "raises"} the threshold to ${itsOwn}, from ${typical} at ${median}.`;
+  if (probability >= threshold === probability >= usual) return [...reasons, { text: `This ${name} ${moved}` }];
+  const otherwise = `At ${typical}, the same probability would predict “${probability >= usual ? positive : negative}”.`;
+  return [{ text: `This ${name} decided the prediction. It ${moved} ${otherwise}` }, ...reasons];
+}
+
+export function showSentences(model, answer) {
+  const changes = strongestFirst(model.features, answer).flatMap(({ name }) => answer.changes.filter((each) => each.feature === name));
   const show = (id, items, none) =>
     byId(id).replaceChildren(...listItems(items.length ? items.map((item) => item.text) : [none]));
-  show("reasons", answer.reasons, "No feature pushes this way: an average record gets the same prediction.");
+  const reasons = model.cost ? withAmount(answer.reasons, model, answer) : answer.reasons;
+  show("reasons", reasons, "No feature pushes this way: an average record gets the same prediction.");
   const codes = (answer.reason_codes ?? []).map(({ code, text, contribution }) => ({ text: `${code}: ${text} (${signed(contribution)})` }));
   show("reason-codes", codes, "None.");
-  show("changes", changes, "No single feature can flip it, within the range seen in training.");
+  show("changes", changes, `No single ${byId("untried").textContent ? "change that was tried" : "feature"} can flip it, within the range seen in training.`);
 }
 
 function featureInWords(feature, record, answer) {

@@ -1,5 +1,6 @@
 // The service's public routes. Addresses are relative, so a proxy's prefix is kept.
 
+import { KeyNeeded, forgetKey, headersWith, keepKey, keptKey } from "./key.js";
 import { own } from "./words.js";
 
 const PATIENCE_SECONDS = 15;
@@ -12,8 +13,6 @@ const PROXY_CAUSES = {
 // The service did not answer, and a retry may succeed. The message gives the cause.
 export class Outage extends Error {}
 
-export class KeyNeeded extends Error {}
-
 // The service refused a record. `details` are its errors.
 export class Refused extends Error {
   constructor(details) {
@@ -22,7 +21,7 @@ export class Refused extends Error {
   }
 }
 
-let key = null;
+let key = keptKey();
 
 export function useKey(value) {
   key = value;
@@ -30,17 +29,9 @@ export function useKey(value) {
 
 export const hasKey = () => key !== null;
 
-function headers() {
-  try {
-    return new Headers(hasKey() ? { Authorization: `Bearer ${key}` } : {});
-  } catch {
-    throw new KeyNeeded(); // a header cannot hold these characters, so the key must be wrong
-  }
-}
-
 async function exchange(path, options, signal) {
   const patience = new AbortController();
-  const request = { ...options, headers: headers(), signal: AbortSignal.any([signal, patience.signal]) };
+  const request = { ...options, headers: headersWith(key), signal: AbortSignal.any([signal, patience.signal]) };
   const timer = setTimeout(() => patience.abort(), 1000 * PATIENCE_SECONDS);
   try {
     const response = await fetch(path, request);
@@ -71,7 +62,10 @@ async function call(path, options, signal) {
   const body = parsed(text);
   if (status === 200 && body) return body;
   const message = body?.detail?.[0]?.msg;
-  if (message && status === 401) throw new KeyNeeded();
+  if (message && status === 401) {
+    forgetKey();
+    throw new KeyNeeded();
+  }
   if (message && status === 422) throw new Refused(body.detail);
   const cause = message ?? PROXY_CAUSES[status] ?? "something other than the service replied";
   throw new Outage(`${cause} (HTTP ${status})`);
@@ -80,6 +74,7 @@ async function call(path, options, signal) {
 // Each feature gets its `label`, and its `splitPoints`, so that it can be passed around alone.
 export async function describeModel(signal) {
   const model = await call("model", {}, signal);
+  if (hasKey()) keepKey(key);
   for (const feature of model.features) {
     feature.label = own(model.labels, feature.name);
     feature.splitPoints = own(model.split_points, feature.name) ?? [];

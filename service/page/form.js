@@ -5,6 +5,8 @@ import { digitsOf, nameAndUnit, own, valueInWords } from "./words.js";
 
 const LONGEST_MENU = 200;
 const LONGEST_IN_HALF = 16; // characters; with a longer name or value, a phone shows one field a row
+const KEYPAD_MARK = (0.5).toLocaleString().includes(",") ? "," : ".";
+const SURELY_DECIMAL_COMMA = /^-?(0?,\d+|\d+,(\d\d?|\d{4,}))$/; // 7,25, and not 7,250
 
 const isNumber = (feature) => ["number", "integer"].includes(feature.type);
 
@@ -20,16 +22,20 @@ function control(feature, id) {
   }
   if (feature.type === "text") return [html("textarea", { ...attributes, rows: 3, placeholder: "not given" })];
   // Plain text, since a browser's own number and date fields send a typing slip as "not given".
-  const inputmode = feature.dates || feature.seen_minimum < 0 ? "text" : "decimal";
+  // A phone's keypad has no minus sign, and only its own region's decimal mark.
+  const hasMark = feature.type === "integer" || (feature.spelling.decimal ?? ".") === KEYPAD_MARK;
+  const inputmode = feature.dates || feature.seen_minimum < 0 || !hasMark ? "text" : "decimal";
   return [html("input", { ...attributes, inputmode, autocomplete: "off", placeholder: "not given" })];
 }
 
 // The service reads what was typed. A number loses its quotes only where that cannot change its meaning.
 function toSend(feature, text) {
   if (feature.categories.length) return feature.categories.find((value) => String(value) === text) ?? text;
+  if (!isNumber(feature) || feature.spelling.decimal === ",") return text;
+  // A keypad may have only a comma, whatever the browser's language.
+  if (SURELY_DECIMAL_COMMA.test(text)) return Number(text.replace(",", "."));
   const number = Number(text);
-  const isPlain = isNumber(feature) && feature.spelling.decimal !== "," && Number.isFinite(number) && String(number) === text;
-  return isPlain ? number : text;
+  return Number.isFinite(number) && String(number) === text ? number : text;
 }
 
 function textOf(feature, value) {

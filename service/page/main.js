@@ -1,10 +1,11 @@
 // Wires the page together: each change to the form asks the service again.
 
 import { showModel, showSentences, showVerdict, showWaterfall, strongestFirst } from "./answer.js";
-import { KeyNeeded, Outage, Refused, curlCommand, describeModel, hasKey, predict, requireModel, useKey } from "./api.js";
+import { Outage, Refused, curlCommand, describeModel, hasKey, predict, requireModel, useKey } from "./api.js";
 import { keepTrying } from "./attempts.js";
 import { byId, html } from "./dom.js";
 import { buildForm } from "./form.js";
+import { KeyNeeded } from "./key.js";
 import { linkToDocs, readLink, writeLink } from "./link.js";
 import { asRead, gapNotes } from "./reading.js";
 import { markCurrent, markPending, showNotice, showTrouble, showView, withhold } from "./status.js";
@@ -115,7 +116,7 @@ async function ask(signal) {
   form.annotate("warning", [...answer.warnings, ...gapNotes(model, sent, answer)]);
   const record = asRead(model, sent, answer);
   showVerdict(model, answer);
-  showSentences(model.features, answer);
+  showSentences(model, answer);
   showWaterfall(model.features, record, answer);
   const shown = model;
   draw("trees", () => showTrees(shown, answer));

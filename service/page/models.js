@@ -1,28 +1,31 @@
 // The list of models. The server writes it, but only for a request that has the API key, if one is set.
 
 import { byId } from "./dom.js";
+import { headersWith, keptKey, tryKey } from "./key.js";
 
 function askForKey(isNeeded) {
   byId("key-form").hidden = !isNeeded;
   byId("models").hidden = isNeeded;
 }
 
-async function listedWith(key) {
-  const response = await fetch("./", { headers: { Authorization: `Bearer ${key}` } });
+async function listWith(key) {
+  const response = await fetch("./", { headers: headersWith(key) });
   const page = new DOMParser().parseFromString(await response.text(), "text/html");
-  return [...page.getElementById("models").children];
+  byId("models").replaceChildren(...page.getElementById("models").children);
 }
 
-byId("key-form").onsubmit = async (event) => {
+async function useKey(key) {
+  let trouble = await tryKey(key);
+  if (!trouble) await listWith(key).catch(() => (trouble = "The list could not be loaded. Try again."));
+  byId("trouble").textContent = trouble;
+  askForKey(Boolean(trouble));
+}
+
+byId("key-form").onsubmit = (event) => {
   event.preventDefault();
-  try {
-    const items = await listedWith(byId("key").value.trim());
-    byId("models").replaceChildren(...items);
-    byId("trouble").textContent = items.length ? "" : "That key was refused.";
-    askForKey(!items.length);
-  } catch {
-    byId("trouble").textContent = "The list could not be loaded. Check the key, and try again.";
-  }
+  useKey(byId("key").value.trim());
 };
 
-askForKey(!byId("models").children.length);
+const isListed = byId("models").children.length > 0;
+if (!isListed && keptKey()) useKey(keptKey());
+else askForKey(!isListed);

@@ -1,4 +1,4 @@
-// What the service made of the typed values. The page never reads a number or a date by itself.
+// What the service made of the typed values.
 
 // The record with each number and date in its plain form, as in 12500.5 for "$12,500.50".
 export function asRead(model, sent, answer) {

@@ -6,7 +6,7 @@
 import { DAY, dateAxis, isoOf, monthOf, numberAxis, range, startOfMonth } from "./axes.js";
 import { amountInWords, tickInWords, tidy } from "./words.js";
 
-const DIGITS = 8; // significant digits shown for an interval's ends: enough for a longitude
+const DIGITS = 8; // significant digits shown for an interval's ends, as in a path: enough for a longitude
 const MOST_DATES = 800;
 const MINUTES_APART = 5;
 
@@ -56,7 +56,7 @@ function looksWhole(feature, all, low, high) {
 
 const intervalInWords = (feature) => (first, last) => {
   const ends = [plain(first.from), plain(last.to)];
-  const short = ends.map((end) => Number(end.toPrecision(DIGITS)));
+  const short = [first.from, last.to].map((end) => plain(end) && Number(end.toPrecision(DIGITS)));
   const [from, to] = (short[0] === short[1] ? ends : short).map((end) => amountInWords(feature, end));
   if (from === to) return `At ${from}`;
   return `${first.holdsFrom ? "From" : "Over"} ${from} ${last.holdsTo ? "up to" : "and under"} ${to}`;

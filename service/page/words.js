@@ -2,6 +2,7 @@
 
 const GROUPED_FROM = 10_000; // so that a year has no comma
 const GROUPED = new Intl.NumberFormat("en", { maximumFractionDigits: 10 });
+const VALUE_DIGITS = 12; // significant ones, as in the service's sentences
 const LEAST_PERCENT = 0.0001;
 const MOST_DECIMALS = 14;
 const MOST_NAMED = 5; // the most fields that a sentence lists
@@ -26,14 +27,19 @@ export function digitsOf({ spelling: { layout, decimal } }, number, decimals = l
   return whole.replace(/\B(?=(\d{3})+$)/g, layout?.thousands ?? "") + (padded && (decimal ?? ".") + padded) + exponent;
 }
 
-export const tickInWords = (feature, number) =>
-  feature.spelling.layout || feature.spelling.decimal === "," ? digitsOf(feature, number, 0) : numberInWords(number);
+export const tickInWords = (feature, number) => digitsOf(feature, number, 0);
+
+// For a model file that has a unit, and no layout: $5, 5% or 5 months.
+function usualLayout(unit) {
+  if (/\p{Sc}/u.test(unit)) return { before: unit, after: "" };
+  return { before: "", after: unit && unit !== "%" ? ` ${unit}` : unit };
+}
 
 // As the training table wrote its amounts, such as $12,500.50.
 export function amountInWords(feature, number) {
-  const { layout } = feature.spelling;
-  if (!layout) return tickInWords(feature, number);
-  return `${number < 0 ? "-" : ""}${layout.before}${digitsOf(feature, Math.abs(number))}${layout.after}`;
+  const { before, after } = feature.spelling.layout ?? usualLayout(feature.spelling.unit ?? "");
+  const rounded = Number.isInteger(number) ? number : Number(number.toPrecision(VALUE_DIGITS));
+  return `${number < 0 ? "-" : ""}${before}${digitsOf(feature, Math.abs(rounded))}${after}`;
 }
 
 // One decimal place, or more near 0 and 1, where 0.0% or 100.0% would suggest certainty.

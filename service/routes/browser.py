@@ -5,10 +5,11 @@ from html import escape
 from pathlib import Path
 from urllib.parse import quote
 
-from fastapi import FastAPI, Request
+from fastapi import FastAPI, Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
 from fastapi.staticfiles import StaticFiles
 
+from lifebelt.model.wording import excerpt
 from lifebelt.service.http.key import has_key
 from lifebelt.service.http.routing import MODEL_NAME
 from lifebelt.service.models.catalog import Catalog
@@ -35,8 +36,19 @@ def add_browser_routes(app: FastAPI, catalog: Catalog) -> None:
             )
         return HTMLResponse(html, headers=_HEADERS)
 
+    def missing(request: Request) -> HTMLResponse | None:
+        """A page for a browser that names no served model. A program gets the usual refusal."""
+        name = request.path_params.get("name", request.scope.get(MODEL_NAME))
+        if name in (None, *catalog.planes) or "text/html" not in request.headers.get("accept", ""):
+            return None
+        root = "../../" if MODEL_NAME in request.scope else "../"
+        html = pages["missing"].format(root=root, name=escape(excerpt(name)))
+        return HTMLResponse(html, 404, _HEADERS)
+
     @app.get("/", include_in_schema=False)
     async def page(request: Request) -> HTMLResponse:
+        if reply := missing(request):
+            return reply
         if not catalog.is_folder:
             return show(request, pages["index"])
         if MODEL_NAME in request.scope:
@@ -47,14 +59,17 @@ def add_browser_routes(app: FastAPI, catalog: Catalog) -> None:
 
     @app.get("/docs", include_in_schema=False)
     async def docs(request: Request) -> HTMLResponse:
-        return show(request, pages["docs"])
+        name = escape(request.scope.get(MODEL_NAME, "Lifebelt"))
+        return missing(request) or show(request, pages["docs"].replace("{name}", name))
 
     @app.get("/docs/", include_in_schema=False)
     async def to_docs() -> RedirectResponse:
         return RedirectResponse("../docs")  # relative, so that a proxy's prefix is kept
 
     @app.get("/models/{name}", include_in_schema=False)
-    async def to_page(request: Request) -> RedirectResponse:
+    async def to_page(request: Request) -> Response:
+        if reply := missing(request):
+            return reply
         return RedirectResponse(f"./{quote(catalog.require(request.scope).name)}/")
 
     # Python takes these types from the system. Windows may say text/plain, which browsers refuse.

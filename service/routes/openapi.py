@@ -1,7 +1,8 @@
 """The OpenAPI document: FastAPI's own, plus the routes that follow from the model's schema."""
 
 from collections.abc import Iterator
-from typing import Any
+from itertools import starmap
+from typing import Any, NamedTuple
 from urllib.parse import quote
 
 import msgspec
@@ -17,6 +18,7 @@ from lifebelt.model.records.encoder import ID, IGNORED
 from lifebelt.model.wording import printable
 from lifebelt.service.http.key import OPEN_PATH, has_key
 from lifebelt.service.http.replies import Errors, V2Error, documented
+from lifebelt.service.http.routing import MODEL_NAME
 from lifebelt.service.limits import Capacity, Lane
 from lifebelt.service.models.catalog import Catalog
 from lifebelt.service.models.data_plane import DataPlane
@@ -28,6 +30,7 @@ Json = dict[str, Any]
 _PREDICTIONS_TAG = "Predictions"
 _REF = "#/components/schemas/{name}"
 _ID = {"type": ["string", "integer", "null"], "description": "Echoed as id."}
+_OF_ONE_MODEL = ("/predict", "/model", "/drift")
 _WITH_OFFSET = ("date-time", "time")
 _REFUSALS = {
     "400": "The body cannot be decompressed.",
@@ -39,37 +42,46 @@ _REFUSALS = {
 }
 
 
+class _Place(NamedTuple):
+    """Where the document was asked for."""
+
+    prefix: str
+    name: str | None  # the model's, if the caller may know it
+    has_model: bool  # false at the root of several models
+
+
 def add_openapi_route(app: FastAPI, catalog: Catalog, capacity: Capacity) -> None:
     """Replaces FastAPI's route, which would ignore model reloads and the API key."""
     key = catalog.settings.api_key
     app.router.routes = [one for one in app.routes if getattr(one, "path", "") != app.openapi_url]
     general: dict[str, bytes] = {}
 
-    def document(plane: DataPlane | None, prefix: str) -> bytes:
-        written, name = plane.documents if plane else general, f"{prefix}/openapi.json"
+    def document(plane: DataPlane | None, place: _Place) -> bytes:
+        written, name = plane.documents if plane else general, repr(place)
         if name not in written:
-            written[name] = to_json(_build(app, plane, bool(key), prefix))
+            written[name] = to_json(_build(app, plane, bool(key), place))
         return written[name]
 
     @app.get("/openapi.json", include_in_schema=False)
     async def openapi(request: Request) -> Response:
         plane = catalog.find(request.scope)
         shown = plane if has_key(request.scope, key) else None
-        prefix = quote(request.scope.get("root_path", ""))
-        body = await capacity.run(Lane.REPORT, lambda: document(shown, prefix))
+        name = shown.name if shown else request.scope.get(MODEL_NAME)
+        place = _Place(quote(request.scope.get("root_path", "")), name, has_model=bool(plane))
+        body = await capacity.run(Lane.REPORT, lambda: document(shown, place))
         return Response(body, media_type="application/json", headers={"cache-control": "no-store"})
 
 
-def _build(app: FastAPI, plane: DataPlane | None, keyed: bool, prefix: str) -> Json:
+def _build(app: FastAPI, plane: DataPlane | None, keyed: bool, place: _Place) -> Json:
     """With no `plane`, it is for a caller who has yet to give the key, or to choose a model."""
     model = plane.predictor if plane else None
     document = get_openapi(
-        title=app.title,
+        title=f"{app.title}: {place.name}" if place.name else app.title,
         version=app.version,
-        description=_introduction(app, model),
+        description=_introduction(app, model, place),
         tags=[{"name": tag} for tag in (_PREDICTIONS_TAG, SERVICE_TAG, v2_shapes.TAG)],
         routes=app.routes,
-        servers=[{"url": prefix}] if prefix else None,
+        servers=[{"url": place.prefix}] if place.prefix else None,
     )
     components = document["components"]
     components["schemas"] |= {**_message_schemas(model), "Record": _record(model)}
@@ -78,6 +90,8 @@ def _build(app: FastAPI, plane: DataPlane | None, keyed: bool, prefix: str) -> J
         **document["paths"],
         "/v2/models/{name}/infer": {"post": _infer(model)},
     }
+    if not place.has_model:
+        document["paths"] = dict(starmap(_under_a_name, document["paths"].items()))
     for path, item in document["paths"].items():
         for operation in item.values():
             for parameter in operation.get("parameters", ()):
@@ -92,10 +106,22 @@ def _build(app: FastAPI, plane: DataPlane | None, keyed: bool, prefix: str) -> J
     return document
 
 
-def _introduction(app: FastAPI, model: Predictor | None) -> str:
+def _under_a_name(path: str, item: Json) -> tuple[str, Json]:
+    if path not in _OF_ONE_MODEL:
+        return path, item
+    for operation in item.values():
+        operation["parameters"] = [dict(v2_shapes.NAME_PARAMETER), *operation.get("parameters", ())]
+        operation["responses"]["404"] = documented("No such model.", "Errors")
+    return f"/models/{{name}}{path}", item
+
+
+def _introduction(app: FastAPI, model: Predictor | None, place: _Place) -> str:
+    link = "[Try a record on the page](./)."
+    if not place.has_model:
+        link = "[Choose a model](./) for its own docs, which have its fields and examples."
     beta = f" This model's is {model.file.beta:g}." if model else ""
     return (
-        f"{app.description} [Try a record on the page](./).\n\n"
+        f"{app.description} {link}\n\n"
         "A record is predicted positive when its **probability** reaches the **threshold**. Unless "
         "training set another, that is 1 / (1 + **beta**), where beta is what a missed positive "
         f"costs, in false alarms.{beta} Explanations add up in **log-odds**, which are "
@@ -147,7 +173,7 @@ def _body(schema: Json, examples: dict[str, Any]) -> Json:
 
 def _record(model: Predictor | None) -> Json:
     if model is None:
-        where = "Authorize to see the model's fields. With several models, see /models/NAME/docs."
+        where = "A model's own docs list its fields, once any API key is given with Authorize."
         return {"type": "object", "description": where}
     required = [feature.name for feature in model.schema.features if feature.required]
     properties: Json = {}

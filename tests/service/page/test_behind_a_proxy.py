@@ -100,7 +100,6 @@ def test_the_key_is_asked_for_and_stays_out_of_the_link(browser, site):
         assert page.url.startswith(f"{site.url}#")
 
         page.reload()
-        give_key(page, KEY)
         expect_answer(page, site.server, {**WOMAN, "age": 40}, KEY)
 
 
@@ -133,9 +132,7 @@ def test_a_503_is_not_taken_for_a_wrong_key_or_left_blank(browser, site):
         with site.in_maintenance():
             page.reload()
             expect(page.locator("#trouble")).to_contain_text(unavailable)
-        page.clock.fast_forward(8000)
-        expect(page.get_by_label("API key")).to_be_visible()
-        expect(page.locator("#trouble")).to_be_empty()
+        expect_recovery(page, site.server, WOMAN)
 
 
 def test_a_502_is_named_and_outlived(browser, model_path, tmp_path):
@@ -163,8 +160,15 @@ def test_the_docs_take_up_the_models_example_after_authorize(browser, site):
         expect(body).to_have_value("{}")
 
         page.locator(".btn.authorize").click()
+        for wrong in ("guess", "高"):
+            page.locator(".modal-ux input").fill(wrong)
+            page.locator(".modal-ux .btn.authorize").click()
+            expect(page.locator(".modal-ux")).to_contain_text("That key was refused.")
+            expect(page.locator(".modal-ux")).not_to_contain_text("Authorized")
         page.locator(".modal-ux input").fill(KEY)
         page.locator(".modal-ux .btn.authorize").click()
+        expect(page.locator(".modal-ux")).to_contain_text("Authorized")
+        expect(page.locator(".modal-ux")).not_to_contain_text("refused")
         page.locator(".modal-ux .btn-done").click()
         expect(body).to_have_value(re.compile("pclass"))
         assert json.loads(body.input_value()) == WOMAN
@@ -173,4 +177,4 @@ def test_the_docs_take_up_the_models_example_after_authorize(browser, site):
 
         page.get_by_role("link", name="Back to the page").click()
         expect(page).to_have_url(site.url)
-        expect(page.get_by_label("API key")).to_be_visible()
+        expect_answer(page, site.server, WOMAN, KEY)

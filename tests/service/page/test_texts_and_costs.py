@@ -13,6 +13,7 @@ from tests.service.page.visits import (
     ask,
     assert_shows,
     bars,
+    described,
     expect_answer,
     field,
     first_example,
@@ -73,6 +74,35 @@ def test_the_threshold_follows_the_amount(browser, payments):
         depths = [float(point.partition(",")[2]) for point in points]
         assert len(depths) > 10
         assert all(left < right for left, right in pairwise(depths))
+
+
+def test_why_says_what_the_amount_did_to_the_threshold(browser, payments):
+    model, record = described(payments), first_example(payments)
+    median = f"the median amount, ${model['cost']['median']:,.2f}"[:-1]
+    usual = {"note": "the usual rent", "rate": 5, "billed": "2023-01-01"}
+    decided = set()
+    with visiting(browser, f"{payments.url}/", refusals=()) as page:
+        for changed in ({"amount": 30}, {"amount": 19_000}, {**usual, "amount": 900_000}):
+            for name, value in changed.items():
+                page.locator("#fields").get_by_label(name).fill(str(value))
+            answer = expect_answer(page, payments, record | changed)
+            fixed = ask(payments, record | changed, f"threshold={model['threshold']}")
+            why = page.locator("#reasons").inner_text()
+            is_decided = answer["prediction"] != fixed["prediction"]
+            assert why.startswith("This amount decided the prediction.") == is_decided
+            assert f"{'raises' if changed['amount'] == 30 else 'lowers'} the threshold to" in why
+            assert median in why and "average record" not in why
+            decided.add(is_decided)
+        field(page, "amount ($)").fill("")
+        expect(page.locator("#reasons")).to_contain_text(f"is that of {median}")
+    assert decided == {True, False}
+
+
+def test_an_example_of_a_text_is_several_of_its_words(browser, payments):
+    with visiting(browser, f"{payments.url}/", refusals=()) as page:
+        page.select_option("#example", label="Typical for 1")
+        words = field(page, "note").input_value().split(", ")
+        assert len(words) > 1 and set(words) <= {"urgent", "wire", "today", "please"}
 
 
 def test_an_amount_that_is_no_feature_has_a_field(browser, tmp_path):

@@ -2,6 +2,7 @@
 
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.service.page.tables import MEASURES
@@ -33,6 +34,55 @@ def test_a_point_groups_thousands_where_it_did_in_training(browser, euros):
             answer = expect_answer(page, euros, {**example, "amount": number})
             assert answer["prediction"] == str(int(number > 2000))
             assert {f"amount: {written}", "weight: 1,125"} <= set(bars(page, "#waterfall"))
+
+
+def test_every_amount_that_is_shown_can_be_typed_back(browser, euros):
+    """A point only ever groups thousands: in paths, reasons, changes, notes and the what-if."""
+    example = first_example(euros)
+    with visiting(browser, f"{euros.url}/", refusals=()) as page:
+        field(page, "amount").fill("")
+        answer = expect_answer(page, euros, {**example, "amount": None})
+        note = page.locator("#fields .warning").first.inner_text()
+        median = re.fullmatch(r"not given; used (\d\.\d{3},\d+), the median in training", note)[1]
+        assert f"amount: {median} (filled in)" in bars(page, "#waterfall")
+        expect(page.locator("#reasons")).to_contain_text(f"amount is {median} (filled in)")
+        expect(page.locator("#changes")).to_contain_text(f"rather than {median},")
+
+        vary(page, "amount")
+        ends = {word for text in readouts(page) for word in text.partition(":")[0].split()}
+        path = next(
+            each
+            for each in answer["paths"]
+            if any(c["feature"] == "amount" and c["above"] for c in each["conditions"])
+        )
+        page.locator("#tree").fill(str(path["tree"]))
+        text = page.locator("#path li", has_text="amount").inner_text()
+        [condition] = [each for each in path["conditions"] if each["feature"] == "amount"]
+        limit = re.search(r"[\d.,]+", text)[0]
+        assert limit in ends
+        read = ask(euros, {**example, "amount": limit}, "explain=values")["values"]["amount"]
+        assert read == pytest.approx(condition["above"], rel=1e-7)
+
+
+def test_a_keypad_with_only_a_comma_can_give_a_fare(browser, server):
+    with visiting(browser, f"{server.url}/", width=390) as page:
+        expect(field(page, "Fare")).to_have_attribute("inputmode", "decimal")
+        for typed, fare in (("7,25", 7.25), ("71,2833", 71.2833), ("0,125", 0.125)):
+            field(page, "Fare").fill(typed)
+            expect_answer(page, server, {**WOMAN, "fare": fare})
+            assert f"Fare: {fare}" in bars(page, "#waterfall")
+        field(page, "Fare").fill("7,925")
+        expect(field(page, "Fare")).to_have_accessible_description(re.compile("for thousands"))
+
+
+def test_a_keypad_is_offered_only_if_it_has_the_features_mark(browser, server, euros):
+    for served, label, locale, mode in (
+        (server, "Fare", "de-DE", "text"),
+        (euros, "amount", "de-DE", "decimal"),
+        (euros, "amount", "en-US", "text"),
+    ):
+        with visiting(browser, f"{served.url}/", width=390, locale=locale) as page:
+            expect(field(page, label)).to_have_attribute("inputmode", mode)
 
 
 @also_in_firefox

@@ -151,7 +151,7 @@ def test_the_what_if_says_what_else_changes(browser, server):
         field(page, "Fare").fill("")
         expect(note).to_contain_text("Fare changes too, since it is not given")
         expect(note).not_to_contain_text("Everything else")
-        figure = bars(page)["First, with Fare 60.29"]
+        figure = bars(page)["First, with Fare 60.2875"]
         assert_shows(figure, probability_at(server, WOMAN, pclass=1, fare=None))
 
         vary(page, "Sex")
@@ -169,14 +169,14 @@ def test_the_card_of_changes_and_the_what_if_let_the_title_follow_alike(browser,
 
         woman = probability_at(server, man, sex="female", title="Mrs")
         assert "female rather than male, and so Title were Mrs rather than Mr" in card["Sex"]
-        assert f"probability of {woman:.0%}" in card["Sex"]
+        assert f"probability of {woman:.1%}" in card["Sex"]
         assert_shows(bars(page)["female, with Title Mrs"], woman)
 
         vary(page, "Age")
         age = float(card["Age"].split()[3])
         boy = probability_at(server, man, age=age, title="Master")
         assert "and so Title were Master rather than Mr" in card["Age"]
-        assert f"probability of {boy:.0%}" in card["Age"]
+        assert f"probability of {boy:.1%}" in card["Age"]
         [step] = [text for text in readouts(page) if ends_of(text)[0] < age <= ends_of(text)[1]]
         assert "with Title Master" in step
         assert_shows(step, boy)

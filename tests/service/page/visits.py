@@ -23,7 +23,7 @@ WOMAN = {
 
 
 @contextmanager
-def visiting(browser, url, refusals=(422,), width=1280, clock=False):
+def visiting(browser, url, refusals=(422,), width=1280, clock=False, locale="en-US"):
     """Fails on a console error, a dialog, or a request outside `url`'s folder.
 
     Chromium itself logs each failed request, so `refusals` lists the statuses to allow. The
@@ -37,7 +37,7 @@ def visiting(browser, url, refusals=(422,), width=1280, clock=False):
         if not is_local or (counts_as_traffic and "/docs" not in url):
             faults.append(request.url)
 
-    with browser.new_context(viewport={"width": width, "height": 900}) as context:
+    with browser.new_context(viewport={"width": width, "height": 900}, locale=locale) as context:
         page = context.new_page()
         page.on("pageerror", lambda error: faults.append(error.message))
         page.on("dialog", lambda dialog: faults.append(dialog.type))
