@@ -17,6 +17,7 @@ Encoding = Literal["value", "one_hot", "native", "rate"]
 Direction = Literal["increasing", "decreasing"]
 
 _ZEROS = (BELOW_ZERO, ZERO)  # LightGBM's limits on either side of zero, which read better as 0
+_LARGEST_FLOAT32 = float(np.finfo(np.float32).max)
 
 
 @dataclass(frozen=True)
@@ -80,7 +81,8 @@ class Input:
 
     def rounded(self, limit: float) -> float:
         """A split's limit, as it is shown to people."""
-        return limit if limit in _ZEROS else float(f"{limit:.{self.limit_digits}g}")
+        is_kept = limit in _ZEROS or _just_below(limit) is not None
+        return limit if is_kept else float(f"{limit:.{self.limit_digits}g}")
 
     def written(self, quantity: float) -> str:
         return as_text(quantity)
@@ -91,9 +93,27 @@ class Input:
 
     def range_in_words(self, above: float, at_most: float) -> str:
         """Such as "18 < age <= 30". An open end is infinite."""
-        low, high = (self.written(0.0 if end in _ZEROS else end) for end in (above, at_most))
-        or_equal = "=" if above == BELOW_ZERO else ""
+        (first, is_low_in), (last, is_high_out) = _shown_end(above), _shown_end(at_most)
+        low, high = self.written(first), self.written(last)
+        or_equal = "=" if is_low_in else ""
         if not math.isfinite(at_most):
             return f"{self.title} " + (f">{or_equal} {low}" if math.isfinite(above) else "is known")
-        upper = f"{self.title} {'<' if at_most == BELOW_ZERO else '<='} {high}"
+        upper = f"{self.title} {'<' if is_high_out else '<='} {high}"
         return f"{low} <{or_equal} {upper}" if math.isfinite(above) else upper
+
+
+def _just_below(limit: float) -> float | None:
+    """The round number x, if `<= limit` is XGBoost's `< x`, which it tests in float32."""
+    number = float(f"{limit:.6g}")
+    if not limit < number or abs(limit) >= _LARGEST_FLOAT32:
+        return None
+    last, first = np.float32(limit), np.float32(math.nextafter(limit, math.inf))
+    return number if last < first == np.float32(number) else None
+
+
+def _shown_end(limit: float) -> tuple[float, bool]:
+    """The number to show for a limit, and whether that number itself is above the limit."""
+    if limit in _ZEROS:
+        return 0.0, limit == BELOW_ZERO
+    number = _just_below(limit)
+    return (limit, False) if number is None else (number, True)

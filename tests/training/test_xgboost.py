@@ -197,6 +197,14 @@ def test_values_on_a_split_go_xgboosts_way_at_every_door(dtype, make_api, tmp_pa
         assert probabilities == pytest.approx(theirs, abs=ROUNDING), door
 
 
+def test_a_path_reads_as_xgboosts_own_test():
+    known = pd.DataFrame({"calls": np.arange(300) % 3, "rate": np.arange(300) % 2 / 10})
+    estimator = fit(known, (known.calls == 1) & (known.rate > 0), n_estimators=1)
+    answers = lifebelt.from_xgboost(estimator, known).predict(known[:6], explain="paths")
+    texts = {each["text"] for answer in answers for each in answer["paths"][0]["conditions"]}
+    assert texts == {"rate < 0.1", "rate >= 0.1", "calls < 1", "1 <= calls < 2", "calls >= 2"}
+
+
 def test_an_unseen_category_goes_where_a_missing_one_does():
     estimator = fit()
     scored = lifebelt.from_xgboost(estimator, X[:40]).predict_frame(
