@@ -2,7 +2,10 @@
 
 import re
 
-_BETWEEN_WORDS = re.compile(r"(?<=[\s_/-])(?=[^\W_])|(?<=\D\.)(?=\w)|(?<=[a-z])(?=[A-Z])")
+_BETWEEN_WORDS = re.compile(
+    r"(?<=\s)(?=\S)|(?<=[_/])(?=[^\W_])|(?<=[a-z])(?=[A-Z])"
+    r"|(?<=\w[.-])(?=[^\W\d])"  # before a letter only, so that numbers and dates stay whole
+)
 
 
 def pieces(text: str, longest: int) -> list[str]:

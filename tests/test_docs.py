@@ -211,10 +211,11 @@ def test_the_life_of_a_model(tmp_path):
     assert "2025-02-01. In 900 rows, these have drifted: months" in drift
     assert drift.endswith("Raise an alarm\n")
     assert "1,800 records have an outcome" in evaluation
-    january, february = re.findall(r"^2025-0[12]-01 .* (\S+) +\S+ *$", evaluation, re.MULTILINE)
+    january, february = re.findall(r"^2025-0[12]-01 .* (\S+) *$", evaluation, re.MULTILINE)
     assert float(january) < float(february)  # their log-loss
     new = json.loads((tmp_path / "model.json").read_bytes())["checksum"][:12]
-    assert f"Model {new} is better" in rollout and new in rollout.splitlines()[-1]
+    assert re.search(rf"Model {new} \(\S+\) is better", rollout)
+    assert new in rollout.splitlines()[-1]
 
 
 @pytest.mark.filterwarnings("ignore::lifebelt.LifebeltWarning")

@@ -29,7 +29,7 @@ from lifebelt.tables.dialect import Dialect
 from lifebelt.tables.misfit import FitCheck, MisfitError
 from lifebelt.tables.options import ReadingOptions
 from lifebelt.tables.reading.frames import read_frame
-from lifebelt.tables.records import RefusedRows, TableEncoder, report_warnings
+from lifebelt.tables.records import RefusedRows, TableEncoder
 
 _NESTED = "parameters__"
 
@@ -149,13 +149,14 @@ class LifebeltClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         encoder = TableEncoder(predictor.encoder, dialect, reporter)
         encoder.look_at(table)
         batch = encoder.encode(table)
+        fit = FitCheck(predictor.encoder, predictor.odd_shares(), reporter)
         try:
-            FitCheck(predictor.encoder, predictor.odd_shares(), reporter).check(table)
+            fit.check(table)
             # A row with no value at all is answered, or one would spoil a whole cross-validation.
             encoder.check(table, batch)
         except (MisfitError, RefusedRows) as error:
             raise _InvalidInput(str(error)) from None
-        report_warnings(encoder.warnings, reporter)
+        fit.report_warnings(encoder.warnings, len(table))
         return predict(predictor, batch, Options(explain="none"))
 
     def _frame(self, X: Any, reset: bool) -> pd.DataFrame:

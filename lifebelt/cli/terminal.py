@@ -5,20 +5,18 @@ import shlex
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
 
-from rich.cells import cell_len
-from rich.console import Console, ConsoleOptions
-from rich.measure import Measurement
+from rich.console import Console
 
 from lifebelt.model.errors import LifebeltError
-from lifebelt.model.line_breaks import wrap
+from lifebelt.model.line_breaks import pieces, wrap
 from lifebelt.model.metrics import HEADLINE, Metrics
 from lifebelt.model.reporter import Advance, Reporter
 from lifebelt.model.wording import as_text, figure, percent, printable
 
 STANDARD_OUTPUT = "standard output"
 
+_COLUMN_GAP, _LONGEST_WORD = 3, 20  # characters
 _PIPE_WIDTH = 200  # in a pipe or a file, long lines read better than wrapped ones
 
 
@@ -97,30 +95,36 @@ class TerminalReporter(Reporter):
         return advance
 
 
-@dataclass(frozen=True)
-class _Cell:
-    """Text that wraps between a name's words. rich alone knows only spaces."""
-
-    text: str
-
-    def __rich_measure__(self, console: Console, options: ConsoleOptions) -> Measurement:
-        return Measurement(1, cell_len(printable(self.text)))
-
-    def __rich_console__(self, console: Console, options: ConsoleOptions) -> Iterator[str]:
-        yield "\n".join(wrap(printable(self.text), options.max_width))
-
-
 def print_table(header: Sequence[str], rows: Iterable[Sequence[str]], texts: int = 1) -> None:
     """The first `texts` columns are aligned left, and the others, which hold figures, right."""
     from rich import box
     from rich.table import Table  # slow to load
 
+    console, cells = _console(), [list(map(printable, row)) for row in (header, *rows)]
+    widths = _column_widths(list(zip(*cells, strict=True)), console.width)
+    titles, *body = (["\n".join(lines) for lines in map(wrap, row, widths)] for row in cells)
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
-    for index, name in enumerate(header):
-        table.add_column(_Cell(name), justify="left" if index < texts else "right", overflow="fold")
-    for row in rows:
-        table.add_row(*map(_Cell, row))
-    _console().print(table, "")
+    for index, title in enumerate(titles):
+        table.add_column(title, justify="left" if index < texts else "right", overflow="fold")
+    for row in body:
+        table.add_row(*row)
+    console.print(table, "")
+
+
+def _column_widths(columns: Sequence[Sequence[str]], room: int) -> list[int]:
+    """Narrows the widest columns, but not below their longest words, which rich would cut."""
+    widths = [max(1, *map(len, column)) for column in columns]
+    least = [
+        max(
+            (len(word.strip()) for cell in column for word in pieces(cell, _LONGEST_WORD)),
+            default=1,
+        )
+        for column in columns
+    ]
+    for _ in range(sum(widths) + _COLUMN_GAP * (len(widths) - 1) - room):
+        if loose := [index for index, width in enumerate(widths) if width > max(1, least[index])]:
+            widths[max(loose, key=widths.__getitem__)] -= 1
+    return widths
 
 
 def print_lines(*lines: str) -> None:

@@ -64,7 +64,8 @@ def worse_segments(splits: Mapping[str, tuple[Split, Scores]]) -> list[Problem]:
         if more := found[_SEGMENTS_NAMED:]:
             sentences.append(f"Other segments that are worse beyond chance: {len(more):,}.")
         if sentences:
-            problems.append(Problem("segment", " ".join(sentences)))
+            worse = frozenset((column, name) for _, name, _ in found)
+            problems.append(Problem("segment", " ".join(sentences), worse))
     return problems
 
 

@@ -66,7 +66,9 @@ def measure_drift(
         from lifebelt.monitoring.report.drift_page import render_drift  # matplotlib is slow to load
 
         with write_atomically(report) as stream:
-            stream.write(render_drift(predictor, whole, result, reporter.warnings).encode())
+            stream.write(
+                render_drift(predictor, whole, tallies, result, reporter.warnings).encode()
+            )
     return result
 
 

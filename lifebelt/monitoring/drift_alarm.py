@@ -10,6 +10,7 @@ from lifebelt.model.drift.tally import Tally
 @dataclass(frozen=True)
 class Alarm:
     drift: Drift  # of the latest rows that raise it
+    tally: Tally  # of the same
     start: float  # of those rows' period
     is_pooled: bool  # whether they also include every later period
     began: float
@@ -25,7 +26,9 @@ def standing_alarm(tallies: Mapping[float, Tally], periods: Mapping[float, Drift
         drift = own if own.alarms - recovered else judge(pooled)
         if standing := drift.alarms - recovered:
             began = _first_period(standing, start, tallies, periods)
-            return Alarm(drift, start, drift is not own, began)
+            return Alarm(
+                drift, tallies[start] if drift is own else pooled, start, drift is not own, began
+            )
         recovered |= steady(pooled)
     return None
 

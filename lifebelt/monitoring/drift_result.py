@@ -16,6 +16,13 @@ _FEATURES_DESCRIBED = 3
 
 
 @dataclass(frozen=True)
+class Focus:
+    drift: Drift
+    start: float | None  # of the rows' first period. None for the whole table
+    name: str
+
+
+@dataclass(frozen=True)
 class DriftOverTime:
     whole: Drift
     refusals: Refusals
@@ -51,21 +58,44 @@ class DriftOverTime:
 
     def latest(self) -> tuple[str, Drift] | None:
         """The last period that has enough rows to judge, with a sentence on it."""
-        for start, each in reversed(self.periods.items()):
-            if self.every and each.rows >= FEWEST_ROWS:
-                name = period_in_words(start, self.every)
-                return f"The last period with enough rows is {name}. {each.summary}", each
-        return None
+        if not self.every or (start := self._latest_start()) is None:
+            return None
+        name, each = period_in_words(start, self.every), self.periods[start]
+        return f"The last period with enough rows is {name}. {each.summary}", each
+
+    def _latest_start(self) -> float | None:
+        judged = (start for start, each in self.periods.items() if each.rows >= FEWEST_ROWS)
+        return max(judged, default=None)
+
+    @property
+    def focus(self) -> Focus:
+        """The rows whose figures the verdict gives. Pooling all periods would hide a late move."""
+        start = self.alarm.start if self.alarm else self._latest_start()
+        if start is None or not self.every:
+            return Focus(self.whole, None, "all the rows")
+        name = period_in_words(start, self.every)
+        if self.alarm and self.alarm.is_pooled:
+            return Focus(self.alarm.drift, start, f"the rows from {name} on")
+        return Focus(self.periods[start], start, name)
+
+    def pooled_moves(self) -> list[str]:
+        """Sentences on small moves that only all the periods together show."""
+        seen = {
+            name for each in (self.focus.drift, *self.periods.values()) for name in each.named()
+        }
+        names = [name for name in self.whole.drifted + self.whole.shifted if name not in seen]
+        texts = (self.whole.features[name].text for name in names[:_FEATURES_DESCRIBED])
+        return [
+            f"In all periods together, {text}" for text in texts if self.focus.start is not None
+        ]
 
     @cached_property
     def verdict(self) -> Verdict:
         summary, _ = self.latest() or (self.whole.summary, None)
         problems, remarks = list(filter(None, [self.refusals.problem()])), []
         if found := self._drifted():
-            text, drift = found
-            problems.append(Problem("drift", text))
-            worst = drift.drifted[:_FEATURES_DESCRIBED]
-            remarks = [drift.features[name].text or "" for name in worst]
+            problems.append(Problem("drift", found))
+            remarks = self._moves()
             remarks.append(
                 "Check where this data comes from. If the change is real, evaluate the model on "
                 "recent outcomes, and train it again if it does worse."
@@ -77,16 +107,21 @@ class DriftOverTime:
         if self.every and not self.latest():
             problem = Problem("rows", f"No {self.every} has the {FEWEST_ROWS} rows that it takes.")
             return Verdict("unknown", "Too few rows to judge", [problem], [summary])
-        remarks = [summary]
+        remarks = [summary, *self._moves()]
         if any(each.alarms for each in (self.whole, *self.periods.values())):
             remarks += ["There is drift in other periods, but later rows show that it is over."]
         remarks += ["This checks only the data. Real outcomes show whether the model is right."]
         return Verdict("ok", "No action needed now", remarks=remarks)
 
-    def _drifted(self) -> tuple[str, Drift] | None:
-        """The rows that raise an alarm, with some sentences on them."""
+    def _moves(self) -> list[str]:
+        drift = self.focus.drift
+        named = drift.drifted[:_FEATURES_DESCRIBED] + drift.shifted[:_FEATURES_DESCRIBED]
+        return [drift.features[name].text or "" for name in named]
+
+    def _drifted(self) -> str | None:
+        """Some sentences on the rows that raise an alarm."""
         if not self.every:
-            return (self.whole.summary, self.whole) if self.whole.alarms else None
+            return self.whole.summary if self.whole.alarms else None
         if not (alarm := self.alarm):
             return None
         began, last = (period_in_words(at, self.every) for at in (alarm.began, alarm.start))
@@ -96,4 +131,4 @@ class DriftOverTime:
         text = f"The change first shows in {began}, and no later rows show that it is over."
         if alarm.began != alarm.start or alarm.is_pooled:
             text += f" {rows}."
-        return f"{text} {alarm.drift.summary}", alarm.drift
+        return f"{text} {alarm.drift.summary}"

@@ -10,7 +10,7 @@ from lifebelt.model.options import Options
 from lifebelt.model.predictor import Predictor
 from lifebelt.model.reporter import Reporter
 from lifebelt.model.wording import percent
-from lifebelt.monitoring.comparison import compare
+from lifebelt.monitoring.comparison import compare, names_of
 from lifebelt.monitoring.evaluation_result import Evaluation, Measurement, Results
 from lifebelt.monitoring.evaluation_rows import read_rows, select_for
 from lifebelt.monitoring.evaluation_verdict import Periods, judge_evaluation
@@ -135,7 +135,9 @@ def _results(
     ours = results_of(predictor, datasets[0])
     if options.against:
         other = results_of(options.against, datasets[1])
-        comparison = compare(ours.measurement, other.measurement, ours.scores, other.scores)
+        path = predictor.path if isinstance(predictor, Predictor) else None
+        names = names_of(path, options.against.path)
+        comparison = compare(ours.measurement, other.measurement, ours.scores, other.scores, names)
         ours = replace(ours, comparison=comparison, other=other)
     served = measure_served(table, logged) if logged else None
     segments = measure_splits(ours.splits, options.favourable, reporter)

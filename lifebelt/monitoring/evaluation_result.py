@@ -9,14 +9,20 @@ from pydantic import Field
 from lifebelt.model.decision import DecisionRule
 from lifebelt.model.metrics import Metrics
 from lifebelt.model.values import Frozen
-from lifebelt.model.wording import figure, percent
+from lifebelt.model.wording import figure, percent, probability_in_words
 from lifebelt.monitoring.refusals import Refusals
 from lifebelt.monitoring.served import Served
 from lifebelt.tables.periods import Every, period_name
 from lifebelt.training.loading.late_labels import JoinCounts
 from lifebelt.training.measuring.metrics import ClassMetrics, Interval, Scores, per_class
-from lifebelt.training.measuring.segments import Segments, Split
-from lifebelt.training.measuring.verdict import Verdict
+from lifebelt.training.measuring.segments import (
+    POOLED,
+    Segments,
+    Split,
+    is_under_four_fifths,
+    is_uneven,
+)
+from lifebelt.training.measuring.verdict import Part, Verdict
 
 _UNFAIR_OVERLAP = 0.02  # of the rows
 
@@ -54,6 +60,9 @@ class Measurement(Metrics):
         """Whether the model was trained on too many of these rows for them to judge it."""
         return (self.training_overlap or 0) >= _UNFAIR_OVERLAP
 
+    def threshold_in_words(self) -> str:
+        return "by amount" if self.is_per_record else probability_in_words(self.threshold)
+
     def headline(self) -> str:
         _, positive = self.classes
         return self.in_words(None if self.is_per_record else self.threshold, positive)
@@ -77,6 +86,8 @@ class Comparison(Frozen):
     decisions_changed: float  # as a share of the rows
     verdict: str
     winner: Winner
+    names: tuple[str, str] = Field(exclude=True)  # of the two models, for people
+    on_thresholds: str | None = Field(exclude=True)  # some sentences, if they differ
 
 
 @dataclass(frozen=True)
@@ -118,18 +129,32 @@ class Evaluation:
 
     def period_table(self) -> tuple[list[str], list[list[str]]]:
         """The header, and a row for each period. An AUC of other probabilities is added, if any."""
-        header, rows = ["Start", "Rows", "Observed rate", "Flagged", "Log-loss", "AUC"], []
-        shows_served = self.whole.was_served_by_others
+        shows_served, rows = self.whole.was_served_by_others, []
         for start, each in self.periods.items():
             ours = each.measurement
-            rates = map(percent, (ours.observed_rate, ours.flag_rate or 0))
-            figures = [ours.log_loss, ours.auc]
-            figures += [each.served.auc] if shows_served and each.served else []
-            figures += [each.comparison.against.auc] if each.comparison else []
-            rows.append([period_name(start), f"{ours.rows:,}", *rates, *map(figure, figures)])
+            aucs = [ours.auc]
+            aucs += [each.served.auc] if shows_served and each.served else []
+            aucs += [each.comparison.against.auc] if each.comparison else []
+            rates = map(percent, (ours.observed_rate, ours.mean_probability, ours.flag_rate or 0))
+            figures = [*map(figure, aucs), *rates, figure(ours.log_loss)]
+            rows.append([period_name(start), f"{ours.rows:,}", *figures])
+        header = ["Start", "Rows", "AUC"]
         header += ["AUC as served"] if shows_served else []
         header += ["The other's AUC"] if self.whole.comparison else []
-        return header, rows
+        return [*header, "Observed rate", "Mean probability", "Flagged", "Log-loss"], rows
+
+    def marks(self) -> dict[Part, str]:
+        """For the rows of the tables that the verdict is about."""
+        marks = dict.fromkeys(self.verdict.worse, "worse")
+        for column, segments in self.whole.segments.items():
+            worse = {value for of, value in self.verdict.worse if of == column}
+            if worse - {each.value for each in segments}:
+                marks[column, POOLED] = "partly worse"
+            for each in segments if is_uneven(segments) else ():
+                if is_under_four_fifths(each) and not each.too_small:
+                    also = "worse, " if each.value in worse else ""
+                    marks[column, each.value] = f"{also}low ratio"
+        return marks
 
     def as_dict(self) -> dict[str, Any]:
         periods = [

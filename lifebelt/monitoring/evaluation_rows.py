@@ -20,7 +20,7 @@ from lifebelt.tables.dialect import Dialect
 from lifebelt.tables.misfit import FitCheck
 from lifebelt.tables.periods import Every
 from lifebelt.tables.reading import DataSource
-from lifebelt.tables.records import TableEncoder, report_warnings
+from lifebelt.tables.records import TableEncoder
 from lifebelt.tables.table import Table
 from lifebelt.training.dataset import Dataset
 from lifebelt.training.loading.labelled import keep_labelled, labels_for
@@ -123,7 +123,9 @@ def _prepare_for_each(
     """The rows that every model can score, as each one encodes them."""
     model, *others = predictors
     first = prepare(table.widened(model.exact_float32), model.schema, roles, dialect, reporter)
-    report_warnings(first.warnings, reporter)
+    FitCheck(model.encoder, model.odd_shares(), reporter).report_warnings(
+        first.warnings, len(table)
+    )
     datasets, roles = [first.data], replace(roles, group=None)
     for other in others:
         widened = table.widened(other.exact_float32)

@@ -4,11 +4,11 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from lifebelt.model.wording import percent, told_apart
+from lifebelt.model.wording import listing, percent, told_apart
 from lifebelt.monitoring.calibration import change_point, critical_z, misfit, worse_segments
 from lifebelt.monitoring.evaluation_result import Results
 from lifebelt.monitoring.refusals import Refusals
-from lifebelt.tables.periods import Every, period_in_words
+from lifebelt.tables.periods import Every, period_in_words, period_name
 from lifebelt.training.dataset import Rows
 from lifebelt.training.measuring import checks
 from lifebelt.training.measuring.verdict import Problem, Verdict
@@ -34,16 +34,18 @@ def judge_evaluation(
     obstacles = list(filter(None, found))
     if obstacles and not problems:
         return Verdict("unknown", "These rows cannot judge the model", obstacles)
+    own = [] if obstacles else _problems(whole, periods)
+    worse = frozenset(part for each in own for part in each.parts)
     if not obstacles:
-        own = _problems(whole, periods)
         excused = _excused(own, whole, periods)
         problems += [each for each in own if each not in excused]
         problems += filter(None, [_is_beaten(whole)])
     remarks = [f"The other model is no better, but check this too. {each.text}" for each in excused]
     if problems:
-        return Verdict("attention", "The model needs attention", problems + obstacles, remarks)
+        title = "The model needs attention"
+        return Verdict("attention", title, problems + obstacles, remarks, worse)
     if excused:
-        return Verdict("ok", "The model is no worse than the other", remarks=remarks)
+        return Verdict("ok", "The model is no worse than the other", [], remarks, worse)
     passed = "It ranks records better than chance, with no clear bias in its mean probability."
     return Verdict("ok", "No problem found in the overall results", remarks=[passed])
 
@@ -137,7 +139,7 @@ def _is_beaten(results: Results) -> Problem | None:
     comparison = results.comparison
     if not comparison or comparison.winner != "against":
         return None
-    text = f"Model {comparison.against.model} does better on the same rows"
+    text = f"Model {comparison.against.model} ({comparison.names[1]}) does better on the same rows"
     if (ours := results.measurement.cost) and (theirs := comparison.against.cost):
         text += f": it loses {theirs.total:,.2f}, and this one {ours.total:,.2f}"
     return Problem("comparison", f"{text}. Prefer that one.")
@@ -156,11 +158,17 @@ def _worse_period(whole: Results, periods: Periods) -> Problem | None:
             found[start] = f"In {name}: {ranking.text}"
         elif bad := misfit(whole.scores, periods.rows[start], least_z):
             found[start] = f"In {name}, {bad.text}."
+    worse = set(found)
     if change := change_point(whole.scores, list(periods.rows.values()), least_z):
         at, bad = change
         name = period_in_words(starts[at], periods.every)
-        found.setdefault(starts[at], f"From {name} on, {bad.text}.")
+        if starts[at] not in found:
+            found[starts[at]] = f"From {name} on, {bad.text}."
+            worse.update(starts[at:])
     if not found:
         return None
-    later = f" Later periods that are also worse: {len(found) - 1:,}." if len(found) > 1 else ""
-    return Problem("period", found[min(found)] + later)
+    first, *later = sorted(found)
+    text = found[first]
+    if later:
+        text += f" Later periods that are also worse: {listing(map(period_name, later), 3)}."
+    return Problem("period", text, frozenset((None, period_name(start)) for start in worse))

@@ -16,6 +16,7 @@ from lifebelt.model.wording import as_text, excerpt, listing
 from lifebelt.tables.cells import Cell, Percent
 from lifebelt.tables.lookahead import held_until
 from lifebelt.tables.reading.prediction_log import LOGGED_MODEL
+from lifebelt.tables.records import FILLED, WarningCounts
 from lifebelt.tables.table import UTF_8, Table
 
 _CHANCE = 1e-5  # at most, that rows drawn as training's were are stopped
@@ -23,6 +24,8 @@ _CHANCE = 1e-5  # at most, that rows drawn as training's were are stopped
 _LEAST_UNSEEN_SHARE, _LEAST_FRACTION_SHARE = 0.25, 0.001
 _MOST_ODD_SHARE = 0.75  # past this, odd values are too usual to show anything
 _VALUES_SHOWN = 5
+# Clean rows have a few values beyond training's range, and about as many unseen as it predicts.
+_USUAL_SHARE, _UNSEEN_MARGIN, _WARNING_CHANCE = 0.01, 1.25, 0.05
 
 
 class MisfitError(LifebeltError):
@@ -40,6 +43,7 @@ class FitCheck:
     ) -> None:
         self._encoder = encoder
         self._reporter = reporter
+        self._odd_shares = odd_shares
         self._expected = {name: p for name, p in odd_shares.items() if p <= _MOST_ODD_SHARE}
         self._rows: dict[str, Counter[bool | None]] = defaultdict(Counter)  # by field, and if odd
         self._examples: dict[str, dict[str, None]] = defaultdict(dict)
@@ -51,6 +55,21 @@ class FitCheck:
     def checked(self, chunks: Iterable[Table]) -> Iterator[Table]:
         """The same chunks. While the rows so far do not fit, none is passed on."""
         return held_until(lambda chunk: not self._problem(chunk), self._counted(chunks))
+
+    def report_warnings(self, counts: WarningCounts, rows: int) -> None:
+        """As many unusual values as clean `rows` would have get only a note."""
+        for (field, what), count in counts.items():
+            text = f"{excerpt(field)} {what} in {count:,} of {rows:,} rows."
+            share = _USUAL_SHARE
+            if isinstance(self._encoder.fields.get(field), CategoryField):
+                share += _UNSEEN_MARGIN * self._odd_shares.get(field, 0)
+            if what == FILLED:
+                self._reporter.warn(f"{text} Check why they lack it.")
+            elif count > share * rows and _is_rare(count, rows - count, share, _WARNING_CHANCE):
+                advice = "Check its unit and spelling. If the values are right, train on such rows."
+                self._reporter.warn(f"{text} {advice}")
+            else:
+                self._reporter.note(text)
 
     def _counted(self, chunks: Iterable[Table]) -> Iterator[Table]:
         problem = None
@@ -139,8 +158,8 @@ class FitCheck:
         return advice
 
 
-def _is_rare(odd: int, usual: int, share: float) -> bool:
+def _is_rare(odd: int, usual: int, share: float, chance: float = _CHANCE) -> bool:
     """Whether so many odd rows, where `share` is expected, are beyond chance: Chernoff's bound."""
     rows = odd + usual
     sides = ((odd, share), (usual, 1 - share))
-    return sum(n * math.log(n / (rows * p)) for n, p in sides if n) > -math.log(_CHANCE)
+    return sum(n * math.log(n / (rows * p)) for n, p in sides if n) > -math.log(chance)

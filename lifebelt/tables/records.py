@@ -147,8 +147,3 @@ class TableEncoder:
             raise LifebeltError(
                 f"{chunk.name} has none of the model's columns, which are {listing(schema.names)}."
             )
-
-
-def report_warnings(counts: WarningCounts, reporter: Reporter) -> None:
-    for (field, what), count in counts.items():
-        reporter.warn(f"{excerpt(field)} {what} in {count:,} rows.")

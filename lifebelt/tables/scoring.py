@@ -21,7 +21,7 @@ from lifebelt.model.reporter import Reporter
 from lifebelt.model.wording import excerpt
 from lifebelt.tables.dialect import Dialect
 from lifebelt.tables.misfit import FitCheck
-from lifebelt.tables.records import TableEncoder, WarningCounts, report_warnings
+from lifebelt.tables.records import TableEncoder, WarningCounts
 from lifebelt.tables.results import Answers, Results, result_fields, with_free_names
 from lifebelt.tables.table import Table
 
@@ -147,7 +147,7 @@ class TableScorer:
         return scored.set_axis(frame.index)
 
     def report_warnings(self) -> None:
-        report_warnings(self._encoder.warnings, self._reporter)
+        self._fit.report_warnings(self._encoder.warnings, self.rows)
 
     def _parts(self, rows: int) -> list[slice]:
         """Slices to score in turn. There is always one, so an empty table gets its columns."""

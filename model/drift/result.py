@@ -20,6 +20,7 @@ _LEAST_ASSOCIATION_LOSS = 0.4
 # Each list's family-wise error rate, which Bonferroni's correction shares among its tests.
 _DRIFT_ALPHA, _SHIFT_ALPHA, _PAIR_ALPHA = 0.01, 0.025, 0.01
 _STEADY_STANDARD_ERRORS = 3
+_FEATURES_NAMED, _PAIRS_NAMED = 8, 3
 
 Watched = str | tuple[str, str]  # a feature, or a pair of them
 
@@ -88,6 +89,11 @@ class Drift(Frozen):
     @property
     def alarms(self) -> set[Watched]:
         return {*self.drifted, *self.drifted_pairs}
+
+    def named(self) -> list[str]:
+        """The features that the summary names."""
+        paired = [name for pair in self.drifted_pairs[:_PAIRS_NAMED] for name in pair]
+        return [*self.drifted[:_FEATURES_NAMED], *paired, *self.shifted[:_FEATURES_NAMED]]
 
     def effect_in_words(self) -> str:
         if self.flag_rate is None:
@@ -217,15 +223,19 @@ def _summary(
 ) -> str:
     if rows < FEWEST_ROWS:
         return f"{rows:,} rows are too few to tell drift from chance: it takes {FEWEST_ROWS}."
-    found = f"these have drifted: {listing(drifted)}" if drifted else "no feature has drifted"
+    found = "no feature has drifted"
+    if drifted:
+        found = f"these have drifted: {listing(drifted, _FEATURES_NAMED)}"
     sentences = [f"In {rows:,} rows, {found}{' by itself' if pairs and not drifted else ''}."]
     if pairs:
-        named = "; ".join(" and ".join(listing([name]) for name in pair) for pair in pairs[:3])
+        named = "; ".join(
+            " and ".join(listing([name]) for name in pair) for pair in pairs[:_PAIRS_NAMED]
+        )
         sentences.append(
             f"These no longer go together as in training, as after a wrong join: {named}."
         )
     if shifted:
-        sentences.append(f"These have shifted a little: {listing(shifted)}.")
+        sentences.append(f"These have shifted a little: {listing(shifted, _FEATURES_NAMED)}.")
     return " ".join(sentences)
 
 

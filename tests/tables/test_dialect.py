@@ -125,7 +125,6 @@ def test_a_later_time_overrules_trainings_order_for_the_earlier_ones():
 def test_a_warning_says_whether_a_value_was_missing_or_unusual():
     model, _ = train_briefly(german().assign(other=np.arange(60) % 3))
     table = pd.DataFrame({"fare": [None, 900, 901, 2], "other": 1})
-    assert with_warnings(model.predict_frame, table)[1] == [
-        "'fare' was missing, and filled in, in 1 rows.",
-        "'fare' was unlike anything in training in 2 rows.",
-    ]
+    missing, unusual = with_warnings(model.predict_frame, table)[1]
+    assert missing.startswith("'fare' was missing, and filled in, in 1 of 4 rows.")
+    assert unusual.startswith("'fare' was unlike anything in training in 2 of 4 rows.")

@@ -47,7 +47,7 @@ def test_any_number_of_cores_gives_the_same_rows_and_messages(model, tmp_path, m
         runs.append((result.stderr, read_csv(tmp_path / "out.csv")))
     assert runs[0] == runs[1]
     assert "13 of 950 rows were not scored" in result.stderr
-    assert "'fare' was unlike anything in training in 431 rows." in result.warnings
+    assert "Warning: 'fare' was unlike anything in training in 431 of 950 rows." in result.stderr
 
 
 def test_a_workbook_keeps_text_as_text(model, tmp_path):

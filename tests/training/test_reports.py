@@ -2,6 +2,7 @@
 
 import html
 import re
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -14,7 +15,10 @@ import lifebelt
 from lifebelt.cli import terminal
 from lifebelt.model.line_breaks import wrap
 from lifebelt.model.wording import probability_in_words, told_apart
+from lifebelt.training.report import plots
+from tests.commands import run
 from tests.internals import few_trees
+from tests.samples import brief_model
 
 pytestmark = pytest.mark.usefixtures("few_resamples")
 
@@ -219,3 +223,81 @@ def test_a_narrow_terminal_breaks_a_name_between_its_words(capsys, monkeypatch):
         "1,000",
         "TheLoan",
     ]
+    row = ["2025-09-01 (worse)", "-0.079", "1,000"]
+    terminal.print_table(["Start", "The other's AUC", "Mean probability"], [row])
+    assert set(capsys.readouterr().out.split()) >= {"probability", *" ".join(row).split()}
+
+
+@pytest.mark.slow
+def test_drift_tells_of_a_move_that_only_all_periods_show(read, lender):
+    rows = by_month(loans(1900, 1))
+    rows.loc[:1599, "at"] = [f"2025-01-{10 + row % 20}" for row in range(1600)]  # too few to judge
+    rows.loc[:1599, "age"] += 0.3
+    _, text = read(lender.drift, rows, time="at", every="day")
+    assert "In all periods together, 'age' is over" in text
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("days", "label"), [(1, "day of 2025-02-10"), (5, "and later")])
+def test_drift_draws_the_rows_that_its_verdict_is_about(read, lender, days, label):
+    rows = loans(1800, 1)
+    late = [f"2025-02-{10 + row % days}" for row in range(300)]
+    rows["at"] = ["2025-01-15"] * 1500 + late
+    rows.loc[1500:, "debt"] += 1.5
+    rows.loc[1500:, "age"] += 0.3 * (days == 1)
+    with patch.object(plots, "beside_training", wraps=plots.beside_training) as draw:
+        _, text = read(lender.drift, rows, time="at", every="day")
+    verdict = text.partition("These rows are compared")[0]
+    edge, said = re.search(r"'debt' is over (\S+) in (\d+)% of rows", verdict).groups()
+    names, _, later = draw.call_args_list[0].args
+    [(drawn_label, shares)] = later.items()
+    first = next(at for at, name in enumerate(names) if name.startswith(f"over {edge}"))
+    assert 100 * shares[first:].sum() == pytest.approx(int(said), abs=1)
+    assert drawn_label.endswith(label)
+    assert re.search(r"debt [\d.]+ 0% 0% drifted", text.partition("Every feature, in the")[2])
+    assert ("'age' is over" in verdict) == (days == 1)  # it has only shifted
+
+
+@pytest.mark.slow
+def test_drift_draws_a_period_that_is_over(read, lender):
+    rows = by_month(loans(900, 1))
+    rows.loc[:599, "debt"] += 1.5
+    _, text = read(lender.drift, rows, **MONTHLY)
+    assert re.search(r"Month of 2025-01-01: PSI [\d.]+, drifted. 'debt' is over", text)
+
+
+@pytest.mark.slow
+def test_every_feature_that_the_verdict_names_has_a_chart(tmp_path):
+    random = np.random.default_rng(0)
+    rows = pd.DataFrame(random.normal(size=(600, 15))).add_prefix("x")
+    model = brief_model(rows.assign(y=rows.x0 > 0))
+    model.drift(rows + np.array([2] * 13 + [0.35] * 2), report=tmp_path / "drift.html")
+    page = (tmp_path / "drift.html").read_text("utf-8")
+    named = set(re.findall(r"\bx\d+", page.partition("</section>")[0]))
+    assert {"x13", "x14"} <= named <= set(re.findall(r"<h3>(\w+)", page))
+
+
+@pytest.mark.slow
+def test_a_comparison_names_the_files_and_their_thresholds_and_marks_what_is_worse(tmp_path):
+    brief_model(loans(600, 0), "bad", threshold=0.3).save(tmp_path / "old.json")
+    brief_model(loans(600, 0).drop(columns="debt"), "bad").save(tmp_path / "new.json")
+    rows = by_month(loans(1500, 1))
+    rows["side"] = np.where((rows.index >= 1200) & (rows.index % 2 == 0), "b", "a")
+    rows.loc[rows.side == "b", "bad"] = 1
+    rows.to_csv(tmp_path / "rows.csv", index=False)
+    command = "evaluate rows.csv --model old.json --against new.json --by side"
+    text = run(*command.split(), "--time", "at", "--every", "month", cwd=tmp_path).stdout
+    assert "Their thresholds differ: 0.3 for old.json, and 0.4 for new.json." in text
+    assert re.search(r"Model \w+ \(old.json\) is better than model \w+ \(new.json\)", text)
+    assert set(re.findall(r"(\S+) \(worse\)", text)) == {"b", "2025-02-01"}
+    assert "differ:" not in run(*command.split(), "--threshold", "0.5", cwd=tmp_path).stdout
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("odd", "is_warned"), [(0, False), (1, False), (30, True)])
+def test_only_more_unusual_rows_than_clean_data_has_get_a_warning(read, lender, odd, is_warned):
+    rows = loans(400, 1)
+    rows.loc[: odd - 1, "amount"] = 99_000
+    _, text = read(lender.evaluate, rows)
+    assert ("Warnings" in text) == is_warned
+    assert ("in 30 of 400 rows. Check its unit" in text) == is_warned

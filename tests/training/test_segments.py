@@ -220,6 +220,7 @@ def test_the_report_tells_uneven_segments_from_chance(lender, rows, tmp_path):
     text = Page(page).text
     assert "By debt, a segment gets the favourable outcome under four fifths" in text
     assert text.count("Chance could explain this gap") == 1
+    assert text.count("low ratio") == sum(s["favourable_rate_ratio"] < 0.8 for s in found["debt"])
 
 
 @pytest.mark.slow

@@ -131,7 +131,7 @@ def test_a_verdict_needs_rows_that_the_winner_has_not_seen(model):
         "trained on some of these rows" in retrained.evaluate(NEW[:2000], against=model)["verdict"]
     )
     fair = retrained.evaluate(NEW[2000:], against=model)
-    assert fair["verdict"].startswith(f"Model {retrained.id} is better")
+    assert fair["verdict"].startswith(f"Model {retrained.id} (this one) is better")
     assert fair["against"] | {"status": "ok", "problems": []} == model.evaluate(NEW[2000:])
     assert fair["differences"]["auc"]["value"] == fair["auc"] - fair["against"]["auc"]
     ours, theirs = (each.predict_frame(NEW[2000:])["prediction"] for each in (retrained, model))

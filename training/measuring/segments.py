@@ -231,7 +231,7 @@ def widest_gap(column: str, segments: Sequence[Segment]) -> str:
     gap = f"{least} of {excerpt(low.value)} and {most} of {excerpt(high.value)}"
     if isinstance(low, JudgedSegment) and isinstance(high, JudgedSegment):
         ratio = _ratio_in_words(low.favourable_rate_ratio)
-        rule = "is under" if _is_under_four_fifths(low) else "meets"
+        rule = "is under" if is_under_four_fifths(low) else "meets"
         found = (
             f"predicts {excerpt(low.favourable)} for {gap}. The ratio, {ratio}, {rule} four fifths"
         )
@@ -248,10 +248,10 @@ def widest_gap(column: str, segments: Sequence[Segment]) -> str:
 def is_uneven(segments: Sequence[Segment]) -> bool:
     """Whether a segment breaks the four-fifths rule, and not by chance."""
     large = [each for each in segments if not each.too_small]
-    return any(map(_is_under_four_fifths, large)) and _flag_rates_differ(large)
+    return any(map(is_under_four_fifths, large)) and _flag_rates_differ(large)
 
 
-def _is_under_four_fifths(segment: Segment) -> bool:
+def is_under_four_fifths(segment: Segment) -> bool:
     ratio = segment.favourable_rate_ratio if isinstance(segment, JudgedSegment) else None
     return ratio is not None and ratio < _UNEVEN_RATIO
 

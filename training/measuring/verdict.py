@@ -1,16 +1,19 @@
 """What a result comes to. The terminal, the exit status and a report only show it."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any, Literal
 
 from lifebelt.model.errors import LifebeltError
+
+Part = tuple[str | None, str]  # a segment's column and value, or None and a period's start
 
 
 @dataclass(frozen=True)
 class Problem:
     check: str  # the name of the check that found it
     text: str
+    parts: frozenset[Part] = frozenset()  # those that failed it
 
 
 @dataclass(frozen=True)
@@ -19,9 +22,11 @@ class Verdict:
     title: str
     problems: Sequence[Problem] = ()
     remarks: Sequence[str] = ()  # details and advice, which follow the problems
+    worse: frozenset[Part] = frozenset()  # for the tables to mark, even if a comparison excuses it
 
     def as_dict(self) -> dict[str, Any]:
-        return {"status": self.status, "problems": [asdict(each) for each in self.problems]}
+        problems = [{"check": each.check, "text": each.text} for each in self.problems]
+        return {"status": self.status, "problems": problems}
 
     def lines(self) -> list[str]:
         problems = (f"- {each.text}" for each in self.problems)

@@ -20,7 +20,7 @@ from lifebelt.training.measuring import segments
 
 # Users' text is escaped, so on a page only markup holds a < or an &.
 _MARKUP_OR_LONG_NAME = re.compile(
-    r"<head>.*?</head>|<svg.*?</svg>|<code>.*?</code>|<[^>]*>|&#?\w+;|(?P<name>[\w./]{13,})", re.S
+    r"<head>.*?</head>|<svg.*?</svg>|<code.*?</code>|<[^>]*>|&#?\w+;|(?P<name>[\w./]{13,})", re.S
 )
 _LONGEST_WORD = 20  # characters, which leave room for two figures on a phone
 

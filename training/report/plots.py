@@ -23,6 +23,7 @@ from lifebelt.training.options import LEAST_BETA, MOST_BETA
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 _BLUE, _ORANGE, GREY = "#0072b2", "#d55e00", "#667085"
+_EARLIER = (_BLUE, "#56b4e9")
 STYLES = ((_BLUE, "o"), (_ORANGE, "s"), ("#009e73", "^"), ("#cc79a7", "D"))  # for several lines
 BETAS = (1, 0.5, 2.5, 5, 10, 30, 100, 0.2)  # labelled on the plot, in this order, where they fit
 _ONE_LINE, _LABEL_WIDTH, _OUTCOME_WIDTH = 36, 28, 18  # characters
@@ -204,17 +205,22 @@ def effect_bars(names: Sequence[str], probabilities: Sequence[float], top: float
     return plot.svg
 
 
-def then_and_now(names: Sequence[str], then: Floats, now: Floats) -> str:
+def beside_training(names: Sequence[str], then: Floats, later: Mapping[str, Floats]) -> str:
+    """`later` has up to three more sets of shares, by their labels. The last one is stressed."""
+    series = {"training": then, **later}
+    colours = [GREY, *_EARLIER[: len(later) - 1], _ORANGE]
     places = np.arange(len(names))
     labels = distinct_labels(names)
-    row_height = 0.4 if any("\n" in label for label in labels) else 0.26
-    height = max(2.2, 1.1 + row_height * len(names))
+    row_height = max(0.4 * any("\n" in label for label in labels), 0.06 + 0.1 * len(series))
+    height = max(2.2, 0.8 + 0.2 * len(series) + row_height * len(names))
     with (plot := Plot()).draw("Share of rows, %", "", height) as axes:
-        axes.barh(places - 0.2, 100 * then, 0.4, color=GREY, label="training")
-        axes.barh(places + 0.2, 100 * now, 0.4, color=_ORANGE, label="now")
+        thickness = 0.8 / len(series)
+        for index, (label, shares) in enumerate(series.items()):
+            middles = places - 0.4 + (index + 0.5) * thickness
+            axes.barh(middles, 100 * shares, thickness, color=colours[index], label=label)
         axes.set_yticks(places, labels)
         axes.invert_yaxis()
-        axes.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=2, borderaxespad=0)
+        axes.figure.legend(loc="outside upper right", ncols=2 if len(series) == 2 else 1)
     return plot.svg
 
 

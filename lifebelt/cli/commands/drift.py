@@ -58,30 +58,34 @@ def drift(
     if as_json:
         print_json(result.as_dict())
     else:
-        _print_summary(result.whole)
+        if result.focus.start is not None:
+            print_lines(f"These figures are of {result.focus.name}.")
+        _print_summary(result.focus.drift, result.whole.notes)
         _print_periods(result)
     conclude(result.verdict, as_json, strict)
 
 
-def _print_summary(result: Drift) -> None:
+def _print_summary(result: Drift, notes: list[str]) -> None:
     moves = (f"- {result.features[name].text}" for name in (*result.drifted, *result.shifted))
     print_lines(result.summary, *moves, "")
     rows = (
         (name, figure(each.psi), percent(each.missing_rate), percent(each.training_missing_rate))
         for name, each in result.features.items()
     )
-    print_table(("Feature", "PSI", "Missing now", "Missing in training"), rows)
+    print_table(("Feature", "PSI", "Missing", "Missing in training"), rows)
     if probability := result.probability:
         print_lines(
             f"The mean probability is {figure(probability.mean)}, against "
             f"{figure(probability.training_mean)} in training (PSI {figure(probability.psi)})."
         )
-    print_lines(result.effect_in_words(), *result.notes)
+    print_lines(result.effect_in_words(), *notes)
 
 
 def _print_periods(result: "DriftOverTime") -> None:
     if result.periods:
         print_lines("")
         print_table(("Start", "Rows", "Flagged", "Estimated AUC", "Moved"), result.table())
+    for move in result.pooled_moves():
+        print_lines(move)
     if result.verdict.status != "ok" and (latest := result.latest()):  # an ok verdict says it
         print_lines(latest[0])

@@ -1,5 +1,6 @@
 """`lifebelt evaluate`, and its summary."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -27,6 +28,7 @@ from lifebelt.training.options import LABEL_TIME_HELP, LABELS_HELP, NEGATIVE_AFT
 if TYPE_CHECKING:
     from lifebelt.monitoring.evaluation_result import Comparison, Evaluation, Measurement
     from lifebelt.training.measuring.segments import Segments
+    from lifebelt.training.measuring.verdict import Part
 
 
 @shared.flags_of(ReadingOptions)
@@ -98,6 +100,7 @@ def evaluate(
 
 def _print_summary(result: "Evaluation") -> None:
     whole, ours = result.whole, result.whole.measurement
+    marks = result.marks()
     negative, positive = ours.classes
     tn, fp, fn, tp = (f"{count:,.0f}" for _, count in ours.confusion)
     print_lines(ours.headline(), "")
@@ -139,22 +142,29 @@ def _print_summary(result: "Evaluation") -> None:
         print_lines(whole.served.summary())
     if result.periods:
         print_lines("")
-        print_table(*result.period_table())
-    _print_segments(whole.segments)
+        header, rows = result.period_table()
+        print_table(
+            header, ([_marked(start, marks.get((None, start))), *rest] for start, *rest in rows)
+        )
+    _print_segments(whole.segments, marks)
     if whole.comparison:
         _print_comparison(ours, whole.comparison)
 
 
-def _print_segments(by_column: "Segments") -> None:
+def _marked(name: str, mark: str | None) -> str:
+    return f"{name} ({mark})" if mark else name
+
+
+def _print_segments(by_column: "Segments", marks: "Mapping[Part, str]") -> None:
     """As two tables for each column, since one would not fit 80 characters."""
     from lifebelt.training.measuring.segments import widest_gap
 
     for column, segments in by_column.items():
         print_lines("")
         titles = list(segments[0].cells())
+        named = [(_marked(each.value, marks.get((column, each.value))), each) for each in segments]
         for part in (titles[:-5], titles[-5:]):
-            rows = ((each.value, *map(each.cells().__getitem__, part)) for each in segments)
-            print_table((column, *part), rows)
+            print_table((column, *part), ((name, *each.cells_under(part)) for name, each in named))
         print_lines(widest_gap(column, segments))
 
 
@@ -166,13 +176,13 @@ def _money(of: "Measurement") -> str:
 
 def _print_comparison(ours: "Measurement", comparison: "Comparison") -> None:
     theirs = comparison.against
-    rows = []
+    rows = [("Threshold", ours.threshold_in_words(), theirs.threshold_in_words(), "")]
     for key, title in HEADLINE.items():
         text = comparison.differences[key].in_words()
-        rows.append((title, *(figure(getattr(each, key)) for each in (ours, theirs)), text))
+        rows.append((title, figure(getattr(ours, key)), figure(getattr(theirs, key)), text))
     if cost := comparison.differences.get("cost"):
         rows.append(("Money lost", _money(ours), _money(theirs), cost.in_words(",.2f")))
     print_lines("")
-    print_table(("Figure", ours.model, theirs.model, "Difference (95% interval)"), rows)
+    print_table(("Figure", *comparison.names, "Difference (95% interval)"), rows)
     print_lines(f"They decide differently on {percent(comparison.decisions_changed)} of the rows.")
-    print_lines(comparison.verdict)
+    print_lines(*filter(None, [comparison.on_thresholds, comparison.verdict]))

@@ -25,6 +25,7 @@ def render_evaluation(
         ours=whole.measurement,
         gaps=[widest_gap(column, segments) for column, segments in whole.segments.items()],
         uneven=[column for column, segments in whole.segments.items() if is_uneven(segments)],
+        marks=result.marks(),
         table_name=table_name,
         is_weighted=scores.data.weights is not None,
         is_grouped=scores.data.groups is not None,
@@ -40,11 +41,12 @@ def _timelines(result: Evaluation) -> tuple[str, str] | None:
     if not periods or not result.every:
         return None
     ours = [each.measurement for each in periods.values()]
-    auc = {"this model": [each.auc for each in ours]}
+    name, other = result.whole.comparison.names if result.whole.comparison else ("this model", "")
+    auc = {name: [each.auc for each in ours]}
     if result.whole.was_served_by_others:
         auc["as served"] = [p.served.auc if p.served else None for p in periods.values()]
     if result.whole.comparison:
-        auc["the other"] = [p.comparison.against.auc for p in periods.values() if p.comparison]
+        auc[other] = [p.comparison.against.auc for p in periods.values() if p.comparison]
     rates = {
         "observed rate": [100 * each.observed_rate for each in ours],
         "mean probability": [100 * each.mean_probability for each in ours],
