@@ -152,8 +152,8 @@ def trade_off(scores: Scores, threshold: float, now: tuple[int, int]) -> str:
     with (plot := Plot()).draw("False alarms", "Missed positives") as axes:
         axes.plot(*zip(*map(errors, betas), strict=True), color=_BLUE)
         labelled = [now]
-        # Points within a twelfth of the plot's size of each other would have clashing labels.
-        reach = np.abs(np.subtract(errors(low), errors(high))) / 12
+        # A label takes about a fifth of the curve's width, and a twelfth of its height.
+        reach = np.abs(np.subtract(errors(low), errors(high))) / (5, 12)
         for beta in BETAS:
             point = errors(beta)
             crowded = (np.abs(np.subtract(labelled, point)) <= reach).all(axis=1).any()
