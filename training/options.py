@@ -14,7 +14,7 @@ from lifebelt.arguments import Flag, Name, Names, OptionalData, OptionSet, Switc
 from lifebelt.model.errors import OptionError
 from lifebelt.model.kinds import KIND_NAMES
 from lifebelt.model.kinds.feature import Feature, Spelling
-from lifebelt.model.records import names
+from lifebelt.model.records.names import NameIndex
 from lifebelt.model.schema import CodedFeatures, Schema
 from lifebelt.model.settings import options_in
 from lifebelt.model.values import Frozen, Value
@@ -116,7 +116,7 @@ class Inherited(Frozen):
         if schema.kind == "passengers":
             return schema
         fields = [each.name for each in schema.record_fields]
-        known = names.Names.of([*fields, *schema.ignored, schema.target])
+        known = NameIndex.of([*fields, *schema.ignored, schema.target])
         absent = sorted({name for name in self.left_out if not known.find(name)})
         cost = schema.cost
         kept = {

@@ -9,7 +9,7 @@ from lifebelt.model.errors import LifebeltError, OptionError
 from lifebelt.model.kinds.feature import Spelling
 from lifebelt.model.options import as_list
 from lifebelt.model.predictor import Predictor
-from lifebelt.model.records.names import Names
+from lifebelt.model.records.names import NameIndex
 from lifebelt.model.reporter import Reporter
 from lifebelt.model.settings import TrainingSettings, settings_of
 from lifebelt.model.wording import as_text, listing
@@ -109,14 +109,16 @@ def _still_in_force(
         if name not in gone and value is not None
     }
 
-    def named_by(*options: str) -> Names:
-        return Names.of([as_text(each) for name in options for each in as_list(given.get(name))])
+    def named_by(*options: str) -> NameIndex:
+        return NameIndex.of(
+            [as_text(each) for name in options for each in as_list(given.get(name))]
+        )
 
     has_new_use = named_by("drop", "increasing", "decreasing", "target", *_ROLES)
     for direction in stored.keys() & {"increasing", "decreasing"}:
         stored[direction] = [name for name in stored[direction] if not has_new_use.find(name)]
     told = TrainingOptions(types=given.get("types", {}), order=given.get("order", {}))
-    has_kind = Names.of([*told.types, *told.order])
+    has_kind = NameIndex.of([*told.types, *told.order])
     for role in stored.keys() & set(_ROLES):
         if has_kind.find(stored[role]):
             del stored[role]

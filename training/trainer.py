@@ -22,7 +22,7 @@ from lifebelt.training.fitting.mixing import Mixture
 from lifebelt.training.fitting.validation import out_of_fold
 from lifebelt.training.loading.prepare import Encoded
 from lifebelt.training.measuring.baseline import baseline_log_odds
-from lifebelt.training.measuring.doubts import doubts_about, miscalibration
+from lifebelt.training.measuring.doubts import doubts_about, miscalibration_warnings
 from lifebelt.training.measuring.flag_rate import threshold_for_rate
 from lifebelt.training.measuring.learnt import with_learnt
 from lifebelt.training.measuring.metrics import Scores, threshold_flagging
@@ -89,7 +89,7 @@ def measure(
         sketch=None if encoded.whole else sketch_of(encoded.as_served()),
     )
     doubts += joint_leaks(data, boosting.ranked_features(), metrics, reporter)
-    doubts += miscalibration(rows, held_out)
+    doubts += miscalibration_warnings(rows, held_out)
     doubts += doubts_about(file, reporter)
     for doubt in doubts:
         reporter.warn(doubt)

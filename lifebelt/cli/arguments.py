@@ -39,7 +39,6 @@ Every = Annotated[
 ]
 Out = Annotated[Path, Option(help="The model file to write.")]
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
-ModelPath = Annotated[Path, Option(help="The model file.")]
 OptionalModelPath = Annotated[Path | None, Option(help="The model file.  [default: model.json]")]
 
 Command = Callable[..., None]

@@ -10,7 +10,7 @@ from lifebelt.model.wording import excerpt, figure, told_apart
 from lifebelt.training.dataset import Rows
 from lifebelt.training.measuring.checks import calibration_z_score
 from lifebelt.training.measuring.metrics import Scores
-from lifebelt.training.measuring.segments import FEWEST_JUDGED, MISSING, Split
+from lifebelt.training.measuring.segments import FEWEST_JUDGED, MISSING, Segmentation
 from lifebelt.training.measuring.verdict import Problem
 
 _LEAST_STANDARD_ERRORS, _ALPHA = 3.5, 0.02
@@ -19,7 +19,7 @@ _SEGMENTS_NAMED = 3
 
 
 @dataclass(frozen=True, order=True)
-class Misfit:
+class Miscalibration:
     z: float
     text: str
 
@@ -29,7 +29,7 @@ def critical_z(tests: int) -> float:
     return max(_LEAST_STANDARD_ERRORS, float(-ndtri(_ALPHA / 2 / max(tests, 1))))
 
 
-def misfit(scores: Scores, rows: Rows, least_z: float) -> Misfit | None:
+def miscalibration(scores: Scores, rows: Rows, least_z: float) -> Miscalibration | None:
     """Tests the rate, and the log-loss against what the probabilities promise (Spiegelhalter)."""
     labels, p, weights = scores.data.labels[rows], scores.probability[rows], scores.weights[rows]
     if weights.sum() ** 2 < FEWEST_JUDGED * (weights**2).sum():
@@ -42,20 +42,23 @@ def misfit(scores: Scores, rows: Rows, least_z: float) -> Misfit | None:
     found = []
     if abs(expected - rate) > _LEAST_GAP * min(rate, 1 - rate):
         text = "it expected a rate of {}, and {} was observed".format(*told_apart(expected, rate))
-        found.append(Misfit(abs(calibration_z_score(labels, p, weights, groups)), text))
+        found.append(Miscalibration(abs(calibration_z_score(labels, p, weights, groups)), text))
     if loss > (1 + _LEAST_GAP) * promised:
         text = f"its log-loss is {figure(loss)}, where its probabilities promise {figure(promised)}"
-        found.append(Misfit(calibration_z_score(labels, p, -log_odds * weights, groups), text))
+        z = calibration_z_score(labels, p, -log_odds * weights, groups)
+        found.append(Miscalibration(z, text))
     return max((each for each in found if each.z > least_z), default=None)
 
 
-def worse_segments(splits: Mapping[str, tuple[Split, Scores]]) -> list[Problem]:
+def worse_segments(segmentations: Mapping[str, tuple[Segmentation, Scores]]) -> list[Problem]:
     """Every value is tested, also those that the table of segments pools."""
-    parts = {column: list(_segments(split)) for column, (split, _) in splits.items()}
+    parts = {column: list(_segments(each)) for column, (each, _) in segmentations.items()}
     least_z = critical_z(2 * sum(map(len, parts.values())))
     problems = []
-    for column, (_, scores) in splits.items():
-        tested = ((misfit(scores, rows, least_z), name, len(rows)) for name, rows in parts[column])
+    for column, (_, scores) in segmentations.items():
+        tested = (
+            (miscalibration(scores, rows, least_z), name, len(rows)) for name, rows in parts[column]
+        )
         found = sorted(((bad, name, rows) for bad, name, rows in tested if bad), reverse=True)
         sentences = [
             f"Where {excerpt(column)} is {excerpt(name)} ({rows:,} rows), {bad.text}."
@@ -69,17 +72,19 @@ def worse_segments(splits: Mapping[str, tuple[Split, Scores]]) -> list[Problem]:
     return problems
 
 
-def _segments(split: Split) -> Iterable[tuple[str, Rows]]:
-    names = [MISSING, *split.names]
-    ends = np.bincount(split.places + 1, minlength=len(names)).cumsum()
-    parts = zip(names, np.split(np.argsort(split.places), ends[:-1]), strict=True)
+def _segments(segmentation: Segmentation) -> Iterable[tuple[str, Rows]]:
+    names = [MISSING, *segmentation.names]
+    ends = np.bincount(segmentation.places + 1, minlength=len(names)).cumsum()
+    parts = zip(names, np.split(np.argsort(segmentation.places), ends[:-1]), strict=True)
     return ((name, rows) for name, rows in parts if len(rows) >= FEWEST_JUDGED)
 
 
 def change_point(
     scores: Scores, periods: Sequence[Rows], least_z: float
-) -> tuple[int, Misfit] | None:
+) -> tuple[int, Miscalibration] | None:
     """The period from which on the rows fit worst, which estimates when a change began."""
-    tails = (misfit(scores, np.concatenate(periods[at:]), least_z) for at in range(len(periods)))
+    tails = (
+        miscalibration(scores, np.concatenate(periods[at:]), least_z) for at in range(len(periods))
+    )
     found = [(at, bad) for at, bad in enumerate(tails) if bad]
     return max(found, key=lambda each: each[1].z, default=None)

@@ -16,7 +16,7 @@ from lifebelt.monitoring.evaluation_rows import read_rows, select_for
 from lifebelt.monitoring.evaluation_verdict import Periods, judge_evaluation
 from lifebelt.monitoring.external import AnyModel
 from lifebelt.monitoring.score_column import ScoreColumn
-from lifebelt.monitoring.segment_columns import measure_splits, splits_by
+from lifebelt.monitoring.segment_columns import measure_segmentations, segmentations_by
 from lifebelt.monitoring.served import (
     finite_log_odds,
     measure_served,
@@ -119,15 +119,15 @@ def _results(
     """`datasets` hold the same rows of `table`: for the model, and for any other."""
     # Both models' mistakes are priced alike: by the first of them that has a cost rule.
     priced = next((each for each in datasets if each.schema.cost), datasets[0])
-    splits = splits_by(options.by, table, datasets[0], dialect, reporter)
+    segmentations = segmentations_by(options.by, table, datasets[0], dialect, reporter)
     logged = served_scores(table, datasets[0])
 
     def results_of(model: AnyModel, rows: Dataset) -> Results:
         measurement, scores = _measure(model, rows, priced, options.threshold, resamples, reporter)
         # Each of a log's models is judged by the answers that it gave, as a canary needs.
         judged = {
-            name: (split, logged if logged and name == LOGGED_MODEL else scores)
-            for name, split in splits.items()
+            name: (segmentation, logged if logged and name == LOGGED_MODEL else scores)
+            for name, segmentation in segmentations.items()
         }
         training = model.file.metrics if isinstance(model, Predictor) else None
         return Results(measurement, scores, None, {}, None, training, judged)
@@ -140,7 +140,7 @@ def _results(
         comparison = compare(ours.measurement, other.measurement, ours.scores, other.scores, names)
         ours = replace(ours, comparison=comparison, other=other)
     served = measure_served(table, logged) if logged else None
-    segments = measure_splits(ours.splits, options.favourable, reporter)
+    segments = measure_segmentations(ours.segmentations, options.favourable, reporter)
     return replace(ours, segments=segments, served=served)
 
 

@@ -17,8 +17,8 @@ from lifebelt.training.loading.late_labels import JoinCounts
 from lifebelt.training.measuring.metrics import ClassMetrics, Interval, Scores, per_class
 from lifebelt.training.measuring.segments import (
     POOLED,
+    Segmentation,
     Segments,
-    Split,
     is_under_four_fifths,
     is_uneven,
 )
@@ -100,7 +100,7 @@ class Results:
     segments: Segments
     served: Served | None  # for a log
     training: Metrics | None  # the model's held-out metrics
-    splits: Mapping[str, tuple[Split, Scores]]  # by column: its segments, and what judges them
+    segmentations: Mapping[str, tuple[Segmentation, Scores]]  # by column, with what judges it
     other: "Results | None" = None  # the other model's, on the same rows
 
     @property

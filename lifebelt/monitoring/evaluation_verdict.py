@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from lifebelt.model.wording import listing, percent, told_apart
-from lifebelt.monitoring.calibration import change_point, critical_z, misfit, worse_segments
+from lifebelt.monitoring.calibration import change_point, critical_z, miscalibration, worse_segments
 from lifebelt.monitoring.evaluation_result import Results
 from lifebelt.monitoring.refusals import Refusals
 from lifebelt.tables.periods import Every, period_in_words, period_name
@@ -63,7 +63,7 @@ def _problems(results: Results, periods: Periods | None) -> list[Problem]:
         checks.loses_money(ours),
         _worse_period(results, periods) if periods else None,
     )
-    return [*filter(None, found), *worse_segments(results.splits)]
+    return [*filter(None, found), *worse_segments(results.segmentations)]
 
 
 def _excused(problems: list[Problem], whole: Results, periods: Periods | None) -> list[Problem]:
@@ -156,7 +156,7 @@ def _worse_period(whole: Results, periods: Periods) -> Problem | None:
         name = period_in_words(start, periods.every)
         if not _cannot_judge(each) and (ranking := _ranks_worse(each, least_z)):
             found[start] = f"In {name}: {ranking.text}"
-        elif bad := misfit(whole.scores, periods.rows[start], least_z):
+        elif bad := miscalibration(whole.scores, periods.rows[start], least_z):
             found[start] = f"In {name}, {bad.text}."
     worse = set(found)
     if change := change_point(whole.scores, list(periods.rows.values()), least_z):

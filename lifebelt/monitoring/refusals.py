@@ -41,7 +41,7 @@ def first_error(table: Table, encoder: TableEncoder, faults: Iterable[Fault]) ->
 
 
 @dataclass
-class Refused:
+class RefusalCounts:
     """Among all the rows, or one period's."""
 
     seen: int = 0  # rows, refused or not
@@ -85,8 +85,8 @@ class Refused:
 @dataclass
 class Refusals:
     every: Every | None = None
-    whole: Refused = field(default_factory=Refused)
-    periods: dict[float, Refused] = field(default_factory=lambda: defaultdict(Refused))
+    whole: RefusalCounts = field(default_factory=RefusalCounts)
+    periods: dict[float, RefusalCounts] = field(default_factory=lambda: defaultdict(RefusalCounts))
     first: str | None = None  # the error of the first refused row
     score: str | None = None  # the column of another model's scores, which may be blank
 

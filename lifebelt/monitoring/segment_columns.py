@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
 import numpy as np
-from numpy.typing import NDArray
 
 from lifebelt.model.errors import LifebeltError
 from lifebelt.model.kinds import AnyFeature
@@ -26,25 +25,23 @@ from lifebelt.training.dataset import Dataset
 from lifebelt.training.kinds import judge
 from lifebelt.training.kinds.number import feature_of, holds_numbers
 from lifebelt.training.loading.prepare import Roles, prepare
-from lifebelt.training.measuring.metrics import Scores
+from lifebelt.training.measuring.metrics import Flags, Scores
 from lifebelt.training.measuring.segments import (
     POOLED,
+    Segmentation,
     Segments,
-    Split,
     measure_segments,
-    split_codes,
+    segment_codes,
 )
 
-Rows = NDArray[np.bool_]
 
-
-def splits_by(
+def segmentations_by(
     names: Sequence[str],
     table: Table,
     data: Dataset,
     dialect: Dialect,
     reporter: Reporter,
-) -> dict[str, Split]:
+) -> dict[str, Segmentation]:
     """`table` is the one that was encoded as `data`."""
     if not names:
         return {}
@@ -53,46 +50,48 @@ def splits_by(
     # A missing value is a segment of its own, even where the model fills it in.
     codes = schema.codes(prepare(table, schema, Roles(), dialect, Reporter()).unfilled)
     features, encoder = {each.name: each for each in schema.features}, encoder_for(schema)
-    splits = {}
+    segmentations = {}
     for name in map(table.find_column, names):
         # Its reporter is silent, since advice on training does not apply here.
         column = TrainingColumn(table, name, labels, Reporter(), dialect.given_order)
         if feature := features.get(encoder.role_of(name) or ""):
             own = codes[feature.name]
             is_unseen = (own == UNKNOWN) & bool(feature.inputs()[0].categories)
-            split = _split(column, feature, own, is_unseen)
+            segmentation = _segment(column, feature, own, is_unseen)
         else:
-            split = _split_other(column, dialect, reporter)
-        splits[name] = split
-    return splits
+            segmentation = _segment_other(column, dialect, reporter)
+        segmentations[name] = segmentation
+    return segmentations
 
 
-def measure_splits(
-    splits: Mapping[str, tuple[Split, Scores]], favourable: str | None, reporter: Reporter
+def measure_segmentations(
+    segmentations: Mapping[str, tuple[Segmentation, Scores]],
+    favourable: str | None,
+    reporter: Reporter,
 ) -> Segments:
     segments = {
-        name: measure_segments(scores, split, favourable)
-        for name, (split, scores) in splits.items()
+        name: measure_segments(scores, segmentation, favourable)
+        for name, (segmentation, scores) in segmentations.items()
     }
-    for name, (split, _) in splits.items():
-        if any(s.value == POOLED and 2 * s.rows > len(split.places) for s in segments[name]):
+    for name, (segmentation, _) in segmentations.items():
+        if any(s.value == POOLED and 2 * s.rows > len(segmentation.places) for s in segments[name]):
             reporter.warn(
                 f"Most rows of {excerpt(name)} are pooled as {POOLED}, since it holds "
-                f"{len(split.names):,} different values. Add a column that groups them."
+                f"{len(segmentation.names):,} different values. Add a column that groups them."
             )
     return segments
 
 
-def _split_other(column: TrainingColumn, dialect: Dialect, reporter: Reporter) -> Split:
+def _segment_other(column: TrainingColumn, dialect: Dialect, reporter: Reporter) -> Segmentation:
     """For a column that is not one of the model's features."""
     feature = _recognise(column, dialect, reporter)
     if feature is None:
-        return Split([], np.full(len(column.cells), -1))
+        return Segmentation([], np.full(len(column.cells), -1))
     if isinstance(feature, NumberFeature):
         dialect = dialect.after_numbers(column.table, {column.name: Spelling()})
         dialect.check_mark(column.table, reporter)
     codes, faults = parse_codes(column.table, column.name, feature.field(), dialect, reporter)
-    return _split(column, feature, codes, np.isin(np.arange(len(codes)), list(faults)))
+    return _segment(column, feature, codes, np.isin(np.arange(len(codes)), list(faults)))
 
 
 def _recognise(column: TrainingColumn, dialect: Dialect, reporter: Reporter) -> AnyFeature | None:
@@ -113,10 +112,12 @@ def _recognise(column: TrainingColumn, dialect: Dialect, reporter: Reporter) -> 
     return judge(column, "category").feature
 
 
-def _split(column: TrainingColumn, feature: AnyFeature, codes: Floats, is_unread: Rows) -> Split:
+def _segment(
+    column: TrainingColumn, feature: AnyFeature, codes: Floats, is_unread: Flags
+) -> Segmentation:
     """Values that `feature` has no code for, such as new categories, go by their own text."""
-    split = split_codes(feature, np.where(is_unread, np.nan, codes))
-    names, places = list(split.names), split.places.copy()
+    segmentation = segment_codes(feature, np.where(is_unread, np.nan, codes))
+    names, places = list(segmentation.names), segmentation.places.copy()
     rows = np.flatnonzero(is_unread)
     texts = [as_text(cell).strip() for cell in column.cells.take(rows).values()]
     place_of: dict[str, int] = {}
@@ -124,4 +125,4 @@ def _split(column: TrainingColumn, feature: AnyFeature, codes: Floats, is_unread
         if place_of.setdefault(category_key(text), len(names)) == len(names):
             names.append(text)
     places[rows] = [place_of[category_key(text)] for text in texts]
-    return Split(names, places)
+    return Segmentation(names, places)

@@ -33,7 +33,7 @@ def result_fields(schema: Schema, options: Options) -> list[AnswerField[Any]]:
 
 
 @dataclass(frozen=True)
-class Results:
+class RowResults:
     """The results for a run of rows: an answer for each valid row, an error for each other."""
 
     answers: Answers
@@ -97,7 +97,7 @@ def _with_nulls(array: Any, present: NDArray[np.bool_]) -> Any:
     return array.take(pa.array(present.cumsum() - 1, mask=~present))
 
 
-Scored = tuple[Table, Results | None]  # some rows of a table, and any results to add to them
+Scored = tuple[Table, RowResults | None]  # some rows of a table, and any results to add to them
 Flat = tuple[Table, Arrays]
 
 

@@ -11,7 +11,7 @@ from lifebelt.model.reporter import Reporter
 from lifebelt.model.wording import excerpt
 from lifebelt.tables.cells import Cells
 from lifebelt.tables.reading import DataSource
-from lifebelt.tables.results import Results, Scored
+from lifebelt.tables.results import RowResults, Scored
 from lifebelt.tables.scoring import TableScorer
 from lifebelt.tables.table import Table
 from lifebelt.tables.writing import write_file
@@ -47,7 +47,7 @@ def score_file(
     reporter.note(f"Scored {scorer.rows:,} rows with {model}" + (f" into {out}." if out else "."))
 
 
-def _submission(rows: Table, results: Results, encoder: Encoder) -> Table:
+def _submission(rows: Table, results: RowResults, encoder: Encoder) -> Table:
     """Only the id and the predicted outcome, named and spelt as in training."""
     schema, preset = encoder.schema, encoder.preset
     identifier = schema.identifier or preset.identifier

@@ -22,7 +22,7 @@ from lifebelt.model.wording import excerpt
 from lifebelt.tables.dialect import Dialect
 from lifebelt.tables.misfit import FitCheck
 from lifebelt.tables.records import TableEncoder, WarningCounts
-from lifebelt.tables.results import Answers, Results, result_fields, with_free_names
+from lifebelt.tables.results import Answers, RowResults, result_fields, with_free_names
 from lifebelt.tables.table import Table
 
 if TYPE_CHECKING:
@@ -35,7 +35,7 @@ _PATH_BYTES_AT_A_TIME = 10_000_000
 _SLOW_OR_LARGE = {"changes", "paths", "trees"}
 
 RowNumbers = NDArray[np.intp]
-_Part = tuple[Table, Results]
+_Part = tuple[Table, RowResults]
 
 
 @dataclass(frozen=True)
@@ -114,7 +114,7 @@ class TableScorer:
         for part in self._parts(len(chunk)):
             rows = part.start + np.flatnonzero(valid[part])
             refused = part.start + np.flatnonzero(~valid[part])
-            results = Results(
+            results = RowResults(
                 answers=self.backend.answer(chunk, encoded, rows, self._options),
                 valid=valid[part],
                 errors=[errors[row] for row in refused.tolist()],

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lifebelt.model.errors import LifebeltError
-from lifebelt.model.records.names import Names, nearest
+from lifebelt.model.records.names import NameIndex, nearest
 from lifebelt.model.wording import excerpt, listing
 from lifebelt.tables.cells import Cells
 
@@ -71,8 +71,8 @@ class Table:
         return self.origin.name
 
     @cached_property
-    def column_names(self) -> Names:
-        return Names.of(self.columns)
+    def column_names(self) -> NameIndex:
+        return NameIndex.of(self.columns)
 
     def place(self, row: int, column: str | None) -> str:
         place = self.origin.place(self.lines[row])

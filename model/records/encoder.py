@@ -24,7 +24,7 @@ from lifebelt.model.records.findings import (
     missing,
 )
 from lifebelt.model.records.missing import MissingWords
-from lifebelt.model.records.names import Names, fold
+from lifebelt.model.records.names import NameIndex, fold
 from lifebelt.model.records.preset import Preset
 from lifebelt.model.schema import Schema
 from lifebelt.model.values import Floats
@@ -78,7 +78,7 @@ class Encoder:
         taken = set(map(fold, self.fields))
         roles |= {name: ID for name in preset.id_names if fold(name) not in taken}
         roles |= {**preset.aliases, **{name: name for name in self.fields}}
-        self.roles = Names(roles)
+        self.roles = NameIndex(roles)
 
     def role_of(self, name: str) -> str | None:
         """The field that `name` gives, `ID`, `IGNORED`, or None when it is unknown."""

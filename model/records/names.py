@@ -36,7 +36,7 @@ def squash(name: str) -> str:
     return _SEPARATORS.sub("", fold(name))
 
 
-class Names:
+class NameIndex:
     """Looks up what a name stands for: by exact match, then by `fold`, then by `squash`."""
 
     def __init__(self, meanings: Mapping[str, str]) -> None:

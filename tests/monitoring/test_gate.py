@@ -9,7 +9,7 @@ from scipy.special import expit
 
 from lifebelt import LifebeltError
 from lifebelt.monitoring import evaluation
-from lifebelt.monitoring.segment_columns import splits_by
+from lifebelt.monitoring.segment_columns import segmentations_by
 from tests.commands import run
 from tests.samples import brief_model
 
@@ -225,12 +225,12 @@ def test_a_superseded_record_lacks_no_outcome_but_a_skipped_month_does(model, da
 def test_the_gate_passes_a_healthy_model(model, monkeypatch):
     """With segments and periods, whose tests only add to the false alarms of those without."""
 
-    def splits_of_the_whole(by, table, rows, *others):
-        return splits_by(by if len(rows) == 2000 else (), table, rows, *others)
+    def of_the_whole(by, table, rows, *others):
+        return segmentations_by(by if len(rows) == 2000 else (), table, rows, *others)
 
     # These are slow, and the overall status does not depend on them.
-    monkeypatch.setattr(evaluation, "measure_splits", lambda *_: {})
-    monkeypatch.setattr(evaluation, "splits_by", splits_of_the_whole)
+    monkeypatch.setattr(evaluation, "measure_segmentations", lambda *_: {})
+    monkeypatch.setattr(evaluation, "segmentations_by", of_the_whole)
     tables = (payments(2000, seed, range(1, 5)) for seed in range(1, 101))
     found = [model.evaluate(rows, by=["shop", "risk"], **MONTHLY)["status"] for rows in tables]
     assert found.count("ok") >= 95

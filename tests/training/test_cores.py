@@ -11,8 +11,8 @@ import pytest
 import lifebelt
 from lifebelt.model.reporter import Reporter
 from lifebelt.training.fitting import choosing
-from lifebelt.training.fitting.cores import in_own_process
 from lifebelt.training.fitting.parameters import recipes
+from lifebelt.training.fitting.processes import in_own_process
 
 pytestmark = pytest.mark.slow
 

@@ -16,7 +16,7 @@ import lifebelt
 from lifebelt.training.fitting.folds import folds
 from lifebelt.training.fitting.mixing import mix
 from lifebelt.training.fitting.validation import Validation
-from lifebelt.training.measuring.doubts import miscalibration
+from lifebelt.training.measuring.doubts import miscalibration_warnings
 from tests.internals import dataset
 
 pytestmark = pytest.mark.filterwarnings("ignore::lifebelt.LifebeltWarning")
@@ -140,4 +140,4 @@ def test_the_warning_does_not_fire_by_chance(rows, start):
     _, p = table(rows, start=start)
     data, rng = dataset(table(rows)[0], target="y"), np.random.default_rng(0)
     draws = (replace(data, labels=1.0 * (rng.random(rows) < p)) for _ in range(300))
-    assert sum(bool(miscalibration(each, np.log(p / (1 - p)))) for each in draws) <= 1
+    assert sum(bool(miscalibration_warnings(each, np.log(p / (1 - p)))) for each in draws) <= 1

@@ -7,7 +7,7 @@ import lifebelt
 from lifebelt.model.reporter import Reporter
 from lifebelt.training.fitting import choosing, validation
 from lifebelt.training.fitting.folds import folds
-from lifebelt.training.measuring import comparison
+from lifebelt.training.measuring import study
 from lifebelt.training.options import TrainingOptions
 from tests.internals import only_the_defaults, small_grid, tuning_among
 
@@ -20,9 +20,9 @@ def few_candidates():
 
 @pytest.mark.quality
 def test_the_baseline_is_the_published_one_and_test_labels_choose_nothing(passengers):
-    train, test = comparison.split_rows(passengers, last_rows=100, seed=0)
+    train, test = study.split_rows(passengers, last_rows=100, seed=0)
     true, flipped = (
-        comparison.compare_models(
+        study.compare_models(
             train, replace(test, labels=labels), 0, Reporter(), published=True
         ).models
         for labels in (test.labels, 1 - test.labels)
@@ -36,7 +36,7 @@ def test_the_baseline_is_the_published_one_and_test_labels_choose_nothing(passen
 
 
 def test_other_data_holds_out_a_seeded_stratified_fifth(passengers):
-    first, again, other = (comparison.split_rows(passengers, None, seed)[1] for seed in (0, 0, 1))
+    first, again, other = (study.split_rows(passengers, None, seed)[1] for seed in (0, 0, 1))
     assert (len(first.labels), first.labels.sum()) == (179, 69)
     assert first.sha256() == again.sha256() != other.sha256()
 

@@ -41,13 +41,13 @@ class Verdict:
 
 
 @dataclass
-class Outcomes:
+class OutcomeCounts:
     """Of the rows that hold one value."""
 
     rows: int = 0
     positives: float = 0.0
 
-    def differ(self, other: "Outcomes", standard_errors: float) -> bool:
+    def differ(self, other: "OutcomeCounts", standard_errors: float) -> bool:
         """Whether the two rates are further apart than chance explains."""
         rate = (self.positives + other.positives) / (self.rows + other.rows)
         standard_error = math.sqrt(rate * (1 - rate) * (1 / self.rows + 1 / other.rows))
@@ -101,11 +101,11 @@ class TrainingColumn:
         words.sort(key=lambda word: -self.counts[word])
         return tuple(dict.fromkeys(as_text(word).strip() for word in words))
 
-    def outcomes_by(self, key_of: Callable[[Cell], str]) -> dict[str, Outcomes]:
+    def outcomes_by(self, key_of: Callable[[Cell], str]) -> dict[str, OutcomeCounts]:
         """For the cells that are not blank."""
         column = self.factored
         positives = np.bincount(column.places, self.labels, len(column.distinct)).tolist()
-        outcomes: dict[str, Outcomes] = defaultdict(Outcomes)
+        outcomes: dict[str, OutcomeCounts] = defaultdict(OutcomeCounts)
         for cell, rows, hits in zip(column.distinct, column.counts(), positives, strict=True):
             if not is_blank(cell):
                 its = outcomes[key_of(cell)]

@@ -12,7 +12,6 @@ from lifebelt.model.reporter import Advance, Reporter
 from lifebelt.model.values import Floats
 from lifebelt.training.dataset import Dataset
 from lifebelt.training.fitting.boosting import Parameters, fit
-from lifebelt.training.fitting.cores import in_own_process, in_processes, may_start_a_process
 from lifebelt.training.fitting.ensemble import Ensemble
 from lifebelt.training.fitting.folds import ONE_FOLD_FROM, folds
 from lifebelt.training.fitting.halving import surviving_recipes
@@ -23,6 +22,7 @@ from lifebelt.training.fitting.parameters import (
     grid,
     recipes,
 )
+from lifebelt.training.fitting.processes import in_own_process, in_processes, may_start_a_process
 from lifebelt.training.fitting.racing import race
 from lifebelt.training.fitting.validation import (
     Validation,

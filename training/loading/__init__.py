@@ -5,7 +5,7 @@ from dataclasses import replace
 import pyarrow
 
 from lifebelt.model.errors import OptionError
-from lifebelt.model.records.names import Names
+from lifebelt.model.records.names import NameIndex
 from lifebelt.model.reporter import Reporter
 from lifebelt.model.schema import Schema
 from lifebelt.model.wording import excerpt, listing
@@ -58,7 +58,7 @@ def _with_directions(schema: Schema, options: TrainingOptions, reporter: Reporte
     """Marks the features in which the probability must be monotone."""
     ordered = [each.name for each in schema.inputs() if each.ordered]
     allowed = [*number_features(schema), *ordered]
-    names = Names.of(allowed)
+    names = NameIndex.of(allowed)
     directions: dict[str, str] = {}
     for direction in ("increasing", "decreasing"):
         for wanted in getattr(options, direction):

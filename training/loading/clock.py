@@ -9,7 +9,7 @@ from lifebelt.model.errors import LifebeltError
 from lifebelt.model.kinds.feature import Spelling
 from lifebelt.model.records.dates import may_lack_year, read_date
 from lifebelt.model.records.missing import MissingWords, is_missing
-from lifebelt.model.records.names import Names
+from lifebelt.model.records.names import NameIndex
 from lifebelt.model.reporter import Reporter
 from lifebelt.model.schema import Schema
 from lifebelt.model.values import Floats
@@ -45,7 +45,7 @@ class Clock:
         """If the column is one of the schema's, it is read as training read it."""
         self.column = column
         fields = {each.name: each.spelling for each in schema.record_fields} if schema else {}
-        known = Names.of(fields).find(column)
+        known = NameIndex.of(fields).find(column)
         self._spelling = fields[known] if known else Spelling()
         self._orders = DayOrders(dialect.given_order, self._spelling)
         self._reporter = reporter

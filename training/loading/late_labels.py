@@ -18,11 +18,10 @@ from lifebelt.tables.dialect import Dialect
 from lifebelt.tables.reading import DataSource
 from lifebelt.tables.reading.prediction_log import LOG_COLUMNS
 from lifebelt.tables.table import Table
+from lifebelt.training.dataset import Rows
 from lifebelt.training.loading.clock import Clock
 from lifebelt.training.loading.join_ids import Ids, JoinIds, guess_id_names, ids_to_join
 from lifebelt.training.loading.missed_outcomes import count_missed
-
-Rows = NDArray[np.intp]
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,8 @@ from lifebelt.model.wording import as_text, excerpt, listing
 from lifebelt.tables.cells import Cell, Cells
 from lifebelt.tables.table import Table
 from lifebelt.training.columns.labels import CONVENTIONS, are_synonyms
-from lifebelt.training.loading.late_labels import JoinCounts, Outcomes, Rows, join_labels
+from lifebelt.training.dataset import Rows
+from lifebelt.training.loading.late_labels import JoinCounts, Outcomes, join_labels
 
 _OPPOSITES = {"1": "0", "true": "false", "yes": "no", "y": "n", "t": "f", "positive": "negative"}
 

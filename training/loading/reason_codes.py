@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from lifebelt.model.errors import LifebeltError
-from lifebelt.model.records.names import Names
+from lifebelt.model.records.names import NameIndex
 from lifebelt.model.reporter import Reporter
 from lifebelt.model.schema import CodedFeatures, Schema
 from lifebelt.model.wording import excerpt, listing
@@ -36,7 +36,7 @@ def with_reason_codes(schema: Schema, options: TrainingOptions, reporter: Report
 
 
 def _read_codes(table: Table, schema: Schema) -> list[CodedFeatures]:
-    features = Names.of(schema.names)
+    features = NameIndex.of(schema.names)
     codes: dict[str, str] = {}  # by feature
     texts: dict[str, str] = {}  # by code
     lines = zip(*(_cells(table, column) for column in _COLUMNS), strict=True)
@@ -69,14 +69,14 @@ def _cells(table: Table, wanted: str) -> list[str]:
 
 
 def _no_feature(name: str, schema: Schema) -> str:
-    if Names.of(schema.ignored).find(name):
+    if NameIndex.of(schema.ignored).find(name):
         return f"{excerpt(name)} is left out of the model, so it is no reason. Remove the line"
     return f"{excerpt(name)} is no feature. They are {listing(schema.names, COLUMNS_LISTED)}"
 
 
 def _still_used(codes: Sequence[CodedFeatures], schema: Schema) -> Iterator[CodedFeatures]:
     """An earlier model's codes, without the features that this one lacks."""
-    names = Names.of(schema.names)
+    names = NameIndex.of(schema.names)
     for each in codes:
         if features := tuple(filter(None, map(names.find, each.features))):
             yield each.model_copy(update={"features": features})

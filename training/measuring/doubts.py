@@ -46,7 +46,7 @@ def baseline_wins(ours: Metrics, baseline: Metrics) -> bool:
     return baseline.log_loss < (1 - _TIE) * ours.log_loss
 
 
-def miscalibration(held_out: Dataset, log_odds: Floats) -> list[str]:
+def miscalibration_warnings(held_out: Dataset, log_odds: Floats) -> list[str]:
     """A warning if the held-out rows' mean probability is not their observed rate."""
     probability = sigmoid(log_odds)
     if not checks.is_miscalibrated(held_out, probability, _STANDARD_ERRORS):

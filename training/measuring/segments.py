@@ -33,7 +33,7 @@ _OTHER_TITLES = (
 
 
 @dataclass(frozen=True)
-class Split:
+class Segmentation:
     """Each row's segment, as a position in `names`. A missing value has -1."""
 
     names: Sequence[str]
@@ -104,7 +104,7 @@ class JudgedSegment(Segment):
 Segments = Mapping[str, Sequence[Segment]]  # by column
 
 
-def split_codes(feature: Feature, codes: Floats) -> Split:
+def segment_codes(feature: Feature, codes: Floats) -> Segmentation:
     """Categories and a few distinct numbers go by value. Other numbers go by quintile."""
     is_present = ~np.isnan(codes)
     present = codes[is_present]
@@ -116,7 +116,7 @@ def split_codes(feature: Feature, codes: Floats) -> Split:
         names = _range_names(feature, [present[found == each] for each in range(found.max() + 1)])
     places = np.full(len(codes), -1)
     places[is_present] = found
-    return Split(names, places)
+    return Segmentation(names, places)
 
 
 def _quintiles(numbers: Floats) -> NDArray[np.intp]:
@@ -138,8 +138,10 @@ def _range_names(feature: Feature, parts: Sequence[Floats]) -> list[str]:
     return [low if low == high else f"{low} to {high}" for low, high in pairs]
 
 
-def measure_segments(scores: Scores, split: Split, favourable: str | None) -> Sequence[Segment]:
-    parts = [(name, scores.take(rows)) for name, rows in _pooled(split) if rows.any()]
+def measure_segments(
+    scores: Scores, segmentation: Segmentation, favourable: str | None
+) -> Sequence[Segment]:
+    parts = [(name, scores.take(rows)) for name, rows in _pooled(segmentation) if rows.any()]
     rates = [_flag_rate(part) for _, part in parts if _effective_rows(part) >= FEWEST_JUDGED]
     segments = [_measure(name, part, max(rates, default=0)) for name, part in parts]
     if favourable is None:
@@ -165,17 +167,17 @@ def _judged(segments: Sequence[Segment], favourable: str, is_positive: bool) -> 
     ]
 
 
-def _pooled(split: Split) -> list[tuple[str, NDArray[np.bool_]]]:
+def _pooled(segmentation: Segmentation) -> list[tuple[str, NDArray[np.bool_]]]:
     """Each segment's name and rows, with the rare values as one."""
-    counts = np.bincount(split.places + 1, minlength=len(split.names) + 1)[1:]
+    counts = np.bincount(segmentation.places + 1, minlength=len(segmentation.names) + 1)[1:]
     commonest = np.argsort(-counts, kind="stable")[:_MOST_SEGMENTS]
     kept = np.sort(commonest[counts[commonest] >= _FEWEST_ALONE])
     if len(kept) == len(counts) - 1:  # a pool of one value would only hide its name
         kept = np.arange(len(counts))
     return [
-        *((split.names[place], split.places == place) for place in kept),
-        (POOLED, ~np.isin(split.places, [-1, *kept])),
-        (MISSING, split.places == -1),
+        *((segmentation.names[place], segmentation.places == place) for place in kept),
+        (POOLED, ~np.isin(segmentation.places, [-1, *kept])),
+        (MISSING, segmentation.places == -1),
     ]
 
 

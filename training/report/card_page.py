@@ -17,7 +17,7 @@ from lifebelt.training.kinds.category import MOST_ONE_HOT
 from lifebelt.training.loading.prepare import Encoded
 from lifebelt.training.measuring.doubts import baseline_wins, judge_training
 from lifebelt.training.measuring.metrics import Interval, Scores
-from lifebelt.training.measuring.segments import Segments, measure_segments, split_codes
+from lifebelt.training.measuring.segments import Segments, measure_segments, segment_codes
 from lifebelt.training.report import plots, render
 
 _EFFECTS_SHOWN = 6
@@ -135,7 +135,7 @@ def _groups(model: Predictor, scores: Scores, ranked: list[str]) -> Segments:
     codes = model.schema.codes(scores.data.matrix)
     return {
         name: measure_segments(
-            scores, split_codes(short[name], codes[name]), model.schema.favourable
+            scores, segment_codes(short[name], codes[name]), model.schema.favourable
         )
         for name in names[:_FEATURES_GROUPED]
     }

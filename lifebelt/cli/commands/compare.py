@@ -15,7 +15,7 @@ from lifebelt.tables.options import ReadingOptions
 from lifebelt.training.options import TrainingOptions
 
 if TYPE_CHECKING:
-    from lifebelt.training.measuring.comparison import Study
+    from lifebelt.training.measuring.study import Study
 
 
 @shared.flags_of(
@@ -43,7 +43,7 @@ def compare(
     """Compare logistic regression with tuned LightGBM at beta 1, 1.5 and 2.5."""
     from lifebelt.training.loading import load_training, training_source
     from lifebelt.training.loading.passengers import REFERENCE_TEST_ROWS
-    from lifebelt.training.measuring.comparison import compare_models, split_rows
+    from lifebelt.training.measuring.study import compare_models, split_rows
 
     shared.check_stdout({"DATA": data})
     options, reporter = TrainingOptions.among(shared.read_options(flags)), TerminalReporter()

@@ -18,7 +18,7 @@ from typing import IO, Any, cast
 import numpy as np
 
 from lifebelt.model.errors import LifebeltError
-from lifebelt.model.records.names import Names
+from lifebelt.model.records.names import NameIndex
 from lifebelt.model.wording import listing
 from lifebelt.tables.periods import Window, read_iso
 from lifebelt.tables.reading.json_records import chunks_of
@@ -70,7 +70,9 @@ def read_log_folder(folder: Path, expected: Collection[str], window: Window) -> 
 def _chunks(lines: Iterator[Line], name: str, expected: Collection[str]) -> Iterator[Table]:
     # The service's clients may spell a field in several ways. Merge those into one column.
     roles = expected if isinstance(expected, Mapping) else {}
-    names = Names({name: roles[name] if roles.get(name) in expected else name for name in expected})
+    names = NameIndex(
+        {name: roles[name] if roles.get(name) in expected else name for name in expected}
+    )
     column_of = cache(lambda key: names.find(key) or key)
 
     def row(line: Line) -> dict[str, Any]:
