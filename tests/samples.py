@@ -180,7 +180,7 @@ def model_document(path):
 
 
 def sealed(document):
-    """A model file's document with its checksum, as docs/model-file.md defines it."""
+    """A model file's document with its checksum, as docs/reference/model-file.md defines it."""
     covered = {key: value for key, value in document.items() if key != "checksum"}
     text = json.dumps(covered, sort_keys=True, separators=(",", ":"), allow_nan=False)
     return {**covered, "checksum": hashlib.sha256(text.encode()).hexdigest()}

@@ -107,7 +107,7 @@ def running(model, *arguments, port=None, cwd=None, **environment):
 
 @contextmanager
 def nginx(folder, ports, prefix="/"):
-    """A proxy set up as docs/operations.md advises. Yields its URL."""
+    """A proxy set up as docs/reference/service.md advises. Yields its URL."""
     program = needs(shutil.which("nginx") or shutil.which("nginx", path="/usr/sbin"), "nginx")
     port = free_port()
     servers = " ".join(f"server 127.0.0.1:{each} max_fails=0;" for each in ports)

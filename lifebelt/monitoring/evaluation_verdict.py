@@ -1,4 +1,4 @@
-"""Whether an evaluation calls for action. docs/reports.md lists the checks."""
+"""Whether an evaluation calls for action. docs/reference/monitoring.md lists the checks."""
 
 import math
 from collections.abc import Mapping

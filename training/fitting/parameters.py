@@ -58,7 +58,7 @@ def default_parameters(data: Dataset, rows: int | None = None) -> Parameters:
 
 
 def recipes(data: Dataset, rows: int) -> list[Parameters]:
-    """A few very different ways to boost, sized for `rows` rows. See docs/method.md."""
+    """A few very different ways to boost, sized for `rows` rows. See docs/reference/method.md."""
     growth = min(max(rows / _GROWS_FROM, 1), _MOST_GROWTH)
     rate = float(np.average(data.labels, weights=data.unit_weights()))
 
