@@ -30,7 +30,7 @@ from tests.servers import LIFEBELT, POLLER, answers, eventually, free_port, need
 
 ROOT = Path(__file__).parent.parent
 BIN = Path(LIFEBELT).parent
-PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/**/*.md"))]
 
 
 def assert_shows(shown, real):
@@ -97,10 +97,8 @@ def follow(page, folder, port):
 
 
 @pytest.mark.slow
-def test_the_readme(churn_csv, tmp_path):
-    shutil.copy(churn_csv, tmp_path)
-    test_command, answer, frame = follow("README.md", tmp_path, free_port())
-    assert "[600 rows x 4 columns]" in frame
+def test_the_readme(tmp_path):
+    test_command, answer = follow("README.md", tmp_path, free_port())
     assert "pytest" in test_command
     assert json.loads((tmp_path / "model.json").read_bytes())["checksum"][:12] in answer
 
@@ -119,28 +117,39 @@ def test_the_python_page(server, churn_csv, tmp_path):
 
 
 @pytest.mark.slow
-def test_the_way_from_a_csv_to_an_api(churn_csv, tmp_path):
-    shutil.copy(churn_csv, tmp_path)
-    trained, answer, _ = follow("docs/own-tables.md", tmp_path, free_port())
-    assert "left out: identifier" in trained
-    assert json.loads(answer)["prediction"] == "yes"
-    assert len((tmp_path / "scored.csv").read_text("utf-8").splitlines()) == 601
+def test_the_passengers_guide(tmp_path):
+    trained, answer, _ = follow("docs/passengers.md", tmp_path, free_port())
+    assert "891 rows" in trained and (tmp_path / "card.html").exists()
+    filled_in = {each["field"] for each in json.loads(answer)["warnings"]}
+    assert filled_in == {"fare", "family", "title", "embarked"}
 
 
 @pytest.mark.slow
-def test_the_fraud_example(tmp_path):
+def test_the_own_table_guide(churn_csv, tmp_path):
+    shutil.copy(churn_csv, tmp_path)
+    pd.DataFrame(churn_rows(50, 1)).drop(columns="churned").to_csv(
+        tmp_path / "new.csv", index=False
+    )
+    trained, _, answer = follow("docs/own-table.md", tmp_path, free_port())
+    assert "left out: identifier" in trained
+    assert json.loads(answer)["prediction"] == "yes"
+    assert len((tmp_path / "scored.csv").read_text("utf-8").splitlines()) == 51
+
+
+@pytest.mark.slow
+def test_the_fraud_guide(tmp_path):
     payments = fraud_frame(10_000)
     payments[(payments.fraud == 1) | (payments.index % 10 == 0)].to_csv(
         tmp_path / "sample.csv", index=False
     )
     fraud_frame(3000, seed=1).to_csv(tmp_path / "later.csv", index=False)
-    trained, decisions, evaluation = follow("docs/costs.md", tmp_path, free_port())
+    trained, decisions, evaluation = follow("docs/fraud.md", tmp_path, free_port())
     assert decisions == "0.5 0\n0.01 1\n"
     assert all("for flagging nothing" in each.splitlines()[0] for each in (trained, evaluation))
 
 
 @pytest.mark.slow
-def test_the_credit_walkthrough(tmp_path):
+def test_the_credit_guide(tmp_path):
     applicants = loan_frame(200, seed=2).drop(columns="status")
     loan_frame(1500).to_csv(tmp_path / "loans.csv", index=False)
     loan_frame(600, seed=1).to_csv(tmp_path / "later.csv", index=False)
@@ -163,37 +172,33 @@ def test_the_credit_walkthrough(tmp_path):
 
 
 @pytest.mark.slow
-def test_the_way_from_a_notebook_to_an_api(churn_csv, tmp_path):
-    shutil.copy(churn_csv, tmp_path)
-    theirs, _, answer, both, imported = follow("docs/lightgbm.md", tmp_path, free_port())
-    assert json.loads(answer)["probability"] == pytest.approx(float(theirs), abs=1e-9)
-    xgboosts, ours = map(float, both.split())
-    assert ours == pytest.approx(xgboosts, abs=1e-6) and "Wrote churn.json" in imported
-
-
-@pytest.mark.slow
-def test_watching_any_model_in_files_and_in_a_database(tmp_path):
+def test_the_existing_model_guide(tmp_path):
     training, customers = (pd.DataFrame(churn_rows(600, seed)) for seed in (0, 1))
-    (model := brief_model(training, "churned")).save(tmp_path / "model.json")
-    scored = customers.assign(score=model.predict_frame(customers).probability)
+    training.to_csv(tmp_path / "churn.csv", index=False)
+    scores = brief_model(training, "churned").predict_frame(customers).probability
+    scored = customers.assign(score=scores)
     with closing(sqlite3.connect(tmp_path / "crm.db")) as database:
         for name, rows in {"training": training, "scored": scored, "customers": customers}.items():
             rows.to_csv(tmp_path / f"{name}.csv", index=False)
             rows.to_sql(name, database, index=False)
-        printed, *_ = follow("docs/any-model.md", tmp_path, free_port())
+        printed = follow("docs/existing-model.md", tmp_path, free_port())
         checks, answers = (
             pd.read_sql(f"SELECT * FROM {n}", database) for n in ("checks", "answers")
         )
-    assert "no feature has drifted" in printed
+    lightgbms, _, answer, xgboosts, _, drift, evaluation, _ = printed
+    assert json.loads(answer)["probability"] == pytest.approx(float(lightgbms), abs=1e-9)
+    ours = pd.read_csv(tmp_path / "xgboost.csv").probability[0]
+    assert ours == pytest.approx(float(xgboosts), abs=1e-6)
+    assert "no feature has drifted" in drift.lower() and "basic" in evaluation
     assert list(checks.drift) == ["ok"]
     assert checks.auc[0] == pytest.approx(roc_auc_score(scored.churned == "yes", scored.score))
-    assert dict(answers[["customer", "probability"]].values) == dict(
-        scored[["customer", "score"]].values
-    )
+    expected = lifebelt.load(tmp_path / "model.json").predict_frame(customers).probability
+    assert list(answers.customer) == list(customers.customer)
+    assert list(answers.probability) == list(expected)
 
 
 @pytest.mark.slow
-def test_the_life_of_a_model(tmp_path):
+def test_the_production_guide(tmp_path):
     outcomes = []
     months = {"history": "2024-11", "january": "2025-01", "february": "2025-02", "march": "2025-03"}
     for number, (name, month) in enumerate(months.items()):
@@ -206,7 +211,7 @@ def test_the_life_of_a_model(tmp_path):
                 outcomes.append({"customer": row["customer"], **known})
         write_csv(tmp_path / f"{name}.csv", rows)
     write_csv(tmp_path / "outcomes.csv", outcomes)
-    *_, live, drift, evaluation, _, rollout = follow("docs/lifecycle.md", tmp_path, free_port())
+    *_, live, drift, evaluation, _, rollout = follow("docs/production.md", tmp_path, free_port())
     assert "months" in json.loads(live)["drifted"]
     assert "2025-02-01. In 900 rows, these have drifted: months" in drift
     assert drift.endswith("Raise an alarm\n")
@@ -220,7 +225,9 @@ def test_the_life_of_a_model(tmp_path):
 
 @pytest.mark.filterwarnings("ignore::lifebelt.LifebeltWarning")
 def test_the_retraining_script_ships_a_better_model_and_not_a_worse_one(tmp_path):
-    [script] = re.findall(r"(?s)<<'END'\n(.*?)END", (ROOT / "docs/lifecycle.md").read_text("utf-8"))
+    [script] = re.findall(
+        r"(?s)<<'END'\n(.*?)END", (ROOT / "docs/production.md").read_text("utf-8")
+    )
     random = np.random.default_rng(0)
 
     def month(name, cause):
@@ -269,7 +276,7 @@ def test_every_setting_is_documented():
     assert [name for name in Settings.model_fields if f"`{name.upper()}`" not in page] == []
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 def test_links_lead_somewhere(page):
     for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
         target = page.parent / path if path else page
