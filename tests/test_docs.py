@@ -105,14 +105,14 @@ def test_the_readme(tmp_path):
 
 @pytest.mark.slow
 def test_the_api_page(server, tmp_path):
-    printed = follow("docs/api.md", tmp_path, server.port)
-    assert len(printed) == 5
+    printed = follow("docs/reference/http.md", tmp_path, server.port)
+    assert len(printed) == 3
 
 
 @pytest.mark.slow
 def test_the_python_page(server, churn_csv, tmp_path):
     shutil.copy(churn_csv, tmp_path)
-    printed = follow("docs/python.md", tmp_path, server.port)
+    printed = follow("docs/reference/python.md", tmp_path, server.port)
     assert printed == ["yes 100\n", "['no' 'yes'] yes (600, 2)\n", "titanic ['survived', 'died']\n"]
 
 
@@ -272,7 +272,7 @@ def test_the_retraining_script_ships_a_better_model_and_not_a_worse_one(tmp_path
 
 
 def test_every_setting_is_documented():
-    page = (ROOT / "docs/operations.md").read_text("utf-8")
+    page = (ROOT / "docs/reference/service.md").read_text("utf-8")
     assert [name for name in Settings.model_fields if f"`{name.upper()}`" not in page] == []
 
 
