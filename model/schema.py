@@ -103,6 +103,9 @@ class Schema(Frozen):
         others = (self.time, self.cost.amount if self.cost else None)
         return (*self.features, *(each for each in others if each and each.name not in self.names))
 
+    def feature(self, name: str) -> AnyFeature:
+        return self.features[self.names.index(name)]
+
     def inputs(self) -> list[Input]:
         by_name = {feature.name: feature for feature in self.features}
         time = self.time.name if self.time else None

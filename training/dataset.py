@@ -66,6 +66,10 @@ class Dataset:
         weights: Floats = np.maximum((self.weights / self.weights.mean()).round(9), 1e-9)
         return weights
 
+    def unit_weights_or_ones(self) -> Floats:
+        weights = self.unit_weights()
+        return np.ones(len(self)) if weights is None else weights
+
     def sha256(self) -> str:
         """A hash of the labels and the matrix that does not depend on the order of the rows."""
         rows = np.empty((len(self), 1 + self.matrix.shape[1]), "<f8")

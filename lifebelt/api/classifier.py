@@ -1,6 +1,6 @@
 """`LifebeltClassifier`: `train` as a scikit-learn estimator."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -20,7 +20,7 @@ from lifebelt.model.errors import LifebeltError
 from lifebelt.model.options import Options
 from lifebelt.model.predictions import Predictions, predict
 from lifebelt.model.records.fields import category_key
-from lifebelt.model.records.names import squash
+from lifebelt.model.records.names import free_name, squash
 from lifebelt.model.reporter import Reporter
 from lifebelt.model.values import Floats
 from lifebelt.python_records import Several
@@ -105,12 +105,14 @@ class LifebeltClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
                 options[name] = labels[list(classes).index(options[name])]
 
         columns = list(frame.columns)
-        target = _free_name(getattr(y, "name", None), columns)
+        own_name = getattr(y, "name", None)
+        wanted = own_name.strip() if isinstance(own_name, str) else ""
+        target = free_name(wanted or "target", columns, squash)
         frame[target] = pd.arrays.ArrowExtensionArray(pa.array(labels).take(sides))
         if sample_weight is not None:
             if self.true_rate is not None:
                 raise _InvalidInput("true_rate sets the weights itself; give no sample_weight.")
-            weight = options["weight"] = _free_name("sample_weight", frame.columns)
+            weight = options["weight"] = free_name("sample_weight", frame.columns, squash)
             frame[weight] = _one_for_each_row(sample_weight, "sample_weight", len(frame))
             if (frame[weight] == 0).all():
                 raise _InvalidInput("Every sample_weight is zero, so no row is left to learn from.")
@@ -213,11 +215,3 @@ def _labels_for_training(classes: NDArray[Any]) -> list[Any]:
     if any(map(is_blank, labels)) or len(set(map(category_key, labels))) < 2:
         return [0, 1]
     return list(cells.to_arrow().to_pylist())
-
-
-def _free_name(wanted: object, taken: Iterable[str]) -> str:
-    used = set(map(squash, taken))
-    name = (isinstance(wanted, str) and wanted.strip()) or "target"
-    while squash(name) in used:
-        name = f"lifebelt_{name}"
-    return name

@@ -28,8 +28,7 @@ def effect_frame(
 ) -> pd.DataFrame:
     [name] = model.features_named([wanted], "feature")
     if source:
-        feature = model.schema.features[model.schema.names.index(name)]
-        found = effect(model, feature, _read(model, source, reporter))
+        found = effect(model, model.schema.feature(name), _read(model, source, reporter))
     else:
         found = _stored(model).effects[name]
     if not found.values:

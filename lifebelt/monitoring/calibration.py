@@ -10,7 +10,12 @@ from lifebelt.model.wording import excerpt, figure, told_apart
 from lifebelt.training.dataset import Rows
 from lifebelt.training.measuring.checks import calibration_z_score
 from lifebelt.training.measuring.metrics import Scores
-from lifebelt.training.measuring.segments import FEWEST_JUDGED, MISSING, Segmentation
+from lifebelt.training.measuring.segments import (
+    FEWEST_JUDGED,
+    MISSING,
+    Segmentation,
+    effective_rows,
+)
 from lifebelt.training.measuring.verdict import Problem
 
 _LEAST_STANDARD_ERRORS, _ALPHA = 3.5, 0.02
@@ -32,7 +37,7 @@ def critical_z(tests: int) -> float:
 def miscalibration(scores: Scores, rows: Rows, least_z: float) -> Miscalibration | None:
     """Tests the rate, and the log-loss against what the probabilities promise (Spiegelhalter)."""
     labels, p, weights = scores.data.labels[rows], scores.probability[rows], scores.weights[rows]
-    if weights.sum() ** 2 < FEWEST_JUDGED * (weights**2).sum():
+    if effective_rows(weights) < FEWEST_JUDGED:
         return None
     groups = None if scores.data.groups is None else scores.data.groups[rows]
     log_odds = scores.log_odds[rows]

@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from lifebelt.model.atomic import check_distinct, write_atomically
+from lifebelt.model.odds import finite_log_odds
 from lifebelt.model.options import Options
 from lifebelt.model.predictor import Predictor
 from lifebelt.model.reporter import Reporter
@@ -17,12 +18,7 @@ from lifebelt.monitoring.evaluation_verdict import Periods, judge_evaluation
 from lifebelt.monitoring.external import AnyModel
 from lifebelt.monitoring.score_column import ScoreColumn
 from lifebelt.monitoring.segment_columns import measure_segmentations, segmentations_by
-from lifebelt.monitoring.served import (
-    finite_log_odds,
-    measure_served,
-    other_model_warning,
-    served_scores,
-)
+from lifebelt.monitoring.served import measure_served, other_model_warning, served_scores
 from lifebelt.tables.dialect import Dialect
 from lifebelt.tables.periods import rows_by_period
 from lifebelt.tables.reading import DataSource
@@ -78,9 +74,8 @@ def evaluate(
 
     measure = partial(_results, predictor, rows.table, options, rows.dialect)
     whole = measure(rows.datasets, RESAMPLES, reporter)
-    is_rescored = isinstance(model, Predictor)
-    if is_rescored and whole.served and (warning := other_model_warning(whole.served, predictor)):
-        reporter.warn(warning)
+    if isinstance(model, Predictor) and whole.served and whole.was_served_by_others:
+        reporter.warn(other_model_warning(whole.served, model))
     periods = {}
     for start, taken in by_period.items():
         parts = [each.take(taken) for each in rows.datasets]

@@ -30,7 +30,7 @@ def refused_cells(table: Table, encoder: TableEncoder, faults: Iterable[Fault]) 
         bad = cells.setdefault(fault.row, {})
         if name := encoder.column_of(fault):
             column = table.columns.get(name)
-            cell = None if column is None else column[fault.row : fault.row + 1].values()[0]
+            cell = None if column is None else column.cell(fault.row)
             bad[name] = "" if cell is None else shorten(as_text(cell))
     return cells
 

@@ -5,17 +5,16 @@ from collections import Counter, defaultdict
 import numpy as np
 
 from lifebelt.model.metrics import Metrics
+from lifebelt.model.odds import finite_log_odds
+from lifebelt.model.predictor import Predictor
 from lifebelt.model.records.numbers import POINT
 from lifebelt.model.schema import Schema
-from lifebelt.model.values import Floats
 from lifebelt.model.wording import figure, listing
-from lifebelt.monitoring.external import AnyModel
 from lifebelt.tables.reading.prediction_log import LOG_COLUMNS, LOGGED_MODEL
 from lifebelt.tables.table import Table
 from lifebelt.training.dataset import Dataset
 from lifebelt.training.measuring.metrics import Scores
 
-_LEAST_PROBABILITY = 1e-15  # so that a probability of 0 or 1 has finite log-odds
 _MOST_MODELS_NAMED = 8
 
 
@@ -29,12 +28,6 @@ class Served(Metrics):
             f"As served by {_models(self.models)}: log-loss {figure(self.log_loss)}, AUC "
             f"{figure(self.auc)}, precision {figure(self.precision)}, recall {figure(self.recall)}."
         )
-
-
-def finite_log_odds(probability: Floats) -> Floats:
-    bounded = probability.clip(_LEAST_PROBABILITY, 1 - _LEAST_PROBABILITY)
-    log_odds: Floats = np.log(bounded) - np.log1p(-bounded)
-    return log_odds
 
 
 def served_scores(table: Table, rows: Dataset) -> Scores | None:
@@ -60,9 +53,7 @@ def measure_served(table: Table, scores: Scores) -> Served:
     return Served(**dict(scores.metrics()), models=list(models))
 
 
-def other_model_warning(served: Served, predictor: AnyModel) -> str | None:
-    if served.models == [predictor.id]:
-        return None
+def other_model_warning(served: Served, predictor: Predictor) -> str:
     return (
         f"These records were served by {_models(served.models)}, but are scored again here by "
         f"model {predictor.id}. Only the figures marked as served, and any by "

@@ -110,6 +110,9 @@ class Cells:
     def __getitem__(self, rows: slice) -> "Cells":
         return Cells(self._held[rows])
 
+    def cell(self, row: int) -> Cell:
+        return self[row : row + 1].values()[0]
+
     def take(self, rows: NDArray[np.intp]) -> "Cells":
         if self._is_mixed:
             return Cells([self._held[row] for row in rows.tolist()], self.declared)

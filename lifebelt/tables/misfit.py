@@ -147,7 +147,7 @@ class FitCheck:
         return None
 
     def _advice(self, field: str, chunk: Table) -> str:
-        feature = next(each for each in self._encoder.schema.features if each.name == field)
+        feature = self._encoder.schema.feature(field)
         advice = (
             f"The model's values are {feature.seen_in_words()}. Write them as training did. If "
             "they are new, train again, or empty the column to score without it."

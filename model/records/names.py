@@ -36,6 +36,14 @@ def squash(name: str) -> str:
     return _SEPARATORS.sub("", fold(name))
 
 
+def free_name(name: str, taken: Iterable[str], key: Callable[[str], str]) -> str:
+    """For a column that Lifebelt adds: `name`, prefixed until its `key` is none of `taken`'s."""
+    used = set(map(key, taken))
+    while key(name) in used:
+        name = f"lifebelt_{name}"
+    return name
+
+
 class NameIndex:
     """Looks up what a name stands for: by exact match, then by `fold`, then by `squash`."""
 

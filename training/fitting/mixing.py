@@ -52,8 +52,7 @@ def mix(data: Dataset, validations: Sequence[Validation], seed: int) -> Mixture:
     """Stacking by forward selection: starts from the best, and adds parts while the loss falls."""
     best = min(validations, key=lambda each: each.loss)
     held_out = data.take(best.rows)
-    unit_weights = held_out.unit_weights()
-    row_weights = np.ones(len(held_out)) if unit_weights is None else unit_weights
+    row_weights = held_out.unit_weights_or_ones()
     # Later periods, or one fold's groups, may have another base rate, so they cannot recalibrate.
     is_representative = data.times is None and (data.groups is None or len(held_out) == len(data))
 

@@ -75,7 +75,7 @@ def _read_times(table: Table, clock: Clock) -> Floats:
     """A blank is refused. Leaving such rows out could drop every outcome that did not happen."""
     column, times = clock.column, clock.read(table)
     for row in np.flatnonzero(np.isnan(times))[:1].tolist():
-        cell = table.columns[column][row : row + 1].values()[0]
+        cell = table.columns[column].cell(row)
         rule = "every outcome needs a date: for one that did not happen, the day it was checked"
         raise table.error(row, column, f"{rule}; got {excerpt(cell)}")
     return times

@@ -57,8 +57,7 @@ class Scores:
         self.probability = sigmoid(log_odds) if probability is None else probability
         is_given = isinstance(decision, np.ndarray)
         self.flagged = np.asarray(decision if is_given else self.probability >= decision)
-        weights = data.unit_weights()
-        self.weights = np.ones(len(data)) if weights is None else weights
+        self.weights = data.unit_weights_or_ones()
         # Each row's cell of the confusion matrix: 0 for tn, 1 for fp, 2 for fn and 3 for tp.
         self._cell = (2 * data.labels + self.flagged).astype(np.intp)
         self._loss = np.logaddexp(0, log_odds) - data.labels * log_odds

@@ -142,7 +142,7 @@ def measure_segments(
     scores: Scores, segmentation: Segmentation, favourable: str | None
 ) -> Sequence[Segment]:
     parts = [(name, scores.take(rows)) for name, rows in _pooled(segmentation) if rows.any()]
-    rates = [_flag_rate(part) for _, part in parts if _effective_rows(part) >= FEWEST_JUDGED]
+    rates = [_flag_rate(part) for _, part in parts if effective_rows(part.weights) >= FEWEST_JUDGED]
     segments = [_measure(name, part, max(rates, default=0)) for name, part in parts]
     if favourable is None:
         return segments
@@ -185,9 +185,9 @@ def _flag_rate(part: Scores) -> float:
     return float(np.average(part.flagged, weights=part.weights))
 
 
-def _effective_rows(part: Scores) -> float:
+def effective_rows(weights: Floats) -> float:
     """Kish's effective sample size: unequal weights make rows worth fewer."""
-    return float(part.weights.sum() ** 2 / (part.weights**2).sum())
+    return float(weights.sum() ** 2 / (weights**2).sum())
 
 
 def _measure(name: str, part: Scores, highest_rate: float) -> Segment:
@@ -205,8 +205,8 @@ def _measure(name: str, part: Scores, highest_rate: float) -> Segment:
         false_positive_rate=_ratio(counts.fp, counts.fp + counts.tn),
         auc=metrics.auc,
         log_loss=metrics.log_loss,
-        too_small=_effective_rows(part) < FEWEST_JUDGED,
-        effective_rows=_effective_rows(part),
+        too_small=effective_rows(part.weights) < FEWEST_JUDGED,
+        effective_rows=effective_rows(part.weights),
     )
 
 

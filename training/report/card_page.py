@@ -103,7 +103,7 @@ def _effect_plots(model: Predictor, learnt: Learnt) -> dict[str, str]:
     top = min(1, 1.1 * max((max(each.probabilities) for each in effects.values()), default=1))
     drawn = {}
     for name, effect in effects.items():
-        feature = model.schema.features[model.schema.names.index(name)]
+        feature = model.schema.feature(name)
         codes = list(map(model.encoder.fields[name].read, effect.values))
         if name not in model.listed and feature.kind != "text":
             drawn[name] = plots.effect_curve(
