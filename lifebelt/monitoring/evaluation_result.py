@@ -10,18 +10,13 @@ from lifebelt.model.decision import DecisionRule
 from lifebelt.model.metrics import Metrics
 from lifebelt.model.values import Frozen
 from lifebelt.model.wording import figure, percent, probability_in_words
+from lifebelt.monitoring.disparity import is_under_four_fifths, is_uneven
 from lifebelt.monitoring.refusals import Refusals
 from lifebelt.monitoring.served import Served
 from lifebelt.tables.periods import Every, period_name
 from lifebelt.training.loading.late_labels import JoinCounts
 from lifebelt.training.measuring.metrics import ClassMetrics, Interval, Scores, per_class
-from lifebelt.training.measuring.segments import (
-    POOLED,
-    Segmentation,
-    Segments,
-    is_under_four_fifths,
-    is_uneven,
-)
+from lifebelt.training.measuring.segments import POOLED, Segmentation, Segments
 from lifebelt.training.measuring.verdict import Part, Verdict
 
 _UNFAIR_OVERLAP = 0.02  # of the rows

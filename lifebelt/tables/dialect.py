@@ -200,10 +200,8 @@ class Dialect:
         """With what the columns of dates in `spellings` show."""
         orders = dict(self.day_orders)
         for name, spelling in spellings.items():
-            known, cells = (
-                orders.get(name, DayOrders(self.given_order, spelling)),
-                table.columns[name],
-            )
+            known = orders.get(name, DayOrders(self.given_order, spelling))
+            cells = table.columns[name]
             orders[name] = known.after_years(cells) if known.is_final else known.after(cells)
         return replace(self, day_orders=orders)
 

@@ -63,9 +63,8 @@ class TrainingColumn:
     labels: Floats
     reporter: Reporter
     day_order: DayOrder | None = None  # if the user gave it
-    order: Sequence[str] | None = (
-        None  # the same, of its categories. Empty says that they have none
-    )
+    # Of its categories, if the user gave it. An empty one says that they are unordered.
+    order: Sequence[str] | None = None
 
     @property
     def cells(self) -> Cells:

@@ -6,19 +6,17 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
-from scipy.special import chdtrc
 
 from lifebelt.model.kinds.feature import Feature
 from lifebelt.model.values import Floats, Frozen
-from lifebelt.model.wording import excerpt, figure, percent, told_apart
+from lifebelt.model.wording import figure, percent, told_apart
 from lifebelt.training.measuring.metrics import Scores
 
 MISSING, POOLED = "(missing)", "(other)"
 FEWEST_JUDGED = 30  # rows
 _FEWEST_ALONE = 10  # rows; rarer values are pooled
 _MOST_SEGMENTS = 20  # for a column, besides the pool and the missing values
-_UNEVEN_RATIO = 0.8  # the four-fifths rule
-_ALPHA = 0.01
+FOUR_FIFTHS = 0.8  # the least ratio of two segments' favourable rates
 _FEW_NUMBERS = 10  # a column with no more distinct numbers or dates than this goes by value
 
 _OTHER_TITLES = (
@@ -96,7 +94,7 @@ class JudgedSegment(Segment):
         return self.favourable_rate
 
     def _first_cells(self) -> dict[str, str]:
-        ratio = "too small" if self.too_small else _ratio_in_words(self.favourable_rate_ratio)
+        ratio = "too small" if self.too_small else ratio_in_words(self.favourable_rate_ratio)
         rate = percent(self.favourable_rate)
         return {"Rows": f"{self.rows:,}", "Favourable": rate, "Ratio": ratio}
 
@@ -214,53 +212,8 @@ def _ratio(part: float, whole: float) -> float | None:
     return part / whole if whole else None
 
 
-def _ratio_in_words(ratio: float | None) -> str:
+def ratio_in_words(ratio: float | None) -> str:
     """One that is just under 0.8 does not read as 0.80."""
     if ratio is None:
         return "n/a"
-    return told_apart(ratio, _UNEVEN_RATIO, lambda value, more: f"{value:.{2 + more}f}")[0]
-
-
-def widest_gap(column: str, segments: Sequence[Segment]) -> str:
-    """A sentence on the lowest and the highest rate, of the segments that are large enough."""
-    large = sorted((each for each in segments if not each.too_small), key=lambda each: each.rate)
-    if len(large) < 2:
-        return f"By {excerpt(column)}, fewer than two segments are large enough to judge."
-    low, high = large[0], large[-1]
-    if low.rate == high.rate:
-        return f"By {excerpt(column)}, the segments are flagged equally often."
-    least, most = told_apart(low.rate, high.rate)
-    gap = f"{least} of {excerpt(low.value)} and {most} of {excerpt(high.value)}"
-    if isinstance(low, JudgedSegment) and isinstance(high, JudgedSegment):
-        ratio = _ratio_in_words(low.favourable_rate_ratio)
-        rule = "is under" if is_under_four_fifths(low) else "meets"
-        found = (
-            f"predicts {excerpt(low.favourable)} for {gap}. The ratio, {ratio}, {rule} four fifths"
-        )
-        found += f". Their observed rates of {excerpt(low.favourable)}"
-        observed = low.observed_favourable_rate, high.observed_favourable_rate
-    else:
-        found = f"flags {gap}. Their observed rates"
-        observed = low.observed_rate, high.observed_rate
-    chance = "" if _flag_rates_differ(large) else " Chance could explain this gap."
-    rates = " and ".join(map(percent, observed))
-    return f"By {excerpt(column)}, the model {found} are {rates}.{chance}"
-
-
-def is_uneven(segments: Sequence[Segment]) -> bool:
-    """Whether a segment breaks the four-fifths rule, and not by chance."""
-    large = [each for each in segments if not each.too_small]
-    return any(map(is_under_four_fifths, large)) and _flag_rates_differ(large)
-
-
-def is_under_four_fifths(segment: Segment) -> bool:
-    ratio = segment.favourable_rate_ratio if isinstance(segment, JudgedSegment) else None
-    return ratio is not None and ratio < _UNEVEN_RATIO
-
-
-def _flag_rates_differ(segments: Sequence[Segment]) -> bool:
-    """Pearson's chi-squared test of equal flag rates. They must not all be 0, or all be 1."""
-    rows, rates = np.array([(each.effective_rows, each.flag_rate) for each in segments]).T
-    overall = np.average(rates, weights=rows)
-    statistic = (rows * (rates - overall) ** 2).sum() / (overall * (1 - overall))
-    return bool(chdtrc(len(segments) - 1, statistic) < _ALPHA)
+    return told_apart(ratio, FOUR_FIFTHS, lambda value, more: f"{value:.{2 + more}f}")[0]

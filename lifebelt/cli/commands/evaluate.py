@@ -157,7 +157,7 @@ def _marked(name: str, mark: str | None) -> str:
 
 def _print_segments(by_column: "Segments", marks: "Mapping[Part, str]") -> None:
     """As two tables for each column, since one would not fit 80 characters."""
-    from lifebelt.training.measuring.segments import widest_gap
+    from lifebelt.monitoring.disparity import widest_gap
 
     for column, segments in by_column.items():
         print_lines("")

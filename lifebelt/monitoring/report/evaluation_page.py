@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from functools import partial
 
 from lifebelt.model.predictor import Predictor
+from lifebelt.monitoring.disparity import is_uneven, widest_gap
 from lifebelt.monitoring.evaluation_result import Evaluation
 from lifebelt.monitoring.external import AnyModel
 from lifebelt.monitoring.report.timeline import timeline
-from lifebelt.training.measuring.segments import FEWEST_JUDGED, is_uneven, widest_gap
+from lifebelt.training.measuring.segments import FEWEST_JUDGED
 from lifebelt.training.report import plots, render
 
 
@@ -54,6 +55,5 @@ def _timelines(result: Evaluation) -> tuple[str, str] | None:
     then = result.whole.training.auc if result.whole.training else None
     draw = partial(timeline, list(periods), result.every)
     band = [each.intervals["auc"] for each in ours]
-    return draw("AUC", auc, ("in training", then), band, from_zero=False), draw(
-        "Positive records, %", rates
-    )
+    ranking = draw("AUC", auc, ("in training", then), band, from_zero=False)
+    return ranking, draw("Positive records, %", rates)
