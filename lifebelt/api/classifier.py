@@ -20,7 +20,7 @@ from lifebelt.model.errors import LifebeltError
 from lifebelt.model.options import Options
 from lifebelt.model.predictions import Predictions, predict
 from lifebelt.model.records.fields import category_key
-from lifebelt.model.records.names import free_name, squash
+from lifebelt.model.records.names import free_names, squash
 from lifebelt.model.reporter import Reporter
 from lifebelt.model.values import Floats
 from lifebelt.python_records import Several
@@ -107,12 +107,13 @@ class LifebeltClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         columns = list(frame.columns)
         own_name = getattr(y, "name", None)
         wanted = own_name.strip() if isinstance(own_name, str) else ""
-        target = free_name(wanted or "target", columns, squash)
+        [target] = free_names([wanted or "target"], columns, squash)
         frame[target] = pd.arrays.ArrowExtensionArray(pa.array(labels).take(sides))
         if sample_weight is not None:
             if self.true_rate is not None:
                 raise _InvalidInput("true_rate sets the weights itself; give no sample_weight.")
-            weight = options["weight"] = free_name("sample_weight", frame.columns, squash)
+            [weight] = free_names(["sample_weight"], frame.columns, squash)
+            options["weight"] = weight
             frame[weight] = _one_for_each_row(sample_weight, "sample_weight", len(frame))
             if (frame[weight] == 0).all():
                 raise _InvalidInput("Every sample_weight is zero, so no row is left to learn from.")

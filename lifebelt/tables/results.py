@@ -15,7 +15,7 @@ from lifebelt.model.explanations.reasons import MOST_REASONS
 from lifebelt.model.json_text import to_json
 from lifebelt.model.options import Options
 from lifebelt.model.predictions import FIELDS
-from lifebelt.model.records.names import fold
+from lifebelt.model.records.names import fold, free_names
 from lifebelt.model.schema import Schema
 from lifebelt.tables.cells import Cells
 from lifebelt.tables.lookahead import held_until
@@ -118,10 +118,4 @@ def flatten(parts: Iterable[Scored]) -> Iterator[Flat]:
 
 def with_free_names(added: Mapping[str, Any], taken: Iterable[str]) -> dict[str, Any]:
     """The added columns, each prefixed with "lifebelt_" if the table already has its name."""
-    used = set(map(fold, taken))
-    renamed = {}
-    for name, column in added.items():
-        while fold(name) in used:
-            name = f"lifebelt_{name}"
-        renamed[name] = column
-    return renamed
+    return dict(zip(free_names(added, taken, fold), added.values(), strict=True))

@@ -36,12 +36,15 @@ def squash(name: str) -> str:
     return _SEPARATORS.sub("", fold(name))
 
 
-def free_name(name: str, taken: Iterable[str], key: Callable[[str], str]) -> str:
-    """For a column that Lifebelt adds: `name`, prefixed until its `key` is none of `taken`'s."""
+def free_names(wanted: Iterable[str], taken: Iterable[str], key: Callable[[str], str]) -> list[str]:
+    """For columns that Lifebelt adds: each name, prefixed until its `key` is none of `taken`'s."""
     used = set(map(key, taken))
-    while key(name) in used:
-        name = f"lifebelt_{name}"
-    return name
+    names = []
+    for name in wanted:
+        while key(name) in used:
+            name = f"lifebelt_{name}"
+        names.append(name)
+    return names
 
 
 class NameIndex:
