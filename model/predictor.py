@@ -60,6 +60,8 @@ class Description(Schema):
 class Predictor:
     """Its answers never change once it is made, so threads may share it."""
 
+    score: str | None = None  # an external model's column of probabilities; this computes its own
+
     def __init__(self, data: bytes, path: Path) -> None:
         """`data` is a model file's bytes. `path` says where they came from, and is not read."""
         self.path = path

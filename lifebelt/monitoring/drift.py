@@ -37,8 +37,7 @@ def measure_drift(
     predictor, first, others = _open(baseline, source, timing, report, reporter)
     whole, models, every = Tally(predictor), LoggedModels(), timing.every
     tallies: dict[float, Tally] = defaultdict(lambda: Tally(predictor))
-    score = predictor.score if isinstance(predictor, ExternalModel) else None
-    refusals, dialect = Refusals(every, score=score), Dialect.of(source.reading)
+    refusals, dialect = Refusals(every, score=predictor.score), Dialect.of(source.reading)
     chunks = chunks_in_window(first, others, predictor.schema, dialect, timing, reporter)
     for chunk, batch, times, weights in read_chunks(predictor, chunks, dialect, refusals, reporter):
         models.add(chunk)
@@ -56,7 +55,9 @@ def measure_drift(
     notes = [*models.notes(predictor.schema), *own_notes, *drift.notes]
     drift = drift.model_copy(update={"notes": notes})
     periods = {start: judge(tallies[start]) for start in sorted(tallies)}
-    result = DriftOverTime(drift, refusals, every, periods, standing_alarm(tallies, periods))
+    doubt = predictor.doubt if isinstance(predictor, ExternalModel) else None
+    alarm = standing_alarm(tallies, periods)
+    result = DriftOverTime(drift, refusals, every, periods, alarm, doubt)
     if every and not result.latest():
         reporter.warn(
             f"No {every} has the {FEWEST_ROWS} rows that it takes to tell drift from chance, so "

@@ -29,6 +29,7 @@ class DriftOverTime:
     every: Every | None = None
     periods: dict[float, Drift] = field(default_factory=dict)  # by start, oldest first
     alarm: Alarm | None = None  # that the periods leave standing
+    doubt: str | None = None  # about a column that was not compared
 
     def as_dict(self) -> dict[str, Any]:
         periods = [
@@ -46,7 +47,7 @@ class DriftOverTime:
         """For each period: its start, rows, flag rate, estimated AUC, and what moved."""
         for start, each in self.periods.items():
             pairs = [" with ".join(pair) for pair in each.drifted_pairs]
-            moves = {"drifted": each.drifted + pairs, "shifted": each.shifted}
+            moves = {"drifted": each.drifted + pairs + each.moved_scores, "shifted": each.shifted}
             moved = "; ".join(f"{listing(names, 3)} {how}" for how, names in moves.items() if names)
             yield (
                 period_name(start),
@@ -102,6 +103,9 @@ class DriftOverTime:
             )
         if problems:
             return Verdict("attention", "The data has changed since training", problems, remarks)
+        if self.doubt:
+            problem = Problem("columns", self.doubt)
+            return Verdict("unknown", "A column may be lost", [problem], [summary, *self._moves()])
         if self.whole.rows < FEWEST_ROWS:
             return Verdict("unknown", "Too few rows to judge", [Problem("rows", summary)])
         if self.every and not self.latest():

@@ -11,7 +11,7 @@ from lifebelt.model.reporter import Reporter
 from lifebelt.model.schema import Schema
 from lifebelt.model.values import Floats
 from lifebelt.model.wording import excerpt
-from lifebelt.monitoring.external import AnyModel, ExternalModel, faults_of
+from lifebelt.monitoring.external import AnyModel, faults_of
 from lifebelt.monitoring.own_weights import own_weight_column
 from lifebelt.monitoring.refusals import BadCells, Refusals, first_error, refused_cells
 from lifebelt.monitoring.score_column import ScoreColumn
@@ -83,7 +83,7 @@ def read_rows(
     roles = _roles(table, [each.schema for each in predictors], weight, group, reporter)
     has_label = ~np.isnan(labels_for(selected.table, schema.target, schema))
     times = None if selected.times is None else selected.times[has_label]
-    refusals = Refusals(every, score=ours.score if isinstance(ours, ExternalModel) else None)
+    refusals = Refusals(every, score=ours.score)
     refused = _refused(predictors, table, dialect, refusals)
     refusals.add(len(table), refused, times)
     refusals.report(reporter)

@@ -33,6 +33,7 @@ class ExternalModel:
     distributions: Distributions | None = None
     unused: Sequence[str] = ()  # columns, which `notes` explain
     notes: Sequence[str] = ()
+    doubt: str | None = None  # about a column that DATA lacks, which keeps the status from ok
 
     exact_float32 = False
 

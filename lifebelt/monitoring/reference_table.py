@@ -28,6 +28,9 @@ from lifebelt.training.loading.per_row import has_weight, read_times
 from lifebelt.training.loading.prepare import Roles, prepare
 from lifebelt.training.options import TrainingOptions
 
+_TARGET_NAMES = ("target", "label", "y")
+_PRESUMED_TARGET = Verdict("taken to be the target")
+
 
 @dataclass(frozen=True)
 class ReferenceTable:
@@ -68,6 +71,7 @@ class ReferenceTable:
         notes = [f"Not compared: {', '.join(left_out)}."] if left_out else []
         if score and not own_score:
             notes.append(f"The scores are not compared, since {table.name} has none.")
+        doubt = _doubt(verdicts, data, reporter)
         schema, dialect = self._draft(table, verdicts, own_score, reporter)
         if not schema.features:
             schema = with_score(schema, own_score)  # the scores alone then decide the status
@@ -88,6 +92,7 @@ class ReferenceTable:
             model,
             schema=fit_schema(schema, rows.matrix, rows.labels),
             score=own_score or score,
+            doubt=doubt,
             distributions=reference_of(schema, encoded.unfilled, weights, scores, weights, flagged),
         )
 
@@ -121,11 +126,7 @@ class ReferenceTable:
         new = [name for name in data.columns if not find(name)]
         # It is no target if a dropped column may be that, or if it seems only to be misspelt.
         if len(absent) == 1 and binary == absent and not nearest(absent[0], new, LIKELY_SLIP):
-            reporter.warn(
-                f"{data.name} lacks {excerpt(absent[0])}, which is taken to be the target. "
-                f"To confirm that, give {reporter.option('drop', absent[0])}."
-            )
-            verdicts[absent[0]] = Verdict("taken to be the target")
+            verdicts[absent[0]] = _PRESUMED_TARGET
         elif absent:
             raise LifebeltError(
                 f"{data.name} lacks these columns of the reference: {listing(absent)}. Rename or "
@@ -159,6 +160,19 @@ class ReferenceTable:
             feature = date.feature_of(column)
             draft = date.with_ages(draft, feature, read_times(column, feature, dialect))
         return draft, dialect
+
+
+def _doubt(verdicts: dict[str, Verdict], data: Table, reporter: Reporter) -> str | None:
+    """Nothing but its name tells an absent target from a yes/no feature that was lost."""
+    for name, verdict in verdicts.items():
+        if verdict is _PRESUMED_TARGET and name.casefold() not in _TARGET_NAMES:
+            doubt = (
+                f"{data.name} lacks {excerpt(name)}. If that is the target, give "
+                f"{reporter.option('drop', name)}. If it is a feature, restore it."
+            )
+            reporter.warn(doubt)
+            return doubt
+    return None
 
 
 def _scored_rows(table: Table, model: ExternalModel, dialect: Dialect, reporter: Reporter) -> Table:

@@ -4,6 +4,7 @@ import math
 import time
 
 import numpy as np
+from pydantic import Field
 
 from lifebelt.model.drift import statistics
 from lifebelt.model.drift.distributions import MISSING
@@ -12,7 +13,7 @@ from lifebelt.model.drift.shifts import Shift, measure_shift
 from lifebelt.model.drift.tally import Tally
 from lifebelt.model.drift.words import describe_shift
 from lifebelt.model.values import Frozen
-from lifebelt.model.wording import figure, listing, percent
+from lifebelt.model.wording import excerpt, figure, listing, percent, told_apart
 
 FEWEST_ROWS = 100
 LARGE_PSI, SMALL_PSI = 0.2, 0.02
@@ -20,9 +21,10 @@ _LEAST_ASSOCIATION_LOSS = 0.4
 # Each list's family-wise error rate, which Bonferroni's correction shares among its tests.
 _DRIFT_ALPHA, _SHIFT_ALPHA, _PAIR_ALPHA = 0.01, 0.025, 0.01
 _STEADY_STANDARD_ERRORS = 3
+_SCORE_ODDS_RATIO, _SCORE_STANDARD_ERRORS = 2, 3
 _FEATURES_NAMED, _PAIRS_NAMED = 8, 3
 
-Watched = str | tuple[str, str]  # a feature, or a pair of them
+Watched = str | tuple[str, str]  # a feature, a pair of them, or a column of scores
 
 
 class FeatureDrift(Frozen):
@@ -85,10 +87,12 @@ class Drift(Frozen):
     """What the metrics should be, before any outcome is known."""
     notes: list[str]
     """What was not compared, and why."""
+    moved_scores: list[str] = Field(default=[], exclude=True)
+    """An external model's column of scores, if it has moved although no feature has drifted."""
 
     @property
     def alarms(self) -> set[Watched]:
-        return {*self.drifted, *self.drifted_pairs}
+        return {*self.drifted, *self.drifted_pairs, *self.moved_scores}
 
     def named(self) -> list[str]:
         """The features that the summary names."""
@@ -112,8 +116,14 @@ def judge(tally: Tally) -> Drift:
     features, drifted, shifted = _judge_features(tally)
     pairs = _broken_pairs(tally, drifted) if tally.rows >= FEWEST_ROWS else []
     training = tally.training
+    scores = [] if drifted or pairs else _moved_scores(tally)
     return Drift(
-        summary=_summary(tally.rows, drifted, shifted, pairs),
+        summary=" ".join(
+            [
+                _summary(tally.rows, drifted, shifted, pairs),
+                *(_describe_scores(tally, name) for name in scores),
+            ]
+        ),
         rows=tally.rows,
         drifted=drifted,
         shifted=shifted,
@@ -124,6 +134,7 @@ def judge(tally: Tally) -> Drift:
         training_flag_rate=training.flag_rate,
         estimated=_estimated(tally),
         notes=_notes(tally),
+        moved_scores=scores,
     )
 
 
@@ -138,6 +149,46 @@ def _probability_drift(tally: Tally) -> ProbabilityDrift | None:
     )
 
 
+def _mean_scores(tally: Tally) -> dict[str, tuple[float, float]]:
+    """The mean now and in the reference, of scores that a table supplies beside its features.
+
+    Unlike a model file's, they can go wrong alone. Their PSI is no test of that: it is also large
+    when the reference has the scores of rows that the model was fitted on.
+    """
+    name, then = tally.predictor.score, tally.training.mean_probability
+    if name is None or name in tally.watched or then is None or tally.rows < FEWEST_ROWS:
+        return {}
+    return {name: (float(tally.positives_by_score.sum() / tally.weight), then)}
+
+
+def _is_far(now: float, then: float) -> bool:
+    smaller, larger = sorted([now * (1 - then), then * (1 - now)])
+    return larger > _SCORE_ODDS_RATIO * smaller
+
+
+def _score_margin(tally: Tally, mean: float) -> float:
+    """Scores from 0 to 1 vary no more than yes/no outcomes with the same mean."""
+    rows = tally.weight * tally.to_effective_rows
+    return _SCORE_STANDARD_ERRORS * math.sqrt(max(mean * (1 - mean), 0) / rows)
+
+
+def _moved_scores(tally: Tally) -> list[str]:
+    return [
+        name
+        for name, (now, then) in _mean_scores(tally).items()
+        if _is_far(now, then)
+        and abs(now - then) > max(_score_margin(tally, x) for x in (now, then))
+    ]
+
+
+def _describe_scores(tally: Tally, name: str) -> str:
+    now, then = told_apart(*_mean_scores(tally)[name])
+    return (
+        f"But the scores in {excerpt(name)} average {now}, against {then} in the reference. Check "
+        "what wrote them, and that the reference's are of rows that the model was not fitted on."
+    )
+
+
 def steady(tally: Tally) -> set[Watched]:
     """What these rows show not to have drifted. Finding no drift in a few rows shows nothing."""
     if tally.rows < FEWEST_ROWS:
@@ -148,6 +199,11 @@ def steady(tally: Tally) -> set[Watched]:
         name
         for name, shift in _shifts(tally).items()
         if math.sqrt(shift.psi) + margin < math.sqrt(LARGE_PSI)
+    }
+    found |= {
+        name
+        for name, (now, then) in _mean_scores(tally).items()
+        if not any(_is_far(now + side * _score_margin(tally, now), then) for side in (-1, 1))
     }
     return found | {
         pair

@@ -171,8 +171,7 @@ def test_rows_of_one_outcome_cannot_judge(now):
 
 def test_ids_and_the_target_are_left_out_but_a_lost_feature_stops(then, now):
     then, now = then.drop(columns="score"), now.drop(columns=["y", "id"])
-    with pytest.warns(LifebeltWarning, match="'y', which is taken to be the target"):
-        result = lifebelt.drift(now, reference=then)
+    result = lifebelt.drift(now, reference=then)
     assert result["status"] == "ok" and not {"id", "y"} & result["features"].keys()
     assert result["probability"] is result["flag_rate"] is result["estimated"]["auc"] is None
     for lost, drop in (("risk", []), ("risk", ["y"]), ("abroad", ["y"])):
@@ -180,6 +179,39 @@ def test_ids_and_the_target_are_left_out_but_a_lost_feature_stops(then, now):
             lifebelt.drift(now.drop(columns=lost), reference=then, drop=drop)
     with pytest.raises(LifebeltError, match="lacks these columns of the reference: abroad"):
         lifebelt.drift(now.rename(columns={"abroad": "abroadd"}), reference=then.drop(columns="y"))
+
+
+def test_an_absent_column_that_may_be_a_feature_does_not_pass_the_gate(then, now):
+    now = now.drop(columns="abroad")
+    with pytest.warns(LifebeltWarning, match="If that is the target, give drop='abroad'"):
+        result = lifebelt.drift(now, reference=then)
+    assert checks_of(result) == ("unknown", ["columns"]) and "risk" in result["features"]
+    assert lifebelt.drift(now, reference=then, drop="abroad")["status"] == "ok"
+
+
+def test_scores_that_go_wrong_beside_steady_features_close_the_gate(then, now):
+    def drift(scores, **options):
+        rows = now.assign(score=scores)
+        return lifebelt.drift(rows, reference=then, probability="score", **options)
+
+    for broken in (0.0, 1.0, 1 - now.score, now.score / 3):
+        result = drift(broken)
+        assert (*checks_of(result), result["drifted"]) == ("attention", ["drift"], [])
+        assert "the scores in 'score' average" in text_of(result)
+    is_late = pd.to_datetime(now["at"]).dt.month == 2
+    assert drift(now.score.mask(is_late, 0), **MONTHLY)["status"] == "attention"
+    assert drift(now.score.where(is_late, 0), **MONTHLY)["status"] == "ok"
+
+
+def test_a_reference_with_overfitted_scores_raises_no_alarm(then, now):
+    memorised = then.assign(score=0.8 * then.y + 0.2 * then.score)
+    result = lifebelt.drift(now, reference=memorised, probability="score")
+    assert result["status"] == "ok" and result["probability"]["psi"] > 0.2
+
+
+def test_a_frame_with_no_rows_is_called_that(now):
+    with pytest.raises(LifebeltError, match="has no rows of data"):
+        lifebelt.evaluate(now[:0], **SCORES)
 
 
 def test_metrics_are_estimated_though_the_reference_has_no_scores(then, now):

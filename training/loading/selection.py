@@ -83,9 +83,11 @@ def select_rows(
     to_read = replace(timing, window=Window(window.since)) if is_timed_join else timing
     counts_age = selection.negative_after is not None  # from the latest of all the records
     to_read = replace(timing, window=ALWAYS) if counts_age else to_read
-    table = without_what_ifs(narrowed(source, to_read).read(expected, reporter))
+    table = narrowed(source, to_read).read(expected, reporter)
+    lack = "only what-if records, which do not count" if len(table) else "no rows of data"
+    table = without_what_ifs(table)
     if not len(table) and not window.has_limit:
-        raise LifebeltError(f"{table.name} has only what-if records, which do not count.")
+        raise LifebeltError(f"{table.name} has {lack}.")
 
     dialect = Dialect.of(source.reading)
     times, is_wanted = None, np.ones(len(table), bool)
