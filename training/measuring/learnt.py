@@ -11,7 +11,7 @@ from lifebelt.model.predictor import Predictor
 from lifebelt.training.dataset import Dataset
 from lifebelt.training.measuring.effects import Background, effect, importance
 
-_MOST_ROWS, _FEWEST_ROWS = 1000, 50
+_MOST_ROWS, _FEWEST_ROWS = 1000, 500  # with 50, a leading importance can be off by 30%
 _MOST_SCORED = 20_000
 _WORK = 2_000_000  # rows times features times trees, so that a large model gets fewer rows
 _DECIMALS = 8  # so that the file is the same with and without the compiled core
