@@ -150,3 +150,12 @@ def test_the_flag_takes_quotes_and_equals_signs(tmp_path):
 def test_a_wrong_order_is_refused(options, message):
     with pytest.raises(LifebeltError, match=message):
         train(loans(), **options)
+
+
+def test_a_yes_no_feature_can_be_constrained_against_its_data():
+    rows = loans()
+    rows = rows.assign(owes=rows.pop("debt") > 0)
+    for direction, sign in (("increasing", 1), ("decreasing", -1)):
+        model = train(rows, like=train(rows, **{direction: "owes"}))
+        no, yes = (model.predict_frame(rows.assign(owes=x)).probability for x in (False, True))
+        assert (sign * (yes - no)).min() >= 0 and (yes > no).any() == (sign == 1)

@@ -57,7 +57,8 @@ def load_rows(
 def _with_directions(schema: Schema, options: TrainingOptions, reporter: Reporter) -> Schema:
     """Marks the features in which the probability must be monotone."""
     ordered = [each.name for each in schema.inputs() if each.ordered]
-    allowed = [*number_features(schema), *ordered]
+    booleans = [each.name for each in schema.features if each.kind == "boolean"]
+    allowed = [*number_features(schema), *ordered, *booleans]
     names = NameIndex.of(allowed)
     directions: dict[str, str] = {}
     for direction in ("increasing", "decreasing"):
@@ -66,8 +67,9 @@ def _with_directions(schema: Schema, options: TrainingOptions, reporter: Reporte
             if name is None:
                 raise OptionError(
                     direction,
-                    f"takes a numeric feature, or a category with {reporter.option('order')}, "
-                    f"which here are {listing(allowed) or 'none'}; got {excerpt(wanted)}",
+                    "takes a numeric feature, a yes/no one, or a category with "
+                    f"{reporter.option('order')}, which here are {listing(allowed) or 'none'}; "
+                    f"got {excerpt(wanted)}",
                 )
             if directions.setdefault(name, direction) != direction:
                 raise OptionError(direction, f"names {excerpt(name)}, which is also increasing")
