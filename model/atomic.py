@@ -10,8 +10,10 @@ from pathlib import Path
 from typing import BinaryIO
 
 from lifebelt.model.errors import LifebeltError, OptionError
+from lifebelt.model.file import library_of
 
 _FIRST_BYTE = {".json": b"{", ".html": b"<"}
+_START_BYTES = 1024
 
 
 def check_distinct(
@@ -36,20 +38,25 @@ def check_distinct(
             if place and place in taken:
                 raise OptionError(option, f"{taken[place]}. Write somewhere else")
         taken[_identity(path)] = "is the same file as another output"
-        if ending := endings.get(option):
-            _check_replaceable(option, path, ending)
+        _check_replaceable(option, path, endings.get(option))
 
 
-def _check_replaceable(option: str, path: Path, ending: str) -> None:
-    """A file with another ending, such as crm.db, is replaced only if it is in our format."""
+def _check_replaceable(option: str, path: Path, ending: str | None) -> None:
+    """A file with another ending, such as crm.db, is replaced only if it is in our format.
+
+    Another library's model, which is often called model.json too, is never replaced.
+    """
     with suppress(OSError):  # writing reports it
-        if path.suffix.lower() in ("", ending) or _is_stream(path):
+        if _is_stream(path):
             return
         with path.open("rb") as file:
-            if file.read(1) not in (b"", _FIRST_BYTE[ending]):
-                raise OptionError(
-                    option, f"would replace a file of another format; end it in {ending}"
-                )
+            start = file.read(_START_BYTES)
+        if library := library_of(start):
+            raise OptionError(option, f"would replace a model of {library}'s. Write somewhere else")
+        if ending is None or path.suffix.lower() in ("", ending):
+            return
+        if start[:1] not in (b"", _FIRST_BYTE[ending]):
+            raise OptionError(option, f"would replace a file of another format; end it in {ending}")
 
 
 def _paths(given: Mapping[str, object]) -> Iterator[tuple[str, Path]]:

@@ -1,6 +1,5 @@
 """`from_lightgbm` and `from_xgboost`: from a user's own model to a Lifebelt one."""
 
-from pathlib import Path
 from typing import Annotated, Any
 
 import numpy
@@ -10,7 +9,6 @@ from lifebelt.api.model import Model, reporting
 from lifebelt.arguments import A_SOURCE, A_TABLE, Data, OptionalData, Output, checked, must
 from lifebelt.model import file
 from lifebelt.model.atomic import check_distinct
-from lifebelt.model.errors import OptionError
 from lifebelt.model.reporter import Reporter
 from lifebelt.tables.options import ReadingOptions
 from lifebelt.tables.reading import DataSource
@@ -113,8 +111,6 @@ def run_import(
 
     inputs = {"DATA": sample.data, "the booster": booster, "the reasons": options.reasons}
     check_distinct({"out": out}, inputs, out=".json")
-    if out and Path(out).is_file() and (library := file.library_of(file.read_bytes(Path(out)))):
-        raise OptionError("out", f"would replace a model of {library}'s. Write somewhere else")
     model = Model(file.dump(import_model(booster, sample, options, init_score, missing, reporter)))
     if out:
         model.save(out)

@@ -24,7 +24,7 @@ from lifebelt.arguments import (
     must,
 )
 from lifebelt.model import file
-from lifebelt.model.atomic import write_atomically
+from lifebelt.model.atomic import check_distinct, write_atomically
 from lifebelt.model.errors import LifebeltError, LifebeltWarning
 from lifebelt.model.json_text import to_plain
 from lifebelt.model.options import Options
@@ -103,6 +103,7 @@ class Model:
     @checked
     def save(self, path: FilePath) -> None:
         """Writes the model file, whole or not at all. A server that watches `path` switches."""
+        check_distinct({"path": path}, {})
         with write_atomically(Path(path)) as stream:
             stream.write(self._data)
 

@@ -351,3 +351,37 @@ def test_the_command_never_replaces_the_users_model(has_xgboost, tmp_path, monke
     assert "already a Lifebelt" in importing("lifebelt-model.json", "--out", "new.json").stderr
     assert "lifebelt import" in run("predict", "s.csv", cwd=tmp_path).stderr
     assert theirs.read_bytes() == saved
+
+
+def test_an_estimators_monotone_constraints_are_kept():
+    estimator = fit(monotone_constraints={"visits": 1, "rate": -1, "size": 1, "member": 1})
+    features = lifebelt.from_xgboost(estimator, X).describe()["features"]
+    kept = {each["name"]: each["monotone"] for each in features if each["monotone"]}
+    assert kept == {"visits": "increasing", "rate": "decreasing", "member": "increasing"}
+
+
+def test_a_sample_with_a_sentinel_stops_until_missing_is_given():
+    frame = X[NUMBERS].fillna(-999)
+    for missing in (-999, np.nan):
+        estimator = fit(frame, missing=missing)
+        with pytest.raises(LifebeltError, match=r"'monthly spend' holds -999.*missing=-999"):
+            lifebelt.from_xgboost(estimator.get_booster(), frame)
+        model = lifebelt.from_xgboost(estimator.get_booster(), frame, missing=missing)
+        assert_agrees(model, estimator, frame[:50])
+
+
+@pytest.mark.parametrize("library", ["XGBoost", "LightGBM"])
+def test_no_writer_replaces_another_librarys_model(library, tmp_path):
+    estimator, theirs = fit(X[NUMBERS]), tmp_path / "model.json"
+    if library == "XGBoost":
+        estimator.save_model(theirs)
+    else:
+        lightgbm.train({"verbose": -1}, lightgbm.Dataset(X[NUMBERS], Y), 1).save_model(theirs)
+    saved, refusal = theirs.read_bytes(), f"would replace a model of {library}'s"
+    assert f"--out {refusal}" in run("train", cwd=tmp_path).stderr
+    model = lifebelt.from_xgboost(estimator, X)
+    with pytest.raises(LifebeltError, match=refusal):
+        model.save(theirs)
+    NEW.to_csv(rows := tmp_path / "rows.csv", index=False)
+    assert refusal in score_file(model, rows, theirs).stderr
+    assert theirs.read_bytes() == saved

@@ -18,7 +18,7 @@ from lifebelt.tables.cells import Cell, Cells
 from lifebelt.tables.table import Table
 from lifebelt.training.dataset import Dataset
 from lifebelt.training.importing.source import UsersBooster
-from lifebelt.training.importing.xgboost.checking import xgboost_totals
+from lifebelt.training.importing.xgboost.checking import check_missing, xgboost_totals
 from lifebelt.training.importing.xgboost.reading import XGBoostModel
 from lifebelt.training.measuring.checks import calibration_z_score
 
@@ -51,6 +51,7 @@ def check_answers(
             bare = cells.bare_numbers(POINT)
             frame[name] = codes[name] if bare is None else bare[rows.rows]
     if isinstance(source, XGBoostModel):
+        check_missing(source, pd.DataFrame(frame), reporter)
         answers = xgboost_totals(source, pd.DataFrame(frame), reporter)
         if answers is None:
             return

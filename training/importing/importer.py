@@ -65,6 +65,8 @@ def import_model(
     if options.beta is None:
         options = options.model_copy(update={"beta": checks.own_beta(source, init_score, reporter)})
     table = sample.read([*source.names, options.target or ""], reporter).widened(exact=True)
+    if not len(table):
+        raise LifebeltError(f"{table.name} has no rows of data.")
     has_labels = options.target is not None
     draft = with_outcome_values(_outcomes(source, table, options, reporter), source.classes)
     labels = np.full(len(table), np.nan)
@@ -163,7 +165,10 @@ def _profiled(rows: Dataset, spans: dict[str, Any], source: UsersBooster) -> Sch
     numbers, codes = set(number.number_features(schema)), schema.codes(rows.matrix)
 
     def finished(feature: Feature) -> Feature:
-        update: dict[str, Any] = {"fill": None, "monotone": directions.get(feature.name)}
+        update: dict[str, Any] = {"fill": None}
+        # XGBoost takes a constraint on a column of categorical splits, which has no order.
+        if getattr(feature, "encoding", None) != "native":
+            update["monotone"] = directions.get(feature.name)
         if feature.name in numbers and (span := spans[feature.name]):
             # The booster remembers training's range, which may be wider than the sample's.
             update |= number.fit(feature, np.append(codes[feature.name], span))

@@ -1,4 +1,4 @@
-"""XGBoost's own answers, if it is installed."""
+"""Checks a sample for what XGBoost's file leaves out, and gets XGBoost's own answers to it."""
 
 import json
 import math
@@ -11,7 +11,24 @@ import pandas as pd
 from lifebelt.model.errors import LifebeltError
 from lifebelt.model.reporter import Reporter
 from lifebelt.model.values import Floats
+from lifebelt.model.wording import excerpt
 from lifebelt.training.importing.xgboost.reading import XGBoostModel
+
+_USUAL_SENTINELS = (-999, -9999, -99999, -999999)
+
+
+def check_missing(model: XGBoostModel, frame: pd.DataFrame, reporter: Reporter) -> None:
+    """Comparing answers cannot show a forgotten `missing`, since XGBoost has lost it too."""
+    if model.is_missing_known:
+        return
+    for name, least in frame.select_dtypes("number").min().items():
+        if least in _USUAL_SENTINELS:
+            raise LifebeltError(
+                f"Nothing was imported: {excerpt(name)} holds {least:g}, and only an estimator "
+                "records whether that meant a missing value. If XGBoost was told so, give "
+                f"{reporter.option('missing', int(least))}. If it is an ordinary number, give "
+                f"{reporter.option('missing', math.nan)}."
+            )
 
 
 def xgboost_totals(

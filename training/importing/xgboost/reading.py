@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -31,6 +32,7 @@ class XGBoostModel(UsersBooster):
     rounds: int  # of boosting, up to the best
     json_trees: Sequence[JsonTree]  # of those rounds
     missing: float  # the number that it reads as a missing value, besides NaN
+    is_missing_known: bool  # or else NaN is only assumed
     codes: Mapping[int, set[int]]  # by categorical column: those known so far
     encoders: Mapping[int, Mapping[str, Any]]  # by categorical column, if the file has its values
     may_be_recoded: bool  # whether pandas may have coded the categories, with no trace in the file
@@ -52,7 +54,12 @@ def read_live(model: Any, missing: float | None, reporter: Reporter) -> XGBoostM
             raise LifebeltError("The estimator is not fitted yet. Call its `fit` first.")
         missing = model.missing if missing is None else missing
         model, source = model.get_booster(), "The estimator"
-    return read_document(json.loads(model.save_raw("json")), source, missing, reporter)
+    read = read_document(json.loads(model.save_raw("json")), source, missing, reporter)
+    # Only the object knows its constraints, as "(1,0,-1)". No saved model has them.
+    settings = json.loads(model.save_config())["learner"]["gradient_booster"]
+    given = settings.get("tree_train_param", {}).get("monotone_constraints", "")
+    constraints = ",".join(re.findall(r"-?\d", given))
+    return replace(read, parameters=read.parameters | {"monotone_constraints": constraints})
 
 
 def read_document(
@@ -75,7 +82,7 @@ def _read(document: Mapping[str, Any], missing: float | None, reporter: Reporter
     require(len(names) == columns and all(isinstance(name, str) for name in names))
     if missing is None:  # only XGBoost 1 saves an estimator's
         missing = json.loads(attributes.get("scikit_learn", "{}")).get("missing")
-    missing = math.nan if missing is None else float(missing)
+    is_missing_known, missing = missing is not None, math.nan if missing is None else float(missing)
 
     shape = forest["gbtree_model_param"]
     require(len(forest["trees"]) == int(shape["num_trees"]))
@@ -120,6 +127,7 @@ def _read(document: Mapping[str, Any], missing: float | None, reporter: Reporter
         rounds=rounds,
         json_trees=trees,
         missing=missing,
+        is_missing_known=is_missing_known,
         codes=codes,
         encoders={
             place: encoders[place] for place in codes if encoders and encoders[place]["values"]
