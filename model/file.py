@@ -1,4 +1,4 @@
-"""The model file: one versioned, checksummed JSON document. See docs/model-file.md."""
+"""The model file: one versioned, checksummed JSON document. See docs/reference/model-file.md."""
 
 import hashlib
 import json
