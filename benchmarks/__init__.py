@@ -1,1 +1,1 @@
-"""Measurements of speed, memory and quality. docs/performance.md says how to run them."""
+"""Measurements of speed, memory and quality. docs/benchmarks.md says how to run them."""
