@@ -31,7 +31,7 @@ from lifebelt.model.options import Options
 from lifebelt.model.predictions import predict
 from lifebelt.model.predictor import Predictor
 from lifebelt.model.records.encoder import MAX_PROBLEMS
-from lifebelt.model.records.findings import Problem
+from lifebelt.model.records.findings import RecordProblem
 from lifebelt.model.reporter import Reporter
 from lifebelt.model.wording import excerpt
 from lifebelt.python_records import Asked, Record, Records, is_one_record, plain_records
@@ -312,7 +312,7 @@ def evaluation_options(given: Mapping[str, Any]) -> "EvaluationOptions":
     )
 
 
-def _say(problem: Problem, is_only_record: bool) -> str:
+def _say(problem: RecordProblem, is_only_record: bool) -> str:
     place = "The record" if is_only_record else f"Record {problem.row}"
     if problem.field is not None:
         place += f", field {excerpt(problem.field)}"

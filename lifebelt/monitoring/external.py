@@ -13,7 +13,7 @@ from lifebelt.model.predictor import Predictor
 from lifebelt.model.presets import encoder_for
 from lifebelt.model.records.batch import Batch
 from lifebelt.model.records.encoder import Encoder
-from lifebelt.model.records.findings import Problem
+from lifebelt.model.records.findings import RecordProblem
 from lifebelt.model.schema import Schema
 from lifebelt.model.wording import as_text, excerpt
 from lifebelt.tables.records import TableEncoder
@@ -52,13 +52,15 @@ class ExternalModel:
     def odd_shares(self) -> dict[str, float]:
         return {}
 
-    def checked_faults(self, table: Table, encoder: TableEncoder, batch: Batch) -> list[Problem]:
+    def checked_faults(
+        self, table: Table, encoder: TableEncoder, batch: Batch
+    ) -> list[RecordProblem]:
         """A blank score only costs its row. Any other bad one casts doubt on all, and raises."""
         faults, has_only_scores = [], self.encoder.schema.names == [self.score]
         for fault in batch.findings.problems():
             is_empty_row = fault.field is None and fault.row not in table.faults
             if fault.kind == "missing" or (is_empty_row and has_only_scores):
-                fault = Problem(fault.row, self.score, "missing", "is blank")
+                fault = RecordProblem(fault.row, self.score, "missing", "is blank")
             elif fault.field and fault.field == self.score:
                 raise _bad_score(table, encoder.column_of(fault) or fault.field, fault)
             faults.append(fault)
@@ -68,13 +70,15 @@ class ExternalModel:
 AnyModel = Predictor | ExternalModel
 
 
-def faults_of(model: AnyModel, table: Table, encoder: TableEncoder, batch: Batch) -> list[Problem]:
+def faults_of(
+    model: AnyModel, table: Table, encoder: TableEncoder, batch: Batch
+) -> list[RecordProblem]:
     if isinstance(model, ExternalModel):
         return model.checked_faults(table, encoder, batch)
     return list(batch.findings.problems())
 
 
-def _bad_score(table: Table, column: str, fault: Problem) -> LifebeltError:
+def _bad_score(table: Table, column: str, fault: RecordProblem) -> LifebeltError:
     cell, message = table.columns[column][fault.row : fault.row + 1].values()[0], fault.message
     if fault.kind == "out_of_range" or "%" in as_text(cell):
         message = (

@@ -19,7 +19,7 @@ from lifebelt.tables.reading import DataSource
 from lifebelt.tables.reading.prediction_log import LOG_COLUMNS, without_what_ifs
 from lifebelt.tables.records import TableEncoder
 from lifebelt.tables.table import Table
-from lifebelt.training.columns.column import TrainingColumn, Verdict
+from lifebelt.training.columns.column import Judgement, TrainingColumn
 from lifebelt.training.kinds import date, fit_schema
 from lifebelt.training.kinds.number import with_decimal_mark
 from lifebelt.training.loading.labelled import without_missing_words
@@ -29,7 +29,7 @@ from lifebelt.training.loading.prepare import Roles, prepare
 from lifebelt.training.options import TrainingOptions
 
 _TARGET_NAMES = ("target", "label", "y")
-_PRESUMED_TARGET = Verdict("taken to be the target")
+_PRESUMED_TARGET = Judgement("taken to be the target")
 
 
 @dataclass(frozen=True)
@@ -62,17 +62,17 @@ class ReferenceTable:
         options, find = self.options, table.column_names.find
         score = None if self.probability is None else data.find_column(self.probability)
         own_score = find(score) if score else None
-        verdicts = self._judge(table, data, own_score, reporter)
+        judgements = self._judge(table, data, own_score, reporter)
         left_out = [
             f"{excerpt(name)} ({each.description.removeprefix('left out: ')})"
-            for name, each in verdicts.items()
+            for name, each in judgements.items()
             if not each.feature
         ]
         notes = [f"Not compared: {', '.join(left_out)}."] if left_out else []
         if score and not own_score:
             notes.append(f"The scores are not compared, since {table.name} has none.")
-        doubt = _doubt(verdicts, data, reporter)
-        schema, dialect = self._draft(table, verdicts, own_score, reporter)
+        doubt = _doubt(judgements, data, reporter)
+        schema, dialect = self._draft(table, judgements, own_score, reporter)
         if not schema.features:
             schema = with_score(schema, own_score)  # the scores alone then decide the status
         if not schema.features:
@@ -102,7 +102,7 @@ class ReferenceTable:
 
     def _judge(
         self, table: Table, data: Table, score: str | None, reporter: Reporter
-    ) -> dict[str, Verdict]:
+    ) -> dict[str, Judgement]:
         """Each column as training would take it, but for the target, which `data` lacks."""
         options, find = self.options, table.column_names.find
         aside = {
@@ -119,23 +119,23 @@ class ReferenceTable:
         def column(name: str) -> TrainingColumn:
             return self._column(table, name, reporter)
 
-        verdicts = judge_columns(table, column, score or "", aside, options, reporter)
-        absent = [n for n, v in verdicts.items() if v.feature and not data.column_names.find(n)]
+        judgements = judge_columns(table, column, score or "", aside, options, reporter)
+        absent = [n for n, v in judgements.items() if v.feature and not data.column_names.find(n)]
         lacking = (n for n in (*absent, *aside) if not data.column_names.find(n))
         binary = [n for n in lacking if len(set(map(category_key, column(n).present))) == 2]
         new = [name for name in data.columns if not find(name)]
         # It is no target if a dropped column may be that, or if it seems only to be misspelt.
         if len(absent) == 1 and binary == absent and not nearest(absent[0], new, LIKELY_SLIP):
-            verdicts[absent[0]] = _PRESUMED_TARGET
+            judgements[absent[0]] = _PRESUMED_TARGET
         elif absent:
             raise LifebeltError(
                 f"{data.name} lacks these columns of the reference: {listing(absent)}. Rename or "
                 f"add each, or leave it out with {reporter.option('drop')}."
             )
-        return verdicts
+        return judgements
 
     def _draft(
-        self, table: Table, verdicts: dict[str, Verdict], score: str | None, reporter: Reporter
+        self, table: Table, judgements: dict[str, Judgement], score: str | None, reporter: Reporter
     ) -> tuple[Schema, Dialect]:
         options, find = self.options, table.column_names.find
         weight, time = find(options.weight or ""), find(options.time or "")
@@ -149,7 +149,7 @@ class ReferenceTable:
             weight=weight,
         )
         draft, dialect = with_decimal_mark(
-            with_columns(blank, verdicts),
+            with_columns(blank, judgements),
             table,
             Dialect.of(self.source.reading),
             reporter,
@@ -162,10 +162,10 @@ class ReferenceTable:
         return draft, dialect
 
 
-def _doubt(verdicts: dict[str, Verdict], data: Table, reporter: Reporter) -> str | None:
+def _doubt(judgements: dict[str, Judgement], data: Table, reporter: Reporter) -> str | None:
     """Nothing but its name tells an absent target from a yes/no feature that was lost."""
-    for name, verdict in verdicts.items():
-        if verdict is _PRESUMED_TARGET and name.casefold() not in _TARGET_NAMES:
+    for name, judgement in judgements.items():
+        if judgement is _PRESUMED_TARGET and name.casefold() not in _TARGET_NAMES:
             doubt = (
                 f"{data.name} lacks {excerpt(name)}. If that is the target, give "
                 f"{reporter.option('drop', name)}. If it is a feature, restore it."

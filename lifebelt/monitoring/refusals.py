@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from lifebelt.model.records.findings import Problem as Fault
+from lifebelt.model.records.findings import RecordProblem
 from lifebelt.model.records.names import fold
 from lifebelt.model.reporter import Reporter
 from lifebelt.model.values import Floats
@@ -23,7 +23,7 @@ _VALUES_KEPT, _NAMED = 200, 3
 BadCells = dict[int, dict[str, str]]  # by refused row, and then by column
 
 
-def refused_cells(table: Table, encoder: TableEncoder, faults: Iterable[Fault]) -> BadCells:
+def refused_cells(table: Table, encoder: TableEncoder, faults: Iterable[RecordProblem]) -> BadCells:
     """A row that is refused as a whole has no bad cell."""
     cells: BadCells = {}
     for fault in faults:
@@ -35,7 +35,7 @@ def refused_cells(table: Table, encoder: TableEncoder, faults: Iterable[Fault]) 
     return cells
 
 
-def first_error(table: Table, encoder: TableEncoder, faults: Iterable[Fault]) -> str | None:
+def first_error(table: Table, encoder: TableEncoder, faults: Iterable[RecordProblem]) -> str | None:
     errors = (table.error(each.row, encoder.column_of(each), each.message) for each in faults)
     return next(map(str, errors), None)
 

@@ -12,7 +12,7 @@ from lifebelt.model.kinds.number import NumberField
 from lifebelt.model.records.batch import Batch
 from lifebelt.model.records.columns import Column
 from lifebelt.model.records.encoder import ID, IGNORED, Encoder
-from lifebelt.model.records.findings import BatchFindings, Problem
+from lifebelt.model.records.findings import BatchFindings, RecordProblem
 from lifebelt.model.reporter import Reporter
 from lifebelt.model.wording import excerpt, listing
 from lifebelt.tables.dialect import Dialect
@@ -99,7 +99,7 @@ class TableEncoder:
             raise RefusedRows(str(error), [each.row for each in bad])
         return [each.row for each in problems]
 
-    def column_of(self, problem: Problem) -> str | None:
+    def column_of(self, problem: RecordProblem) -> str | None:
         """The table's name for the field that a problem is about."""
         return problem.field and self._column_of.get(problem.field, problem.field)
 

@@ -36,7 +36,7 @@ class FieldWarning(Struct, frozen=True, gc=False, forbid_unknown_fields=True):
 
 
 @dataclass(frozen=True)
-class Problem:
+class RecordProblem:
     """Why a record is refused. `field` is None when it is the record as a whole."""
 
     row: int
@@ -84,7 +84,7 @@ class RecordFindings:
     def filled(self) -> Mapping[str, Sequence[int]]:
         return self._filled
 
-    def problems(self) -> Iterator[Problem]:
+    def problems(self) -> Iterator[RecordProblem]:
         return iter(())
 
     def warnings(self, rows: range) -> list[list[FieldWarning]]:
@@ -167,7 +167,7 @@ class BatchFindings:
     def refuse_row(self, row: int, field: str | None, kind: str, reason: str | Exception) -> None:
         self._errors.append((field, kind, _Finding(np.array([row]), lambda: str(reason), ())))
 
-    def problems(self) -> Iterator[Problem]:
+    def problems(self) -> Iterator[RecordProblem]:
         """The first error of each field, or else one for the whole record, in row order.
 
         Later errors are left out, since they are only consequences of the first.
@@ -181,7 +181,7 @@ class BatchFindings:
                     found.setdefault(field, (kind, error))
         for row in sorted(by_row):
             for field, (kind, error) in by_row[row].items():
-                yield Problem(row, field, kind, error.text(row))
+                yield RecordProblem(row, field, kind, error.text(row))
 
     def warnings(self, rows: range) -> list[list[FieldWarning]]:
         """Each record's warnings. The records that have none share one empty list."""

@@ -11,7 +11,7 @@ from starlette.types import Message, Send
 from lifebelt.model.answer_field import about
 from lifebelt.model.json_text import to_json
 from lifebelt.model.records.encoder import MAX_PROBLEMS
-from lifebelt.model.records.findings import Problem
+from lifebelt.model.records.findings import RecordProblem
 from lifebelt.model.wording import shorten
 
 Place = Sequence[str | int]
@@ -103,7 +103,7 @@ def _one_line(error: ErrorDetail) -> str:
     return f"{place}: {error.msg}" if place else error.msg
 
 
-def refuse_problems(problems: Iterable[Problem], indexed: bool) -> None:
+def refuse_problems(problems: Iterable[RecordProblem], indexed: bool) -> None:
     """Raises a 422 if there are problems. `indexed` adds the record's index to each location."""
     errors = []
     for problem in islice(problems, MAX_PROBLEMS):

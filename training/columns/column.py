@@ -32,7 +32,7 @@ _MOST_SLIPS = 3  # so few distinct words may all be mistakes, however many rows 
 
 
 @dataclass(frozen=True)
-class Verdict:
+class Judgement:
     """A column is a feature, or is left out for the reason in `description`."""
 
     description: str
@@ -155,11 +155,11 @@ class TrainingColumn:
         """How the user would say that this column is of `kind`."""
         return self.reporter.option("types", {self.name: kind})
 
-    def leave_out(self, reason: str, if_wrong: str | None = None) -> Verdict:
+    def leave_out(self, reason: str, if_wrong: str | None = None) -> Judgement:
         """If leaving it out is only a guess, `if_wrong` is the kind to suggest in a warning."""
         if if_wrong:
             self.warn(f"is left out ({reason}). To use it, give {self.type_option(if_wrong)}")
-        return Verdict(f"left out: {reason}", names_rows=reason in ("row index", "identifier"))
+        return Judgement(f"left out: {reason}", names_rows=reason in ("row index", "identifier"))
 
 
 def missing_note(column: str, words: Sequence[str], rows: int) -> str:
@@ -175,9 +175,9 @@ class Declined:
 @dataclass(frozen=True)
 class Kind:
     # Takes a column, leaves it out of the model, or declines it so that the next kind may try.
-    recognise: Callable[[TrainingColumn], Verdict | Declined]
+    recognise: Callable[[TrainingColumn], Judgement | Declined]
     # For a column that the user says is of this kind.
-    build: Callable[[TrainingColumn], Verdict]
+    build: Callable[[TrainingColumn], Judgement]
     # What the training rows' codes add to a feature, as values for its fields.
     fit: Callable[[Any, Floats], dict[str, Any]] = lambda feature, codes: {}
     # Whether a word such as NA is a value of this kind, and not a missing one.

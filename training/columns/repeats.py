@@ -13,7 +13,7 @@ from lifebelt.model.values import Floats
 from lifebelt.model.wording import excerpt
 from lifebelt.tables.cells import Cells
 from lifebelt.tables.table import Table
-from lifebelt.training.columns.column import NEARLY_ALL, Verdict
+from lifebelt.training.columns.column import NEARLY_ALL, Judgement
 from lifebelt.training.columns.identifiers import is_named_like_a_key, is_named_like_a_person
 from lifebelt.training.dataset import Dataset, Rows, row_hashes
 
@@ -33,7 +33,7 @@ _ROWS_COMPARED, _MOST_SUSPECTS = 2000, 50
 def find_entity(
     table: Table,
     labels: Floats,
-    verdicts: Mapping[str, Verdict],
+    judgements: Mapping[str, Judgement],
     exempt: Collection[str],
     sampled: float,
 ) -> str | None:
@@ -41,11 +41,11 @@ def find_entity(
 
     `sampled` is the share of the whole table's rows that `table` holds.
     """
-    features = [name for name, verdict in verdicts.items() if verdict.feature]
+    features = [name for name, judgement in judgements.items() if judgement.feature]
     suspects = [
         name
-        for name, verdict in verdicts.items()
-        if name not in exempt and not _is_measurement(table.columns[name], verdict)
+        for name, judgement in judgements.items()
+        if name not in exempt and not _is_measurement(table.columns[name], judgement)
     ]
     suspects.sort(key=lambda name: (_fewest_values(name), name in features))
     for name in suspects[:_MOST_SUSPECTS]:
@@ -90,8 +90,8 @@ def _fewest_values(name: str) -> int:
     return _FEWEST_KEYS if is_named_like_a_key(name) else _FEWEST_UNNAMED
 
 
-def _is_measurement(cells: Cells, verdict: Verdict) -> bool:
-    if verdict.feature and verdict.feature.is_measurement():
+def _is_measurement(cells: Cells, judgement: Judgement) -> bool:
+    if judgement.feature and judgement.feature.is_measurement():
         return True
     numbers = cells[:_ROWS_COMPARED].bare_numbers(POINT)
     return numbers is not None and bool((numbers[np.isfinite(numbers)] % 1).any())

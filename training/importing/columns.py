@@ -16,7 +16,7 @@ from lifebelt.model.trees.parse import distinct_splits
 from lifebelt.model.values import Category
 from lifebelt.model.wording import as_text, excerpt, listing
 from lifebelt.tables.table import Table
-from lifebelt.training.columns.column import TrainingColumn, Verdict
+from lifebelt.training.columns.column import Judgement, TrainingColumn
 from lifebelt.training.importing.source import UsersBooster
 from lifebelt.training.kinds import boolean, number
 
@@ -74,7 +74,7 @@ def booster_columns(
     return columns
 
 
-def as_feature(column: BoosterColumn, categories: list[Any] | None) -> Verdict:
+def as_feature(column: BoosterColumn, categories: list[Any] | None) -> Judgement:
     """`categories` are pandas' for this column, if it had that dtype."""
     sample = column.sample
     if categories is not None:
@@ -83,7 +83,7 @@ def as_feature(column: BoosterColumn, categories: list[Any] | None) -> Verdict:
         if column.is_used:
             _check_spellings(column, categories)
         _refuse_other_codes(column, listed, by_position=True)
-        verdict = _category(column, listed, ())
+        judgement = _category(column, listed, ())
     elif column.codes:
         if holds_text(sample):
             raise _not_as_fitted(sample)
@@ -91,18 +91,18 @@ def as_feature(column: BoosterColumn, categories: list[Any] | None) -> Verdict:
         _refuse_other_codes(column, sorted(column.codes), by_position=False)
         seen = (category_key(cell) for cell in sample.present)
         codes = tuple(sorted(column.codes | {int(key) for key in seen if key.isdecimal()}))
-        verdict = _category(column, codes, codes)
+        judgement = _category(column, codes, codes)
     elif not sample.present:
-        verdict = Verdict("number", NumberFeature(name=sample.name))
+        judgement = Judgement("number", NumberFeature(name=sample.name))
     elif _holds_booleans(sample):
-        verdict = boolean.build(sample)
+        judgement = boolean.build(sample)
     elif holds_text(sample):
         raise _not_as_fitted(sample)
     else:
-        verdict = number.build(sample)
-    assert verdict.feature
-    feature = verdict.feature.model_copy(update={"missing_is_zero": column.reads_missing_as_zero})
-    return Verdict(verdict.description, feature)
+        judgement = number.build(sample)
+    assert judgement.feature
+    feature = judgement.feature.model_copy(update={"missing_is_zero": column.reads_missing_as_zero})
+    return Judgement(judgement.description, feature)
 
 
 def holds_text(sample: TrainingColumn) -> bool:
@@ -192,7 +192,7 @@ def _plain(categories: list[Any]) -> tuple[Category, ...]:
 
 def _category(
     column: BoosterColumn, categories: tuple[Category, ...], codes: tuple[int, ...]
-) -> Verdict:
+) -> Judgement:
     feature = CategoryFeature(
         name=column.sample.name,
         categories=categories,
@@ -201,4 +201,4 @@ def _category(
         spelling=Spelling(numeric_codes=any(is_bare_number(as_text(c)) for c in categories)),
     )
     order = "" if column.codes or not column.span else ", ordered"
-    return Verdict(f"category ({len(categories):,} values{order})", feature)
+    return Judgement(f"category ({len(categories):,} values{order})", feature)

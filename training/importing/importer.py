@@ -24,7 +24,7 @@ from lifebelt.model.wording import as_text, excerpt
 from lifebelt.tables.dialect import Dialect
 from lifebelt.tables.reading import DataSource
 from lifebelt.tables.table import Table
-from lifebelt.training.columns.column import TrainingColumn, Verdict
+from lifebelt.training.columns.column import Judgement, TrainingColumn
 from lifebelt.training.columns.identifiers import is_named_like_an_id
 from lifebelt.training.columns.labels import choose_outcomes, with_favourable
 from lifebelt.training.dataset import Dataset
@@ -83,13 +83,13 @@ def import_model(
         columns = booster_columns(source, samples)
         categories = assign_categories(columns, source.pandas_categories)
     lists = dict(zip(names, categories, strict=True))
-    verdicts = {
-        name: Verdict("left out: not in the model", names_rows=is_named_like_an_id(name))
+    judgements = {
+        name: Judgement("left out: not in the model", names_rows=is_named_like_an_id(name))
         for name in table.columns
         if name != draft.target
     }
-    verdicts |= {each.sample.name: as_feature(each, lists[each.sample.name]) for each in columns}
-    draft = with_columns(draft, verdicts).model_copy(update={"input_order": tuple(names)})
+    judgements |= {each.sample.name: as_feature(each, lists[each.sample.name]) for each in columns}
+    draft = with_columns(draft, judgements).model_copy(update={"input_order": tuple(names)})
     draft = _with_missing_words(draft, source)
     draft = with_favourable(draft, options.favourable)
     draft = with_reason_codes(draft, options, reporter)
@@ -106,7 +106,7 @@ def import_model(
     probability = sigmoid(log_odds)
     flagged = probability >= predictor.threshold
     metrics = _measure(Scores(rows, log_odds, flagged), options, reporter) if has_labels else None
-    reporter.columns = {name: verdict.description for name, verdict in verdicts.items()}
+    reporter.columns = {name: judgement.description for name, judgement in judgements.items()}
     distributions = reference_of(rows.schema, rows.matrix, None, probability, None, flagged)
     measured = contents.model_copy(update={"metrics": metrics, "distributions": distributions})
     return with_learnt(measured, rows)

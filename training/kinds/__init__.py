@@ -6,7 +6,7 @@ from lifebelt.model.kinds import AnyFeature
 from lifebelt.model.kinds.feature import Feature
 from lifebelt.model.schema import Example, Schema
 from lifebelt.model.values import Floats, Value
-from lifebelt.training.columns.column import TrainingColumn, Verdict, missing_note
+from lifebelt.training.columns.column import Judgement, TrainingColumn, missing_note
 from lifebelt.training.columns.one_hot import one_hot_sets
 from lifebelt.training.dataset import Learner
 from lifebelt.training.kinds import boolean, category, date, number, text
@@ -21,22 +21,22 @@ _KINDS = {
 }
 
 
-def judge(column: TrainingColumn, told: str | None) -> Verdict:
+def judge(column: TrainingColumn, told: str | None) -> Judgement:
     """`told` is the kind that the user says the column is, which overrides any judgement."""
-    verdict = _recognise(column) if told is None else _build(column, told)
-    feature = verdict.feature
+    judgement = _recognise(column) if told is None else _build(column, told)
+    feature = judgement.feature
     if feature and feature.spelling.missing and not _KINDS[feature.kind].keeps_missing_words:
         rows = column.counts.total() - sum(column.present.values())
         column.reporter.note(missing_note(column.name, feature.spelling.missing, rows))
-    return verdict
+    return judgement
 
 
-def _recognise(column: TrainingColumn) -> Verdict:
+def _recognise(column: TrainingColumn) -> Judgement:
     answers = (kind.recognise(column) for kind in _KINDS.values())
-    return next(each for each in answers if isinstance(each, Verdict))
+    return next(each for each in answers if isinstance(each, Judgement))
 
 
-def _build(column: TrainingColumn, told: str) -> Verdict:
+def _build(column: TrainingColumn, told: str) -> Judgement:
     kind = _KINDS[told]
     if column.counts if kind.keeps_missing_words else column.present:
         return kind.build(column)

@@ -6,12 +6,12 @@ from lifebelt.model.kinds.boolean import BooleanFeature
 from lifebelt.model.kinds.feature import Spelling
 from lifebelt.model.records.fields import TRUTH, category_key
 from lifebelt.model.wording import as_text
-from lifebelt.training.columns.column import SHORT_LIST, Declined, Kind, TrainingColumn, Verdict
+from lifebelt.training.columns.column import SHORT_LIST, Declined, Judgement, Kind, TrainingColumn
 
 _STANDARD_ERRORS = 3
 
 
-def recognise(column: TrainingColumn) -> Verdict | Declined:
+def recognise(column: TrainingColumn) -> Judgement | Declined:
     if column.bare_numbers is not None or len(column.present) > SHORT_LIST:
         return Declined()
     keys = {category_key(cell) for cell in column.counts}
@@ -29,7 +29,7 @@ def recognise(column: TrainingColumn) -> Verdict | Declined:
     return build(column)
 
 
-def build(column: TrainingColumn) -> Verdict:
+def build(column: TrainingColumn) -> Judgement:
     written: dict[bool, str] = {}
     for cell in sorted(column.present, key=lambda cell: -column.counts[cell]):
         truth = TRUTH.get(category_key(cell))
@@ -40,7 +40,7 @@ def build(column: TrainingColumn) -> Verdict:
         missing=column.missing_words,
         no_and_yes=(written.get(False, "false"), written.get(True, "true")),
     )
-    return Verdict("boolean", BooleanFeature(name=column.name, spelling=spelling))
+    return Judgement("boolean", BooleanFeature(name=column.name, spelling=spelling))
 
 
 KIND = Kind(recognise, build)

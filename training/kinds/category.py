@@ -11,7 +11,7 @@ from lifebelt.model.records.names import fold
 from lifebelt.model.records.numbers import is_bare_number
 from lifebelt.model.wording import as_text, excerpt
 from lifebelt.training.columns import identifiers
-from lifebelt.training.columns.column import Kind, TrainingColumn, Verdict, missing_note
+from lifebelt.training.columns.column import Judgement, Kind, TrainingColumn, missing_note
 
 MOST_ONE_HOT = 8  # more categories than this get LightGBM's categorical splits
 MOST_NATIVE = 100  # with more, those overfit, so the trees get each value's outcome rate
@@ -26,7 +26,7 @@ _NULLED_BY_PANDAS = ("NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "
 _STANDARD_ERRORS = 4  # between two spellings' outcome rates, for them to stay apart
 
 
-def recognise(column: TrainingColumn) -> Verdict:
+def recognise(column: TrainingColumn) -> Judgement:
     if not column.counts:
         return column.leave_out("empty")
     if not column.cells.is_declared_category and (
@@ -39,17 +39,17 @@ def recognise(column: TrainingColumn) -> Verdict:
     feature = _feature(column)
     if len(feature.categories) == 1 and not column.has_blanks:
         return column.leave_out("constant")
-    return _verdict(feature)
+    return _judgement(feature)
 
 
-def build(column: TrainingColumn) -> Verdict:
-    return _verdict(_feature(column))
+def build(column: TrainingColumn) -> Judgement:
+    return _judgement(_feature(column))
 
 
-def _verdict(feature: CategoryFeature) -> Verdict:
+def _judgement(feature: CategoryFeature) -> Judgement:
     count = len(feature.categories)
     how = _ENCODINGS[feature.encoding]
-    return Verdict(f"category ({count:,} {'value' if count == 1 else 'values'}, {how})", feature)
+    return Judgement(f"category ({count:,} {'value' if count == 1 else 'values'}, {how})", feature)
 
 
 def _feature(column: TrainingColumn) -> CategoryFeature:

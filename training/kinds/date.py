@@ -31,9 +31,9 @@ from lifebelt.training.columns.column import (
     NEARLY_ALL,
     SHORT_LIST,
     Declined,
+    Judgement,
     Kind,
     TrainingColumn,
-    Verdict,
 )
 
 # Dates and times have leading zeros. Without them, 2.1.10 may be a version and 5:10 a ratio.
@@ -50,27 +50,27 @@ _BIRTH_NAME = re.compile(r"birth|born|(^|[\W_])dob", re.IGNORECASE)
 _PARTS: tuple[DatePart, ...] = ("month", "weekday", "hour")
 
 
-def recognise(column: TrainingColumn) -> Verdict | Declined:
+def recognise(column: TrainingColumn) -> Judgement | Declined:
     if column.cells.is_declared_category or not holds_dates(column):
         return Declined()
     if list(column.present.values()) == [len(column.cells)]:
         return column.leave_out("constant")
-    return _verdict(column, feature_of(column))
+    return _judgement(column, feature_of(column))
 
 
-def build(column: TrainingColumn) -> Verdict:
+def build(column: TrainingColumn) -> Judgement:
     """To say that Jan-24 is a date is to say that it is a month, as spreadsheets write one."""
-    return _verdict(column, feature_of(column, has_months=True))
+    return _judgement(column, feature_of(column, has_months=True))
 
 
-def _verdict(column: TrainingColumn, feature: DateFeature) -> Verdict:
+def _judgement(column: TrainingColumn, feature: DateFeature) -> Judgement:
     first_year = feature.spelling.first_year
     years = first_year and f"two-digit years are {first_year} to {first_year + 99}"
     if years:
         advice = "If that is wrong, write the years in full."
         column.reporter.note(f"In the column {excerpt(column.name)}, {years}. {advice}")
     how = ", ".join(filter(None, (feature.spelling.day_order, years or None)))
-    return Verdict(f"{feature.dates.kind} ({how})" if how else feature.dates.kind, feature)
+    return Judgement(f"{feature.dates.kind} ({how})" if how else feature.dates.kind, feature)
 
 
 def fit(feature: DateFeature, codes: Floats) -> dict[str, Any]:

@@ -26,9 +26,9 @@ from lifebelt.training.columns.column import (
     NEARLY_ALL,
     SHORT_LIST,
     Declined,
+    Judgement,
     Kind,
     TrainingColumn,
-    Verdict,
 )
 from lifebelt.training.columns.layout import layout_of
 
@@ -41,7 +41,7 @@ _IS_INFINITE = "is infinite, which no model can learn from"
 Reading = tuple[float, str | None]  # a cell's number and unit
 
 
-def recognise(column: TrainingColumn) -> Verdict | Declined:
+def recognise(column: TrainingColumn) -> Judgement | Declined:
     if column.cells.is_declared_category or identifiers.holds_codes(column):
         return Declined()
     if column.bare_numbers is not None:
@@ -49,7 +49,7 @@ def recognise(column: TrainingColumn) -> Verdict | Declined:
     return _judge_written(column) if column.present else column.leave_out("empty")
 
 
-def build(column: TrainingColumn) -> Verdict:
+def build(column: TrainingColumn) -> Judgement:
     """A cell that is not a number is reported later, when the rows are encoded."""
     if column.bare_numbers is not None:
         return _feature(column, column.bare_numbers, None)
@@ -66,7 +66,7 @@ def refuse_words(column: TrainingColumn) -> None:
                 raise _stray_error(column, cell, None)
 
 
-def _build_as_told(column: TrainingColumn) -> Verdict:
+def _build_as_told(column: TrainingColumn) -> Judgement:
     refuse_words(column)
     return build(column)
 
@@ -125,7 +125,7 @@ def _with_mark(feature: NumberFeature, cells: Cells, mark: str) -> NumberFeature
     return feature.model_copy(update={"spelling": feature.spelling.model_copy(update=noted)})
 
 
-def _judge_numbers(column: TrainingColumn, numbers: Floats, unit: str | None = None) -> Verdict:
+def _judge_numbers(column: TrainingColumn, numbers: Floats, unit: str | None = None) -> Judgement:
     present = numbers[~np.isnan(numbers)]
     if not len(present):
         return column.leave_out("empty")
@@ -144,7 +144,7 @@ def _judge_numbers(column: TrainingColumn, numbers: Floats, unit: str | None = N
     return _feature(column, numbers, unit)
 
 
-def _judge_written(column: TrainingColumn) -> Verdict | Declined:
+def _judge_written(column: TrainingColumn) -> Judgement | Declined:
     """For a column whose cells have units, grouped thousands or words."""
     readings = _readings(column)
     unit = _main_unit(column, readings)
@@ -223,7 +223,7 @@ def _stray_error(column: TrainingColumn, cell: Cell, unit: str | None) -> Except
     return column.stray_error(cell, f"is no number in {excerpt(unit)}" if unit else "is no number")
 
 
-def _feature(column: TrainingColumn, numbers: Floats, unit: str | None) -> Verdict:
+def _feature(column: TrainingColumn, numbers: Floats, unit: str | None) -> Judgement:
     if np.isinf(numbers).any():
         cell = column.factored[int(np.isinf(numbers).argmax())]
         raise column.stray_error(cell, _IS_INFINITE)
@@ -237,7 +237,7 @@ def _feature(column: TrainingColumn, numbers: Floats, unit: str | None) -> Verdi
         no_and_yes=("0", "1") if is_flag else None,
     )
     feature = NumberFeature(name=column.name, spelling=spelling)
-    return Verdict(f"number (in {unit})" if unit else "number", feature)
+    return Judgement(f"number (in {unit})" if unit else "number", feature)
 
 
 KIND = Kind(recognise, _build_as_told, fit)

@@ -17,7 +17,7 @@ from lifebelt.model.records.missing import is_missing_text
 from lifebelt.model.records.words import LONGEST_TEXT, words_in
 from lifebelt.model.values import Floats
 from lifebelt.model.wording import as_text
-from lifebelt.training.columns.column import Declined, Kind, TrainingColumn, Verdict
+from lifebelt.training.columns.column import Declined, Judgement, Kind, TrainingColumn
 from lifebelt.training.dataset import Dataset, Rows
 
 FEWEST_ROWS = 3  # in which a word must occur, so that the model file holds nobody's rare words
@@ -28,12 +28,12 @@ _FOLDS = 5
 _TEXTS_A_BATCH = 100
 
 
-def build(column: TrainingColumn) -> Verdict:
+def build(column: TrainingColumn) -> Judgement:
     if long := len(column.cells.rows_longer_than(LONGEST_TEXT)):
         column.warn(
             f"has {long:,} texts of which only the first {LONGEST_TEXT:,} characters are read"
         )
-    return Verdict("text", TextFeature(name=column.name))
+    return Judgement("text", TextFeature(name=column.name))
 
 
 def fit(feature: TextFeature, codes: Floats) -> dict[str, Any]:

@@ -19,7 +19,7 @@ from lifebelt.tables.dialect import Dialect
 from lifebelt.tables.reading import DataSource
 from lifebelt.tables.reading.prediction_log import LOG_COLUMNS, LOGGED_ID
 from lifebelt.tables.table import COLUMNS_LISTED, Table
-from lifebelt.training.columns.column import TrainingColumn, Verdict
+from lifebelt.training.columns.column import Judgement, TrainingColumn
 from lifebelt.training.columns.identifiers import is_named_like_an_id
 from lifebelt.training.columns.labels import choose_outcomes, in_earlier_words
 from lifebelt.training.columns.leaks import warn_of_leaks
@@ -80,12 +80,12 @@ def load_own_table(
         table, labels = table.where(counts), labels[counts]
     check_size(labels, table.name)
 
-    verdicts = judge_columns(table, column, target, set_aside, options, reporter)
+    judgements = judge_columns(table, column, target, set_aside, options, reporter)
     group = options.group
-    if group is None and (group := _entity(table, labels, verdicts, options, reporter, sampled)):
+    if group is None and (group := _entity(table, labels, judgements, options, reporter, sampled)):
         set_aside[group] = "group"
-        verdicts[group] = Verdict("left out: repeated entity", names_rows=True)
-    _check_features(table, verdicts)
+        judgements[group] = Judgement("left out: repeated entity", names_rows=True)
+    _check_features(table, judgements)
     time = None
     if options.time is not None:
         name = table.find_column(options.time)
@@ -94,7 +94,7 @@ def load_own_table(
     numeric = (options.weight, options.cost, None if as_date else options.time)
     measures = [table.find_column(name) for name in numeric if name]
     draft, dialect = with_decimal_mark(
-        with_columns(draft, verdicts), table, dialect, reporter, measures
+        with_columns(draft, judgements), table, dialect, reporter, measures
     )
     table = replace(table, columns=(columns := dict(table.columns)))
     _parse_in_place(columns, number_features(draft), dialect.mark or POINT)
@@ -128,7 +128,7 @@ def load_own_table(
         if table.find_column(options.cost) == target:
             raise OptionError("cost", "names the target; give the column of amounts")
         data = with_cost_rule(data, column(options.cost), options.false_alarm_cost, dialect)
-    descriptions = {name: verdict.description for name, verdict in verdicts.items()}
+    descriptions = {name: judgement.description for name, judgement in judgements.items()}
     return replace(encoded, data=data, descriptions=descriptions)
 
 
@@ -224,7 +224,7 @@ def judge_columns(
     set_aside: dict[str, str],
     options: TrainingOptions,
     reporter: Reporter,
-) -> dict[str, Verdict]:
+) -> dict[str, Judgement]:
     kinds = {table.find_column(name): kind for name, kind in options.types.items()}
     for name in kinds.keys() & {target, *set_aside}:
         raise OptionError("types", f"names {excerpt(name)}, which is the target or is left out")
@@ -241,24 +241,26 @@ def judge_columns(
                 orders.setdefault(found, options.inherited.orders[name])
         else:
             reporter.warn(f"{table.name} lacks {excerpt(name)}, a feature of the earlier model.")
-    verdicts = {}
+    judgements = {}
     for name in table.columns:
         if (option := set_aside.get(name)) == _ID:
-            verdicts[name] = Verdict("left out: identifier", names_rows=True)
+            judgements[name] = Judgement("left out: identifier", names_rows=True)
         elif option == _AS_BEFORE:
-            verdicts[name] = Verdict("left out: as before")
+            judgements[name] = Judgement("left out: as before")
         elif option:
             names_rows = option == "group" or is_named_like_an_id(name)
-            verdicts[name] = Verdict(f"left out: {reporter.option(option)}", names_rows=names_rows)
+            judgements[name] = Judgement(
+                f"left out: {reporter.option(option)}", names_rows=names_rows
+            )
         elif name != target:
-            verdicts[name] = judge(replace(column(name), order=orders.get(name)), kinds.get(name))
-    return verdicts
+            judgements[name] = judge(replace(column(name), order=orders.get(name)), kinds.get(name))
+    return judgements
 
 
 def _entity(
     table: Table,
     labels: Floats,
-    verdicts: dict[str, Verdict],
+    judgements: dict[str, Judgement],
     options: TrainingOptions,
     reporter: Reporter,
     sampled: float,
@@ -267,7 +269,7 @@ def _entity(
     told = (*options.types, *options.order, options.time, options.weight, options.cost)
     exempt = {table.find_column(name) for name in told if name}
     exempt |= set(filter(None, map(table.column_names.find, options.inherited.kinds)))
-    if name := find_entity(table, labels, verdicts, exempt, sampled):
+    if name := find_entity(table, labels, judgements, exempt, sampled):
         reporter.note(
             f"Rows with the same {excerpt(name)} mostly share an outcome, so it is left out, and "
             "the metrics are for new values of it. To learn from it, give "
@@ -276,16 +278,18 @@ def _entity(
     return name
 
 
-def _check_features(table: Table, verdicts: dict[str, Verdict]) -> None:
-    if not any(verdict.feature for verdict in verdicts.values()):
-        reasons = [f"\n  {excerpt(name)} is {each.description}" for name, each in verdicts.items()]
+def _check_features(table: Table, judgements: dict[str, Judgement]) -> None:
+    if not any(judgement.feature for judgement in judgements.values()):
+        reasons = [
+            f"\n  {excerpt(name)} is {each.description}" for name, each in judgements.items()
+        ]
         listed = "".join(reasons[:COLUMNS_LISTED])
         raise LifebeltError(f"{table.name} has no column to learn from.{listed}")
 
 
-def with_columns(draft: Schema, verdicts: dict[str, Verdict]) -> Schema:
-    features = tuple(verdict.feature for verdict in verdicts.values() if verdict.feature)
-    identifiers = [name for name, verdict in verdicts.items() if verdict.names_rows]
+def with_columns(draft: Schema, judgements: dict[str, Judgement]) -> Schema:
+    features = tuple(judgement.feature for judgement in judgements.values() if judgement.feature)
+    identifiers = [name for name, judgement in judgements.items() if judgement.names_rows]
     # Prefer a column named like an id. Take the index that pandas wrote only as a last resort.
     identifiers.sort(key=lambda name: (name.startswith("Unnamed"), not is_named_like_an_id(name)))
     # Sorted, so that the order of the table's columns does not change the trees.
@@ -294,7 +298,9 @@ def with_columns(draft: Schema, verdicts: dict[str, Verdict]) -> Schema:
         update={
             "features": features,
             "input_order": tuple(input_order),
-            "ignored": tuple(name for name, verdict in verdicts.items() if not verdict.feature),
+            "ignored": tuple(
+                name for name, judgement in judgements.items() if not judgement.feature
+            ),
             "identifier": next(iter(identifiers), None),
         }
     )
