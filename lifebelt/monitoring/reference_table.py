@@ -22,8 +22,8 @@ from lifebelt.tables.table import Table
 from lifebelt.training.columns.column import Judgement, TrainingColumn
 from lifebelt.training.kinds import date, fit_schema
 from lifebelt.training.kinds.number import with_decimal_mark
+from lifebelt.training.loading.judgements import judge_columns, with_columns
 from lifebelt.training.loading.labelled import without_missing_words
-from lifebelt.training.loading.own_table import judge_columns, with_columns
 from lifebelt.training.loading.per_row import has_weight, read_times
 from lifebelt.training.loading.prepare import Roles, prepare
 from lifebelt.training.options import TrainingOptions

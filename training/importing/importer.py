@@ -37,8 +37,8 @@ from lifebelt.training.importing.xgboost.categories import with_categories
 from lifebelt.training.importing.xgboost.reading import XGBoostModel
 from lifebelt.training.kinds import fit_schema, number
 from lifebelt.training.kinds.number import with_decimal_mark
+from lifebelt.training.loading.judgements import with_columns
 from lifebelt.training.loading.labelled import keep_labelled, with_typed_outcomes
-from lifebelt.training.loading.own_table import with_columns
 from lifebelt.training.loading.prepare import Roles, prepare
 from lifebelt.training.loading.reason_codes import with_reason_codes
 from lifebelt.training.measuring.learnt import with_learnt

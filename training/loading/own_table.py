@@ -20,12 +20,12 @@ from lifebelt.tables.reading import DataSource
 from lifebelt.tables.reading.prediction_log import LOG_COLUMNS, LOGGED_ID
 from lifebelt.tables.table import COLUMNS_LISTED, Table
 from lifebelt.training.columns.column import Judgement, TrainingColumn
-from lifebelt.training.columns.identifiers import is_named_like_an_id
 from lifebelt.training.columns.labels import choose_outcomes, in_earlier_words
 from lifebelt.training.columns.leaks import warn_of_leaks
 from lifebelt.training.columns.repeats import find_entity, group_copies, note_known_shops
-from lifebelt.training.kinds import date, fit_schema, judge, learner_for
+from lifebelt.training.kinds import date, fit_schema, learner_for
 from lifebelt.training.kinds.number import number_features, with_decimal_mark
+from lifebelt.training.loading.judgements import AS_BEFORE, AS_ID, judge_columns, with_columns
 from lifebelt.training.loading.labelled import (
     check_size,
     keep_labelled,
@@ -43,8 +43,6 @@ from lifebelt.training.loading.selection import Selection, select_rows
 from lifebelt.training.options import TrainingOptions
 
 _ROWS_SAMPLED = 1000
-_ID = "id"  # in place of an option's name, for a column that is set aside as the records' id
-_AS_BEFORE = "as before"  # the same, for one that the earlier model left out
 
 
 def load_own_table(
@@ -184,7 +182,7 @@ def _read(
     if LOGGED_ID in table.columns:
         ids |= {name for name in table.columns if fold(name) == "id"}
     kept = [name for name in table.columns if name not in LOG_COLUMNS or name in (*named, target)]
-    as_ids = {name: _ID for name in kept if name in ids and name != target}
+    as_ids = {name: AS_ID for name in kept if name in ids and name != target}
     return table.only(*kept), target, _left_out_before(table, target, options) | as_ids | named
 
 
@@ -194,7 +192,9 @@ def _left_out_before(table: Table, target: str, options: TrainingOptions) -> dic
     wanted = {target, *map(find, (*options.types, *options.order))}
     identifier = find(inherited.identifier or "")
     found = filter(None, map(find, inherited.left_out))
-    return {name: _ID if name == identifier else _AS_BEFORE for name in found if name not in wanted}
+    return {
+        name: AS_ID if name == identifier else AS_BEFORE for name in found if name not in wanted
+    }
 
 
 def _set_aside(
@@ -215,46 +215,6 @@ def _set_aside(
         option = reporter.option(set_aside[target])
         raise LifebeltError(f"{excerpt(target)} is the target, so {option} cannot leave it out.")
     return set_aside
-
-
-def judge_columns(
-    table: Table,
-    column: Callable[[str], TrainingColumn],
-    target: str,
-    set_aside: dict[str, str],
-    options: TrainingOptions,
-    reporter: Reporter,
-) -> dict[str, Judgement]:
-    kinds = {table.find_column(name): kind for name, kind in options.types.items()}
-    for name in kinds.keys() & {target, *set_aside}:
-        raise OptionError("types", f"names {excerpt(name)}, which is the target or is left out")
-    orders = {table.find_column(name): order for name, order in options.order.items()}
-    for name in orders:
-        if name == target or name in set_aside:
-            raise OptionError("order", f"names {excerpt(name)}, which is the target or is left out")
-        if kinds.setdefault(name, "category") != "category":
-            raise OptionError("order", f"makes {excerpt(name)} a category, not a {kinds[name]}")
-    for name, kind in options.inherited.kinds.items():
-        if found := table.column_names.find(name):
-            kinds.setdefault(found, kind)
-            if name in options.inherited.orders:
-                orders.setdefault(found, options.inherited.orders[name])
-        else:
-            reporter.warn(f"{table.name} lacks {excerpt(name)}, a feature of the earlier model.")
-    judgements = {}
-    for name in table.columns:
-        if (option := set_aside.get(name)) == _ID:
-            judgements[name] = Judgement("left out: identifier", names_rows=True)
-        elif option == _AS_BEFORE:
-            judgements[name] = Judgement("left out: as before")
-        elif option:
-            names_rows = option == "group" or is_named_like_an_id(name)
-            judgements[name] = Judgement(
-                f"left out: {reporter.option(option)}", names_rows=names_rows
-            )
-        elif name != target:
-            judgements[name] = judge(replace(column(name), order=orders.get(name)), kinds.get(name))
-    return judgements
 
 
 def _entity(
@@ -285,25 +245,6 @@ def _check_features(table: Table, judgements: dict[str, Judgement]) -> None:
         ]
         listed = "".join(reasons[:COLUMNS_LISTED])
         raise LifebeltError(f"{table.name} has no column to learn from.{listed}")
-
-
-def with_columns(draft: Schema, judgements: dict[str, Judgement]) -> Schema:
-    features = tuple(judgement.feature for judgement in judgements.values() if judgement.feature)
-    identifiers = [name for name, judgement in judgements.items() if judgement.names_rows]
-    # Prefer a column named like an id. Take the index that pandas wrote only as a last resort.
-    identifiers.sort(key=lambda name: (name.startswith("Unnamed"), not is_named_like_an_id(name)))
-    # Sorted, so that the order of the table's columns does not change the trees.
-    input_order = sorted((each.name for each in features), key=lambda name: (name.casefold(), name))
-    return draft.model_copy(
-        update={
-            "features": features,
-            "input_order": tuple(input_order),
-            "ignored": tuple(
-                name for name, judgement in judgements.items() if not judgement.feature
-            ),
-            "identifier": next(iter(identifiers), None),
-        }
-    )
 
 
 def _check_header(table: Table, target: str) -> None:
