@@ -95,6 +95,9 @@ class Predictor:
     def load(cls, path: Path) -> "Predictor":
         return cls(file.read_bytes(path), path)
 
+    def log_odds(self, matrix: Floats) -> Floats:
+        return self.file.base_log_odds + self.scorer.totals(matrix)
+
     def thresholds(self, batch: Batch, options: Options) -> float | Floats:
         """One for the whole batch, or one for each record if the model has a cost rule."""
         rule = self.rule.overruled_by(options.threshold)

@@ -71,7 +71,7 @@ OtherModel = Annotated[
 
 
 class Model:
-    """A trained model. Get one from `train`, `load` or `from_lightgbm`.
+    """A trained model. Get one from `train`, `load`, `from_lightgbm` or `from_xgboost`.
 
     It never changes, so threads may share it, and it pickles as its model file.
     """
@@ -294,19 +294,23 @@ class Model:
         return drift.as_dict()
 
 
+def predictor_of(other: Model | AnyPath | None) -> Predictor | None:
+    if other is None:
+        return None
+    return (other if isinstance(other, Model) else load(other))._predictor
+
+
 def evaluation_options(given: Mapping[str, Any]) -> "EvaluationOptions":
     """From the arguments of either `evaluate`."""
     from lifebelt.monitoring.evaluation import EvaluationOptions
     from lifebelt.training.loading.selection import Selection
 
-    against = given["against"]
-    if against is not None and not isinstance(against, Model):
-        against = load(against)
+    against = predictor_of(given["against"])
     timing = Timing.of(given["time"], given["since"], given["until"], given["every"])
     age = read_age(given["negative_after"])
     return EvaluationOptions(
         Selection(timing, given["labels"], given["label_time"], age),
-        against=against._predictor if against else None,
+        against=against,
         report=Path(given["report"]) if given["report"] else None,
         **{name: given[name] for name in ("threshold", "weight", "group", "by", "favourable")},
     )

@@ -6,7 +6,7 @@ from datetime import timedelta
 from pathlib import Path
 
 from lifebelt.any_frame import Frame
-from lifebelt.api.model import Model, OtherModel, load, reporting
+from lifebelt.api.model import Model, OtherModel, predictor_of, reporting
 from lifebelt.arguments import AnyPath, OptionalData, Output, checked
 from lifebelt.model import file
 from lifebelt.model.atomic import check_distinct, write_atomically
@@ -101,10 +101,8 @@ def train(
     from lifebelt.training.loading import training_source
     from lifebelt.training.retraining import settle_options
 
-    if like is not None and not isinstance(like, Model):
-        like = load(like)
     with reporting() as reporter:
-        options = settle_options(arguments, data, like._predictor if like else None, reporter)
+        options = settle_options(arguments, data, predictor_of(like), reporter)
         source = training_source(data, ReadingOptions.among(arguments), options.target)
         return run_training(source, options, out, report, reporter)
 

@@ -150,7 +150,7 @@ def _measure(
     rule, schema = predictor.rule.overruled_by(threshold), predictor.schema
     if isinstance(predictor, Predictor):
         overlap, given = _overlap(predictor, rows, reporter), None
-        log_odds = predictor.file.base_log_odds + predictor.scorer.totals(rows.matrix)
+        log_odds = predictor.log_odds(rows.matrix)
         flagged = rule.flags(log_odds, rows.amounts)
     else:
         overlap, given = None, rows.matrix[:, 0]

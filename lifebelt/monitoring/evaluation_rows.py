@@ -48,10 +48,8 @@ def select_for(
     if isinstance(model, Predictor):
         schema, known = model.schema, model.encoder.roles.meanings
         return model, select_rows(source, known, schema.target, schema, selection, reporter)
-    expected, selection = (
-        [model.probability, model.target],
-        replace(selection, positive=model.positive),
-    )
+    expected = [model.probability, model.target]
+    selection = replace(selection, positive=model.positive)
     selected = select_rows(source, expected, model.target, None, selection, reporter)
     return model.model_for(selected.table, reporter), selected
 

@@ -79,7 +79,7 @@ def faults_of(
 
 
 def _bad_score(table: Table, column: str, fault: RecordProblem) -> LifebeltError:
-    cell, message = table.columns[column][fault.row : fault.row + 1].values()[0], fault.message
+    cell, message = table.columns[column].cell(fault.row), fault.message
     if fault.kind == "out_of_range" or "%" in as_text(cell):
         message = (
             f"a probability must be from 0 to 1; got {excerpt(cell)}. Divide percentages by 100, "

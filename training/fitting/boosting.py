@@ -25,7 +25,7 @@ _FIXED: Parameters = {
     "verbosity": -1,
     "feature_pre_filter": False,  # with it, LightGBM fails on a table of a few dozen rows
     "deterministic": True,
-    "num_threads": 1,  # see cores.py
+    "num_threads": 1,  # see processes.py
     "force_col_wise": True,  # or LightGBM picks a layout by timing, which varies between runs
 }
 ROWS_BINNED = 200_000  # at most, by LightGBM's default

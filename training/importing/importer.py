@@ -17,6 +17,7 @@ from lifebelt.model.odds import sigmoid
 from lifebelt.model.outcomes import with_outcome_values
 from lifebelt.model.predictor import Predictor
 from lifebelt.model.records.fields import category_key
+from lifebelt.model.records.names import free_names
 from lifebelt.model.records.numbers import is_bare_number
 from lifebelt.model.reporter import Reporter
 from lifebelt.model.schema import Schema
@@ -139,9 +140,7 @@ def _outcomes(
             f"The positive outcome is {excerpt(positive)}, the later in sorted order. "
             f"If the model's class 1 is the other, give {reporter.option('positive', negative)}."
         )
-    unused = "outcome"
-    while unused in map(category_key, table.columns):
-        unused = f"lifebelt_{unused}"
+    [unused] = free_names(["outcome"], table.columns, category_key)
     return Schema(
         kind="table", target=target or unused, positive=positive, negative=negative, features=()
     )

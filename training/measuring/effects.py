@@ -47,7 +47,7 @@ def effect(model: Predictor, feature: Feature, rows: Background) -> Effect:
         known[name] = np.full(len(matrix), model.encoder.fields[name].read(value))
         for place, each in inputs.items():
             matrix[:, place] = each.code(known)
-        scored = sigmoid(model.file.base_log_odds + model.scorer.totals(matrix))
+        scored = sigmoid(model.log_odds(matrix))
         probabilities.append(float(np.average(scored, weights=rows.weights)))
     return Effect(values=values, probabilities=tuple(probabilities))
 

@@ -39,7 +39,6 @@ def _sample(model: Predictor, data: Dataset, count: int) -> Background:
     if len(data) > _MOST_SCORED:
         data = data.take(np.random.default_rng(0).choice(len(data), _MOST_SCORED, replace=False))
     by_score = np.argsort(model.scorer.totals(data.matrix), kind="stable")
-    weights = data.unit_weights()
-    ends = (np.ones(len(data)) if weights is None else weights[by_score]).cumsum()
+    ends = data.unit_weights_or_ones()[by_score].cumsum()
     sample = data.take(by_score[ends.searchsorted((np.arange(count) + 0.5) * ends[-1] / count)])
     return Background(sample.matrix, None, sample.times)
