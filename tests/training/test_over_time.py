@@ -277,3 +277,13 @@ def test_a_file_scored_through_a_service_can_be_joined_to_its_outcomes(churn, ch
     for outcomes in (OUTCOMES, NEW[["churned"]].assign(id=NEW.index)):
         result = churn.evaluate(tmp_path / "log", labels=outcomes)
         assert result["log_loss"] == pytest.approx(expected) == result["served"]["log_loss"]
+
+
+def test_outcomes_join_on_an_id_that_the_model_has_as_a_feature():
+    model = brief_model(NEW, "churned", types={"customer": "category"})
+    joined, _ = said(lambda: model.evaluate(RECORDS, labels=OUTCOMES[::-1]))
+    whole, _ = said(lambda: model.evaluate(NEW))
+    assert joined["labels"]["matched"] == len(NEW)
+    assert joined["log_loss"] == pytest.approx(whole["log_loss"])
+    with pytest.raises(LifebeltError, match="has no column of ids"):
+        model.evaluate(RECORDS, labels=NEW[["plan", "churned"]])

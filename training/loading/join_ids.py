@@ -9,7 +9,11 @@ from lifebelt.model.wording import as_text, listing
 from lifebelt.tables.cells import is_blank
 from lifebelt.tables.reading.prediction_log import LOGGED_ID
 from lifebelt.tables.table import Table
-from lifebelt.training.columns.identifiers import is_named_like_an_id
+from lifebelt.training.columns.identifiers import (
+    is_named_like_a_key,
+    is_named_like_a_person,
+    is_named_like_an_id,
+)
 
 Ids = list[str | None]  # by row
 
@@ -30,6 +34,14 @@ def guess_id_names(records: Table, candidates: Sequence[str]) -> list[str]:
         return list(filter(is_named_like_an_id, shared)) or shared[:1]
     theirs = next(filter(is_named_like_an_id, candidates), candidates[0])
     return [theirs, *(n for n in records.columns if n != LOGGED_ID and is_named_like_an_id(n))]
+
+
+def usable_id_names(records: Table, outcomes: Table, names: Sequence[str]) -> Sequence[str]:
+    """The model's ids, if the outcomes have one. An id that repeats may be a feature instead."""
+    if _found(outcomes, names):
+        return names
+    shared = [name for name in outcomes.columns if _found(records, [name])]
+    return [n for n in shared if is_named_like_a_key(n) or is_named_like_a_person(n)] or names
 
 
 def ids_to_join(records: Table, outcomes: Table, names: Sequence[str]) -> JoinIds:

@@ -20,7 +20,13 @@ from lifebelt.tables.reading.prediction_log import LOG_COLUMNS
 from lifebelt.tables.table import Table
 from lifebelt.training.dataset import Rows
 from lifebelt.training.loading.clock import Clock
-from lifebelt.training.loading.join_ids import Ids, JoinIds, guess_id_names, ids_to_join
+from lifebelt.training.loading.join_ids import (
+    Ids,
+    JoinIds,
+    guess_id_names,
+    ids_to_join,
+    usable_id_names,
+)
 from lifebelt.training.loading.missed_outcomes import count_missed
 
 
@@ -67,8 +73,8 @@ def read_outcomes(
         raise LifebeltError(
             f"{table.name} has no column of ids. Add one that the records have too."
         )
-    ids = ids_to_join(records, table, id_names or guess_id_names(records, others))
-    return Outcomes(table, target, times, ids)
+    names = usable_id_names(records, table, id_names) if schema else guess_id_names(records, others)
+    return Outcomes(table, target, times, ids_to_join(records, table, names))
 
 
 def _read_times(table: Table, clock: Clock) -> Floats:
