@@ -132,7 +132,7 @@ def test_with_time_other_dates_have_an_age():
 @pytest.mark.parametrize(
     ("change", "options", "message"),
     [
-        ({"t": 5}, {"time": "t"}, "No part of the table can be held out"),
+        ({"t": 5}, {"time": "t"}, "all have the same time"),
         ({"t": [None, *range(99)]}, {"time": "t"}, "row 0, column 't': is missing"),
         ({"t": "soon"}, {"time": "t"}, "a time must be a date or a number"),
         ({"g": "all"}, {"group": "g"}, "No part of the table can be held out"),

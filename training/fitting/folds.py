@@ -84,6 +84,11 @@ def _group_and_time_folds(data: Dataset, period_starts: tuple[float, ...], seed:
     fold_of_row = None if data.groups is None else _group_folds(data.groups, data.labels, seed)
     if data.times is None:
         masks = [(fold_of_row != fold, fold_of_row == fold) for fold in range(FOLDS)]
+    elif data.times.min() == data.times.max():
+        raise LifebeltError(
+            "The rows to train on all have the same time, so no later ones can be held out. "
+            "Give rows from two times or more, or train without a time column."
+        )
     else:
         for fold, (before, during) in enumerate(_periods(data.times, period_starts)):
             if data.groups is not None:
@@ -136,8 +141,6 @@ def _periods(
 ) -> Iterator[tuple[NDArray[np.bool_], NDArray[np.bool_]]]:
     """For each period: the rows before it, and those in it. Equal times stay together."""
     later = times[times > times.min()]
-    if not len(later):
-        return
     cuts = np.unique(np.quantile(times, starts, method="higher").clip(later.min()))
     for start, end in zip(cuts, [*cuts[1:], np.inf], strict=True):
         yield times < start, (times >= start) & (times < end)
