@@ -42,6 +42,10 @@ def listing(values: Iterable[object], most: int = 8) -> str:
     return ", ".join(shorten(as_text(value)) for value in every[:most]) + rest
 
 
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
 def figure(value: float | None, more_decimals: int = 0) -> str:
     return "n/a" if value is None else f"{value:.{3 + more_decimals}f}"
 

@@ -32,7 +32,8 @@ function thresholdNote({ beta, threshold, positive, cost }) {
 export function showModel(model) {
   const { name, id, trees, kind, target, positive, features, cost } = model;
   document.title = `${name} · Lifebelt`;
-  byId("about").replaceChildren(html("strong", {}, name), ` · model ${id} · ${trees} trees`);
+  const size = trees === 1 ? "1 tree" : `${trees} trees`;
+  byId("about").replaceChildren(html("strong", {}, name), ` · model ${id} · ${size}`);
   byId("question").textContent =
     kind === "table" ? `Probability that ${target} is ${positive}` : `Probability of “${positive}”`;
   byId("threshold-note").textContent = thresholdNote(model);

@@ -11,6 +11,7 @@ from lifebelt.api.importing import run_import
 from lifebelt.cli import arguments as shared
 from lifebelt.cli.terminal import TerminalReporter, print_headline, print_lines, print_table
 from lifebelt.model.predictor import Description
+from lifebelt.model.wording import counted
 from lifebelt.tables.options import ReadingOptions
 from lifebelt.tables.reading import DataSource
 from lifebelt.training.options import REASONS_HELP, TrainingOptions
@@ -67,7 +68,7 @@ def _print_summary(model: Description, reporter: TerminalReporter, out: Path) ->
         print_lines(model.metrics.in_words(model.threshold, model.positive), "")
         print_headline("On the sample", {"Model": model.metrics})
         print_lines("If the model was fitted on these rows, the figures flatter it.")
-    line = f"Wrote {out}: model {model.id}, {model.trees:,} trees."
+    line = f"Wrote {out}: model {model.id}, {counted(model.trees, 'tree')}."
     if library := reporter.agrees_with:
         line += (
             f" It answers as {library} does on all {model.provenance.rows:,} rows of the sample."

@@ -17,6 +17,7 @@ from lifebelt.cli.terminal import (
     print_table,
 )
 from lifebelt.model.predictor import Description, Predictor
+from lifebelt.model.wording import counted
 from lifebelt.tables.options import ReadingOptions
 from lifebelt.training.options import TrainingOptions
 
@@ -77,6 +78,6 @@ def _print_summary(model: Description, columns: Mapping[str, str], out: Path) ->
         chosen = ", ".join(f"{name} {value}" for name, value in provenance.parameters.items())
         print_lines(f"Chosen parameters: {chosen}.")
     print_lines(
-        f"Wrote {out}: model {model.id}, {model.trees} trees, beta {model.beta:g}, "
+        f"Wrote {out}: model {model.id}, {counted(model.trees, 'tree')}, beta {model.beta:g}, "
         f"from {provenance.rows:,} rows of which {provenance.positives:,} are '{model.positive}'."
     )
