@@ -29,6 +29,7 @@ CONVENTIONS: Mapping[str, bool] = {
     **dict.fromkeys(("nein", "nee", "nej", "nei", "non", "não", "nao", "nie"), False),
     **dict.fromkeys(("нет", "否", "不", "不是", "いいえ"), False),
 }
+NEGATIVE_MARKS = ("none", "-")  # they mean missing, but may be a real outcome, as beside "Fraud"
 
 
 def choose_outcomes(
@@ -125,8 +126,8 @@ def _count_outcomes(column: Factored) -> tuple[Counter[str], dict[str, Cell]]:
         key = category_key(cell)
         cells.setdefault(key, cell)
         counts[key] += count
-    # "None" or "-" may be a real outcome, so it means "no label" only if two others remain.
-    for key in sorted(filter(is_missing, counts), key=lambda key: key in ("none", "-")):
+    # A mark of a missing value means "no label" only if two other outcomes remain.
+    for key in sorted(filter(is_missing, counts), key=lambda key: key in NEGATIVE_MARKS):
         if len(counts) > 2:
             del counts[key]
     return counts, cells

@@ -11,9 +11,9 @@ from lifebelt.model.records.missing import is_missing
 from lifebelt.model.reporter import Reporter
 from lifebelt.model.values import Floats
 from lifebelt.model.wording import as_text, excerpt, listing
-from lifebelt.tables.cells import Cell, Cells
+from lifebelt.tables.cells import Cell, Cells, filled_counts
 from lifebelt.tables.table import Table
-from lifebelt.training.columns.labels import CONVENTIONS, are_synonyms
+from lifebelt.training.columns.labels import CONVENTIONS, NEGATIVE_MARKS, are_synonyms
 from lifebelt.training.dataset import Rows
 from lifebelt.training.loading.late_labels import JoinCounts, Outcomes, join_labels
 
@@ -21,7 +21,8 @@ _OPPOSITES = {"1": "0", "true": "false", "yes": "no", "y": "n", "t": "f", "posit
 
 
 def refuse_one_value(table: Table, target: str, reporter: Reporter) -> None:
-    if len(values := _values(table, target)) == 1:
+    keys = map(category_key, filled_counts(table.columns[target].factored()))
+    if len(values := _values(table, target)) == 1 and set(NEGATIVE_MARKS).isdisjoint(keys):
         raise LifebeltError(
             f"{table.name}: the target {excerpt(target)} has only the value "
             f"{excerpt(*values.values())}. If only the positives are listed, say how old a record "
