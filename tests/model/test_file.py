@@ -6,7 +6,7 @@ import pytest
 import lifebelt
 from lifebelt import LifebeltError
 from lifebelt.model.atomic import write_atomically
-from tests.samples import sealed
+from tests.samples import loan_frame, sealed
 
 FORMATS = Path(__file__).parent / "formats"
 
@@ -61,6 +61,7 @@ def test_what_is_not_json_is_refused(load, data):
         *("1-passengers", "1-table"),
         *("2-passengers", "2-table", "2-imported"),
         *("3-passengers", "3-table", "3-imported", "3-costs"),
+        *("4-passengers", "4-table", "4-credit", "4-xgboost"),
     ],
 )
 def test_a_file_of_every_released_format_gives_the_answers_it_gave(make_api, name):
@@ -77,6 +78,25 @@ def test_a_file_of_every_released_format_gives_the_answers_it_gave(make_api, nam
             "feature_contributions",
         ):
             assert answer[key] == pytest.approx(expected[key], abs=1e-12)
+
+
+def test_a_stored_credit_model_keeps_its_codes_its_order_and_what_it_learnt():
+    model = lifebelt.load(FORMATS / "4-credit.json")
+    kept = json.loads((FORMATS / "4-credit.answers.json").read_bytes())
+    answers = model.predict(kept["records"], explain="reasons")
+    for answer, expected in zip(answers, kept["answers"], strict=True):
+        codes = [each["code"] for each in expected["reason_codes"]]
+        assert [each["code"] for each in answer["reason_codes"]] == codes
+    effect = model.effect("grade")
+    assert list(effect.value) == list("ABCDE") and effect.probability.is_monotonic_increasing
+    assert model.describe()["favourable"] == "repaid"
+
+
+def test_a_stored_models_options_train_again():
+    old = lifebelt.load(FORMATS / "4-credit.json")
+    new = lifebelt.train(loan_frame(300, seed=5), like=old).describe()
+    for key in ("reason_codes", "favourable", "positive", "trees"):
+        assert new[key] == old.describe()[key]
 
 
 def test_an_interrupted_write_leaves_the_old_file_and_nothing_else(tmp_path):

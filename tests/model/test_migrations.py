@@ -1,7 +1,7 @@
 """What earlier releases stored still opens whole. test_file.py has the models' answers.
 
 Each log was written by the server of its format's release. Format 1 had no log. The drift results
-beside the logs are those of release 0.3.0.
+beside the logs are those of release 0.3.0, and for format 4 of 0.4.0.
 """
 
 import json
@@ -16,11 +16,11 @@ from tests.samples import model_document, read_csv
 
 FORMATS, LOGS = Path(__file__).parent / "formats", Path(__file__).parent / "logs"
 
-each_log = pytest.mark.parametrize("name", ["2-table", "3-table"])
+each_log = pytest.mark.parametrize("name", ["2-table", "3-table", "4-table"])
 
 
 def logged_lines(name):
-    [part] = (LOGS / name).iterdir()
+    [part] = (LOGS / name).glob("*.jsonl")
     return [json.loads(line) for line in part.read_bytes().splitlines()]
 
 
@@ -35,13 +35,13 @@ def test_a_released_log_opens_whole_and_is_scored_as_it_was_served(name, tmp_pat
         for key in ("probability", "threshold"):
             assert float(row[f"logged_{key}"]) == line[key]
         assert row["logged_what_if"] == json.dumps(line["what_if"])
-        assert all(row[field] for field in line["record"])
+        assert all(row[field] for field, value in line["record"].items() if value not in (None, ""))
         assert float(row["probability"]) == pytest.approx(line["probability"], abs=1e-12)
 
 
 @each_log
 def test_a_released_model_and_log_give_the_drift_that_they_gave(name, tmp_path):
-    [part] = (LOGS / name).iterdir()
+    [part] = (LOGS / name).glob("*.jsonl")
     (tmp_path / part.name).write_bytes(part.read_bytes() * 30)  # enough rows to judge
     result = lifebelt.load(FORMATS / f"{name}.json").drift(tmp_path)
     released = (LOGS / f"{name}.drift.json").read_text("utf-8")
