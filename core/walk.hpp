@@ -1,5 +1,5 @@
-// The kernel for any tree. Eight walkers step down together, so that the processor has other work
-// while it waits for a node. They are eight records in one tree, or one record in eight.
+// The kernel for any tree. There is a walker for each record in each tree of a tile. Eight at a
+// time take a few steps, so that the processor has other work while it waits for a node.
 #pragma once
 
 #include "records.hpp"
@@ -17,75 +17,99 @@ public:
     for (Index at = root; at < forest.roots[first + trees]; ++at) {
       const Test &test = forest.test_at(at);
       const Index child = forest.nodes[at].child - root;
-      if (!test.is_range ||
-          std::max({child, test.input, test.first_right, test.on_right}) > UINT16_MAX) {
+      const Index leaf = forest.nodes[at].leaf - forest.nodes[root].leaf;
+      const Index low = forest.is_leaf(at) ? leaf : test.first_right;
+      if (!test.is_range || std::max({test.input, child, low, test.on_right}) > UINT16_MAX) {
         range_nodes_ = std::vector<RangeNode>();
         return;
       }
-      range_nodes_.push_back(
-          {Short(test.input), Short(child), Short(test.first_right), Short(test.on_right)});
+      range_nodes_.push_back({Short(test.input), Short(child), Short(low), Short(test.on_right)});
     }
   }
 
   // Calls found(row, leaf_in), where leaf_in(lane) is the row's leaf in tree first_tree + lane.
   template <class, class Found>
   void find(const Forest &forest, const Block block, Found found) const {
-    Index leaves[MOST_TREES * Block::MOST_ROWS + WALKERS];
-    if (const RangeNode *nodes = range_nodes_.data(); !range_nodes_.empty())
-      walk(forest, block, nodes, forest.roots[first_tree], leaves,
-           [](const RangeNode &node, Index interval) {
-             return interval - node.first_right < node.on_right;
-           });
-    else
-      walk(forest, block, forest.nodes.data(), 0, leaves,
-           [bits = forest.bits.data()](const Node &node, Index interval) {
-             return node.goes_right(bits, interval);
-           });
+    Index leaves[MOST_TREES * Block::MOST_ROWS];
+    if (range_nodes_.empty()) {
+      walk(forest, block, AnyNodes{forest.nodes.data(), forest.bits.data()}, 0, leaves);
+    } else {
+      const Index root = forest.roots[first_tree];
+      walk(forest, block, RangeNodes{range_nodes_.data(), forest.nodes[root].leaf}, root, leaves);
+    }
     for (Size row = 0; row < block.rows; ++row)
       found(row, [&](Size lane) { return leaves[lane * block.rows + row]; });
   }
 
 private:
-  static constexpr Size WALKERS = 8;
-  static constexpr Size STEPS = 4; // between checks of whether all have arrived
+  static constexpr Size TOGETHER = 8, STEPS = 6;
   using Short = std::uint16_t;
+
+  // The `on_right` intervals from `low` go right. A leaf has none, and `low` is its number.
   struct RangeNode {
-    Short input, child, first_right, on_right;
+    Short input, child, low, on_right;
   };
 
-  // Twice as quick to walk as the forest's own. Empty unless every split is a range.
+  struct RangeNodes {
+    const RangeNode *nodes;
+    Index first_leaf;
+
+    Index leaf(Size at) const { return first_leaf + nodes[at].low; }
+    Size next(Size at, const Index *intervals) const {
+      const RangeNode &node = nodes[at];
+      return Size(node.child) + (intervals[node.input] - node.low < node.on_right);
+    }
+  };
+
+  struct AnyNodes {
+    const Node *nodes;
+    const std::uint8_t *bits;
+
+    Index leaf(Size at) const { return nodes[at].leaf; }
+    Size next(Size at, const Index *intervals) const {
+      const Node &node = nodes[at];
+      return Size(node.child) + node.goes_right(bits, intervals[node.input]);
+    }
+  };
+
+  struct Walker {
+    const Index *intervals;
+    Index at, place; // its node, and where its leaf is written
+  };
+
+  // Quicker to walk than the forest's own. Empty unless every split is a range.
   std::vector<RangeNode> range_nodes_;
 
-  // `nodes` start at the forest's node `offset`. `leaves` is (trees, rows).
-  template <class AnyNode, class GoesRight>
-  void walk(const Forest &forest, const Block block, const AnyNode *nodes, Index offset,
-            Index *leaves, GoesRight goes_right) const {
-    Size row = 0, lane = 0;
-    for (Size done = 0; done < trees * block.rows; done += WALKERS) {
-      Size at[WALKERS];
-      const Index *intervals[WALKERS];
-      for (Size each = 0; each < WALKERS; ++each) {
-        // Spare walkers repeat the last tree.
-        at[each] = forest.roots[first_tree + std::min(lane, trees - 1)] - offset;
-        intervals[each] = block[row];
-        if (++row == block.rows) {
-          row = 0;
-          ++lane;
+  // The tile's nodes start at the forest's node `offset`. `leaves` is (trees, rows).
+  template <class Nodes>
+  void walk(const Forest &forest, const Block block, const Nodes tile, Index offset,
+            Index *leaves) const {
+    Walker walkers[MOST_TREES * Block::MOST_ROWS];
+    Size walking = 0;
+    for (Size lane = 0; lane < trees; ++lane) {
+      const Index root = forest.roots[first_tree + lane] - offset;
+      for (Size row = 0; row < block.rows; ++row, ++walking)
+        walkers[walking] = {block[row], root, Index(walking)};
+    }
+    while (const Size count = std::exchange(walking, 0))
+      for (Size first = 0; first < count; first += TOGETHER) {
+        Size at[TOGETHER];
+        const Index *intervals[TOGETHER];
+        for (Size each = 0; each < TOGETHER; ++each) {
+          const Walker &walker = walkers[std::min(first + each, count - 1)]; // the last may repeat
+          at[each] = walker.at;
+          intervals[each] = walker.intervals;
+        }
+        for (Size step = 0; step < STEPS; ++step)
+          for (Size each = 0; each < TOGETHER; ++each)
+            at[each] = tile.next(at[each], intervals[each]);
+        for (Size each = 0; each < TOGETHER && first + each < count; ++each) {
+          const Index place = walkers[first + each].place;
+          leaves[place] = tile.leaf(at[each]);
+          walkers[walking] = {intervals[each], Index(at[each]), place};
+          walking += tile.nodes[at[each]].child != at[each]; // those that have arrived drop out
         }
       }
-      for (Size under_way = 1; under_way;) {
-        for (Size step = 0; step < STEPS; ++step)
-          for (Size each = 0; each < WALKERS; ++each) {
-            const AnyNode &node = nodes[at[each]];
-            at[each] = Size(node.child) + goes_right(node, intervals[each][node.input]);
-          }
-        under_way = 0;
-        for (const Size node : at)
-          under_way |= nodes[node].child ^ node;
-      }
-      for (Size each = 0; each < WALKERS; ++each)
-        leaves[done + each] = forest.nodes[offset + at[each]].leaf;
-    }
   }
 };
 
