@@ -30,9 +30,8 @@ def generated(leaves, folder):
     parameters = {"objective": "binary", "num_leaves": leaves, "learning_rate": 0.03}
     booster = lightgbm.train(parameters | {"verbosity": -1}, lightgbm.Dataset(frame, labels), 300)
     lifebelt.from_lightgbm(booster, frame).save(folder / "model.json")
-    model = Predictor.load(folder / "model.json")
-    (folder / "model.bst").write_text(model.file.booster)
-    return model, random.normal(size=frame.shape)
+    booster.save_model(folder / "model.bst")
+    return Predictor.load(folder / "model.json"), random.normal(size=frame.shape)
 
 
 MODELS = {

@@ -13,11 +13,8 @@ from timing import seconds_per_call
 
 booster = lightgbm.Booster(model_file="model.bst")
 # lleaves wants an objective named, and a custom one has none. Regression leaves scores raw.
-text = (
-    Path("model.bst")
-    .read_text()
-    .replace("\nfeature_names=", "\nobjective=regression\nfeature_names=")
-)
+text = Path("model.bst").read_text().replace("\nobjective=binary sigmoid:1", "")
+text = text.replace("\nfeature_names=", "\nobjective=regression\nfeature_names=")
 Path("named.bst").write_text(text)
 compiled = lleaves.Model("named.bst")
 compiled.compile(raw_score=True)
@@ -25,7 +22,7 @@ trees = treelite.frontend.load_lightgbm_model("named.bst")
 tl2cgen.export_lib(trees, "gcc", "./model.so", params={"parallel_comp": 8, "quantize": 1})
 library = tl2cgen.Predictor("./model.so", nthread=1)
 scorers = {
-    "LightGBM": lambda rows: booster.predict(rows, num_threads=1),
+    "LightGBM": lambda rows: booster.predict(rows, raw_score=True, num_threads=1),
     "lleaves": lambda rows: compiled.predict(rows, n_jobs=1),
     "tl2cgen": lambda rows: library.predict(tl2cgen.DMatrix(rows), pred_margin=True),
 }
