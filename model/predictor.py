@@ -82,6 +82,7 @@ class Predictor:
             self.scorer = build_scorer(trees, self.booster, forest)
         except (ValueError, LookupError) as error:
             raise file.damaged(path, "its trees are incomplete or do not fit its schema") from error
+        self.leaves = sum(len(tree.values) for tree in trees)
         self.listed = {name for name, each in self.schema.own_inputs().items() if each.categories}
         self.paths = Paths(trees, self.schema)
         self.shap = Shap(trees, self.schema, self.booster, forest)

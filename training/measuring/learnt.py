@@ -11,17 +11,19 @@ from lifebelt.model.predictor import Predictor
 from lifebelt.training.dataset import Dataset
 from lifebelt.training.measuring.effects import Background, effect, importance
 
-_MOST_ROWS, _FEWEST_ROWS = 1000, 500  # with 50, a leading importance can be off by 30%
 _MOST_SCORED = 20_000
 _WORK = 2_000_000  # rows times features times trees, so that a large model gets fewer rows
+_MOST_ROWS, _ENOUGH_ROWS = 1000, 500  # with 500, a leading importance is good to about 10%
+_SHAP_WORK, _FEWEST_ROWS = 30_000_000, 100  # rows times leaves, which take LightGBM some seconds
 _DECIMALS = 8  # so that the file is the same with and without the compiled core
 
 
 def with_learnt(contents: ModelFile, data: Dataset) -> ModelFile:
     model = Predictor(file.dump(contents), Path("in memory"))
     features = model.schema.features
-    affordable = _WORK // (len(features) * model.scorer.trees)
-    rows = _sample(model, data, min(max(affordable, _FEWEST_ROWS), _MOST_ROWS))
+    wanted = max(_WORK // (len(features) * model.scorer.trees), _ENOUGH_ROWS)
+    affordable = max(_SHAP_WORK // model.leaves, _FEWEST_ROWS)
+    rows = _sample(model, data, min(wanted, affordable, _MOST_ROWS))
     sizes = {name: round(size, _DECIMALS) for name, size in importance(model, rows).items()}
     effects = {}
     found = in_threads(lambda feature: effect(model, feature, rows), features)
