@@ -22,7 +22,7 @@ from lifebelt.model.records.preset import Conflict, Label
 from lifebelt.model.schema import Schema
 from lifebelt.model.trees.booster import Booster
 from lifebelt.model.trees.core import compile_forest
-from lifebelt.model.trees.parse import read_trees
+from lifebelt.model.trees.parse import distinct_splits, read_trees
 from lifebelt.model.trees.scorer import build_scorer
 from lifebelt.model.values import Floats
 from lifebelt.model.wording import excerpt, listing
@@ -83,6 +83,8 @@ class Predictor:
         except (ValueError, LookupError) as error:
             raise file.damaged(path, "its trees are incomplete or do not fit its schema") from error
         self.leaves = sum(len(tree.values) for tree in trees)
+        inputs = self.schema.column_inputs()
+        self.used_features = {inputs[split.column].name for split in distinct_splits(trees)}
         self.listed = {name for name, each in self.schema.own_inputs().items() if each.categories}
         self.paths = Paths(trees, self.schema)
         self.shap = Shap(trees, self.schema, self.booster, forest)

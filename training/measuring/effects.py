@@ -37,19 +37,22 @@ def importance(model: Predictor, rows: Background) -> dict[str, float]:
 def effect(model: Predictor, feature: Feature, rows: Background) -> Effect:
     """The rows' mean probability, were each of some values put in all of them."""
     schema, name = model.schema, feature.name
-    inputs = {place: each for place, each in enumerate(schema.inputs()) if each.name == name}
-    first = min(inputs)
+    time, first = schema.time.name if schema.time else None, model.encoder.places[name]
+    inputs = dict(enumerate(feature.inputs(time), first))
     grid = _grid(rows.matrix[:, first], len(inputs[first].categories))
     values = tuple(dict.fromkeys(each for each in map(feature.value, grid) if each is not None))
-    known = {schema.time.name: rows.times} if schema.time else {}
-    matrix, probabilities = rows.matrix.copy(), []
-    for value in values:
+    known = {time: rows.times} if time else {}
+    matrix, probabilities = rows.matrix.copy("F"), []
+    is_flat = name not in model.used_features
+    for value in values[:1] if is_flat else values:
         known[name] = np.full(len(matrix), model.encoder.fields[name].read(value))
         for place, each in inputs.items():
             matrix[:, place] = each.code(known)
         scored = sigmoid(model.log_odds(matrix))
         probabilities.append(float(np.average(scored, weights=rows.weights)))
-    return Effect(values=values, probabilities=tuple(probabilities))
+    return Effect(
+        values=values, probabilities=tuple(probabilities) * (len(values) if is_flat else 1)
+    )
 
 
 def _grid(codes: Floats, categories: int) -> list[float]:

@@ -14,7 +14,7 @@ from lifebelt.training.measuring.effects import Background, effect, importance
 _MOST_SCORED = 20_000
 _WORK = 2_000_000  # rows times features times trees, so that a large model gets fewer rows
 _MOST_ROWS, _ENOUGH_ROWS = 1000, 500  # with 500, a leading importance is good to about 10%
-_SHAP_WORK, _FEWEST_ROWS = 30_000_000, 100  # rows times leaves, which take LightGBM some seconds
+_MOST_WORK, _FEWEST_ROWS = 30_000_000, 100  # rows times leaves and pairs of features: some seconds
 _DECIMALS = 8  # so that the file is the same with and without the compiled core
 
 
@@ -22,7 +22,7 @@ def with_learnt(contents: ModelFile, data: Dataset) -> ModelFile:
     model = Predictor(file.dump(contents), Path("in memory"))
     features = model.schema.features
     wanted = max(_WORK // (len(features) * model.scorer.trees), _ENOUGH_ROWS)
-    affordable = max(_SHAP_WORK // model.leaves, _FEWEST_ROWS)
+    affordable = max(_MOST_WORK // (model.leaves + len(features) ** 2), _FEWEST_ROWS)
     rows = _sample(model, data, min(wanted, affordable, _MOST_ROWS))
     sizes = {name: round(size, _DECIMALS) for name, size in importance(model, rows).items()}
     effects = {}
