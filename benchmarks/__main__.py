@@ -1,4 +1,4 @@
-"""`make bench`: every figure on the performance page."""
+"""`make bench`: every benchmark of speed and memory."""
 
 import os
 import platform
