@@ -45,9 +45,7 @@ def measure(data, rounds, folder):
     started = time.process_time()
     tables.values(matrix[:1])
     building = time.process_time() - started
-    np.testing.assert_allclose(
-        tables.values(matrix), Booster(text, schema).shap(matrix)[0], atol=1e-9
-    )
+    np.testing.assert_allclose(tables.values(matrix), Booster(text, schema).shap(matrix), atol=1e-9)
 
     results = []
     command = [environment("explainers") / "python", PEERS / "explainers.py"]

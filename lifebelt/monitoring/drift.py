@@ -6,7 +6,8 @@ from functools import partial
 from pathlib import Path
 
 from lifebelt.model.atomic import check_distinct, write_atomically
-from lifebelt.model.drift.result import FEWEST_ROWS, judge
+from lifebelt.model.drift.judging import judge
+from lifebelt.model.drift.result import FEWEST_ROWS
 from lifebelt.model.drift.tally import Observed, Tally, distributions_of
 from lifebelt.model.options import Options
 from lifebelt.model.predictions import predict

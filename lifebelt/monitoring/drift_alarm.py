@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from lifebelt.model.drift.result import Drift, Watched, judge, steady
+from lifebelt.model.drift.judging import judge, steady
+from lifebelt.model.drift.result import Drift, Watched
 from lifebelt.model.drift.tally import Tally
 
 

@@ -42,7 +42,7 @@ class Shap:
             if self._unbuilt:
                 self._build(self._unbuilt)
                 self._unbuilt = None
-        return self._tables.values(matrix) if self._tables else self._booster.shap(matrix)[0]
+        return self._tables.values(matrix) if self._tables else self._booster.shap(matrix)
 
     def _build(self, forest: "_core.Forest") -> None:
         places = {name: place for place, name in enumerate(self._schema.names)}

@@ -34,15 +34,16 @@ class Booster:
         """(records, trees) of leaf indices."""
         return np.asarray(self._predict(matrix, pred_leaf=True), np.int32)
 
-    def shap(self, matrix: Floats) -> tuple[Floats, Floats]:
-        """TreeSHAP: (records, features) of contributions, and (records,) of their bias."""
+    def shap(self, matrix: Floats) -> Floats:
+        """TreeSHAP: (records, features) of contributions."""
         values = self._predict(matrix, pred_contrib=True)
         # A feature's columns lie together, and start with its own code's.
         first_column = np.cumsum([0, *(each.width for each in self._schema.inputs())])
         places = self._schema.places()
         sums = np.add.reduceat(values[:, :-1], first_column[list(places.values())], axis=1)
         position = {name: index for index, name in enumerate(places)}
-        return sums[:, [position[name] for name in self._schema.names]], values[:, -1]
+        by_feature: Floats = sums[:, [position[name] for name in self._schema.names]]
+        return by_feature
 
     def _predict(self, matrix: Floats, **kind: Any) -> Any:
         if not len(matrix):  # which LightGBM cannot take

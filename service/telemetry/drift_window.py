@@ -6,7 +6,8 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from lifebelt.model.drift.result import FEWEST_ROWS, Drift, judge
+from lifebelt.model.drift.judging import judge
+from lifebelt.model.drift.result import FEWEST_ROWS, Drift
 from lifebelt.model.drift.tally import Observed, Tally
 from lifebelt.model.predictor import Predictor
 from lifebelt.model.records.batch import Batch

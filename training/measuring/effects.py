@@ -9,7 +9,7 @@ from lifebelt.model.file import Effect
 from lifebelt.model.kinds.feature import Feature
 from lifebelt.model.odds import sigmoid
 from lifebelt.model.predictor import Predictor
-from lifebelt.model.values import Floats
+from lifebelt.model.values import Floats, Value
 
 _QUANTILES = np.linspace(0.025, 0.975, 20)
 _MOST_CATEGORIES = 40
@@ -37,22 +37,23 @@ def importance(model: Predictor, rows: Background) -> dict[str, float]:
 def effect(model: Predictor, feature: Feature, rows: Background) -> Effect:
     """The rows' mean probability, were each of some values put in all of them."""
     schema, name = model.schema, feature.name
-    time, first = schema.time.name if schema.time else None, model.encoder.places[name]
+    time = schema.time.name if schema.time else None
+    first = model.encoder.places[name]
     inputs = dict(enumerate(feature.inputs(time), first))
     grid = _grid(rows.matrix[:, first], len(inputs[first].categories))
     values = tuple(dict.fromkeys(each for each in map(feature.value, grid) if each is not None))
     known = {time: rows.times} if time else {}
-    matrix, probabilities = rows.matrix.copy("F"), []
-    is_flat = name not in model.used_features
-    for value in values[:1] if is_flat else values:
+    matrix = rows.matrix.copy("F")  # by column, as the scorer reads it
+
+    def mean_probability(value: Value) -> float:
         known[name] = np.full(len(matrix), model.encoder.fields[name].read(value))
         for place, each in inputs.items():
             matrix[:, place] = each.code(known)
-        scored = sigmoid(model.log_odds(matrix))
-        probabilities.append(float(np.average(scored, weights=rows.weights)))
-    return Effect(
-        values=values, probabilities=tuple(probabilities) * (len(values) if is_flat else 1)
-    )
+        return float(np.average(sigmoid(model.log_odds(matrix)), weights=rows.weights))
+
+    if values and name not in model.used_features:  # then every value gives the same
+        return Effect(values=values, probabilities=(mean_probability(values[0]),) * len(values))
+    return Effect(values=values, probabilities=tuple(map(mean_probability, values)))
 
 
 def _grid(codes: Floats, categories: int) -> list[float]:

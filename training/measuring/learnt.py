@@ -12,18 +12,18 @@ from lifebelt.training.dataset import Dataset
 from lifebelt.training.measuring.effects import Background, effect, importance
 
 _MOST_SCORED = 20_000
-_WORK = 2_000_000  # rows times features times trees, so that a large model gets fewer rows
-_MOST_ROWS, _ENOUGH_ROWS = 1000, 500  # with 500, a leading importance is good to about 10%
-_MOST_WORK, _FEWEST_ROWS = 30_000_000, 100  # rows times leaves and pairs of features: some seconds
+_MOST_ROWS = 1000
+_ENOUGH_ROWS = 500  # with so many, a leading importance is good to about 10%
+_FEWEST_ROWS = 100
+_EASY_WORK = 2_000_000  # a model gets more than enough rows only while they cost this little
+_MOST_WORK = 30_000_000  # and fewer only if they would take more than some seconds
 _DECIMALS = 8  # so that the file is the same with and without the compiled core
 
 
 def with_learnt(contents: ModelFile, data: Dataset) -> ModelFile:
     model = Predictor(file.dump(contents), Path("in memory"))
     features = model.schema.features
-    wanted = max(_WORK // (len(features) * model.scorer.trees), _ENOUGH_ROWS)
-    affordable = max(_MOST_WORK // (model.leaves + len(features) ** 2), _FEWEST_ROWS)
-    rows = _sample(model, data, min(wanted, affordable, _MOST_ROWS))
+    rows = _sample(model, data, _row_count(model))
     sizes = {name: round(size, _DECIMALS) for name, size in importance(model, rows).items()}
     effects = {}
     found = in_threads(lambda feature: effect(model, feature, rows), features)
@@ -32,6 +32,15 @@ def with_learnt(contents: ModelFile, data: Dataset) -> ModelFile:
         effects[feature.name] = exact.model_copy(update={"probabilities": rounded})
     learnt = Learnt(rows=len(rows.matrix), importance=sizes, effects=effects)
     return contents.model_copy(update={"learnt": learnt})
+
+
+def _row_count(model: Predictor) -> int:
+    features = len(model.schema.features)
+    wanted = max(_EASY_WORK // (features * model.scorer.trees), _ENOUGH_ROWS)
+    # SHAP visits every leaf, and each feature's effect reads every other feature.
+    work_per_row = model.leaves + features**2
+    affordable = max(_MOST_WORK // work_per_row, _FEWEST_ROWS)
+    return min(wanted, affordable, _MOST_ROWS)
 
 
 def _sample(model: Predictor, data: Dataset, count: int) -> Background:
